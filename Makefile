@@ -1,0 +1,61 @@
+# Every target does its own set-up. PYTHON must be 3.11 or newer.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+EXPORTER := build/export-venv
+ZOO := $(patsubst %,build/zoo/%/info.json,mlp resnet50 mobilenet_v2 minilm vit_base distilgpt2)
+PACKAGES := support targets runtime dialects frontends lowering interpreter passes backends tools
+
+export ORT_DISABLE_TELEMETRY := 1
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo test lint format docs zoo bench acceptance clean
+
+demo: $(READY)
+	$(BIN)/python examples/digits/demo.py
+
+test: $(READY)
+	$(BIN)/lit --succinct --verbose test/lit
+	$(BIN)/pytest --quiet --numprocesses=auto
+
+# mypy cannot see through the mapping of folders to packages, so it checks a tree of links.
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@rm -rf build/typing && mkdir -p build/typing/glow
+	@ln -s $(addprefix $(CURDIR)/,$(PACKAGES)) $(CURDIR)/api/*.py build/typing/glow
+	MYPYPATH=build/typing $(BIN)/mypy -p glow
+	MYPYPATH=build/typing $(BIN)/mypy --cache-dir=build/mypy-scripts benchmarks scripts examples/digits
+
+format: $(READY)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+docs: $(READY)
+	$(BIN)/python scripts/generate_reference.py
+
+zoo: $(ZOO)
+
+bench: $(READY) $(ZOO)
+	$(BIN)/python benchmarks/bench.py
+
+acceptance: $(READY) $(ZOO)
+	$(BIN)/pytest --verbose test/acceptance
+	$(BIN)/python benchmarks/bench.py --check resnet50 minilm mobilenet_v2
+
+clean:
+	rm -rf .venv build *.egg-info
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+# PyTorch is large and only exports the zoo, so it has an environment of its own.
+$(EXPORTER)/.ready:
+	$(PYTHON) -m venv $(EXPORTER)
+	$(EXPORTER)/bin/pip install --quiet --disable-pip-version-check --requirement benchmarks/export-requirements.txt
+	@touch $@
+
+build/zoo/%/info.json: | $(EXPORTER)/.ready
+	$(EXPORTER)/bin/python benchmarks/export_models.py build/zoo $*

@@ -1,0 +1,38 @@
+"""Glow compiles neural networks to native code.
+
+    exe = glow.compile("model.onnx")
+    outputs = exe.run({"input": array})
+
+Each name is imported on first use, so that running a saved model never loads the compiler.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from glow.compiler import compile
+    from glow.runtime.executable import Executable, load
+    from glow.support.errors import GlowError
+    from glow.support.interface import TensorInfo
+
+__all__ = ["Executable", "GlowError", "TensorInfo", "compile", "load"]
+
+_HOMES = {
+    "Executable": ("glow.runtime.executable", "Executable"),
+    "GlowError": ("glow.support.errors", "GlowError"),
+    "TensorInfo": ("glow.support.interface", "TensorInfo"),
+    "__version__": ("glow.support.version", "VERSION"),
+    "compile": ("glow.compiler", "compile"),
+    "load": ("glow.runtime.executable", "load"),
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'glow' has no attribute '{name}'")
+    module, member = _HOMES[name]
+    return getattr(import_module(module), member)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

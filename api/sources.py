@@ -1,0 +1,95 @@
+"""Reads whatever a user gives as a model into a verified module."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp, TensorType
+
+from glow.dialects.module import find_entry, interface_of, read_interface, write_interface
+from glow.dialects.parser import parse_module
+from glow.dialects.rewriting import retype, update_signature
+from glow.dialects.types import element_type, tensor_type
+from glow.dialects.verifier import verify
+from glow.passes.common.declare_interface import DeclareInterface
+from glow.passes.manager import collection_paused
+from glow.support.errors import InputError, IRError, ModelError, UnsupportedError
+from glow.support.files import PathLike, read_bytes
+
+if TYPE_CHECKING:
+    import onnx
+
+    Source = PathLike | bytes | onnx.ModelProto
+
+Shapes = Mapping[str, Sequence[int]]
+
+IR_SUFFIX = ".mlir"
+
+
+def read_source(context: Context, source: Source, shapes: Shapes | None = None) -> ModuleOp:
+    """A path that ends in .mlir is IR, and anything else an ONNX model. `shapes` pins the shapes of some inputs."""
+    if shapes is not None and not isinstance(shapes, Mapping):
+        raise InputError(f"the shapes must be a dictionary by input name, not a {type(shapes).__name__}")
+    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == IR_SUFFIX:
+        path = Path(source)
+        return read_ir(context, decode_ir(read_bytes(path, IRError), str(path)), str(path), path.parent, shapes)
+    with collection_paused():
+        return _prepared(context, _import(source, shapes), shapes)
+
+
+def decode_ir(data: bytes, name: str) -> str:
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise IRError(f"{name} is not IR: it is not UTF-8 text") from None
+
+
+def read_ir(context: Context, text: str, name: str, folder: Path, shapes: Shapes | None = None) -> ModuleOp:
+    with collection_paused():
+        return _prepared(context, parse_module(context, text, name, folder), shapes)
+
+
+def _import(source: Source, shapes: Shapes | None) -> ModuleOp:
+    # Importing onnx takes a while, and IR does not need it.
+    import onnx
+
+    from glow.frontends.onnx.importer import import_model
+    from glow.frontends.onnx.reading import decode_model, read_model
+
+    if isinstance(source, onnx.ModelProto):
+        return import_model(source, None, shapes)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return import_model(decode_model(bytes(source), "the given data"), None, shapes)
+    if not isinstance(source, str | os.PathLike):
+        raise ModelError(f"a model is a path, bytes or an onnx.ModelProto, not a {type(source).__name__}")
+    path = Path(source)
+    if path.suffix.lower() == ".tflite" and path.exists():
+        raise UnsupportedError(f"{path}: TensorFlow Lite models are not supported; give an ONNX model")
+    return import_model(read_model(path), path.parent, shapes)
+
+
+def _prepared(context: Context, module: ModuleOp, shapes: Shapes | None) -> ModuleOp:
+    verify(module)
+    if shapes:
+        _pin(context, module, shapes)
+    return module
+
+
+def _pin(context: Context, module: ModuleOp, shapes: Shapes) -> None:
+    """The types follow where only onnx ops use an input. Later stages stay dynamic, and the pin is checked per run."""
+    if read_interface(module) is None:
+        DeclareInterface().apply(context, module)
+    interface = interface_of(module).pinned(shapes)
+    write_interface(module, interface)
+    if (entry := find_entry(module)) is not None:
+        for argument, info in zip(entry.args, interface.inputs):
+            users = (use.operation.name for use in argument.uses)
+            if isinstance(argument.type, TensorType) and all(
+                name.startswith(("onnx.", "func.return")) for name in users
+            ):
+                retype(argument, tensor_type(info.shape, element_type(argument.type)))
+        update_signature(entry)

@@ -1,0 +1,1 @@
+"""A folder for each backend: its pipelines and its code emission."""

@@ -1,0 +1,92 @@
+"""Compiles LLVM IR to object code in worker processes, since LLVM holds a global lock and aborts on fatal errors."""
+
+import atexit
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import llvmlite
+
+from glow.support.errors import IRError
+from glow.targets.machine import Machine
+
+WORKER = Path(__file__).with_name("worker.py")
+SHOWN_CHARACTERS = 600
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # Run as a script, the worker starts quickly and never imports the user's `__main__`.
+        search_path = [str(Path(llvmlite.__file__).parent.parent), os.environ.get("PYTHONPATH", "")]
+        self._messages = tempfile.TemporaryFile()  # noqa: SIM115
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", str(WORKER)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._messages,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search_path))},
+        )
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def compile(self, text: str, machine: Machine) -> bytes:
+        assert self._process.stdin is not None and self._process.stdout is not None
+        request = {"triple": machine.triple, "features": machine.features, "module": text}
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(json.dumps(request).encode() + b"\n")
+            self._process.stdin.flush()
+        if (reply := self._process.stdout.readline()).endswith(b"\n"):
+            return bytes.fromhex(reply.decode())
+        status = self._process.wait()
+        self._messages.seek(0)
+        reason = self._messages.read(SHOWN_CHARACTERS).decode(errors="replace").strip() or f"exit status {status}"
+        raise IRError(f"LLVM could not compile the module: {reason}")
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+        self._messages.close()
+
+
+_idle: list[_Worker] = []
+"""Starting a worker takes longer than compiling a small model, so they are kept."""
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+@atexit.register
+def _stop_workers() -> None:
+    while _idle:
+        _idle.pop().stop()
+
+
+def _take_worker() -> _Worker:
+    with suppress(IndexError):
+        while not (worker := _idle.pop()).is_alive:
+            worker.stop()
+        return worker
+    return _Worker()
+
+
+def _compile(text: str, machine: Machine) -> bytes:
+    worker = _take_worker()
+    try:
+        code = worker.compile(text, machine)
+    except BaseException:
+        worker.stop()
+        raise
+    _idle.append(worker)
+    return code
+
+
+def compile_modules(modules: Sequence[str], machine: Machine) -> list[bytes]:
+    """Compiles all the modules at once, each in a worker of its own."""
+    with ThreadPoolExecutor(len(modules)) as executor:
+        return list(executor.map(lambda text: _compile(text, machine), modules))

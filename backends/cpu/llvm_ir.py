@@ -1,0 +1,78 @@
+"""Prints a module of the llvm dialect as LLVM IR."""
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Operation
+
+from glow.backends.cpu.llvm_functions import FunctionPrinter
+from glow.backends.cpu.llvm_values import constant_text, quoted, symbol_text, type_text
+from glow.dialects.attributes import get
+from glow.dialects.locations import located
+from glow.dialects.module import TARGET_ATTRIBUTE, machine_of
+from glow.support.errors import IRError, UnsupportedError
+
+LINES_PER_PART = 1500
+"""With less work than this, starting another worker costs more than it saves."""
+
+
+def to_llvm_ir(module: ModuleOp) -> str:
+    return split_llvm_ir(module, 1)[0]
+
+
+def split_llvm_ir(module: ModuleOp, most: int) -> list[str]:
+    """Up to `most` LLVM modules of about the same size, which share the functions between them."""
+    for op in module.ops:
+        if not isinstance(op, llvm.FuncOp | llvm.GlobalOp):
+            raise IRError(located(op, "is not in the llvm dialect; run glow-to-llvm first"))
+    functions = [op for op in module.ops if isinstance(op, llvm.FuncOp)]
+    definitions = {op: FunctionPrinter(op).definition() for op in functions if op.body.blocks}
+    lines = {op: text.count("\n") for op, text in definitions.items()}
+    # Each part gets its own copy of the globals, which only constants can bear.
+    has_state = any(isinstance(op, llvm.GlobalOp) and op.constant is None for op in module.ops)
+    parts: list[set[Operation]] = [
+        set() for _ in range(1 if has_state else min(most, sum(lines.values()) // LINES_PER_PART + 1))
+    ]
+    loads = [0] * len(parts)
+    for op in sorted(lines, key=lines.__getitem__, reverse=True):
+        lightest = loads.index(min(loads))
+        parts[lightest].add(op)
+        loads[lightest] += lines[op]
+    shared = [*_target(module), *(_global(op) for op in module.ops if isinstance(op, llvm.GlobalOp))]
+    return [
+        "\n".join([*shared, *(definitions[op] if op in part else _declaration(op) for op in functions)])
+        for part in parts
+    ]
+
+
+def _declaration(function: llvm.FuncOp) -> str:
+    type = function.function_type
+    parameters = [*map(type_text, type.inputs), *(["..."] if type.is_variadic else [])]
+    return f"declare {type_text(type.output)} {symbol_text(function.sym_name.data)}({', '.join(parameters)})\n"
+
+
+def _global(op: llvm.GlobalOp) -> str:
+    if op.body.blocks:
+        raise UnsupportedError(located(op, "with an initializer region is not supported"))
+    if isinstance(op.value, StringAttr):
+        value = "c" + quoted(op.value.data)
+    else:
+        value = "zeroinitializer" if op.value is None else constant_text(op.value, op.global_type)
+    kind = "global" if op.constant is None else "constant"
+    alignment = f", align {get(op, 'alignment')}" if op.alignment else ""
+    return f"{symbol_text(op.sym_name.data)} = private {kind} {type_text(op.global_type)} {value}{alignment}\n"
+
+
+def _target(module: ModuleOp) -> list[str]:
+    """The triple, and the attributes that every function has."""
+    if TARGET_ATTRIBUTE not in module.attributes:
+        return ["attributes #0 = { nounwind }\n"]
+    machine = machine_of(module)
+    attributes = {
+        "tune-cpu": machine.cpu,
+        "target-features": ",".join(f"+{feature}" for feature in machine.features),
+        # Without both of these, LLVM may split 512-bit vectors.
+        "prefer-vector-width": str(machine.vector_bits),
+        "min-legal-vector-width": str(machine.vector_bits),
+    }
+    listed = " ".join(f"{quoted(name)}={quoted(value)}" for name, value in attributes.items())
+    return [f"target triple = {quoted(machine.triple)}\n", f"attributes #0 = {{ nounwind {listed} }}\n"]

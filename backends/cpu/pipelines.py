@@ -1,0 +1,86 @@
+"""The five stages, each a list of passes.
+
+Every pass leaves IR of later stages alone, so a pipeline simply starts with all the stages before its own.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from xdsl.passes import ModulePass
+
+from glow.passes.base import Pipeline
+from glow.passes.registry import PASSES
+
+OPTIMIZED = {
+    "onnx": ("declare-interface", "fold-constants", "simplify-onnx", "fold-batch-norm", "cse", "dce"),
+    "linalg": (
+        "convert-onnx-to-linalg",
+        "normalize-linalg",
+        "fold-reshapes",
+        "convert-to-channels-last",
+        "fuse-elementwise",
+        "fuse-epilogues",
+        "choose-schedules",
+        "pack-weights",
+        "outline-kernels",
+        "merge-kernels",
+    ),
+    "memref": ("bufferize", "update-in-place"),
+    # Bufferization makes copies and fills, which need schedules too.
+    "vector": ("choose-schedules", "apply-schedules", "convert-linalg-to-loops", "expand-math", "plan-memory"),
+    "llvm": ("convert-to-llvm",),
+}
+PLAIN = {
+    "onnx": ("declare-interface", "fold-constants"),
+    "linalg": ("convert-onnx-to-linalg",),
+    "memref": ("bufferize",),
+    "vector": ("convert-linalg-to-loops", "plan-memory"),
+    "llvm": ("convert-to-llvm",),
+}
+
+
+@dataclass(frozen=True)
+class _UpToStage(Pipeline):
+    cpu: str = ""
+    opt_level: Literal[0, 1, 2, 3] = 2
+
+    def passes(self) -> list[ModulePass]:
+        stages = list((OPTIMIZED if self.opt_level else PLAIN).items())
+        last = [stage for stage, _ in stages].index(self.name.rpartition("-")[2])
+        options = {"declare-interface": {"cpu": self.cpu}}
+        return [PASSES[name]()(**options.get(name, {})) for _, names in stages[: last + 1] for name in names]
+
+
+@dataclass(frozen=True)
+class OptimizeOnnx(_UpToStage):
+    """Infers shapes, folds constants and simplifies the graph, in the onnx dialect."""
+
+    name = "glow-optimize-onnx"
+
+
+@dataclass(frozen=True)
+class ToLinalg(_UpToStage):
+    """Lowers to fused, scheduled kernels of linalg on tensors."""
+
+    name = "glow-to-linalg"
+
+
+@dataclass(frozen=True)
+class ToMemref(_UpToStage):
+    """Lowers to linalg on memrefs."""
+
+    name = "glow-to-memref"
+
+
+@dataclass(frozen=True)
+class ToVector(_UpToStage):
+    """Lowers to loops over vectors, in one planned arena."""
+
+    name = "glow-to-vector"
+
+
+@dataclass(frozen=True)
+class ToLlvm(_UpToStage):
+    """Lowers to the llvm dialect, with the entry point of a bundle."""
+
+    name = "glow-to-llvm"

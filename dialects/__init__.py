@@ -1,0 +1,1 @@
+"""Glow's IR: its dialects, their text, and helpers that read and build it."""

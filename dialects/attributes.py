@@ -1,0 +1,83 @@
+"""Converting between attributes and plain Python values."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DenseArrayBase,
+    DictionaryAttr,
+    FloatAttr,
+    IntegerAttr,
+    IntegerType,
+    StringAttr,
+    SymbolRefAttr,
+    UnitAttr,
+)
+from xdsl.ir import Attribute, Operation
+
+from glow.dialects.types import F32, I1, I64
+
+
+def to_attribute(value: object) -> Attribute:
+    """Ints become i64, floats f32, None the unit attribute, and lists and dicts arrays and dictionaries."""
+    match value:
+        case Attribute():
+            return value
+        case None:
+            return UnitAttr()
+        case bool():
+            return IntegerAttr.from_bool(value)
+        case int():
+            return integer(value)
+        case float():
+            return FloatAttr(value, F32)
+        case str():
+            return StringAttr(value)
+        case Mapping():
+            return DictionaryAttr({name: to_attribute(item) for name, item in value.items()})
+        case Iterable():
+            return ArrayAttr([to_attribute(item) for item in value])
+    raise TypeError(f"no attribute for {value!r}")
+
+
+def from_attribute(attribute: Attribute | None) -> Any:
+    """The inverse of `to_attribute`. What has no plain form stays an attribute."""
+    match attribute:
+        case None | UnitAttr():
+            return None
+        case IntegerAttr():
+            return bool(attribute.value.data) if attribute.type == I1 else attribute.value.data
+        case FloatAttr():
+            return attribute.value.data
+        case StringAttr():
+            return attribute.data
+        case SymbolRefAttr():
+            return attribute.root_reference.data
+        case DenseArrayBase():
+            return list(attribute.get_values())
+        case ArrayAttr():
+            return [from_attribute(item) for item in attribute.data]
+        case DictionaryAttr():
+            return {name: from_attribute(item) for name, item in attribute.data.items()}
+    return attribute
+
+
+def get(op: Operation, name: str) -> Any:
+    """An op's property or attribute as a plain value, or None if it has none of that name."""
+    return from_attribute(op.get_attr_or_prop(name))
+
+
+@cache
+def integer(value: int, type: IntegerType = I64) -> Attribute:
+    return IntegerAttr(value, type)
+
+
+def int_array(values: Iterable[int], type: IntegerType = I64) -> Attribute:
+    return _int_array(tuple(values), type)
+
+
+@cache
+def _int_array(values: tuple[int, ...], type: IntegerType) -> Attribute:
+    return DenseArrayBase.from_list(type, values)

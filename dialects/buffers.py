@@ -1,0 +1,55 @@
+"""Which memrefs share memory, and what ops do with it."""
+
+from xdsl.ir import OpResult, SSAValue, Use
+from xdsl.traits import IsTerminator
+
+from glow.dialects.structured import Structured
+from glow.dialects.types import is_memref
+
+RESHAPES = ("memref.collapse_shape", "memref.expand_shape", "memref.reinterpret_cast")
+VIEWS = (
+    *RESHAPES,
+    *("memref.subview", "memref.cast", "memref.view", "memref.assume_alignment", "memref.extract_strided_metadata"),
+)
+"""The first result of each of these is a view of its first operand."""
+
+READS = ("memref.load", "vector.load", "vector.maskedload", "vector.gather", "vector.transfer_read")
+
+FRESH_ATTRIBUTE = "glow.fresh_results"
+"""On a call whose memref results are new allocations, which the caller owns."""
+
+
+def root_of(buffer: SSAValue) -> SSAValue:
+    """The allocation, global or argument that a buffer is a view of."""
+    while isinstance(buffer, OpResult) and buffer.op.name in VIEWS:
+        buffer = buffer.op.operands[0]
+    return buffer
+
+
+def aliases_of(root: SSAValue) -> list[SSAValue]:
+    """A buffer and all the views that derive from it."""
+    aliases = [root]
+    for alias in aliases:
+        aliases.extend(use.operation.results[0] for use in alias.uses if use.operation.name in VIEWS)
+    return aliases
+
+
+def accesses_of(root: SSAValue) -> list[Use]:
+    """The uses of a buffer and its views that do more than make another view."""
+    return [use for alias in aliases_of(root) for use in alias.uses if use.operation.name not in VIEWS]
+
+
+def escapes(use: Use) -> bool:
+    """Whether the buffer may live on under a name that `aliases_of` does not find."""
+    op = use.operation
+    if FRESH_ATTRIBUTE in op.attributes:
+        return False
+    hands_on = op.has_trait(IsTerminator) or op.name.startswith(("scf.", "builtin.")) or op.name.endswith("as_index")
+    return hands_on or any(is_memref(result.type) for result in op.results)
+
+
+def may_write(use: Use) -> bool:
+    op = use.operation
+    if (structured := Structured.of(op)) is not None:
+        return use.index >= len(structured.inputs)
+    return op.name not in (*VIEWS, *READS, "memref.dim", "memref.prefetch", "func.return")

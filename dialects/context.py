@@ -1,0 +1,61 @@
+"""The xDSL context that knows Glow's dialects."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from importlib import import_module
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import Builtin
+from xdsl.ir import Dialect, Operation
+
+from glow.dialects.onnx.ops import onnx_op_class
+
+STANDARD_DIALECTS = {
+    "affine": "Affine",
+    "arith": "Arith",
+    "cf": "Cf",
+    "func": "Func",
+    "linalg": "Linalg",
+    "llvm": "LLVM",
+    "math": "Math",
+    "memref": "MemRef",
+    "scf": "Scf",
+    "tensor": "Tensor",
+    "vector": "Vector",
+}
+EXTENDED_DIALECTS = ("arith", "llvm", "memref", "vector")
+"""These have a module under `extensions`, whose `OPS` join xDSL's or take their place."""
+
+
+def _load(name: str) -> Dialect:
+    stock: Dialect = getattr(import_module(f"xdsl.dialects.{name}"), STANDARD_DIALECTS[name])
+    if name not in EXTENDED_DIALECTS:
+        return stock
+    ours = import_module(f"glow.dialects.extensions.{name}").OPS
+    ops = {op.name: op for op in (*stock.operations, *ours)}
+    return Dialect(name, list(ops.values()), list(stock.attributes))
+
+
+class GlowContext(Context):
+    """Loads each dialect on first use, and each `onnx` op on its own first use."""
+
+    def get_optional_op(self, name: str, *, dialect_stack: Sequence[str] = ()) -> type[Operation] | None:
+        return onnx_op_class(name) or super().get_optional_op(name, dialect_stack=dialect_stack)
+
+
+def new_context() -> GlowContext:
+    context = GlowContext()
+    context.load_dialect(Builtin)
+    for name in STANDARD_DIALECTS:
+        context.register_dialect(name, partial(_load, name))
+    return context
+
+
+@cache
+def _shared_context() -> GlowContext:
+    return new_context()
+
+
+@cache
+def op_class(name: str) -> type[Operation]:
+    return _shared_context().get_op(name)

@@ -1,0 +1,254 @@
+"""Builds IR quickly and compactly: ops by name, pure ops shared and hoisted, and symbolic sizes made into values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    BytesAttr,
+    DenseIntOrFPElementsAttr,
+    FloatAttr,
+    IntegerAttr,
+    LocationAttr,
+    StringAttr,
+)
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
+
+from glow.dialects.attributes import int_array, integer
+from glow.dialects.context import op_class
+from glow.dialects.extensions.common import FLOAT_PREDICATES, INTEGER_PREDICATES
+from glow.dialects.index import Atom, Binary, Dim, Product, Size, Symbol, is_nonnegative, symbol
+from glow.dialects.shapes import constant_int
+from glow.dialects.types import (
+    I1,
+    I32,
+    INDEX,
+    dtype_of,
+    element_type,
+    is_float,
+    is_tensor,
+    is_vector,
+    like,
+    static_sizes,
+)
+
+Values = Sequence[SSAValue]
+
+_DIVISIONS = ("divui", "divsi", "remui", "remsi", "floordivsi", "udiv", "sdiv", "urem", "srem")
+
+
+def uniform_attribute(value: float, type: Attribute) -> Attribute:
+    """A scalar, or a vector with that value in every lane."""
+    # 0.0 and -0.0 are equal as keys of the cache, so the sign is a key too.
+    return _uniform_attribute(value, math.copysign(1, value), type)
+
+
+@cache
+def _uniform_attribute(value: float, sign: float, type: Any) -> Attribute:
+    if is_vector(type):
+        lanes = np.full(static_sizes(type), value).astype(dtype_of(element_type(type)))
+        return DenseIntOrFPElementsAttr(type, BytesAttr(lanes.tobytes()))
+    return FloatAttr(float(value), type) if is_float(type) else IntegerAttr(int(value), type, truncate_bits=True)
+
+
+class Emitter:
+    """Appends ops to a block, or inserts them before an op.
+
+    The emitter of a loop body has the enclosing one as its parent. A pure op goes into the outermost of them where its
+    operands are defined, and only once.
+    """
+
+    index_type: Attribute = INDEX
+
+    def __init__(self, block: Block, location: LocationAttr | None = None, before: Operation | None = None) -> None:
+        self.block, self.location, self.before = block, location, before
+        self.parent: Self | None = None
+        self._known: dict[Hashable, SSAValue] = {}
+
+    @classmethod
+    def at(cls, op: Operation) -> Self:
+        """Inserts before `op`, with its location."""
+        assert op.parent is not None
+        return cls(op.parent, op.location, op)
+
+    def move_to(self, op: Operation) -> None:
+        """Carries on before a later op of the same block."""
+        self.before, self.location = op, op.location
+
+    def nested(self, argument_types: Sequence[Attribute] = ()) -> Self:
+        """An emitter for the body of an op that this one is about to create."""
+        child = type(self)(Block(arg_types=argument_types), self.location)
+        child.parent = self
+        return child
+
+    def insert(self, op: Operation) -> Operation:
+        if self.before is None:
+            self.block.add_op(op)
+        else:
+            self.block.insert_op_before(op, self.before)
+        return op
+
+    def op(
+        self,
+        name: str,
+        operands: Values = (),
+        types: Sequence[Attribute] = (),
+        /,
+        *bodies: Block,
+        **properties: Attribute,
+    ) -> Operation:
+        """Creates an op, with a region for each of `bodies`."""
+        regions = [Region(body) for body in bodies]
+        op = op_class(name).create(
+            operands=operands, result_types=types, properties=properties, regions=regions, location=self.location
+        )
+        return self.insert(op)
+
+    def value(self, name: str, operands: Values, type: Attribute, /, **properties: Attribute) -> SSAValue:
+        """Creates an op with one result, here and now."""
+        return self.op(name, operands, [type], **properties).results[0]
+
+    def pure(self, name: str, operands: Values, type: Attribute | None = None, /, **properties: Attribute) -> SSAValue:
+        """The result of an op without effects. Its type is by default that of its last operand."""
+        type = type or operands[-1].type
+        may_trap = name.partition(".")[2] in _DIVISIONS and constant_int(operands[1]) in (None, 0, -1)
+        home = self if may_trap else self._home(operands)
+        key = (name, *operands, type, *properties.values())
+        if key not in home._known:
+            home.location, kept = self.location, home.location
+            home._known[key] = home.value(name, operands, type, **properties)
+            home.location = kept
+        return home._known[key]
+
+    def _home(self, operands: Values) -> Self:
+        blocks = [value.op.parent if isinstance(value, OpResult) else value.owner for value in operands]
+        home = self
+        while home.parent is not None and not any(block is home.block for block in blocks):
+            home = home.parent
+        return home
+
+    def constant(self, value: float, type: Attribute) -> SSAValue:
+        return self.pure("arith.constant", (), type, value=uniform_attribute(value, type))
+
+    def compare(self, predicate: str, a: SSAValue, b: SSAValue) -> SSAValue:
+        name, predicates = ("arith.cmpf", FLOAT_PREDICATES) if is_float(a.type) else ("arith.cmpi", INTEGER_PREDICATES)
+        return self.pure(name, (a, b), like(a.type, I1), predicate=integer(predicates.index(predicate)))
+
+    def select(self, condition: SSAValue, a: SSAValue, b: SSAValue) -> SSAValue:
+        return self.pure("arith.select", (condition, a, b))
+
+    def index(self, dim: Dim) -> SSAValue:
+        """Computes a symbolic expression."""
+        if isinstance(dim, int):
+            return self.constant(dim, self.index_type)
+        if dim not in self._known:
+            terms = [(self.atom(atom), weight) for atom, weight in dim.terms.items()]
+            # With the outermost terms first, the partial sums leave the inner loops.
+            terms.sort(key=lambda term: self._depth(term[0]))
+            scaled = [
+                value if weight == 1 else self.pure("arith.muli", (value, self.index(weight)))
+                for value, weight in terms
+            ]
+            total, *rest = scaled + ([self.index(dim.constant)] if dim.constant else [])
+            for value in rest:
+                total = self.pure("arith.addi", (total, value))
+            self._known[dim] = total
+        return self._known[dim]
+
+    def _depth(self, value: SSAValue) -> int:
+        depth, home = 0, self._home([value])
+        while home.parent is not None:
+            depth, home = depth + 1, home.parent
+        return depth
+
+    def indices(self, dims: Sequence[Dim]) -> list[SSAValue]:
+        return [self.index(dim) for dim in dims]
+
+    def atom(self, atom: Atom) -> SSAValue:
+        match atom:
+            case Symbol():
+                return atom.value
+            case Size():
+                name = "tensor.dim" if is_tensor(atom.value.type) else "memref.dim"
+                return self.pure(name, (atom.value, self.index(atom.axis)))
+            case Product():
+                total, *rest = map(self.atom, atom.factors)
+                for value in rest:
+                    total = self.pure("arith.muli", (total, value))
+                return total
+            case Binary(kind="min" | "max"):
+                return self.pure(f"arith.{atom.kind}si", self.indices((atom.lhs, atom.rhs)))
+            case Binary():
+                return self._division(atom)
+        raise AssertionError(f"{atom} has no value outside of its loop")
+
+    def _division(self, atom: Binary) -> SSAValue:
+        lhs, rhs = self.indices((atom.lhs, atom.rhs))
+        if not isinstance(atom.rhs, int):
+            # A size may be 0. Nothing then uses the quotient, but computing it must not trap.
+            rhs = self.select(self.compare("eq", rhs, self.index(0)), self.index(1), rhs)
+        if is_nonnegative(atom.lhs) and is_nonnegative(atom.rhs):
+            return self.pure("arith.divui" if atom.kind == "floordiv" else "arith.remui", (lhs, rhs))
+        quotient = self.pure("arith.floordivsi", (lhs, rhs))
+        if atom.kind == "floordiv":
+            return quotient
+        return self.pure("arith.subi", (lhs, self.pure("arith.muli", (quotient, rhs))))
+
+    def split(self, dims: Sequence[Dim]) -> tuple[Attribute, list[SSAValue]]:
+        """The static array and the operands in which an op stores a list of sizes or offsets."""
+        static = int_array(dim if isinstance(dim, int) else DYNAMIC_INDEX for dim in dims)
+        return static, [self.index(dim) for dim in dims if not isinstance(dim, int)]
+
+    def check(self, condition: SSAValue, message: str) -> None:
+        """Stops the run with `message` unless the condition holds."""
+        self.op("cf.assert", [condition], msg=StringAttr(message))
+
+    def loop(
+        self, start: Dim, stop: Dim, body: Callable[[Self, Dim, Values], Values | None], carried: Values = ()
+    ) -> Values:
+        """An `scf.for` from `start`, which is not negative, in steps of 1. A single pass gets no loop."""
+        trips = stop - start
+        if isinstance(trips, int) and trips <= 1:
+            return (body(self, start, carried) or ()) if trips == 1 else carried
+        bounds = self.indices((start, stop, 1))
+        types = [value.type for value in carried]
+        inner = self.nested([self.index_type, *types])
+        counter, *arguments = inner.block.args
+        inner.op("scf.yield", body(inner, symbol(counter, nonnegative=True), arguments) or ())
+        return self.op("scf.for", [*bounds, *carried], types, inner.block).results
+
+    def loops(
+        self, extents: Sequence[Dim], body: Callable[[Self, list[Dim], Values], Values | None], carried: Values = ()
+    ) -> Values:
+        """A nest of loops from 0, the first outermost."""
+        if not extents:
+            return body(self, [], carried) or ()
+
+        def outermost(inner: Self, first: Dim, values: Values) -> Values:
+            return inner.loops(extents[1:], lambda emit, rest, state: body(emit, [first, *rest], state), values)
+
+        return self.loop(0, extents[0], outermost, carried)
+
+    def branch(
+        self,
+        condition: SSAValue,
+        then: Callable[[Self], Values | None],
+        otherwise: Callable[[Self], Values | None] = lambda _: (),
+    ) -> Values:
+        """An `scf.if`."""
+        blocks = []
+        for body in (then, otherwise):
+            inner = self.nested()
+            yielded = inner.op("scf.yield", body(inner) or ())
+            blocks.append(inner.block)
+        return self.op("scf.if", [condition], yielded.operand_types, *blocks).results
+
+
+def segment_sizes(*counts: int) -> Attribute:
+    """The `operandSegmentSizes` of an op with several groups of operands."""
+    return int_array(counts, I32)

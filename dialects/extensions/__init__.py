@@ -1,0 +1,1 @@
+"""Upstream ops that xDSL lacks, or defines too narrowly, in upstream's spelling."""

@@ -1,0 +1,82 @@
+"""Pieces that several dialects' extensions share."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+from xdsl.dialects.builtin import IntegerAttr, i64
+from xdsl.ir import Attribute, Operation
+from xdsl.irdl import (
+    AnyAttr,
+    IRDLOperation,
+    VarConstraint,
+    irdl_op_definition,
+    operand_def,
+    prop_def,
+    result_def,
+    traits_def,
+)
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import Pure
+from xdsl.utils.exceptions import VerifyException
+
+from glow.dialects.types import I1, like
+
+INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+FLOAT_PREDICATES = (
+    *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
+    *("ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true"),
+)
+
+
+def variant(base: type[IRDLOperation], name: str, **fields: Any) -> type[Operation]:
+    """An op that differs from `base` only by its name and a few class variables."""
+    annotations = dict.fromkeys(fields, ClassVar[Any])
+    namespace = {"name": name, "__annotations__": annotations, "__module__": base.__module__, **fields}
+    return irdl_op_definition(type(name.title().replace(".", "") + "Op", (base,), namespace))
+
+
+class Comparison(IRDLOperation):
+    """Compares scalars, or vectors lane by lane."""
+
+    T: ClassVar = VarConstraint("T", AnyAttr())
+    PREDICATES: ClassVar[Sequence[str]] = ()
+
+    lhs = operand_def(T)
+    rhs = operand_def(T)
+    result = result_def()
+    predicate = prop_def(IntegerAttr)
+    traits = traits_def(Pure())
+
+    def verify_(self) -> None:
+        if not 0 <= self.predicate.value.data < len(self.PREDICATES):
+            raise VerifyException(f"unknown predicate {self.predicate.value.data}")
+        if self.result.type != like(self.lhs.type, I1):
+            raise VerifyException(f"the result must be {like(self.lhs.type, I1)}")
+
+    @classmethod
+    def parse_operands(cls, parser: Parser, predicate: str) -> Self:
+        if predicate not in cls.PREDICATES:
+            parser.raise_error(f"unknown predicate '{predicate}'")
+        operands = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_unresolved_operand)
+        properties = {"predicate": IntegerAttr(cls.PREDICATES.index(predicate), i64), **cls.parse_flags(parser)}
+        parser.parse_punctuation(":")
+        compared = parser.parse_type()
+        values = parser.resolve_operands(operands, [compared] * 2, parser.pos)
+        return cls.create(operands=values, result_types=[like(compared, I1)], properties=properties)
+
+    @classmethod
+    def parse_flags(cls, parser: Parser) -> dict[str, Attribute]:
+        return {}
+
+    def print_operands(self, printer: Printer) -> None:
+        printer.print_list(self.operands, printer.print_operand)
+        printer.print_string(" : ")
+        printer.print_attribute(self.lhs.type)
+
+
+def predicate_of(op: Operation) -> str:
+    """The predicate of a comparison of the arith or llvm dialect."""
+    predicate = op.properties["predicate"]
+    assert isinstance(predicate, IntegerAttr)
+    return (INTEGER_PREDICATES if op.name in ("arith.cmpi", "llvm.icmp") else FLOAT_PREDICATES)[predicate.value.data]

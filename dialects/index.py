@@ -1,0 +1,346 @@
+"""Symbolic integer arithmetic, for sizes and subscripts.
+
+A `Dim` is an int, or an `Expr`: a sum of terms over SSA values and loop variables, kept in a normal form so that equal
+expressions compare equal. Arithmetic gives an int whenever the result is constant, so static shapes are simply the
+case in which no `Expr` appears. Nothing here creates ops; `Emitter.index` does that when a value is needed.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from xdsl.ir import SSAValue
+
+
+@dataclass(frozen=True)
+class Loop:
+    """The variable of a structured op's loop."""
+
+    position: int
+
+
+@dataclass(frozen=True)
+class Lane:
+    """The lane number in a vector of this width."""
+
+    width: int
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """An SSA value of index type."""
+
+    value: SSAValue
+    nonnegative: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Size:
+    """A dynamic size of a tensor or memref."""
+
+    value: SSAValue
+    axis: int
+
+
+@dataclass(frozen=True)
+class Binary:
+    kind: Literal["floordiv", "mod", "min", "max"]
+    lhs: Dim
+    rhs: Dim
+
+
+@dataclass(frozen=True)
+class Product:
+    """Two or more atoms multiplied. Their order does not matter to equality."""
+
+    factors: tuple[Atom, ...] = field(compare=False)
+    key: frozenset[tuple[Atom, int]]
+
+
+Atom = Loop | Lane | Symbol | Size | Binary | Product
+
+
+class Expr:
+    """`constant` plus the sum of each atom in `terms` times its coefficient."""
+
+    __slots__ = ("_hash", "constant", "terms")
+
+    def __init__(self, terms: dict[Atom, int], constant: int = 0) -> None:
+        self.terms, self.constant = terms, constant
+        self._hash: int | None = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Expr) and self.constant == other.constant and self.terms == other.terms
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash((frozenset(self.terms.items()), self.constant))
+        return self._hash
+
+    def __repr__(self) -> str:
+        return "?"
+
+    def __add__(self, other: Dim) -> Dim:
+        if isinstance(other, int):
+            return Expr(self.terms, self.constant + other) if other else self
+        if not isinstance(other, Expr):
+            return NotImplemented
+        return _sum([*self.terms.items(), *other.terms.items()], self.constant + other.constant)
+
+    def __mul__(self, other: Dim) -> Dim:
+        if isinstance(other, int):
+            scaled = {atom: weight * other for atom, weight in self.terms.items()}
+            return Expr(scaled, self.constant * other) if other else 0
+        if not isinstance(other, Expr):
+            return NotImplemented
+        crossed = [
+            (_product([*_factors(a), *_factors(b)]), x * y)
+            for a, x in self.terms.items()
+            for b, y in other.terms.items()
+        ]
+        return _sum(crossed, 0) + self * other.constant + (other - other.constant) * self.constant
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Dim:
+        return self * -1
+
+    def __sub__(self, other: Dim) -> Dim:
+        return self + -other
+
+    def __rsub__(self, other: int) -> Dim:
+        return -self + other
+
+    def __floordiv__(self, other: Dim) -> Dim:
+        return _divide(self, other)[0]
+
+    def __rfloordiv__(self, other: int) -> Dim:
+        return _divide(other, self)[0]
+
+    def __mod__(self, other: Dim) -> Dim:
+        return _divide(self, other)[1]
+
+    def __rmod__(self, other: int) -> Dim:
+        return _divide(other, self)[1]
+
+
+Dim = int | Expr
+Shape = tuple[Dim, ...]
+
+
+def variable(atom: Atom) -> Expr:
+    return Expr({atom: 1})
+
+
+def loop(position: int) -> Expr:
+    return variable(Loop(position))
+
+
+def symbol(value: SSAValue, nonnegative: bool = False) -> Expr:
+    return variable(Symbol(value, nonnegative))
+
+
+def as_atom(dim: Dim) -> Atom | None:
+    """The atom that `dim` is, if it is no more than that."""
+    if isinstance(dim, Expr) and dim.constant == 0 and len(dim.terms) == 1:
+        ((atom, weight),) = dim.terms.items()
+        return atom if weight == 1 else None
+    return None
+
+
+def as_loop(dim: Dim) -> int | None:
+    atom = as_atom(dim)
+    return atom.position if isinstance(atom, Loop) else None
+
+
+def leaves(dim: Dim) -> Iterator[Atom]:
+    """The loops, lanes, symbols and sizes that `dim` depends on."""
+    for atom in dim.terms if isinstance(dim, Expr) else ():
+        if isinstance(atom, Binary):
+            yield from leaves(atom.lhs)
+            yield from leaves(atom.rhs)
+        elif isinstance(atom, Product):
+            yield from (leaf for factor in atom.factors for leaf in leaves(variable(factor)))
+        else:
+            yield atom
+
+
+def loops_in(dims: Iterable[Dim]) -> set[int]:
+    return {leaf.position for dim in dims for leaf in leaves(dim) if isinstance(leaf, Loop)}
+
+
+def substitute(dim: Dim, replacement: Callable[[Atom], Dim]) -> Dim:
+    """Replaces every leaf, and simplifies again."""
+    if isinstance(dim, int):
+        return dim
+    total: Dim = dim.constant
+    for atom, weight in dim.terms.items():
+        if isinstance(atom, Binary):
+            value = BINARY[atom.kind](substitute(atom.lhs, replacement), substitute(atom.rhs, replacement))
+        elif isinstance(atom, Product):
+            value = product(substitute(variable(factor), replacement) for factor in atom.factors)
+        else:
+            value = replacement(atom)
+        total += value * weight
+    return total
+
+
+def at(dims: Iterable[Dim], point: Sequence[Dim]) -> Shape:
+    """Subscripts, with each loop's variable set to its entry in `point`."""
+
+    def replacement(atom: Atom) -> Dim:
+        return point[atom.position] if isinstance(atom, Loop) else variable(atom)
+
+    return tuple(substitute(dim, replacement) for dim in dims)
+
+
+def product(dims: Iterable[Dim]) -> Dim:
+    total: Dim = 1
+    for dim in dims:
+        total *= dim
+    return total
+
+
+def dot(dims: Iterable[Dim], weights: Iterable[Dim]) -> Dim:
+    return sum((dim * weight for dim, weight in zip(dims, weights)), start=0)
+
+
+def row_major_strides(shape: Sequence[Dim]) -> Shape:
+    return tuple(product(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def delinearize(position: Dim, shape: Sequence[Dim]) -> Shape:
+    """The row-major subscripts of a position. Linearising them again gives back the very same expression."""
+    subscripts: list[Dim] = []
+    for size in reversed(shape[1:]):
+        quotient = position // (size or 1)
+        subscripts.append(position - quotient * size)
+        position = quotient
+    return (position, *reversed(subscripts)) if shape else ()
+
+
+def ceildiv(a: Dim, b: Dim) -> Dim:
+    return (a + b - 1) // b
+
+
+def minimum(a: Dim, b: Dim) -> Dim:
+    return a if is_nonnegative(b - a) else b if is_nonnegative(a - b) else variable(Binary("min", a, b))
+
+
+def maximum(a: Dim, b: Dim) -> Dim:
+    return a if is_nonnegative(a - b) else b if is_nonnegative(b - a) else variable(Binary("max", a, b))
+
+
+def is_nonnegative(dim: Dim) -> bool:
+    """Whether that can be proved."""
+    return bounds(dim)[0] >= 0
+
+
+def bounds(dim: Dim) -> tuple[float, float]:
+    """The least and the greatest value that `dim` could take."""
+    if isinstance(dim, int):
+        return dim, dim
+    low: float = dim.constant
+    high: float = dim.constant
+    for atom, weight in dim.terms.items():
+        ends = [end * weight for end in _atom_bounds(atom)]
+        low, high = low + min(ends), high + max(ends)
+    return low, high
+
+
+def _atom_bounds(atom: Atom) -> tuple[float, float]:
+    match atom:
+        case Lane():
+            return 0, atom.width - 1
+        case Binary(kind="mod", rhs=int(divisor)) if divisor > 0:
+            return 0, divisor - 1
+        case Binary(kind="min" | "max"):
+            pick = min if atom.kind == "min" else max
+            (low_a, high_a), (low_b, high_b) = bounds(atom.lhs), bounds(atom.rhs)
+            return pick(low_a, low_b), pick(high_a, high_b)
+        case Binary():
+            nonnegative = is_nonnegative(atom.lhs) and is_nonnegative(atom.rhs)
+        case Product():
+            nonnegative = all(_atom_bounds(factor)[0] >= 0 for factor in atom.factors)
+        case Symbol():
+            nonnegative = atom.nonnegative
+        case _:
+            nonnegative = True
+    return (0 if nonnegative else -math.inf), math.inf
+
+
+def _sum(terms: Iterable[tuple[Atom, int]], constant: int) -> Dim:
+    merged: dict[Atom, int] = {}
+    for atom, weight in terms:
+        merged[atom] = merged.get(atom, 0) + weight
+    kept = {atom: weight for atom, weight in merged.items() if weight}
+    return Expr(kept, constant) if kept else constant
+
+
+def _factors(atom: Atom) -> tuple[Atom, ...]:
+    return atom.factors if isinstance(atom, Product) else (atom,)
+
+
+def _product(factors: Sequence[Atom]) -> Atom:
+    return factors[0] if len(factors) == 1 else Product(tuple(factors), frozenset(Counter(factors).items()))
+
+
+def _split(dim: Expr, divisor: int) -> tuple[Dim, Dim]:
+    """A quotient and a rest, where the quotient takes the terms that `divisor` divides."""
+    whole = [(atom, weight // divisor) for atom, weight in dim.terms.items() if weight % divisor == 0]
+    rest = [(atom, weight) for atom, weight in dim.terms.items() if weight % divisor]
+    return _sum(whole, dim.constant // divisor), _sum(rest, dim.constant % divisor)
+
+
+def _is_below(dim: Dim, limit: int) -> bool:
+    low, high = bounds(dim)
+    return low >= 0 and high < limit
+
+
+def _divide(dividend: Dim, divisor: Dim) -> tuple[Dim, Dim]:
+    """The floor quotient and the remainder."""
+    if isinstance(dividend, Expr) and isinstance(divisor, int) and divisor > 0:
+        quotient, rest = _split(dividend, divisor)
+        if isinstance(rest, int) or _is_below(rest, divisor):
+            return quotient, rest
+        # An aligned vector never straddles a multiple of the divisor, so its lanes share one quotient.
+        step = math.gcd(divisor, *(weight for atom, weight in rest.terms.items() if not isinstance(atom, Lane)))
+        steps, within = _split(rest, step)
+        if 1 < step < divisor and _is_below(within, step):
+            return quotient + steps // (divisor // step), steps % (divisor // step) * step + within
+        return quotient + variable(Binary("floordiv", rest, divisor)), variable(Binary("mod", rest, divisor))
+    if (exact := _exact_quotient(dividend, divisor)) is not None:
+        return exact, 0
+    return variable(Binary("floordiv", dividend, divisor)), variable(Binary("mod", dividend, divisor))
+
+
+def _exact_quotient(dividend: Dim, divisor: Dim) -> Dim | None:
+    """Long division of polynomials, which gives up on any remainder."""
+    if not isinstance(divisor, Expr):
+        return None
+    leading, weight = max(divisor.terms.items(), key=lambda term: len(_factors(term[0])))
+    needed = Counter(_factors(leading))
+    quotient: Dim = 0
+    for _ in range(len(dividend.terms) if isinstance(dividend, Expr) else 0):
+        if isinstance(dividend, int):
+            break
+        divisible = [term for term in dividend.terms.items() if not needed - Counter(_factors(term[0]))]
+        if not divisible:
+            return None
+        atom, coefficient = max(divisible, key=lambda term: len(_factors(term[0])))
+        step = product(map(variable, (Counter(_factors(atom)) - needed).elements())) * (coefficient // weight)
+        quotient, dividend = quotient + step, dividend - step * divisor
+    return quotient if dividend == 0 else None
+
+
+BINARY: dict[str, Callable[[Dim, Dim], Dim]] = {
+    "floordiv": lambda a, b: a // b,
+    "mod": lambda a, b: a % b,
+    "min": minimum,
+    "max": maximum,
+}

@@ -1,0 +1,140 @@
+"""What a module says about itself: its format version, entry function, interface and target."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp, UnrankedTensorType
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Operation
+
+from glow.dialects.attributes import get, to_attribute
+from glow.dialects.types import dtype_of, element_type, sizes
+from glow.support.errors import IRError, PipelineError
+from glow.support.interface import Extent, Interface, TensorInfo
+from glow.targets.machine import Machine, machine_named
+
+FORMAT_VERSION = 1
+VERSION_ATTRIBUTE = "glow.version"
+WEIGHTS_ATTRIBUTE = "glow.weights"
+INTERFACE_ATTRIBUTE = "glow.interface"
+TARGET_ATTRIBUTE = "glow.target"
+MEMORY_ATTRIBUTE = "glow.memory"
+
+ENTRY_NAME = "main_graph"
+KERNEL_ATTRIBUTE = "glow.kernel"
+"""On a function that was outlined."""
+OUTPUT_ATTRIBUTE = "glow.output"
+"""On a memref argument that takes the place of the result at this position."""
+SCRATCH_ATTRIBUTE = "glow.scratch"
+"""On a global whose contents need not outlive a run."""
+
+
+def functions(module: Operation) -> Iterator[FuncOp]:
+    """The functions that have a body. More may be added meanwhile, and are not visited."""
+    ops = list(module.regions[0].block.ops)
+    return (op for op in ops if isinstance(op, FuncOp) and op.body.blocks)
+
+
+def is_kernel(function: Operation) -> bool:
+    return KERNEL_ATTRIBUTE in function.attributes
+
+
+def find_entry(module: ModuleOp) -> FuncOp | None:
+    """`@main_graph`, or else the only public function."""
+    defined = list(functions(module))
+    named = [function for function in defined if function.sym_name.data == ENTRY_NAME]
+    candidates = named or [function for function in defined if get(function, "sym_visibility") in (None, "public")]
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def entry_function(module: ModuleOp) -> FuncOp:
+    entry = find_entry(module)
+    if entry is None:
+        raise IRError(f"the module needs a function @{ENTRY_NAME}, or exactly one public function, to run")
+    return entry
+
+
+def argument_attributes(function: FuncOp) -> list[dict[str, Any]]:
+    return get(function, "arg_attrs") or [{} for _ in function.function_type.inputs]
+
+
+def result_attributes(function: FuncOp) -> list[dict[str, Any]]:
+    return get(function, "res_attrs") or [{} for _ in function.function_type.outputs]
+
+
+def read_interface(module: ModuleOp) -> Interface | None:
+    stored = get(module, INTERFACE_ATTRIBUTE)
+    if stored is None:
+        return None
+
+    def info(entry: dict[str, Any]) -> TensorInfo:
+        shape = tuple(None if extent == "?" else extent for extent in entry["shape"])
+        return TensorInfo(entry["name"], np.dtype(entry["type"]), shape)
+
+    try:
+        return Interface(tuple(map(info, stored["inputs"])), tuple(map(info, stored["outputs"])))
+    except (KeyError, TypeError):
+        raise IRError(f"{INTERFACE_ATTRIBUTE} must list inputs and outputs, each with a name, type and shape") from None
+
+
+def write_interface(module: ModuleOp, interface: Interface) -> None:
+    def entry(info: TensorInfo) -> dict[str, object]:
+        shape = ["?" if extent is None else extent for extent in info.shape]
+        return {"name": info.name, "type": info.dtype.name, "shape": shape}
+
+    stored = {"inputs": map(entry, interface.inputs), "outputs": map(entry, interface.outputs)}
+    module.attributes[VERSION_ATTRIBUTE] = to_attribute(FORMAT_VERSION)
+    module.attributes[INTERFACE_ATTRIBUTE] = to_attribute(stored)
+
+
+def interface_of(module: ModuleOp) -> Interface:
+    """The stored interface, or for hand-written IR the one that the entry function's signature implies."""
+    if stored := read_interface(module):
+        return stored
+    entry = entry_function(module)
+    inputs: list[TensorInfo] = []
+    written: dict[int, TensorInfo] = {}
+    for position, (type, attributes) in enumerate(zip(entry.function_type.inputs, argument_attributes(entry))):
+        if OUTPUT_ATTRIBUTE in attributes:
+            index = attributes[OUTPUT_ATTRIBUTE]
+            written[index] = _describe(type, attributes, f"result{index}")
+        else:
+            inputs.append(_describe(type, attributes, f"arg{position}"))
+    returned = iter(zip(entry.function_type.outputs, result_attributes(entry)))
+    count = len(written) + len(entry.function_type.outputs)
+    outputs = (written.get(index) or _describe(*next(returned), f"result{index}") for index in range(count))
+    return Interface(tuple(inputs), tuple(outputs))
+
+
+def _describe(type: Attribute, attributes: dict[str, Any], default_name: str) -> TensorInfo:
+    return TensorInfo(attributes.get("onnx.name", default_name), dtype_of(element_type(type)), sizes(type))
+
+
+def refined(info: TensorInfo, type: Attribute) -> TensorInfo:
+    """`info` with the rank and the static sizes of `type`. Dynamic sizes keep their names."""
+    if isinstance(type, UnrankedTensorType):
+        return info
+    shape = sizes(type)
+    declared: tuple[Extent, ...] = info.shape if len(info.shape) == len(shape) else (None,) * len(shape)
+    names = (extent if isinstance(extent, str) else None for extent in declared)
+    return replace(info, shape=tuple(name if size is None else size for size, name in zip(shape, names)))
+
+
+def machine_of(module: ModuleOp, cpu: str = "") -> Machine:
+    """The module's target. The first call writes it, for `cpu` or this machine, and a later one may not differ."""
+    stored = get(module, TARGET_ATTRIBUTE)
+    if stored is None:
+        machine = machine_named(cpu)
+        module.attributes[TARGET_ATTRIBUTE] = to_attribute(asdict(machine) | {"features": ",".join(machine.features)})
+        return machine
+    try:
+        machine = Machine(**(stored | {"features": tuple(stored["features"].split(","))}))
+        if machine.vector_bits not in (128, 256, 512) or machine.registers < 8 or machine.l2_bytes <= 0:
+            raise TypeError
+    except (AttributeError, KeyError, TypeError):
+        raise IRError(f"{TARGET_ATTRIBUTE} is not a valid machine description") from None
+    if cpu and cpu != machine.cpu and machine_named(cpu).cpu != machine.cpu:
+        raise PipelineError(f"cpu={cpu} conflicts with the module, which is already compiled for {machine.cpu}")
+    return machine

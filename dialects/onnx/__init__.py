@@ -1,0 +1,1 @@
+"""The `onnx` dialect, built from a table of ONNX's operator schemas."""

@@ -1,0 +1,180 @@
+"""The ops of the `onnx` dialect. An operator's class is made from its schema when it is first used."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, ClassVar, Self
+
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DenseIntOrFPElementsAttr,
+    DenseResourceAttr,
+    FloatAttr,
+    IntegerAttr,
+    IntegerType,
+    NoneType,
+    Signedness,
+    StringAttr,
+    UnitAttr,
+)
+from xdsl.dialects.utils import AbstractYieldOperation
+from xdsl.ir import Attribute, Operation, OpTraits, SSAValue
+from xdsl.irdl import irdl_op_definition, traits_def
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsTerminator, Pure
+from xdsl.utils.exceptions import VerifyException
+
+from glow.dialects.attributes import from_attribute, to_attribute
+from glow.dialects.onnx.schemas import Parameter, Schema, schema_of
+from glow.dialects.types import dtype_of, element_type, is_tensor
+from glow.dialects.weights import Elements
+from glow.support.errors import suggestion
+
+OPSET_ATTRIBUTE = "onnx.opset"
+NONE = NoneType()
+SI64 = IntegerType(64, Signedness.SIGNED)
+
+_SCHEMA_NAMES = {"float32": "float", "float64": "double"}
+_ATTRIBUTE_CLASSES: dict[str, Any] = {"int": IntegerAttr, "float": FloatAttr, "string": StringAttr, "tensor": Elements}
+
+
+class OnnxOp(Operation):
+    """An op that a schema describes. Omitted operands are `none` values; trailing ones may also be left off."""
+
+    schema: ClassVar[Schema]
+    traits: ClassVar[OpTraits] = traits_def(Pure())
+
+    @property
+    def operator(self) -> str:
+        return self.name.removeprefix("onnx.")
+
+    def operand(self, position: int) -> SSAValue | None:
+        """None if it is omitted."""
+        present = position < len(self.operands) and self.operands[position].type != NONE
+        return self.operands[position] if present else None
+
+    def attribute(self, name: str) -> Any:
+        """As a plain value, which is the schema's default if the op does not set it."""
+        stored = self.attributes.get(name)
+        return self.schema.attributes[name].default if stored is None else from_attribute(stored)
+
+    def verify_(self) -> None:
+        bound: dict[str, Attribute] = {}
+        self._verify_values("operand", self.schema.inputs, self.operands, bound)
+        self._verify_values("result", self.schema.outputs, self.results, bound)
+        if len(self.regions) != len(self.schema.subgraphs):
+            raise VerifyException(f"expected {len(self.schema.subgraphs)} regions, not {len(self.regions)}")
+        for name, definition in self.schema.attributes.items():
+            if name in self.attributes and not _has_kind(self.attributes[name], definition.kind):
+                raise VerifyException(f"attribute '{name}' must be of kind {definition.kind}")
+            if name not in self.attributes and definition.required and definition.kind != "graph":
+                raise VerifyException(f"attribute '{name}' is missing")
+        for name in (*self.attributes, *self.properties):
+            is_foreign = "." in name or name == "onnx_node_name"
+            if name in self.properties or not (name in self.schema.attributes or is_foreign):
+                raise VerifyException(f"unknown attribute '{name}'{suggestion(name, self.schema.attributes)}")
+
+    def _verify_values(
+        self, role: str, parameters: Sequence[Parameter], values: Sequence[SSAValue], bound: dict[str, Attribute]
+    ) -> None:
+        if len(values) > len(parameters) and not (parameters and parameters[-1].is_variadic):
+            raise VerifyException(f"expected at most {len(parameters)} {role}s, not {len(values)}")
+        for position in range(max(len(values), len(parameters))):
+            parameter = parameters[min(position, len(parameters) - 1)]
+            what = f"{role} '{parameter.name}'"
+            if position >= len(values) or values[position].type == NONE:
+                if parameter.kind in ("single", "variadic"):
+                    raise VerifyException(f"{what} is missing")
+                continue
+            type = values[position].type
+            if not is_tensor(type):
+                raise VerifyException(f"{what} must be a tensor, not {type}")
+            element, name = element_type(type), dtype_of(element_type(type)).name
+            allowed = self.schema.allowed_types(parameter)
+            # Sequences and optionals have no type yet. The lowering refuses every op that makes one.
+            if f"({_SCHEMA_NAMES.get(name, name)})" not in allowed and any(kind[0] == "(" for kind in allowed):
+                raise VerifyException(f"{what} cannot have elements of type {element}")
+            if parameter.kind != "mixed" and bound.setdefault(parameter.type, element) != element:
+                raise VerifyException(f"{what} has elements of type {element}, expected {bound[parameter.type]}")
+
+
+def _has_kind(attribute: Attribute, kind: str) -> bool:
+    if kind.endswith("s"):
+        return isinstance(attribute, ArrayAttr) and all(_has_kind(item, kind[:-1]) for item in attribute.data)
+    return isinstance(attribute, _ATTRIBUTE_CLASSES.get(kind, Attribute))
+
+
+class ConstantOp(Operation):
+    """`onnx.Constant dense<...> : T`. The importer brings ONNX's other forms of constant to this one."""
+
+    name = "onnx.Constant"
+    traits: ClassVar[OpTraits] = traits_def(Pure())
+
+    @classmethod
+    def of(cls, elements: Elements) -> Self:
+        return cls.create(result_types=[elements.get_type()], attributes={"value": elements})
+
+    def verify_(self) -> None:
+        value = self.attributes.get("value")
+        if not isinstance(value, DenseIntOrFPElementsAttr | DenseResourceAttr):
+            raise VerifyException("expected a dense or dense_resource attribute 'value'")
+        if self.operands or self.result_types != (value.get_type(),):
+            raise VerifyException(f"expected no operands, and one result of type {value.get_type()}")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        value = parser.parse_attribute()
+        if not isinstance(value, DenseIntOrFPElementsAttr | DenseResourceAttr):
+            parser.raise_error("expected a dense or dense_resource attribute")
+        return cls.of(value)
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(" ")
+        printer.print_attribute(self.attributes["value"])
+
+
+class NoValueOp(Operation):
+    """Stands for an omitted operand."""
+
+    name = "onnx.NoValue"
+    traits: ClassVar[OpTraits] = traits_def(Pure())
+
+    @classmethod
+    def new(cls) -> Self:
+        return cls.create(result_types=[NONE], attributes={"value": UnitAttr()})
+
+    def verify_(self) -> None:
+        if self.operands or self.result_types != (NONE,):
+            raise VerifyException("expected no operands, and one result of type none")
+
+
+class CustomOp(Operation):
+    """A node without a schema, named by `function_name` and `domain_name`."""
+
+    name = "onnx.Custom"
+    traits: ClassVar[OpTraits] = traits_def(Pure())
+
+
+@irdl_op_definition
+class YieldOp(AbstractYieldOperation[Attribute]):
+    """Ends a subgraph."""
+
+    name = "onnx.Yield"
+    traits = traits_def(IsTerminator())
+
+
+@cache
+def onnx_op_class(name: str) -> type[Operation] | None:
+    if not name.startswith("onnx."):
+        return None
+    for special in (ConstantOp, NoValueOp, CustomOp, YieldOp):
+        if special.name == name:
+            return special
+    operator = name.removeprefix("onnx.")
+    schema = schema_of(operator)
+    return None if schema is None else type(f"{operator}Op", (OnnxOp,), {"name": name, "schema": schema})
+
+
+def onnx_attribute(value: object) -> Attribute:
+    """As onnx-mlir writes it: a lone integer is an si64."""
+    return IntegerAttr(value, SI64) if isinstance(value, int) else to_attribute(value)

@@ -1,0 +1,100 @@
+"""IR to text. xDSL's printer, with exact constants and the choice of where weights go."""
+
+import io
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from xdsl.dialects.builtin import AnyFloat, DenseIntOrFPElementsAttr, DenseResourceAttr, ModuleOp
+from xdsl.ir import Attribute, Operation
+from xdsl.printer import Printer
+
+from glow.dialects import weights
+from glow.dialects.attributes import to_attribute
+from glow.dialects.module import WEIGHTS_ATTRIBUTE
+from glow.dialects.weights_file import write_weights
+from glow.support.arrays import ALIGNMENT, raw_bytes
+from glow.support.files import replacing
+
+
+class GlowPrinter(Printer):
+    def __init__(self, stream: IO[str], generic: bool = False, locations: bool = False) -> None:
+        super().__init__(stream, print_generic_format=generic, print_debuginfo=locations)
+        self.resources: dict[str, DenseResourceAttr] = {}
+        """What has been printed, by the name that it got."""
+        self._names: dict[str, str] = {}
+        self._next_suffix: dict[str, int] = {}
+
+    def print_attribute(self, attribute: Attribute) -> None:
+        if isinstance(attribute, DenseIntOrFPElementsAttr | DenseResourceAttr):
+            self.print_elements(attribute)
+            self.print_string(" : ")
+            attribute = attribute.get_type()
+        super().print_attribute(attribute)
+
+    def print_elements(self, attribute: weights.Elements) -> None:
+        """Prints an array without its type."""
+        if isinstance(attribute, DenseResourceAttr):
+            self.print_string(f"dense_resource<{self._resource_name(attribute)}>")
+        elif _mixes_zeros(attribute):
+            self.print_string("dense<")
+            attribute._print_dense_list(attribute.get_values(), attribute.get_shape(), self)
+            self.print_string(">")
+        else:
+            attribute.print_without_type(self)
+
+    def _resource_name(self, attribute: DenseResourceAttr) -> str:
+        handle = attribute.resource_handle.data
+        if handle not in self._names:
+            name = stem = weights.handle_name(handle)
+            while name in self.resources:
+                self._next_suffix[stem] = self._next_suffix.get(stem, 0) + 1
+                name = f"{stem}_{self._next_suffix[stem]}"
+            self._names[handle], self.resources[name] = name, attribute
+        return self._names[handle]
+
+
+def _mixes_zeros(attribute: DenseIntOrFPElementsAttr) -> bool:
+    """Whether it holds just 0.0 and -0.0, which xDSL would print as a splat of the first."""
+    if not isinstance(attribute.get_element_type(), AnyFloat) or any(attribute.iter_values()):
+        return False
+    return len(set(np.signbit(attribute.get_values()))) > 1
+
+
+def _print(op: Operation, generic: bool, locations: bool) -> tuple[str, dict[str, DenseResourceAttr]]:
+    stream = io.StringIO()
+    printer = GlowPrinter(stream, generic, locations)
+    printer.print_op(op)
+    return stream.getvalue() + "\n", printer.resources
+
+
+def to_text(op: Operation, *, inline_weights: bool = False, generic: bool = False, locations: bool = False) -> str:
+    """The text of an op. Large constants are left out, unless they are to go inline as MLIR's `dialect_resources`."""
+    text, resources = _print(op, generic, locations)
+    if not inline_weights or not resources:
+        return text
+    prefix = "0x" + ALIGNMENT.to_bytes(4, "little").hex()
+    blobs = ",\n".join(
+        f'      {name}: "{prefix}{raw_bytes(weights.array_of(resource)).hex().upper()}"'
+        for name, resource in resources.items()
+    )
+    return f"{text}\n{{-#\n  dialect_resources: {{\n    builtin: {{\n{blobs}\n    }}\n  }}\n#-}}\n"
+
+
+def save_module(module: ModuleOp, path: Path, *, generic: bool = False, locations: bool = False) -> None:
+    """Writes the text to `path`, and the large constants to a file beside it that the text names."""
+    text, resources = _print(module, generic, locations)
+    arrays = {name: weights.array_of(resource) for name, resource in resources.items() if weights.has_data(resource)}
+    with replacing(path) as file:
+        if not arrays or (path.exists() and not path.is_file()):
+            file.write(text.encode())
+            return
+        weights_path = path.with_name(path.name + ".weights")
+        with replacing(weights_path) as weights_file:
+            checksum = write_weights(weights_file, arrays)
+            module.attributes[WEIGHTS_ATTRIBUTE] = to_attribute({"file": weights_path.name, "checksum": checksum})
+            try:
+                file.write(_print(module, generic, locations)[0].encode())
+                file.flush()
+            finally:
+                del module.attributes[WEIGHTS_ATTRIBUTE]

@@ -1,0 +1,134 @@
+"""Small edits and questions that many passes share."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from xdsl.dialects.builtin import FunctionType, ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import Rewriter
+from xdsl.traits import IsTerminator, is_side_effect_free
+
+from glow.dialects.attributes import get
+from glow.dialects.buffers import READS
+from glow.dialects.types import is_memref
+
+_ALLOCATIONS = {"memref.alloc", "memref.alloca"}
+
+
+def replace(op: Operation, values: Sequence[SSAValue] = ()) -> None:
+    """Erases an op, and gives its users these values instead of its results."""
+    for result, value in zip(op.results, values):
+        result.replace_all_uses_with(value)
+    op.detach()
+    op.erase()
+
+
+def retype(value: SSAValue, type: object) -> SSAValue:
+    """Changes the type of a value. The value itself is replaced, so use the one that is returned."""
+    return value if value.type == type else Rewriter.replace_value_with_new_type(value, type)  # type: ignore[arg-type]
+
+
+def users(value: SSAValue) -> list[Operation]:
+    return list(dict.fromkeys(use.operation for use in value.uses))
+
+
+def blocks_in(op: Operation) -> list[Block]:
+    """Every block inside an op, outer ones first, but for the bodies of structured ops and pads."""
+    blocks: list[Block] = []
+    if not op.name.startswith(("linalg.", "tensor.")):
+        for block in (block for region in op.regions for block in region.blocks):
+            blocks.append(block)
+            blocks.extend(inner for child in block.ops if child.regions for inner in blocks_in(child))
+    return blocks
+
+
+def ops_in(op: Operation) -> list[Operation]:
+    """The ops of `blocks_in`, each block's in order."""
+    return [child for block in blocks_in(op) for child in block.ops]
+
+
+def ancestor_in(block: Block, op: Operation | None) -> Operation | None:
+    """The op of `block` that is or contains `op`."""
+    while op is not None and op.parent is not block:
+        op = op.parent_op()
+    return op
+
+
+def free_values(ops: Iterable[Operation]) -> list[SSAValue]:
+    """The values that these ops use, at any depth, and do not define."""
+    nested = [inner for op in ops for inner in op.walk()]
+    defined: set[SSAValue] = {result for op in nested for result in op.results}
+    defined.update(value for op in nested for region in op.regions for block in region.blocks for value in block.args)
+    return list(dict.fromkeys(operand for op in nested for operand in op.operands if operand not in defined))
+
+
+def is_pure(op: Operation) -> bool:
+    """Whether an op's results depend on its operands alone, and it does nothing else."""
+    if op.name.startswith(("linalg.", "onnx.", "tensor.", "arith.", "math.", "vector.", "scf.")):
+        if op.name in ("vector.print", "scf.while") or any(is_memref(operand.type) for operand in op.operands):
+            return False
+        return all(is_pure(inner) for region in op.regions for inner in region.walk())
+    return op.name == "affine.apply" or is_side_effect_free(op)
+
+
+def is_dead(op: Operation) -> bool:
+    if any(result.first_use for result in op.results) or op.has_trait(IsTerminator) or op.name == "func.func":
+        return False
+    return op.name in READS or op.name in _ALLOCATIONS or (bool(op.results) and is_pure(op))
+
+
+def erase_dead_ops(root: Operation) -> None:
+    for op in reversed(list(root.walk())[1:]):
+        if is_dead(op):
+            replace(op)
+
+
+def update_signature(function: FuncOp) -> None:
+    """Makes a function's type match its arguments and what it returns."""
+    entry = function.body.blocks[0]
+    returned = next(returns_of(function), None)
+    results = returned.operand_types if returned else function.function_type.outputs.data
+    function.function_type = FunctionType.from_lists(entry.arg_types, results)
+
+
+def returns_of(function: FuncOp) -> Iterator[Operation]:
+    return (block.last_op for block in function.body.blocks if block.last_op and block.last_op.name == "func.return")
+
+
+class SymbolNames:
+    """Hands out names that no symbol of a module has."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self._taken = {get(op, "sym_name") for op in module.ops}
+        self._next: dict[str, int] = {}
+
+    def new(self, stem: str) -> str:
+        name = stem
+        while name in self._taken:
+            self._next[stem] = self._next.get(stem, 0) + 1
+            name = f"{stem}_{self._next[stem]}"
+        self._taken.add(name)
+        return name
+
+
+def fingerprint(op: Operation, ignored: str = "") -> Hashable:
+    """Equal for two ops exactly if they compute the same from the same values, whatever their property `ignored`."""
+    numbers: dict[SSAValue | Block, int] = {}
+
+    def number(values: Iterable[SSAValue | Block]) -> None:
+        for value in values:
+            numbers[value] = len(numbers)
+
+    def describe(op: Operation) -> Hashable:
+        number(block for region in op.regions for block in region.blocks)
+        regions = tuple(tuple(map(describe_block, region.blocks)) for region in op.regions)
+        operands = tuple(numbers.get(operand, operand) for operand in (*op.operands, *op.successors))
+        number(op.results)
+        attributes = frozenset(item for item in (op.properties | op.attributes).items() if item[0] != ignored)
+        return op.name, operands, op.result_types, attributes, regions
+
+    def describe_block(block: Block) -> Hashable:
+        number(block.args)
+        return block.arg_types, tuple(map(describe, block.ops))
+
+    return describe(op)

@@ -1,0 +1,111 @@
+"""How a structured op's loops are to be tiled, vectorised and shared among threads. docs/schedules.md explains it."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from xdsl.ir import Operation
+
+from glow.dialects.attributes import get, to_attribute
+from glow.dialects.locations import located
+from glow.dialects.structured import Structured
+from glow.support.errors import IRError, suggestion
+
+SCHEDULE_ATTRIBUTE = "glow.schedule"
+FUSED_ATTRIBUTE = "glow.fused"
+"""On an op that runs inside a reduction's tiles: as its "init", or as its "epilogue"."""
+
+MAX_TILE_ELEMENTS = 16384
+"""Over all rows and unrolled steps. It only keeps a mistyped schedule from producing endless code."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A tile is `rows` by `columns` points of the loops, held in registers. A task is a block of tiles."""
+
+    column_loop: int = -1
+    """The loop that becomes vector lanes, or -1 for none. If it is a reduction, the lanes are combined at its end."""
+    columns: int = 1
+    row_loops: tuple[int, ...] = ()
+    """Parallel loops that are flattened into one list of rows. Every other parallel loop counts tasks."""
+    rows: int = 1
+    task_rows: int = 0
+    """In tiles; 0 for all of them."""
+    task_columns: int = 0
+    columns_first: bool = False
+    """Whether consecutive tasks keep their columns, rather than their rows."""
+    reduction_block: int = 0
+    """How many steps of the first reduction loop all the rows of a task take before the next ones; 0 for all."""
+    unrolled_loops: tuple[int, ...] = ()
+    prefetch: bool = False
+    """Whether to fetch the second input's next block into the cache, while working on this one."""
+    parallel: bool = False
+    """Whether tasks are shared among threads."""
+
+    def attach(self, op: Operation) -> None:
+        defaults = asdict(Schedule())
+        op.attributes[SCHEDULE_ATTRIBUTE] = to_attribute({k: v for k, v in asdict(self).items() if v != defaults[k]})
+
+
+def schedule_of(op: Structured) -> Schedule | None:
+    """The op's schedule, if it has one. It may have been edited, so it is checked."""
+    stored = get(op.op, SCHEDULE_ATTRIBUTE)
+    if stored is None:
+        return None
+    try:
+        schedule = _parsed(stored)
+        _check(schedule, op)
+    except ValueError as reason:
+        raise IRError(located(op.op, f"has an illegal schedule: {reason}")) from None
+    return schedule
+
+
+def _parsed(stored: object) -> Schedule:
+    if not isinstance(stored, dict):
+        raise ValueError("it must be a dictionary")
+    defaults = asdict(Schedule())
+    values: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
+    }
+    for name, value in values.items():
+        if name not in defaults:
+            raise ValueError(f"unknown entry '{name}'{suggestion(name, defaults)}")
+        kind = type(defaults[name])
+        if type(value) is not kind or (kind is tuple and not all(type(item) is int for item in value)):
+            raise ValueError(f"{name} must be {'a list of loops' if kind is tuple else f'of type {kind.__name__}'}")
+    return Schedule(**values)
+
+
+def _check(schedule: Schedule, op: Structured) -> None:
+    def require(condition: bool, reason: str) -> None:
+        if not condition:
+            raise ValueError(reason)
+
+    column, rows, unrolled = schedule.column_loop, schedule.row_loops, schedule.unrolled_loops
+    require(op.is_regular, "only an op with one output and a body of plain arithmetic can have one")
+    require(-1 <= column < len(op.extents), f"column_loop is {column}, but the op has {len(op.extents)} loops")
+    require(min(schedule.rows, schedule.columns) >= 1, "rows and columns must be at least 1")
+    require(min(schedule.task_rows, schedule.task_columns, schedule.reduction_block) >= 0, "a block size is negative")
+    require(column >= 0 or schedule.columns == 1, "columns need a column_loop")
+    require(bool(rows) or schedule.rows == 1, "rows need row_loops")
+    require(len({column, *rows, *unrolled}) == 1 + len(rows) + len(unrolled), "a loop is named twice")
+    require(set(rows) <= set(op.parallel_loops), f"row_loops must be among the parallel loops, {op.parallel_loops}")
+    require(
+        set(unrolled) <= set(op.reduction_loops), f"unrolled_loops must be among the reductions, {op.reduction_loops}"
+    )
+    elements = schedule.rows * schedule.columns
+    for extent in (op.extents[position] for position in unrolled):
+        require(isinstance(extent, int), "an unrolled loop needs a static extent")
+        elements *= extent if isinstance(extent, int) else 1
+    require(
+        elements <= MAX_TILE_ELEMENTS, f"an unrolled tile has {elements} elements; the limit is {MAX_TILE_ELEMENTS}"
+    )
+    if column in op.reduction_loops:
+        require(op.combiner is not None, f"column_loop {column} is a reduction whose terms cannot be reordered")
+        require(
+            not (schedule.reduction_block or unrolled or schedule.prefetch), "a vectorised reduction takes no blocks"
+        )
+    if schedule.reduction_block:
+        require(
+            bool(op.reduction_loops) and op.reduction_loops[0] not in unrolled, "reduction_block has no loop to split"
+        )
+    require(not schedule.prefetch or len(op.inputs) >= 2, "prefetch needs a second input")

@@ -1,0 +1,164 @@
+"""Emits the ops that create, slice and reshape arrays. Each works on tensors and on memrefs."""
+
+from collections.abc import Sequence
+
+from xdsl.ir import Attribute, Block, SSAValue
+
+from glow.dialects.attributes import to_attribute
+from glow.dialects.emitter import Emitter, segment_sizes
+from glow.dialects.index import Dim, Shape, product, row_major_strides
+from glow.dialects.shapes import Window, shape_of
+from glow.dialects.types import (
+    INDEX,
+    Sizes,
+    element_type,
+    is_tensor,
+    memref_type,
+    sizes,
+    static_layout,
+    static_part,
+    strided_type,
+    tensor_type,
+)
+from glow.dialects.weights import elements_attribute
+from glow.support.arrays import Array
+
+
+def _dialect(value: SSAValue) -> str:
+    return "tensor" if is_tensor(value.type) else "memref"
+
+
+def _reshaped_type(value: SSAValue, shape: Sequence[object]) -> Attribute:
+    return (tensor_type if is_tensor(value.type) else memref_type)(shape, element_type(value.type))
+
+
+def constant_tensor(emit: Emitter, array: Array, element: Attribute, name: str = "weights") -> SSAValue:
+    elements = elements_attribute(array, element, name)
+    return emit.value("arith.constant", (), elements.get_type(), value=elements)
+
+
+def empty(emit: Emitter, shape: Sequence[Dim], element: Attribute) -> SSAValue:
+    return emit.value("tensor.empty", emit.split(shape)[1], tensor_type(shape, element))
+
+
+def allocate(emit: Emitter, shape: Sequence[Dim], element: Attribute) -> SSAValue:
+    dynamic = emit.split(shape)[1]
+    type = memref_type(shape, element)
+    return emit.value("memref.alloc", dynamic, type, operandSegmentSizes=segment_sizes(len(dynamic), 0))
+
+
+def cast(emit: Emitter, value: SSAValue, type: Attribute) -> SSAValue:
+    """The same array, with more or fewer of its sizes static."""
+    return value if value.type == type else emit.value(f"{_dialect(value)}.cast", [value], type)
+
+
+def _windowed(emit: Emitter, name: str, arrays: Sequence[SSAValue], window: Window, type: Attribute) -> SSAValue:
+    (offsets, lengths, steps), dynamic = zip(*map(emit.split, (window.offsets, window.sizes, window.steps)))
+    return emit.value(
+        name,
+        [*arrays, *(value for group in dynamic for value in group)],
+        type,
+        static_offsets=offsets,
+        static_sizes=lengths,
+        static_strides=steps,
+        operandSegmentSizes=segment_sizes(*(1 for _ in arrays), *map(len, dynamic)),
+    )
+
+
+def _times(a: int | None, b: int | None) -> int | None:
+    return 0 if 0 in (a, b) else None if a is None or b is None else a * b
+
+
+def take(emit: Emitter, value: SSAValue, window: Window, axes: Sequence[int] | None = None) -> SSAValue:
+    """A slice of a tensor, or a subview of a memref. Of its axes only `axes` remain."""
+    axes = range(len(window.sizes)) if axes is None else axes
+    shape = static_part([window.sizes[axis] for axis in axes])
+    element = element_type(value.type)
+    if is_tensor(value.type):
+        return _windowed(emit, "tensor.extract_slice", [value], window, tensor_type(shape, element))
+    strides, offset = static_layout(value.type)
+    parts = [offset, *map(_times, static_part(window.offsets), strides)]
+    start = None if None in parts else sum(part or 0 for part in parts)
+    steps = list(map(_times, static_part(window.steps), strides))
+    type = strided_type(shape, element, tuple(steps[axis] for axis in axes), start)
+    return _windowed(emit, "memref.subview", [value], window, type)
+
+
+def reinterpret(emit: Emitter, buffer: SSAValue, shape: Sequence[Dim]) -> SSAValue:
+    """A row-major memref seen in another shape."""
+    window = Window((0,), tuple(shape), row_major_strides(shape))
+    return _windowed(emit, "memref.reinterpret_cast", [buffer], window, _reshaped_type(buffer, shape))
+
+
+def pad(emit: Emitter, value: SSAValue, low: Sequence[Dim], high: Sequence[Dim], fill: SSAValue) -> SSAValue:
+    """A `tensor.pad`."""
+    body = Emitter(Block(arg_types=[INDEX] * len(low)), emit.location)
+    body.op("tensor.yield", [fill])
+    (static_low, dynamic_low), (static_high, dynamic_high) = emit.split(low), emit.split(high)
+    shape = [None if size is None else size + a + b for size, a, b in zip(sizes(value.type), low, high)]
+    static = [size if isinstance(a, int) and isinstance(b, int) else None for size, a, b in zip(shape, low, high)]
+    return emit.op(
+        "tensor.pad",
+        [value, *dynamic_low, *dynamic_high],
+        [_reshaped_type(value, static)],
+        body.block,
+        static_low=static_low,
+        static_high=static_high,
+        operandSegmentSizes=segment_sizes(1, len(dynamic_low), len(dynamic_high)),
+    ).results[0]
+
+
+def concatenate(emit: Emitter, values: Sequence[SSAValue], axis: int) -> SSAValue:
+    """A `tensor.concat`."""
+    columns = list(zip(*(sizes(value.type) for value in values)))
+    shape = [next((size for size in column if size is not None), None) for column in columns]
+    shape[axis] = None if None in columns[axis] else sum(columns[axis])
+    return emit.value("tensor.concat", values, _reshaped_type(values[0], shape), dim=to_attribute(axis))
+
+
+def reshape(emit: Emitter, value: SSAValue, shape: Sequence[Dim], current: Sequence[Dim] | None = None) -> SSAValue:
+    """Collapses and then expands no more axes than it must. The number of elements has to stay the same."""
+    source, target = tuple(shape_of(value) if current is None else current), tuple(shape)
+    if source == target:
+        return value
+    if not source or not target:
+        value = cast(emit, value, _reshaped_type(value, (1,) * len(source)))
+        return expand(emit, value, [], target) if target else _collapse(emit, value, [])
+    merged, split = _common_groups(source, target)
+    if len(merged) < len(source):
+        value = _collapse(emit, value, merged)
+    value = cast(emit, value, _reshaped_type(value, _merged_sizes(static_part(target), split)))
+    return expand(emit, value, split, target) if len(split) < len(target) else value
+
+
+def _merged_sizes(shape: Sizes, groups: list[list[int]]) -> list[Dim | None]:
+    parts = [[shape[axis] for axis in group] for group in groups]
+    return [None if None in part else product(size or 0 for size in part) for part in parts]
+
+
+def _collapse(emit: Emitter, value: SSAValue, groups: list[list[int]]) -> SSAValue:
+    type = _reshaped_type(value, _merged_sizes(sizes(value.type), groups))
+    return emit.value(f"{_dialect(value)}.collapse_shape", [value], type, reassociation=to_attribute(groups))
+
+
+def expand(emit: Emitter, value: SSAValue, groups: list[list[int]], shape: Sequence[Dim]) -> SSAValue:
+    static, dynamic = emit.split(shape)
+    return emit.value(
+        f"{_dialect(value)}.expand_shape",
+        [value, *dynamic],
+        _reshaped_type(value, shape),
+        reassociation=to_attribute(groups),
+        static_output_shape=static,
+    )
+
+
+def _common_groups(source: Shape, target: Shape) -> tuple[list[list[int]], list[list[int]]]:
+    """Cuts both shapes wherever the sizes so far have equal products."""
+    cuts = [(0, 0)]
+    for i in range(1, len(source)):
+        for j in range(cuts[-1][1] + 1, len(target)):
+            if product(source[:i]) == product(target[:j]) != 0:
+                cuts.append((i, j))
+                break
+    spans = list(zip(cuts, [*cuts[1:], (len(source), len(target))]))
+    return [list(range(a[0], b[0])) for a, b in spans], [list(range(a[1], b[1])) for a, b in spans]

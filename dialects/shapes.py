@@ -1,0 +1,164 @@
+"""Reads sizes and subscripts out of the IR, as symbolic expressions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+
+from glow.dialects.attributes import get
+from glow.dialects.index import (
+    Dim,
+    Shape,
+    Size,
+    Symbol,
+    as_atom,
+    is_nonnegative,
+    maximum,
+    minimum,
+    product,
+    symbol,
+    variable,
+)
+from glow.dialects.types import rank, sizes
+
+
+def _unsigned(operation: Callable[[Dim, Dim], Dim]) -> Callable[[Dim, Dim], Dim | None]:
+    return lambda a, b: operation(a, b) if is_nonnegative(a) and is_nonnegative(b) and b != 0 else None
+
+
+INDEX_ARITHMETIC: dict[str, Callable[[Dim, Dim], Dim | None]] = {
+    "arith.addi": lambda a, b: a + b,
+    "arith.subi": lambda a, b: a - b,
+    "arith.muli": lambda a, b: a * b,
+    "arith.floordivsi": lambda a, b: a // b if b != 0 else None,
+    "arith.divui": _unsigned(lambda a, b: a // b),
+    "arith.divsi": _unsigned(lambda a, b: a // b),
+    "arith.remui": _unsigned(lambda a, b: a % b),
+    "arith.remsi": _unsigned(lambda a, b: a % b),
+    "arith.minsi": minimum,
+    "arith.maxsi": maximum,
+}
+"""The symbolic meaning of integer ops; None where it has none for these operands."""
+
+MAX_DEPTH = 12
+"""How far back arithmetic is traced. Beyond this a value is simply a symbol, which is always right."""
+
+
+def producer(value: SSAValue, *names: str) -> Operation | None:
+    """The op that defines `value`, if it has one of these names."""
+    return value.op if isinstance(value, OpResult) and value.op.name in names else None
+
+
+def constant_int(value: SSAValue) -> int | None:
+    op = producer(value, "arith.constant", "llvm.mlir.constant")
+    attribute = op.properties["value"] if op else None
+    return attribute.value.data if isinstance(attribute, IntegerAttr) else None
+
+
+def dim_of(value: SSAValue, depth: int = MAX_DEPTH) -> Dim:
+    """What a value of index type computes."""
+    if (constant := constant_int(value)) is not None:
+        return constant
+    if isinstance(value, OpResult) and depth > 0:
+        op = value.op
+        if op.name in INDEX_ARITHMETIC:
+            result = INDEX_ARITHMETIC[op.name](*(dim_of(operand, depth - 1) for operand in op.operands))
+            if result is not None:
+                return result
+        if op.name in ("tensor.dim", "memref.dim"):
+            axis = constant_int(op.operands[1])
+            if axis is not None and 0 <= axis < rank(op.operands[0].type):
+                return shape_of(op.operands[0], depth - 1)[axis]
+    return symbol(value)
+
+
+def mixed(static: Sequence[int | None], dynamic: Sequence[SSAValue], read: Callable[[SSAValue], Dim] = dim_of) -> Shape:
+    """Joins the static and the dynamic entries of a list of sizes or offsets."""
+    values = iter(dynamic)
+    return tuple(read(next(values)) if entry is None or entry == DYNAMIC_INDEX else entry for entry in static)
+
+
+def segments(op: Operation) -> list[Sequence[SSAValue]]:
+    """The operands of an op, grouped as its `operandSegmentSizes` says."""
+    groups: list[Sequence[SSAValue]] = []
+    start = 0
+    for count in get(op, "operandSegmentSizes"):
+        groups.append(op.operands[start : start + count])
+        start += count
+    return groups
+
+
+@dataclass(frozen=True)
+class Window:
+    """The part of an array that a slice or subview takes."""
+
+    offsets: Shape
+    sizes: Shape
+    steps: Shape
+
+    @staticmethod
+    def of(op: Operation, read: Callable[[SSAValue], Dim] = dim_of) -> "Window":
+        parts = zip(("offsets", "sizes", "strides"), segments(op)[-3:])
+        return Window(*(mixed(get(op, f"static_{part}"), dynamic, read) for part, dynamic in parts))
+
+    @staticmethod
+    def dense(offsets: Sequence[Dim], sizes: Sequence[Dim]) -> "Window":
+        return Window(tuple(offsets), tuple(sizes), (1,) * len(sizes))
+
+
+def kept_axes(op: Operation, part: Attribute) -> list[int]:
+    """The axes of a slice that its type `part` keeps. Axes of size 1 may be dropped."""
+    lengths, wanted = get(op, "static_sizes"), list(sizes(part))
+    kept: list[int] = []
+    for axis, length in enumerate(lengths):
+        if len(kept) < len(wanted) and (length != 1 or wanted[len(kept)] == 1):
+            kept.append(axis)
+    return kept
+
+
+def padding_of(op: Operation, read: Callable[[SSAValue], Dim] = dim_of) -> tuple[Shape, Shape]:
+    """What a `tensor.pad` adds before and after."""
+    _, low, high = segments(op)
+    return mixed(get(op, "static_low"), low, read), mixed(get(op, "static_high"), high, read)
+
+
+def padding_value(op: Operation) -> SSAValue | None:
+    """What a `tensor.pad` fills with, unless its body computes that."""
+    body = op.regions[0].block
+    assert body.first_op is not None
+    value = body.first_op.operands[0] if body.first_op is body.last_op else None
+    return None if value in body.args else value
+
+
+def shape_of(value: SSAValue, depth: int = MAX_DEPTH) -> Shape:
+    """The sizes of a tensor or memref, traced back to where they were computed so that equal ones compare equal."""
+    static = sizes(value.type)
+    traced = _traced_shape(value, depth - 1) if None in static and depth > 0 else None
+    traced = traced or tuple(variable(Size(value, axis)) for axis in range(len(static)))
+    return tuple(dim if size is None else size for size, dim in zip(static, traced))
+
+
+def _traced_shape(value: SSAValue, depth: int) -> Shape | None:
+    if not isinstance(value, OpResult):
+        return None
+    op = value.op
+
+    def size(operand: SSAValue) -> Dim:
+        dim = dim_of(operand, depth)
+        return symbol(operand, nonnegative=True) if as_atom(dim) == Symbol(operand) else dim
+
+    match op.name.partition(".")[2]:
+        case "empty" | "alloc" | "alloca":
+            return mixed(sizes(value.type), op.operands, size)
+        case "expand_shape":
+            return mixed(get(op, "static_output_shape"), op.operands[1:], size)
+        case "collapse_shape":
+            source = shape_of(op.operands[0], depth)
+            return tuple(product(source[axis] for axis in group) for group in get(op, "reassociation"))
+        case "extract_slice" | "subview":
+            lengths = Window.of(op, size).sizes
+            return tuple(lengths[axis] for axis in kept_axes(op, value.type))
+    if op.name.startswith("linalg."):
+        return shape_of(op.operands[len(op.operands) - len(op.results) + value.index], depth)
+    return None

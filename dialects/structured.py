@@ -1,0 +1,333 @@
+"""Structured ops, which are loop nests whose subscripts are affine: how to read one, and how to build one.
+
+Nearly every transformation of linalg in Glow is the same move: open a `Tracer` for the new op, and replay the old op's
+body in it with `Structured.evaluate`, deciding what each read of an operand becomes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from xdsl.dialects.builtin import ArrayAttr, ShapedType
+from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
+from xdsl.dialects.linalg.attrs import IteratorType, IteratorTypeAttr
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
+
+from glow.dialects import shaped
+from glow.dialects.affine import from_map, identity, is_affine, to_map
+from glow.dialects.attributes import get, integer
+from glow.dialects.emitter import Emitter, Values, segment_sizes
+from glow.dialects.index import Atom, Dim, Loop, Shape, as_loop, at, loop, loops_in
+from glow.dialects.locations import located
+from glow.dialects.shapes import Window, producer, shape_of
+from glow.dialects.types import I1, INDEX, element_type, is_memref, is_tensor, rank, sizes
+from glow.support.errors import IRError
+
+
+@dataclass(frozen=True)
+class Access:
+    """An operand, and its subscripts in terms of the loops."""
+
+    value: SSAValue
+    subscripts: Shape
+
+    @property
+    def loops(self) -> set[int]:
+        return loops_in(self.subscripts)
+
+    def at(self, point: Sequence[Dim]) -> Access:
+        return Access(self.value, at(self.subscripts, point))
+
+    def is_contiguous_in(self, position: int) -> bool:
+        """Whether a step of that loop is a step to the next element of a row-major array."""
+        moving = [axis for axis, subscript in enumerate(self.subscripts) if position in loops_in([subscript])]
+        if len(moving) != 1 or any(size != 1 for size in sizes(self.value.type)[moving[0] + 1 :]):
+            return False
+        return position not in loops_in([self.subscripts[moving[0]] - loop(position)])
+
+
+Read = Callable[[Access], SSAValue]
+
+
+@dataclass(frozen=True)
+class Structured:
+    """A uniform view of `linalg.generic`, the named linalg ops and `memref.copy`."""
+
+    op: Operation
+    inputs: tuple[Access, ...]
+    outputs: tuple[Access, ...]
+    is_reduction: tuple[bool, ...]
+    """For each loop."""
+    body: Block
+
+    @staticmethod
+    def of(op: Operation | Block | None) -> Structured | None:
+        if isinstance(op, LinalgStructuredOperation):
+            maps = [from_map(map.data) for map in op.get_indexing_maps()]
+            accesses = tuple(map(Access, op.operands, maps))
+            kinds = tuple(kind.data != IteratorType.PARALLEL for kind in op.get_iterator_types())
+            split = len(op.inputs)
+            return Structured(op, accesses[:split], accesses[split:], kinds, op.body.block)
+        if isinstance(op, Operation) and op.name in ("memref.copy", "linalg.broadcast", "linalg.reduce"):
+            # These map the larger operand by identity, and the smaller one without `dimensions`.
+            skipped, reduces = get(op, "dimensions") or [], op.name == "linalg.reduce"
+            count = max(rank(operand.type) for operand in op.operands)
+            every, kept = identity(count), tuple(loop(axis) for axis in range(count) if axis not in skipped)
+            source, target = map(Access, op.operands, (every, kept) if reduces else (kept, every))
+            body = op.regions[0].block if reduces else _copy_body(element_type(source.value.type))
+            return Structured(
+                op, (source,), (target,), tuple(reduces and axis in skipped for axis in range(count)), body
+            )
+        return None
+
+    @property
+    def output(self) -> Access:
+        (output,) = self.outputs
+        return output
+
+    @property
+    def parallel_loops(self) -> list[int]:
+        return [position for position, reduces in enumerate(self.is_reduction) if not reduces]
+
+    @property
+    def reduction_loops(self) -> list[int]:
+        return [position for position, reduces in enumerate(self.is_reduction) if reduces]
+
+    @property
+    def yielded(self) -> Values:
+        assert self.body.last_op is not None
+        return self.body.last_op.operands
+
+    @property
+    def read_inputs(self) -> list[Access]:
+        """The inputs whose elements the body uses. Others only give a loop its extent."""
+        return [access for access, argument in zip(self.inputs, self.body.args) if argument.first_use]
+
+    @property
+    def reads_output(self) -> bool:
+        return any(argument.first_use for argument in self.body.args[len(self.inputs) :])
+
+    @cached_property
+    def extents(self) -> Shape:
+        found: dict[int | None, Dim] = {}
+        for access in (*self.outputs, *self.inputs):
+            for subscript, size in zip(access.subscripts, shape_of(access.value)):
+                position = as_loop(subscript)
+                if position not in found or (isinstance(size, int) and not isinstance(found[position], int)):
+                    found[position] = size
+        if missing := [position for position in range(len(self.is_reduction)) if position not in found]:
+            raise IRError(located(self.op, f"has no operand that gives loop d{missing[0]} its extent"))
+        return tuple(found[position] for position in range(len(self.is_reduction)))
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether it has one output, of which each point of the parallel loops writes an element of its own.
+
+        The optimising passes leave every other op to the plain lowering.
+        """
+        if len(self.outputs) != 1 or not all(_is_plain(op) for op in self.body.ops):
+            return False
+        subscripts = zip(self.output.subscripts, sizes(self.output.value.type))
+        loops = [as_loop(subscript) for subscript, size in subscripts if not (subscript == 0 and size == 1)]
+        return len(loops) == len(self.parallel_loops) and set(loops) == set(self.parallel_loops)
+
+    @property
+    def is_elementwise(self) -> bool:
+        return not self.reduction_loops and self.is_regular and not self.reads_output
+
+    @property
+    def only_moves_data(self) -> bool:
+        """Whether it is a transpose, a broadcast or a fill: an op that costs nothing to repeat."""
+        return self.is_elementwise and all(op.name in ("arith.constant", "linalg.yield") for op in self.body.ops)
+
+    @property
+    def is_contraction(self) -> bool:
+        """Whether it sums products of two operands, as a matmul or a convolution does."""
+        combiner = self.combiner
+        if combiner is None or combiner[0] not in ("arith.addf", "arith.addi") or len(self.read_inputs) != 2:
+            return False
+        multiply = producer(combiner[1], "arith.mulf", "arith.muli")
+        return multiply is not None and set(multiply.operands) == set(self.body.args[:2])
+
+    @property
+    def combiner(self) -> tuple[str, SSAValue] | None:
+        """For a reduction that may be reordered: the op that combines terms, and the term."""
+        if len(self.outputs) != 1 or not self.reduction_loops:
+            return None
+        accumulator, last = self.body.args[-1], producer(self.yielded[0], *COMBINERS)
+        if last is None or accumulator.get_user_of_unique_use() is not last or not last.results[0].has_one_use():
+            return None
+        return last.name, next(operand for operand in last.operands if operand is not accumulator)
+
+    def point_writing(self, subscripts: Sequence[Dim]) -> list[Dim]:
+        """The point of a regular op's loops that writes this element of the output, with reduction loops at 0."""
+        point: list[Dim] = [0] * len(self.is_reduction)
+        for own, given in zip(self.output.subscripts, subscripts):
+            if (position := as_loop(own)) is not None:
+                point[position] = given
+        return point
+
+    def evaluate(self, emit: Emitter, point: Sequence[Dim], read: Read, accumulators: Values = ()) -> list[SSAValue]:
+        """Emits the body at one point of the loops, and gives what it yields.
+
+        `read` gives each input's element. The outputs' elements are `accumulators`, or else are read too.
+        """
+        values: dict[SSAValue, SSAValue] = dict(zip(self.body.args[len(self.inputs) :], accumulators))
+        for argument, access in zip(self.body.args, (*self.inputs, *self.outputs)):
+            if argument.first_use and argument not in values:
+                is_array = is_tensor(access.value.type) or is_memref(access.value.type)
+                values[argument] = read(access.at(point)) if is_array else _scalar(emit, access.value)
+        for op in self.body.ops:
+            if op.name == "linalg.index":
+                values[op.results[0]] = emit.index(point[get(op, "dim")])
+            elif op.name == "arith.constant":
+                values[op.results[0]] = _scalar(emit, op.results[0])
+            elif op is not self.body.last_op:
+                for nested in list(emit.insert(op.clone(values)).walk()):
+                    if nested.name == "linalg.index":
+                        nested.results[0].replace_all_uses_with(Emitter.at(nested).index(point[get(nested, "dim")]))
+                        nested.detach()
+                        nested.erase()
+        return [values.get(value, value) for value in self.yielded]
+
+
+COMBINERS = (
+    *("arith.addf", "arith.mulf", "arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf"),
+    *("arith.addi", "arith.muli", "arith.maxsi", "arith.minsi", "arith.maxui", "arith.minui"),
+    *("arith.andi", "arith.ori", "arith.xori"),
+)
+"""The associative and commutative ops."""
+
+
+def _is_plain(op: Operation) -> bool:
+    """Whether an op in a body is scalar arithmetic or a load, which can be moved, repeated and vectorised."""
+    if op.name.startswith(("arith.", "math.")):
+        return len(op.results) == 1 and not isinstance(op.results[0].type, ShapedType)
+    return op.name in ("linalg.index", "linalg.yield", "tensor.extract", "memref.load", "tensor.dim", "memref.dim")
+
+
+def _scalar(emit: Emitter, value: SSAValue) -> SSAValue:
+    """A scalar for use in `emit`'s block: a constant is made anew there."""
+    op = producer(value, "arith.constant")
+    return emit.pure("arith.constant", (), value.type, value=op.properties["value"]) if op else value
+
+
+@cache
+def _copy_body(element: Attribute) -> Block:
+    body = Block(arg_types=[element, element])
+    Emitter(body).op("linalg.yield", body.args[:1])
+    return body
+
+
+class _BodyEmitter(Emitter):
+    def atom(self, atom: Atom) -> SSAValue:
+        if isinstance(atom, Loop):
+            return self.pure("linalg.index", (), INDEX, dim=integer(atom.position))
+        return super().atom(atom)
+
+
+class Tracer:
+    """Builds a `linalg.generic` from the reads that its body makes.
+
+    The op has its parallel loops first, and no loop of extent 1: that loop's entry in `point` is 0.
+    """
+
+    def __init__(self, outer: Emitter, parallel: Sequence[Dim], reduction: Sequence[Dim] = ()) -> None:
+        self.outer = outer
+        self.body: Emitter = _BodyEmitter(Block(), outer.location)
+        self._extents = [extent for extent in (*parallel, *reduction) if extent != 1]
+        self._parallel_count = sum(extent != 1 for extent in parallel)
+        variables = iter(identity(len(self._extents)))
+        self.point: Shape = tuple(0 if extent == 1 else next(variables) for extent in (*parallel, *reduction))
+        self._inputs: dict[Access, SSAValue] = {}
+
+    def read(self, access: Access) -> SSAValue:
+        """An element of an array. Affine subscripts make it an input, and others a `tensor.extract`."""
+        element = element_type(access.value.type)
+        if not all(map(is_affine, access.subscripts)):
+            return self.body.pure("tensor.extract", [access.value, *self.body.indices(access.subscripts)], element)
+        if access not in self._inputs:
+            self._inputs[access] = self.body.block.insert_arg(element, len(self._inputs))
+        return self._inputs[access]
+
+    def accumulator(self, element: Attribute) -> SSAValue:
+        """The current element of the next output."""
+        return self.body.block.insert_arg(element, len(self.body.block.args))
+
+    def finish(self, outputs: Sequence[Access], yielded: Values) -> Operation:
+        """Creates the op, which writes `yielded` to `outputs`."""
+        block = self.body.block
+        for output in outputs[len(block.args) - len(self._inputs) :]:
+            self.accumulator(element_type(output.value.type))
+        self.body.op("linalg.yield", yielded)
+        for op in reversed(list(block.ops)[:-1]):
+            if not op.regions and op.results and not any(result.first_use for result in op.results):
+                block.erase_op(op)
+        for access, argument in list(self._inputs.items()):
+            if not argument.first_use:
+                block.erase_arg(self._inputs.pop(access))  # type: ignore[arg-type]
+        self._give_every_loop_an_extent(outputs)
+        accesses = [*map(self._trimmed, self._inputs), *outputs]
+        count = len(self._extents)
+        return self.outer.op(
+            "linalg.generic",
+            [access.value for access in accesses],
+            [output.value.type for output in outputs if is_tensor(output.value.type)],
+            block,
+            indexing_maps=ArrayAttr([to_map(count, access.subscripts) for access in accesses]),
+            iterator_types=_iterator_types(self._parallel_count, count),
+            operandSegmentSizes=segment_sizes(len(self._inputs), len(outputs)),
+        )
+
+    def generate(self, shape: Sequence[Dim], element: SSAValue, subscripts: Sequence[Dim] | None = None) -> SSAValue:
+        """Creates an op that yields `element` into a new tensor, by default at `point`."""
+        target = shaped.empty(self.outer, shape, element.type)
+        if isinstance(element, OpResult) and element.op.name == "arith.constant" and element.type != INDEX:
+            return fill(self.outer, _scalar(self.outer, element), target).results[0]
+        output = Access(target, tuple(self.point if subscripts is None else subscripts))
+        return self.finish([output], [element]).results[0]
+
+    def _give_every_loop_an_extent(self, outputs: Sequence[Access]) -> None:
+        """A loop that only appears in sums, as a pooling window does, needs an operand that has just its shape."""
+        plain = {as_loop(subscript) for access in (*self._inputs, *outputs) for subscript in access.subscripts}
+        if missing := [position for position in range(len(self._extents)) if position not in plain]:
+            window = shaped.empty(self.outer, [self._extents[position] for position in missing], I1)
+            self.read(Access(window, tuple(map(loop, missing))))
+
+    def _trimmed(self, access: Access) -> Access:
+        """Linalg requires an axis that a loop indexes directly to be no longer than the loop."""
+        static = sizes(access.value.type)
+        wanted = {
+            axis: self._extents[position]
+            for axis, position in enumerate(map(as_loop, access.subscripts))
+            if position is not None and isinstance(static[axis], int) and isinstance(self._extents[position], int)
+        }
+        if all(static[axis] == extent for axis, extent in wanted.items()):
+            return access
+        lengths = [wanted.get(axis, size) for axis, size in enumerate(shape_of(access.value))]
+        return Access(
+            shaped.take(self.outer, access.value, Window.dense([0] * len(lengths), lengths)), access.subscripts
+        )
+
+
+def fill(emit: Emitter, value: SSAValue, target: SSAValue) -> Operation:
+    """A `linalg.fill`."""
+    body = Block(arg_types=[value.type, value.type])
+    Emitter(body, emit.location).op("linalg.yield", body.args[:1])
+    types = [target.type] if is_tensor(target.type) else []
+    return emit.op("linalg.fill", [value, target], types, body, operandSegmentSizes=segment_sizes(1, 1))
+
+
+def transposed(emit: Emitter, value: SSAValue, order: Sequence[int]) -> SSAValue:
+    """A copy of a tensor whose axis `i` is the axis `order[i]` of the original."""
+    shape = [shape_of(value)[axis] for axis in order]
+    tracer = Tracer(emit, shape)
+    subscripts = tuple(tracer.point[order.index(axis)] for axis in range(len(order)))
+    return tracer.generate(shape, tracer.read(Access(value, subscripts)))
+
+
+@cache
+def _iterator_types(parallel: int, count: int) -> Attribute:
+    return ArrayAttr([IteratorTypeAttr.parallel()] * parallel + [IteratorTypeAttr.reduction()] * (count - parallel))

@@ -1,0 +1,194 @@
+"""Building and reading types. xDSL builds them slowly, so each is built once."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from xdsl.dialects import builtin
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    IndexType,
+    IntegerType,
+    MemRefType,
+    NoneAttr,
+    ShapedType,
+    Signedness,
+    StridedLayoutAttr,
+    TensorType,
+    UnrankedTensorType,
+    VectorType,
+)
+from xdsl.ir import Attribute
+
+from glow.support.arrays import DType
+from glow.support.errors import UnsupportedError
+
+INDEX = IndexType()
+I1, I8, I32, I64 = builtin.i1, builtin.i8, builtin.i32, builtin.i64
+F32, F64 = builtin.f32, builtin.f64
+
+Sizes = tuple[int | None, ...]
+"""None stands for a dynamic size."""
+
+_FLOATS: dict[DType, Attribute] = {np.dtype("float16"): builtin.f16, np.dtype("float32"): F32, np.dtype("float64"): F64}
+
+
+def _dimensions(shape: Sizes) -> list[int]:
+    return [DYNAMIC_INDEX if size is None else size for size in shape]
+
+
+def static_part(shape: Sequence[object]) -> Sizes:
+    """The sizes that are ints, and None for the rest."""
+    return tuple(size if isinstance(size, int) else None for size in shape)
+
+
+def tensor_type(shape: Sequence[object], element: Attribute) -> TensorType[Attribute]:
+    """Every size but an int is dynamic."""
+    return _tensor_type(static_part(shape), element)
+
+
+@cache
+def _tensor_type(shape: Sizes, element: Attribute) -> TensorType[Attribute]:
+    return TensorType(element, _dimensions(shape))
+
+
+def memref_type(shape: Sequence[object], element: Attribute) -> MemRefType[Attribute]:
+    """A row-major memref. Every size but an int is dynamic."""
+    return _memref_type(static_part(shape), element)
+
+
+@cache
+def _memref_type(shape: Sizes, element: Attribute) -> MemRefType[Attribute]:
+    return MemRefType(element, _dimensions(shape))
+
+
+@cache
+def strided_type(shape: Sizes, element: Attribute, strides: Sizes, offset: int | None) -> MemRefType[Attribute]:
+    return MemRefType(element, _dimensions(shape), StridedLayoutAttr(strides, offset))
+
+
+@cache
+def vector_type(lanes: int, element: Attribute) -> VectorType[Attribute]:
+    return VectorType(element, [lanes])
+
+
+def like(shaped: Attribute, element: Attribute) -> Attribute:
+    """`element` in the shape of a vector or tensor, or alone if `shaped` is a scalar."""
+    if isinstance(shaped, VectorType):
+        shape = shaped.get_shape()
+        return vector_type(shape[0], element) if len(shape) == 1 else VectorType(element, shape)
+    return tensor_type(sizes(shaped), element) if isinstance(shaped, TensorType) else element
+
+
+def element_type(type: Attribute) -> Attribute:
+    """The type of the elements, or a scalar type itself."""
+    element: Attribute = getattr(type, "element_type", type)
+    return element
+
+
+def sizes(type: Attribute | ShapedType) -> Sizes:
+    """The shape of a type; a scalar's is empty."""
+    if not isinstance(type, ShapedType):
+        return ()
+    return tuple(None if size == DYNAMIC_INDEX else size for size in type.get_shape())
+
+
+def static_sizes(type: Attribute | ShapedType) -> tuple[int, ...]:
+    shape = tuple(size for size in sizes(type) if size is not None)
+    assert len(shape) == rank(type), f"{type} has a dynamic shape"
+    return shape
+
+
+def rank(type: Attribute | ShapedType) -> int:
+    return type.get_num_dims() if isinstance(type, ShapedType) else 0
+
+
+def is_static(type: Attribute) -> bool:
+    return not isinstance(type, UnrankedTensorType) and None not in sizes(type)
+
+
+def is_tensor(type: Attribute) -> bool:
+    return isinstance(type, TensorType | UnrankedTensorType)
+
+
+def is_memref(type: Attribute) -> bool:
+    return isinstance(type, MemRefType)
+
+
+def is_vector(type: Attribute) -> bool:
+    return isinstance(type, VectorType)
+
+
+def is_float(type: Attribute) -> bool:
+    return isinstance(element_type(type), builtin.AnyFloat)
+
+
+def is_row_major(type: Attribute) -> bool:
+    return isinstance(type, MemRefType) and isinstance(type.layout, NoneAttr)
+
+
+def compatible(a: Attribute | ShapedType, b: Attribute | ShapedType) -> bool:
+    """Whether two shaped types could describe the same array."""
+    assert isinstance(a, Attribute) and isinstance(b, Attribute)
+    same_sizes = all(x is None or y is None or x == y for x, y in zip(sizes(a), sizes(b)))
+    return same_sizes and rank(a) == rank(b) and element_type(a) == element_type(b)
+
+
+def static_layout(type: Attribute) -> tuple[Sizes, int | None]:
+    """A memref's strides and offset, in elements."""
+    assert isinstance(type, MemRefType)
+    if isinstance(type.layout, StridedLayoutAttr):
+        return tuple(type.layout.get_strides()), type.layout.get_offset()
+    if not is_row_major(type):
+        raise UnsupportedError(f"the layout of {type} is not supported; use a strided one")
+    shape = sizes(type)
+    tails = [shape[axis + 1 :] for axis in range(len(shape))]
+    return tuple(None if None in tail else math.prod(size or 0 for size in tail) for tail in tails), 0
+
+
+def bit_width(type: Attribute) -> int:
+    element = element_type(type)
+    if isinstance(element, IndexType):
+        return 64
+    if not isinstance(element, builtin.FixedBitwidthType):
+        raise UnsupportedError(f"the element type {element} is not supported")
+    return element.bitwidth
+
+
+def element_bytes(type: Attribute) -> int:
+    return -(-bit_width(type) // 8)
+
+
+def byte_size(type: Attribute) -> int:
+    return math.prod(static_sizes(type)) * element_bytes(type)
+
+
+@cache
+def dtype_of(element: Attribute) -> DType:
+    """A signless integer reads as signed."""
+    if isinstance(element, IndexType):
+        return np.dtype("int64")
+    if isinstance(element, IntegerType) and element.bitwidth in (1, 8, 16, 32, 64):
+        sign = "u" if element.signedness.data == Signedness.UNSIGNED else ""
+        return np.dtype("bool" if element.bitwidth == 1 else f"{sign}int{element.bitwidth}")
+    for dtype, known in _FLOATS.items():
+        if element == known:
+            return dtype
+    raise UnsupportedError(f"the element type {element} is not supported")
+
+
+@cache
+def signless_type(dtype: DType) -> Attribute:
+    """The element type below the onnx stage, where the ops carry the sign."""
+    if dtype.kind in "biu":
+        return I1 if dtype.kind == "b" else IntegerType(dtype.itemsize * 8)
+    if dtype not in _FLOATS:
+        raise UnsupportedError(f"the element type {dtype} is not supported")
+    return _FLOATS[dtype]
+
+
+@cache
+def onnx_type(dtype: DType) -> Attribute:
+    """The element type in the onnx dialect, where unsigned integers are marked."""
+    return IntegerType(dtype.itemsize * 8, Signedness.UNSIGNED) if dtype.kind == "u" else signless_type(dtype)

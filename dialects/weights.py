@@ -1,0 +1,101 @@
+"""Constant arrays as attributes.
+
+A small array is a `dense` attribute. A large one is a `dense_resource` handle, and its data stays in numpy, often as a
+view of a mapped file, until the last attribute that names it is gone.
+"""
+
+import itertools
+import weakref
+
+import numpy as np
+from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr, DenseResourceAttr, StringAttr
+from xdsl.ir import Attribute, SSAValue
+
+from glow.dialects.types import dtype_of, element_type, onnx_type, static_sizes, tensor_type
+from glow.support.arrays import Array
+from glow.support.errors import IRError
+
+INLINE_ELEMENTS = 64
+"""The largest array that is printed in the text."""
+
+Elements = DenseIntOrFPElementsAttr | DenseResourceAttr
+
+_arrays: dict[str, Array] = {}
+_serial = itertools.count()
+
+
+def new_handle(name: str) -> StringAttr:
+    """A handle that is unique in this process. The printer shows only its name."""
+    return StringAttr(f"{name}.{next(_serial)}")
+
+
+def handle_name(handle: str) -> str:
+    return handle.rpartition(".")[0] or handle
+
+
+def bind(handle: StringAttr, array: Array) -> None:
+    _arrays[handle.data] = array
+    weakref.finalize(handle, _arrays.pop, handle.data, None)
+
+
+def has_data(attribute: DenseResourceAttr) -> bool:
+    return attribute.resource_handle.data in _arrays
+
+
+def elements_attribute(array: Array, element: Attribute | None = None, name: str = "weights") -> Elements:
+    """An attribute that holds `array`, with the onnx dialect's element type unless another is given."""
+    type = tensor_type(array.shape, element or onnx_type(array.dtype))
+    if array.size <= INLINE_ELEMENTS:
+        return DenseIntOrFPElementsAttr(type, BytesAttr(array.tobytes()))  # type: ignore[arg-type]
+    handle = new_handle(name)
+    bind(handle, array)
+    return DenseResourceAttr(handle, type)
+
+
+def retyped(attribute: Elements, type: Attribute) -> Elements:
+    """The same bytes under another type."""
+    if isinstance(attribute, DenseResourceAttr):
+        return DenseResourceAttr(attribute.resource_handle, type)  # type: ignore[arg-type]
+    return DenseIntOrFPElementsAttr(type, attribute.data)  # type: ignore[arg-type]
+
+
+def array_of(attribute: Elements) -> Array:
+    """The data of an attribute. It is shared, so never write to it."""
+    assert isinstance(attribute.type, Attribute)
+    dtype, shape = dtype_of(element_type(attribute.type)), static_sizes(attribute.type)
+    if isinstance(attribute, DenseIntOrFPElementsAttr):
+        # xDSL stores true as -1.
+        stored = np.frombuffer(attribute.data.data, np.uint8 if dtype.kind == "b" else dtype)
+        return (stored != 0 if dtype.kind == "b" else stored).reshape(shape)
+    name = handle_name(attribute.resource_handle.data)
+    if not has_data(attribute):
+        raise IRError(
+            f"the data of dense_resource<{name}> is missing: weights are left out of IR on standard output, "
+            "so write it with `glow-opt -o FILE` or `--weights=inline`"
+        )
+    array = _arrays[attribute.resource_handle.data]
+    if array.shape == shape and array.itemsize == dtype.itemsize:
+        return array.view(dtype)
+    if array.nbytes != np.prod(shape) * dtype.itemsize:
+        raise IRError(f"dense_resource<{name}> holds {array.nbytes} bytes, which do not fit {attribute.type}")
+    return np.ascontiguousarray(array).reshape(-1).view(dtype).reshape(shape)
+
+
+def constant_attribute(value: SSAValue) -> Elements | None:
+    """The elements of a value that an `onnx.Constant` or an `arith.constant` defines."""
+    op = getattr(value, "op", None)
+    if op is None or op.name not in ("onnx.Constant", "arith.constant"):
+        return None
+    attribute = op.get_attr_or_prop("value")
+    return attribute if isinstance(attribute, DenseIntOrFPElementsAttr | DenseResourceAttr) else None
+
+
+def constant_array(value: SSAValue) -> Array | None:
+    attribute = constant_attribute(value)
+    return None if attribute is None else array_of(attribute)
+
+
+def name_of(*values: SSAValue) -> str:
+    """A name for weights that derive from these values: that of the first which is a resource."""
+    resources = (attribute for attribute in map(constant_attribute, values) if isinstance(attribute, DenseResourceAttr))
+    return next((handle_name(resource.resource_handle.data) for resource in resources), "constant")

@@ -1,0 +1,104 @@
+"""Reads a ModelProto from a file or bytes, and the arrays inside it."""
+
+import math
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import numpy as np
+import onnx
+import onnx.parser
+from google.protobuf.message import DecodeError
+
+from glow.dialects.types import signless_type
+from glow.support.arrays import Array, DType
+from glow.support.errors import ModelError, UnsupportedError
+from glow.support.files import read_bytes
+
+TEXT_SUFFIX = ".onnxtxt"
+
+
+def read_model(path: Path) -> onnx.ModelProto:
+    data = read_bytes(path, ModelError)
+    if path.suffix != TEXT_SUFFIX:
+        return decode_model(data, str(path))
+    try:
+        return onnx.parser.parse_model(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ModelError(f"{path} is not UTF-8 text") from None
+    except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError) as error:
+        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        raise ModelError(f"{path} is not valid ONNX text: {' '.join(reason.split())[:300]}") from None
+
+
+def decode_model(data: bytes, name: str) -> onnx.ModelProto:
+    if not data:
+        raise ModelError(f"{name} is empty, not an ONNX model")
+    if data.startswith(b"version https://git-lfs"):
+        raise ModelError(f"{name} is a Git LFS pointer, not the model; fetch it with `git lfs pull`")
+    try:
+        model: onnx.ModelProto = onnx.ModelProto.FromString(data)
+    except DecodeError:
+        raise ModelError(f"{name} is not an ONNX model, or is truncated or damaged") from None
+    if not model.HasField("graph") or not model.opset_import:
+        raise ModelError(f"{name} is not an ONNX model, or is truncated: it lacks a graph or an opset")
+    return model
+
+
+def dtype_of_code(code: int, what: str) -> DType:
+    """The numpy type of one of ONNX's element types."""
+    try:
+        dtype = np.dtype(onnx.helper.tensor_dtype_to_np_dtype(code))
+        signless_type(dtype)
+    except KeyError:
+        raise ModelError(f"{what} has no valid element type") from None
+    except UnsupportedError:
+        name = onnx.TensorProto.DataType.Name(code).lower()
+        raise UnsupportedError(f"{what} has the element type {name}, which is not supported") from None
+    return dtype
+
+
+def read_tensor(tensor: onnx.TensorProto, folder: Path | None) -> Array:
+    """External data is mapped, not read. It must lie inside `folder`, the model's own."""
+    what = f"tensor '{tensor.name}'"
+    dtype, shape = dtype_of_code(tensor.data_type, what), tuple(tensor.dims)
+    try:
+        if min(shape, default=0) < 0:
+            raise ValueError
+        if tensor.data_location == onnx.TensorProto.EXTERNAL:
+            return _external_bytes(tensor, folder, math.prod(shape) * dtype.itemsize).view(dtype).reshape(shape)
+        return onnx.numpy_helper.to_array(tensor)
+    except ValueError:
+        raise ModelError(f"the data of {what} does not fit its shape {list(shape)}") from None
+
+
+def _external_bytes(tensor: onnx.TensorProto, folder: Path | None, size: int) -> Array:
+    entries = {entry.key: entry.value for entry in tensor.external_data}
+    location, offset = entries.get("location", ""), int(entries.get("offset", 0))
+    what = f"the external data of tensor '{tensor.name}'"
+    if folder is None:
+        raise ModelError(f"{what} is in '{location}'; give the model's path, so that it can be found")
+    # The check is on the name, because model caches keep their files as links to a store elsewhere.
+    if Path(location).is_absolute() or ".." in Path(location).parts:
+        raise ModelError(f"{what} is in '{location}', outside the model's folder")
+    path = folder / location
+    if int(entries.get("length", size)) != size or offset < 0:
+        raise ValueError
+    try:
+        if offset + size > path.stat().st_size:
+            raise ModelError(f"{what} runs past the end of {path}, which is truncated")
+        return _mapped(path)[offset : offset + size] if size else np.empty(0, np.uint8)
+    except OSError as cause:
+        raise ModelError(f"cannot read {path}, which holds {what}: {cause.strerror}") from None
+
+
+_maps: WeakValueDictionary[tuple[int, ...], Array] = WeakValueDictionary()
+
+
+def _mapped(path: Path) -> Array:
+    """Each mapping holds a file descriptor, so all the tensors of one file share one."""
+    status = path.stat()
+    key = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
+    mapped = _maps.get(key)
+    if mapped is None:
+        mapped = _maps[key] = np.memmap(path, np.uint8, mode="r")
+    return np.asarray(mapped)

@@ -1,0 +1,1 @@
+"""Evaluates tensor-level IR with whole-array numpy. Constant folding runs on it."""

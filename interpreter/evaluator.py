@@ -1,0 +1,174 @@
+"""Evaluates the tensor, linalg, arith, math, scf and func dialects, op by op."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.traits import SymbolTable
+
+from glow.dialects.attributes import get
+from glow.dialects.locations import located
+from glow.dialects.module import entry_function, interface_of
+from glow.dialects.shapes import Window, kept_axes, mixed, padding_of
+from glow.dialects.structured import Structured
+from glow.dialects.types import dtype_of, element_type, is_memref, signless_type, sizes
+from glow.dialects.weights import constant_array
+from glow.interpreter.arithmetic import evaluate_arithmetic
+from glow.interpreter.structured import evaluate_structured
+from glow.lowering.onnx_to_linalg.conversion import convert_module
+from glow.support.arrays import Array
+from glow.support.errors import RunError, UnsupportedError
+
+
+def interpret(module: ModuleOp, inputs: Sequence[Array]) -> list[Array]:
+    """Runs the entry function of a module at the onnx or the linalg stage."""
+    module = module.clone()
+    convert_module(module)
+    arguments = [x.view(dtype_of(signless_type(x.dtype))) for x in inputs]
+    results = Evaluator().call(entry_function(module).body.block, arguments)
+    return [np.array(x).view(info.dtype) for x, info in zip(results, interface_of(module).outputs)]
+
+
+class Evaluator:
+    def __init__(self) -> None:
+        self.values: dict[SSAValue, Array] = {}
+        self._point: Sequence[Array] = ()
+
+    def __getitem__(self, value: SSAValue) -> Array:
+        """A value that has been computed, or a constant."""
+        if value in self.values:
+            return self.values[value]
+        array = constant_array(value)
+        if array is None:
+            assert isinstance(value.owner, Operation), "an argument has no value"
+            self.run([value.owner])
+            return self.values[value]
+        return array
+
+    def run(self, ops: Iterable[Operation]) -> None:
+        with np.errstate(all="ignore"):
+            for op in ops:
+                self.values.update(zip(op.results, map(np.asarray, self._evaluate(op))))
+
+    def call(self, block: Block, arguments: Sequence[Array]) -> list[Array]:
+        """Runs a block, and gives the operands of its terminator."""
+        *ops, terminator = block.ops
+        self.values.update(zip(block.args, map(np.asarray, arguments)))
+        self.run(ops)
+        return [self[value] for value in terminator.operands]
+
+    def _int(self, value: SSAValue) -> int:
+        return int(self[value])
+
+    def _evaluate(self, op: Operation) -> Sequence[Array]:
+        operands = [self[operand] for operand in op.operands]
+        if (result := evaluate_arithmetic(op, operands)) is not None:
+            return [result]
+        if not any(is_memref(value.type) for value in (*op.operands, *op.results)):
+            if (structured := Structured.of(op)) is not None:
+                return self._structured(structured, operands)
+            if op.name.startswith("tensor."):
+                return [self._tensor_op(op, operands)]
+            if op.name.startswith("scf."):
+                return self._control_flow(op, operands)
+        match op.name:
+            case "arith.constant":
+                array = constant_array(op.results[0])
+                return [np.array(get(op, "value"), dtype_of(op.results[0].type)) if array is None else array]
+            case "linalg.index":
+                return [self._point[get(op, "dim")]]
+            case "func.call":
+                callee = SymbolTable.lookup_symbol(op, get(op, "callee"))
+                assert callee is not None
+                return Evaluator().call(callee.regions[0].block, operands)
+            case "cf.assert":
+                if not operands[0].all():
+                    raise RunError(get(op, "msg"))
+                return []
+        raise _unsupported(op)
+
+    def _structured(self, op: Structured, operands: Sequence[Array]) -> list[Array]:
+        def body(arguments: Sequence[Array], point: Sequence[Array], wanted: Sequence[SSAValue]) -> list[Array]:
+            self._point = point
+            self.call(op.body, arguments)
+            results = [self[value] for value in wanted]
+            for value in (*op.body.args, *(result for inner in op.body.ops for result in inner.results)):
+                del self.values[value]
+            return results
+
+        return evaluate_structured(op, operands, body)
+
+    def _control_flow(self, op: Operation, operands: list[Array]) -> Sequence[Array]:
+        match op.name:
+            case "scf.for":
+                carried = operands[3:]
+                for counter in np.arange(*map(int, operands[:3]), dtype=operands[0].dtype):
+                    carried = self.call(op.regions[0].block, [counter, *carried])
+                return carried
+            case "scf.if":
+                region = op.regions[0 if operands[0] else 1]
+                return self.call(region.block, []) if region.blocks else []
+            case "scf.while":
+                while (checked := self.call(op.regions[0].block, operands))[0]:
+                    operands = self.call(op.regions[1].block, checked[1:])
+                return checked[1:]
+        raise _unsupported(op)
+
+    def _tensor_op(self, op: Operation, operands: list[Array]) -> Array:
+        type = op.results[0].type
+        match op.name.removeprefix("tensor."):
+            case "empty":
+                return np.broadcast_to(
+                    np.zeros((), dtype_of(element_type(type))), self._shape(sizes(type), op.operands)
+                )
+            case "splat":
+                return np.broadcast_to(operands[0], self._shape(sizes(type), op.operands[1:]))
+            case "from_elements":
+                return np.array(operands).reshape(self._shape(sizes(type), ()))
+            case "cast":
+                return operands[0]
+            case "dim":
+                return np.array(operands[0].shape[int(operands[1])])
+            case "extract":
+                return np.asarray(operands[0][tuple(operands[1:])])
+            case "insert":
+                result = operands[1].copy()
+                result[tuple(operands[2:])] = operands[0]
+                return result
+            case "collapse_shape":
+                shape = np.array(operands[0].shape)
+                return operands[0].reshape([shape[group].prod() for group in get(op, "reassociation")])
+            case "expand_shape":
+                return operands[0].reshape(self._shape(get(op, "static_output_shape"), op.operands[1:]))
+            case "reshape":
+                return operands[0].reshape(operands[1])
+            case "concat":
+                return np.concatenate(operands, get(op, "dim"))
+            case "extract_slice":
+                part = operands[0][self._window(op)]
+                return part.reshape([part.shape[axis] for axis in kept_axes(op, type)])
+            case "insert_slice":
+                result, window = operands[1].copy(), self._window(op)
+                result[window] = operands[0].reshape(result[window].shape)
+                return result
+            case "pad":
+                low, high = (np.array(amounts, np.int64) for amounts in padding_of(op, self._int))
+                padded = tuple(low + operands[0].shape + high)
+                (fill,) = self.call(op.regions[0].block, np.indices(padded, sparse=True))
+                result = np.broadcast_to(fill, padded).copy()
+                result[tuple(map(slice, low, low + operands[0].shape))] = operands[0]
+                return result
+        raise _unsupported(op)
+
+    def _shape(self, static: Sequence[int | None], dynamic: Sequence[SSAValue]) -> list[int]:
+        return [size for size in mixed(static, dynamic, self._int) if isinstance(size, int)]
+
+    def _window(self, op: Operation) -> tuple[slice, ...]:
+        window = Window.of(op, self._int)
+        parts = zip(window.offsets, window.sizes, window.steps)
+        return tuple(slice(start, start + length * step, step) for start, length, step in parts)
+
+
+def _unsupported(op: Operation) -> UnsupportedError:
+    return UnsupportedError(located(op, "cannot be interpreted"))

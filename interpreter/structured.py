@@ -1,0 +1,87 @@
+"""Evaluates a structured op. Every value in its body is an array with an axis for each loop."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from glow.dialects.index import Binary, Dim, Loop, as_loop
+from glow.dialects.structured import Access, Structured
+from glow.interpreter.arithmetic import REDUCERS
+from glow.support.arrays import Array
+
+Body = Callable[[Sequence[Array], Sequence[Array], Sequence[SSAValue]], list[Array]]
+"""Given the body's arguments and the loops' variables, computes the wanted values."""
+
+
+def evaluate_structured(op: Structured, operands: Sequence[Array], body: Body) -> list[Array]:
+    accesses = (*op.inputs, *op.outputs)
+    sizes = {as_loop(s): size for access, x in zip(accesses, operands) for s, size in zip(access.subscripts, x.shape)}
+    extents = [sizes[position] for position in range(len(op.is_reduction))]
+    inputs, outputs = operands[: len(op.inputs)], operands[len(op.inputs) :]
+    if 0 in extents:
+        return list(outputs)
+    grid = np.indices(extents, sparse=True)
+    if op.is_regular and (not op.reduction_loops or (op.combiner and op.combiner[0] in REDUCERS)):
+        return [_all_at_once(op, inputs, outputs[0], extents, grid, body)]
+    results = [output.copy() for output in outputs]
+    injective = all({*map(as_loop, output.subscripts)} >= {*op.parallel_loops} for output in op.outputs)
+    serial = op.reduction_loops if injective else list(range(len(extents)))
+    for step in np.ndindex(*(extents[position] for position in serial)):
+        fixed = dict(zip(serial, step))
+        point = [np.asarray(fixed.get(position, axis)) for position, axis in enumerate(grid)]
+        arguments = [x[_subscripts(access, point)] for access, x in zip(accesses, (*inputs, *results))]
+        for access, result, value in zip(op.outputs, results, body(arguments, point, op.yielded)):
+            where = _subscripts(access, point)
+            result[where] = value if np.ndim(result[where]) else value.item()
+    return results
+
+
+def _all_at_once(
+    op: Structured, inputs: Sequence[Array], start: Array, extents: list[int], grid: Sequence[Array], body: Body
+) -> Array:
+    arguments = [_read(access, x, grid) for access, x in zip((*op.inputs, op.output), (*inputs, start))]
+    if op.is_contraction:
+        loops = list(range(len(extents)))
+        a, b = (np.broadcast_to(x, np.broadcast_shapes(x.shape, (1,) * len(loops))) for x in arguments[:2])
+        sums = np.einsum(a, loops, b, loops, op.parallel_loops, optimize=True)
+        value = arguments[-1] + np.expand_dims(sums, op.reduction_loops)
+    elif op.combiner:
+        combine, (terms,) = REDUCERS[op.combiner[0]], body(arguments, grid, [op.combiner[1]])
+        total = combine.reduce(np.broadcast_to(terms, extents), tuple(op.reduction_loops), start.dtype, keepdims=True)
+        value = combine(arguments[-1], total)
+    else:
+        (value,) = body(arguments, grid, op.yielded)
+    # Only views from here on, so that a transposed weight is never copied.
+    kept = [1 if reduces else extent for extent, reduces in zip(extents, op.is_reduction)]
+    order = [position for position in map(as_loop, op.output.subscripts) if position is not None]
+    return np.broadcast_to(value, kept).transpose(order + op.reduction_loops).reshape(start.shape)
+
+
+def _read(access: Access, x: Array, grid: Sequence[Array]) -> Array:
+    loops = [as_loop(subscript) for subscript in access.subscripts if not isinstance(subscript, int)]
+    if None in loops or len(set(loops)) < len(loops):
+        return np.asarray(x[_subscripts(access, grid)])
+    plain = [position for position in loops if position is not None]
+    moving = x[(*(s if isinstance(s, int) else slice(None) for s in access.subscripts), ...)]
+    absent = [position for position in range(len(grid)) if position not in plain]
+    return np.expand_dims(moving.transpose(np.argsort(plain)), absent)
+
+
+def _subscripts(access: Access, point: Sequence[Array]) -> tuple[Any, ...]:
+    return tuple(_value(subscript, point) for subscript in access.subscripts)
+
+
+def _value(dim: Dim, point: Sequence[Array]) -> Any:
+    if isinstance(dim, int):
+        return dim
+    total: Any = dim.constant
+    for atom, weight in dim.terms.items():
+        if isinstance(atom, Loop):
+            total = total + point[atom.position] * weight
+        else:
+            assert isinstance(atom, Binary)
+            quotient, remainder = divmod(_value(atom.lhs, point), _value(atom.rhs, point))
+            total = total + (quotient if atom.kind == "floordiv" else remainder) * weight
+    return total

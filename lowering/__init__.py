@@ -1,0 +1,1 @@
+"""Conversions from one stage to the next, a folder each."""

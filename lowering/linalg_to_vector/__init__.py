@@ -1,0 +1,1 @@
+"""Structured ops on memrefs to loops: plain ones, or tiled, vectorised and parallel as a schedule says."""

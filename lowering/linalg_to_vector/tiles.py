@@ -1,0 +1,243 @@
+"""Emits the code for one register tile: start its sums, run the reduction loops, apply the epilogue, and store."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from xdsl.dialects.arith import FastMathFlagsAttr
+from xdsl.dialects.builtin import BoolAttr
+from xdsl.dialects.utils import FastMathFlag
+from xdsl.dialects.vector import CombiningKindAttr, CombiningKindFlag
+from xdsl.ir import SSAValue
+
+from glow.dialects import shaped
+from glow.dialects.attributes import integer
+from glow.dialects.emitter import Emitter, Values
+from glow.dialects.index import Dim, ceildiv, dot, minimum, product, row_major_strides
+from glow.dialects.schedule import Schedule
+from glow.dialects.shapes import shape_of
+from glow.dialects.structured import Access
+from glow.dialects.types import I32, bit_width, element_bytes, element_type, is_row_major, is_static, vector_type
+from glow.lowering.linalg_to_vector.lanes import CONTRACT, CONTRACTIBLE, Lanes, Piece, pieces_of
+from glow.lowering.linalg_to_vector.nest import Nest
+
+CACHE_LINE = 64
+L2_LOCALITY = 2
+REASSOCIATE = FastMathFlagsAttr([FastMathFlag.REASSOC])
+
+Coordinates = Mapping[int, Dim]
+"""Values for some of the loops."""
+
+
+@dataclass(frozen=True)
+class Segment:
+    """`count` tiles of the same width, side by side from the column `start`."""
+
+    start: Dim
+    count: Dim
+    width: int
+    pieces: Callable[[Dim], list[Piece]]
+    """Given a tile's first column."""
+
+
+def segments_of(extent: Dim, columns: int, lanes: int) -> tuple[Segment, Segment]:
+    """The whole tiles of a row, and the rest of it."""
+    count = extent // columns
+    whole, left = Segment(0, count, columns, lambda _: pieces_of(columns, lanes)), extent - count * columns
+    if isinstance(left, int):
+        return whole, Segment(count * columns, min(left, 1), left, lambda _: pieces_of(left, lanes))
+    # The rest must not straddle a panel of packed weights, so its width divides the tile's.
+    width = math.gcd(lanes, columns)
+    return whole, Segment(
+        count * columns,
+        ceildiv(left, width),
+        width,
+        lambda first: [Piece(0, width, extent - first if width > 1 else None)],
+    )
+
+
+@dataclass(frozen=True)
+class Tile:
+    nest: Nest
+    schedule: Schedule
+    lanes: int
+    rows: Sequence[Coordinates]
+    """Each has all the parallel loops but the columns'."""
+    column: Dim
+    pieces: Sequence[Piece]
+    block: Dim
+    """Which block of the reduction to run."""
+    share: tuple[Dim, Dim]
+    """Its number among the tiles that use the same weights, and how many those are."""
+
+    def emit(self, emit: Emitter) -> None:
+        root = self.nest.root
+        if root.is_elementwise:
+            values = [lanes.evaluate(root, point, {}, root.yielded[0]) for lanes, point in self._cells(emit)]
+            return self._store_sums(emit, values)
+        if self.schedule.column_loop in root.reduction_loops:
+            return self._finish(emit, self._reduce_lanes(emit, self._start(emit)))
+        blocks = reduction_blocks(self.nest, self.schedule)
+        if blocks == 1:
+            return self._finish(emit, self._accumulate(emit, self._start(emit)))
+        is_first, is_last = (emit.compare("eq", *emit.indices((self.block, end))) for end in (0, blocks - 1))
+        sums = self._accumulate(emit, emit.branch(is_first, self._start, self._load_sums))
+        if self.nest.epilogue is None:
+            return self._store_sums(emit, sums)
+        emit.branch(is_last, partial(self._finish, sums=sums), partial(self._store_sums, sums=sums))
+
+    def _cells(self, emit: Emitter, steps: Sequence[Coordinates] = ({},)) -> Iterator[tuple[Lanes, list[Dim]]]:
+        """Each vector of the tile and its point of the loops, for each step of the reduction in turn."""
+        loaded: dict[tuple[Piece | None, Access], SSAValue] = {}
+        for step in steps:
+            for row in self.rows:
+                for piece in self.pieces:
+                    known = {self.schedule.column_loop: self.column + piece.offset + piece.lane, **row, **step}
+                    yield (
+                        Lanes(emit, piece, loaded),
+                        [known.get(loop, 0) for loop in range(len(self.nest.root.extents))],
+                    )
+
+    def _load_sums(self, emit: Emitter) -> Values:
+        return [lanes.widened(lanes.load(self.nest.root.output.at(point))) for lanes, point in self._cells(emit)]
+
+    def _store_sums(self, emit: Emitter, sums: Values) -> None:
+        for (lanes, point), value in zip(self._cells(emit), sums):
+            lanes.store(self.nest.root.output.at(point), value)
+
+    def _start(self, emit: Emitter) -> Values:
+        init, output = self.nest.init, self.nest.root.output
+        if init is None:
+            return self._load_sums(emit)
+        return [
+            lanes.evaluate(init, init.point_writing(output.at(point).subscripts), {}, init.yielded[0])
+            for lanes, point in self._cells(emit)
+        ]
+
+    def _finish(self, emit: Emitter, sums: Values) -> None:
+        """All loads come before all stores, since clamped rows repeat and an epilogue may work in place."""
+        epilogue, output = self.nest.epilogue, self.nest.root.output
+        stores: list[tuple[Lanes, Access, SSAValue]] = []
+        for (lanes, point), value in zip(self._cells(emit), sums):
+            if self.nest.stores_sums:
+                stores.append((lanes, output.at(point), value))
+            if epilogue is not None:
+                own = self.nest.epilogue_point(output.at(point).subscripts)
+                given = {position: value for position, x in enumerate(epilogue.inputs) if x.value is output.value}
+                stores.append(
+                    (lanes, epilogue.output.at(own), lanes.evaluate(epilogue, own, given, epilogue.yielded[0]))
+                )
+        for lanes, access, value in stores:
+            lanes.store(access, value)
+
+    def _accumulate(self, emit: Emitter, sums: Values) -> Values:
+        root, schedule = self.nest.root, self.schedule
+        loops = root.reduction_loops
+        # Only the innermost loops can be unrolled without changing the order of the terms.
+        count = len(loops)
+        while count and loops[count - 1] in schedule.unrolled_loops:
+            count -= 1
+        extents = [root.extents[position] for position in loops]
+        starts: list[Dim] = [0] * len(loops)
+        if reduction_blocks(self.nest, schedule) != 1:
+            size = schedule.reduction_block
+            starts[0] = self.block * size
+            extents[0] = size if extents[0] % size == 0 else minimum(size, extents[0] - starts[0])
+        unrolled = list(np.ndindex(*(extent for extent in extents[count:] if isinstance(extent, int))))
+
+        def body(inner: Emitter, counters: list[Dim], carried: Values) -> Values:
+            if schedule.prefetch:
+                self._prefetch(
+                    inner, dict(zip(loops, starts)), dot(counters, row_major_strides(extents[:count])), count
+                )
+            steps = [dict(zip(loops, (a + b for a, b in zip(starts, (*counters, *rest))))) for rest in unrolled]
+            values = list(carried)
+            for position, (lanes, point) in enumerate(self._cells(inner, steps)):
+                cell = position % len(values)
+                values[cell] = lanes.evaluate(root, point, {len(root.inputs): values[cell]}, root.yielded[0])
+            return values
+
+        return emit.loops(extents[:count], body, sums)
+
+    def _prefetch(self, emit: Emitter, start: Coordinates, step: Dim, rolled: int) -> None:
+        """Packed weights lie in the order of use, so the next block simply follows. Each tile fetches its share."""
+        root, (number, tiles) = self.nest.root, self.share
+        weights, extents = root.inputs[1], [root.extents[position] for position in root.reduction_loops]
+        if not (is_row_major(weights.value.type) and is_static(weights.value.type) and extents):
+            return
+        extents[0] = minimum(extents[0], self.schedule.reduction_block or extents[0])
+        per_step, steps = product(extents[rolled:]) * self.schedule.columns, product(extents[:rolled])
+        share = ceildiv(per_step, tiles if isinstance(tiles, int) else max(self.schedule.task_rows, 1))
+        known = {**self.rows[0], **start, self.schedule.column_loop: self.column}
+        shape = shape_of(weights.value)
+        current = dot(
+            weights.at([known[loop] for loop in range(len(root.extents))]).subscripts, row_major_strides(shape)
+        )
+        flat = shaped.reshape(emit, weights.value, [product(shape)])
+        for offset in range(0, share if isinstance(share, int) else 0, CACHE_LINE // element_bytes(flat.type)):
+            position = current + per_step * steps + (number * steps + step) * share + offset
+            hints = {"isWrite": BoolAttr.from_bool(False), "isDataCache": BoolAttr.from_bool(True)}
+            emit.op("memref.prefetch", [flat, emit.index(position)], localityHint=integer(L2_LOCALITY, I32), **hints)
+
+    def _reduce_lanes(self, emit: Emitter, sums: Values) -> Values:
+        """With a reduction loop as the columns, each lane sums its own terms, and the lanes are combined at the end."""
+        root, column = self.nest.root, self.schedule.column_loop
+        assert root.combiner is not None
+        name, term = root.combiner
+        outer = [position for position in root.reduction_loops if position != column]
+        flags = {"fastmath": CONTRACT} if name in CONTRACTIBLE else {}
+
+        def identity(piece: Piece) -> SSAValue:
+            type = term.type if piece.width == 1 else vector_type(piece.width, term.type)
+            return emit.constant(_identity(name, bit_width(term.type)), type)
+
+        def body(segment: Segment, inner: Emitter, counters: list[Dim], carried: Values) -> Values:
+            first = segment.start + counters[-1] * segment.width
+            part = replace(self, column=first, pieces=segment.pieces(first))
+            values = []
+            for (lanes, point), partial_sum in zip(part._cells(inner, [dict(zip(outer, counters))]), carried):
+                value = lanes.evaluate(root, point, {len(root.inputs): partial_sum}, term)
+                if lanes.piece.active is not None:
+                    value = inner.select(lanes.mask(), value, identity(lanes.piece))
+                values.append(inner.pure(name, [partial_sum, value], **flags))
+            return values
+
+        totals = list(sums)
+        for segment in segments_of(root.extents[column], self.schedule.columns, self.lanes):
+            pieces = segment.pieces(0) if segment.count != 0 else []
+            extents = [*(root.extents[position] for position in outer), segment.count]
+            vectors = emit.loops(extents, partial(body, segment), [identity(p) for _ in self.rows for p in pieces])
+            for position, vector in enumerate(vectors):
+                row = position // len(pieces)
+                totals[row] = emit.pure(name, [totals[row], _across_lanes(emit, name, vector)])
+        return totals
+
+
+def reduction_blocks(nest: Nest, schedule: Schedule) -> Dim:
+    extent = nest.root.extents[nest.root.reduction_loops[0]] if schedule.reduction_block else 0
+    return ceildiv(extent, schedule.reduction_block) if isinstance(extent, int) and extent else 1
+
+
+def _identity(combiner: str, bits: int) -> float:
+    identities: dict[str, float] = {
+        **dict.fromkeys(("mulf", "muli"), 1),
+        **dict.fromkeys(("andi", "minui"), -1),
+        **dict.fromkeys(("maxnumf", "minnumf"), math.nan),
+        "addf": -0.0,
+        "maximumf": -math.inf,
+        "minimumf": math.inf,
+        "maxsi": -(2 ** (bits - 1)),
+        "minsi": 2 ** (bits - 1) - 1,
+    }
+    return identities.get(combiner.removeprefix("arith."), 0)
+
+
+def _across_lanes(emit: Emitter, combiner: str, vector: SSAValue) -> SSAValue:
+    if vector.type == element_type(vector.type):
+        return vector
+    name = combiner.removeprefix("arith.")
+    kind = CombiningKindFlag(name if name.startswith(("max", "min")) else name[:-1])
+    flags = {"fastmath": REASSOCIATE} if name in ("addf", "mulf") else {}
+    return emit.pure("vector.reduction", [vector], element_type(vector.type), kind=CombiningKindAttr(kind), **flags)

@@ -1,0 +1,1 @@
+"""The tensor builder, and the ONNX operators defined on it."""

@@ -1,0 +1,183 @@
+"""Arithmetic on single elements, with ONNX's meaning. The ops are chosen by each element's numpy type."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+from xdsl.ir import SSAValue
+
+from glow.dialects.index import Dim, Expr, symbol
+from glow.dialects.types import I64, INDEX, signless_type
+from glow.lowering.onnx_to_linalg.site import site
+from glow.support.arrays import DType
+from glow.support.errors import ModelError, UnsupportedError
+
+BOOL, INT64, FLOAT32 = np.dtype("bool"), np.dtype("int64"), np.dtype("float32")
+
+_ARITHMETIC = {
+    # For floats, signed integers, and unsigned integers or booleans.
+    "add": ("addf", "addi", "addi"),
+    "subtract": ("subf", "subi", "subi"),
+    "multiply": ("mulf", "muli", "muli"),
+    "divide": ("divf", "divsi", "divui"),
+    "remainder": (None, "remsi", "remui"),
+    "maximum": ("maximumf", "maxsi", "maxui"),
+    "minimum": ("minimumf", "minsi", "minui"),
+    "and": (None, "andi", "andi"),
+    "or": (None, "ori", "ori"),
+    "xor": (None, "xori", "xori"),
+}
+_PREDICATES = {
+    "==": ("oeq", "eq", "eq"),
+    "!=": ("une", "ne", "ne"),
+    "<": ("olt", "slt", "ult"),
+    "<=": ("ole", "sle", "ule"),
+    ">": ("ogt", "sgt", "ugt"),
+    ">=": ("oge", "sge", "uge"),
+}
+
+
+T = TypeVar("T", bound="Operand")
+
+
+def _operator(name: str, reflected: bool = False) -> Callable[[T, Any], T]:
+    return lambda self, other: self.apply(partial(binary, name), *((other, self) if reflected else (self, other)))
+
+
+class Operand(ABC):
+    """Python's operators, for a tensor or for one element. A plain number takes the other operand's type."""
+
+    dtype: DType
+
+    @abstractmethod
+    def apply(self, function: Callable[..., Scalar], *operands: Any) -> Self:
+        """Applies a function of scalars to `operands`, which include this one."""
+
+    __add__, __radd__ = _operator("add"), _operator("add", True)
+    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", True)
+    __mul__, __rmul__ = _operator("multiply"), _operator("multiply", True)
+    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", True)
+    __mod__ = _operator("remainder")
+    __and__, __or__, __xor__ = _operator("and"), _operator("or"), _operator("xor")
+    __lt__, __le__, __gt__, __ge__ = _operator("<"), _operator("<="), _operator(">"), _operator(">=")
+    equals, differs = _operator("=="), _operator("!=")
+    maximum, minimum = _operator("maximum"), _operator("minimum")
+
+    def __neg__(self) -> Self:
+        return self.apply(lambda x: x.unary("arith.negf") if x.is_float else 0 - x, self)
+
+    def __abs__(self) -> Self:
+        if self.dtype.kind in "ub":
+            return self
+        return self.apply(lambda x: x.unary("math.absf" if x.is_float else "math.absi"), self)
+
+    def __invert__(self) -> Self:
+        return self.apply(lambda x: x ^ -1, self)
+
+    def math(self, name: str, *others: Any) -> Self:
+        """A function of the math dialect, such as `exp` or `powf`."""
+        return self.apply(partial(_math, f"math.{name}"), self, *others)
+
+    def where(self, chosen: Any, otherwise: Any) -> Self:
+        """Chooses by this condition."""
+        return self.apply(_select, self, chosen, otherwise)
+
+    def astype(self, dtype: DTypeLike) -> Self:
+        target = np.dtype(dtype)
+        return self if target == self.dtype else self.apply(lambda x: _convert(x, target), self)
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype.kind == "f"
+
+
+@dataclass(frozen=True, eq=False)
+class Scalar(Operand):
+    value: SSAValue
+    dtype: DType
+
+    @staticmethod
+    def of(number: float | Expr, dtype: DTypeLike = INT64) -> Scalar:
+        """A constant, a size or a loop's variable."""
+        dtype, emit = np.dtype(dtype), site().emit
+        if isinstance(number, Expr):
+            value = emit.pure("arith.index_cast", [emit.index(number)], I64)
+            site().dims[value] = number
+            return Scalar(value, INT64).astype(dtype)
+        return Scalar(emit.constant(number, signless_type(dtype)), dtype)
+
+    def apply(self, function: Callable[..., Scalar], *operands: Any) -> Scalar:
+        return function(*operands)
+
+    def unary(self, name: str) -> Scalar:
+        return Scalar(site().emit.pure(name, [self.value]), self.dtype)
+
+    def as_index(self) -> Dim:
+        return symbol(site().emit.pure("arith.index_cast", [self.astype(INT64).value], INDEX))
+
+
+def _unified(*operands: Any) -> list[Scalar]:
+    dtypes = [operand.dtype for operand in operands if isinstance(operand, Scalar)]
+    if len(set(dtypes)) > 1:
+        raise ModelError(f"mixes elements of types {' and '.join(map(str, dtypes))}")
+    return [operand if isinstance(operand, Scalar) else Scalar.of(operand, dtypes[0]) for operand in operands]
+
+
+def binary(name: str, lhs: Any, rhs: Any) -> Scalar:
+    a, b = _unified(lhs, rhs)
+    column = {"f": 0, "i": 1}.get(a.dtype.kind, 2)
+    if name in _PREDICATES:
+        return Scalar(site().emit.compare(_PREDICATES[name][column], a.value, b.value), BOOL)
+    if (op := _ARITHMETIC[name][column]) is None:
+        raise UnsupportedError(f"is not supported on elements of type {a.dtype}")
+    return Scalar(site().emit.pure(f"arith.{op}", [a.value, b.value]), a.dtype)
+
+
+def _math(name: str, *operands: Any) -> Scalar:
+    scalars = _unified(*operands)
+    if not scalars[0].is_float:
+        return _math(name, *(scalar.astype("float64") for scalar in scalars)).astype(scalars[0].dtype)
+    return Scalar(site().emit.pure(name, [scalar.value for scalar in scalars]), scalars[0].dtype)
+
+
+def _select(condition: Scalar, chosen: Any, otherwise: Any) -> Scalar:
+    a, b = _unified(chosen, otherwise)
+    return Scalar(site().emit.select(condition.value, a.value, b.value), a.dtype)
+
+
+def _convert(x: Scalar, target: DType) -> Scalar:
+    source = x.dtype
+    if target == BOOL:
+        return binary("!=", x, 0)
+    if signless_type(source) == signless_type(target):
+        return Scalar(x.value, target)
+    widens = source == BOOL or source.itemsize < target.itemsize
+    sign = "si" if source.kind == "i" else "ui"
+    if source.kind == target.kind == "f":
+        name = "extf" if widens else "truncf"
+    elif source.kind == "f":
+        if target.itemsize < 4:
+            # Out of range, a direct conversion gives poison. Through int32 it wraps, as in ONNX Runtime.
+            return x.astype("int32").astype(target)
+        name = "fptosi" if target.kind == "i" else "fptoui"
+    elif target.kind == "f":
+        name = f"{sign}tofp"
+    else:
+        name = f"ext{sign}" if widens else "trunci"
+    return Scalar(site().emit.pure(f"arith.{name}", [x.value], signless_type(target)), target)
+
+
+def lowest(dtype: DType) -> float:
+    """The identity of `maximum`."""
+    return -np.inf if dtype.kind == "f" else 0 if dtype == BOOL else int(np.iinfo(dtype).min)
+
+
+def highest(dtype: DType) -> float:
+    """The identity of `minimum`."""
+    return np.inf if dtype.kind == "f" else 1 if dtype == BOOL else int(np.iinfo(dtype).max)

@@ -1,0 +1,320 @@
+"""The tensor builder: a few primitives that emit linalg, in which every operator is defined.
+
+    generate((n, m), lambda i, j: x[j, i])                              a transpose
+    reduce((n, m), (k,), lambda i, j, r: a[i, r] * b[r, j])             a matrix product
+    x / (1 + abs(x))                                                    elementwise, with broadcasting
+
+Sizes and subscripts are `Dim`s, so the same definition serves static and dynamic shapes.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+from xdsl.ir import SSAValue
+
+from glow.dialects import shaped
+from glow.dialects.index import Dim, Shape, bounds, minimum, product, symbol
+from glow.dialects.shapes import Window
+from glow.dialects.structured import Access, Tracer
+from glow.dialects.types import I64, signless_type, tensor_type
+from glow.dialects.weights import INLINE_ELEMENTS, constant_array
+from glow.lowering.onnx_to_linalg.elements import known_element
+from glow.lowering.onnx_to_linalg.scalars import BOOL, INT64, Operand, Scalar
+from glow.lowering.onnx_to_linalg.site import site, tracing
+from glow.support.arrays import Array, DType
+from glow.support.errors import ModelError, UnsupportedError
+from glow.support.interface import format_shape
+
+Subscript = Dim | Scalar
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor(Operand):
+    value: SSAValue
+    shape: Shape
+    dtype: DType
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> Dim:
+        return product(self.shape)
+
+    def axis(self, axis: int, extra: int = 0) -> int:
+        """An axis counted from the front. `extra` more than the rank are allowed."""
+        if not -self.rank - extra <= axis < self.rank + extra:
+            raise ModelError(f"has axis {axis}, which is out of range for shape {format_shape(self.shape)}")
+        return axis + self.rank + extra if axis < 0 else axis
+
+    def __getitem__(self, subscripts: Subscript | Iterable[Subscript]) -> Scalar:
+        """One element, inside `generate` or `reduce`. A subscript that is a Scalar makes it a gather."""
+        given = subscripts if isinstance(subscripts, Iterable) else [subscripts]
+        dims = tuple(subscript.as_index() if isinstance(subscript, Scalar) else subscript for subscript in given)
+        if len(dims) != self.rank:
+            raise ModelError(f"expects an operand of rank {len(dims)}, not of shape {format_shape(self.shape)}")
+        if self.size == 0:
+            return Scalar.of(0, self.dtype)
+        if self.size == 1 and (array := self.array) is not None:
+            return Scalar.of(array.item(), self.dtype)
+        if (tracer := site().tracer) is not None:
+            return Scalar(tracer.read(Access(self.value, dims)), self.dtype)
+        emit = site().emit
+        element = emit.pure("tensor.extract", [self.value, *emit.indices(dims)], signless_type(self.dtype))
+        return Scalar(element, self.dtype)
+
+    def broadcast_at(self, subscripts: Sequence[Dim], shape: Sequence[Dim]) -> Scalar:
+        """The element that broadcasting to `shape` puts at these subscripts."""
+        skipped = len(shape) - self.rank
+        return self[
+            # Where a dynamic size may or may not be 1, clamping covers both cases.
+            [
+                0 if own == 1 else i if own == full or isinstance(own, int) else minimum(i, own - 1)
+                for own, full, i in zip(self.shape, shape[skipped:], subscripts[skipped:])
+            ]
+        ]
+
+    def apply(self, function: Callable[..., Scalar], *operands: Any) -> Tensor:
+        return elementwise(function, *operands)
+
+    def reshape(self, shape: Sequence[Dim]) -> Tensor:
+        message = f"cannot reshape {format_shape(self.shape)} to {format_shape(shape)}"
+        require_equal(self.size, product(shape), message)
+        if self.size == 0 or product(shape) == 0:
+            return full(shape, 0, self.dtype)
+        if self.size == 1 and (array := self.array) is not None:
+            return constant(array.reshape([1] * len(shape)))
+        return Tensor(shaped.reshape(site().outer, self.value, shape, self.shape), tuple(shape), self.dtype)
+
+    def transpose(self, order: Sequence[int]) -> Tensor:
+        if sorted(order) != list(range(self.rank)):
+            raise ModelError(f"has {list(order)}, which is not a permutation of {self.rank} axes")
+        shape = [self.shape[axis] for axis in order]
+        return generate(shape, lambda *i: self[[i[order.index(axis)] for axis in range(self.rank)]])
+
+    def slice(self, axis: int, start: Dim, length: Dim, step: int = 1) -> Tensor:
+        """`length` elements along one axis, which must all exist. The step is positive."""
+        shape = replaced(self.shape, axis, length)
+        if shape == self.shape and start == 0 and step == 1:
+            return self
+        if product(shape) == 0:
+            return full(shape, 0, self.dtype)
+        window = Window(replaced((0,) * self.rank, axis, start), shape, replaced((1,) * self.rank, axis, step))
+        return Tensor(shaped.take(site().outer, self.value, window), shape, self.dtype)
+
+    def pad(self, low: Sequence[Dim], high: Sequence[Dim], fill: float | Scalar = 0) -> Tensor:
+        if all(amount == 0 for amount in (*low, *high)):
+            return self
+        element = fill if isinstance(fill, Scalar) else Scalar.of(fill, self.dtype)
+        shape = tuple(size + before + after for size, before, after in zip(self.shape, low, high))
+        return _typed(shaped.pad(site().outer, self.value, low, high, element.value), shape, self.dtype)
+
+    @property
+    def array(self) -> Array | None:
+        """The contents, if this is a constant."""
+        array = constant_array(self.value)
+        return None if array is None else array.view(self.dtype)
+
+    def known_dims(self) -> list[Dim | None]:
+        """The elements of a small integer tensor, with None for those that depend on data."""
+        if not all(isinstance(size, int) for size in self.shape):
+            raise UnsupportedError("needs an operand whose length is known at compile time")
+        return [known_element(self.value, subscripts) for subscripts in np.ndindex(*self.static_shape)]
+
+    def dims(self) -> list[Dim]:
+        """The elements of a small integer tensor. Those that depend on data are read at run time."""
+        found = zip(self.known_dims(), np.ndindex(*self.static_shape))
+        return [self[subscripts].as_index() if dim is None else dim for dim, subscripts in found]
+
+    def ints(self, what: str) -> list[int]:
+        found = self.known_dims()
+        ints = [dim for dim in found if isinstance(dim, int)]
+        if len(ints) < len(found):
+            raise UnsupportedError(f"needs its {what} to be known at compile time")
+        return ints
+
+    def item(self) -> Scalar:
+        """The only element."""
+        require_equal(self.size, 1, f"expects a single value, not shape {format_shape(self.shape)}")
+        return self[[0] * self.rank]
+
+    @property
+    def static_shape(self) -> list[int]:
+        return [size for size in self.shape if isinstance(size, int)]
+
+
+def replaced(dims: Sequence[Any], axis: int, *new: Any) -> tuple[Any, ...]:
+    """A shape or a list of subscripts, with `new` in the place of one entry."""
+    return (*dims[:axis], *new, *dims[axis + 1 :])
+
+
+def _typed(value: SSAValue, shape: Shape, dtype: DType) -> Tensor:
+    """Every tensor's type has just the static sizes of its shape."""
+    return Tensor(shaped.cast(site().outer, value, tensor_type(shape, signless_type(dtype))), shape, dtype)
+
+
+def constant(array: Array) -> Tensor:
+    value = shaped.constant_tensor(site().outer, array, signless_type(array.dtype))
+    return Tensor(value, array.shape, array.dtype)
+
+
+def from_dims(dims: Sequence[Dim]) -> Tensor:
+    """A vector of int64 that holds sizes."""
+    if all(isinstance(dim, int) for dim in dims):
+        return constant(np.array(dims, INT64))
+    elements = [Scalar.of(dim).value for dim in dims]
+    value = site().outer.value("tensor.from_elements", elements, tensor_type([len(dims)], I64))
+    return Tensor(value, (len(dims),), INT64)
+
+
+def generate(shape: Sequence[Dim], element: Callable[..., Scalar]) -> Tensor:
+    """A tensor whose every element is a function of its subscripts."""
+    tracer = Tracer(site().outer, shape)
+    with tracing(tracer):
+        result = element(*tracer.point)
+    if 0 in shape:
+        tracer.body.block.drop_all_references()
+        return Tensor(shaped.empty(site().outer, shape, result.value.type), tuple(shape), result.dtype)
+    return Tensor(tracer.generate(shape, result.value), tuple(shape), result.dtype)
+
+
+def full(shape: Sequence[Dim], value: float, dtype: DTypeLike) -> Tensor:
+    return generate(shape, lambda *_: Scalar.of(value, dtype))
+
+
+def reduce(
+    shape: Sequence[Dim],
+    extents: Sequence[Dim],
+    term: Callable[..., Scalar],
+    combine: Callable[[Scalar, Scalar], Scalar] = operator.add,
+    start: float | Tensor = 0,
+) -> Tensor:
+    """Each element combines `start` with the terms over `extents`. `term` takes the subscripts of both."""
+    tracer = Tracer(site().outer, shape, extents)
+    with tracing(tracer):
+        element = term(*tracer.point)
+        total = combine(Scalar(tracer.accumulator(element.value.type), element.dtype), element)
+    initial = broadcast_to(start, shape) if isinstance(start, Tensor) else full(shape, start, element.dtype)
+    if 0 in (*shape, *extents):
+        tracer.body.block.drop_all_references()
+        return initial
+    op = tracer.finish([Access(initial.value, tracer.point[: len(shape)])], [total.value])
+    return Tensor(op.results[0], tuple(shape), element.dtype)
+
+
+def reduce_axes(
+    x: Tensor, axes: Iterable[int], combine: Callable[[Scalar, Scalar], Scalar] = operator.add, start: float = 0
+) -> Tensor:
+    """Reduces along axes, which stay with size 1."""
+    reduced = sorted({x.axis(axis) for axis in axes})
+    shape = [1 if axis in reduced else size for axis, size in enumerate(x.shape)]
+
+    def term(*i: Dim) -> Scalar:
+        return x[[i[x.rank + reduced.index(axis)] if axis in reduced else i[axis] for axis in range(x.rank)]]
+
+    return reduce(shape, [x.shape[axis] for axis in reduced], term, combine, start)
+
+
+def elementwise(function: Callable[..., Scalar], *operands: Any) -> Tensor:
+    """Applies a function of scalars, with numpy's broadcasting. Other operands than tensors are passed as they are."""
+    shape = broadcast_shapes(*(operand.shape for operand in operands if isinstance(operand, Tensor)))
+
+    def element(*i: Dim) -> Scalar:
+        return function(*(x.broadcast_at(i, shape) if isinstance(x, Tensor) else x for x in operands))
+
+    return generate(shape, element)
+
+
+def broadcast_to(x: Tensor, shape: Sequence[Dim]) -> Tensor:
+    if x.shape == tuple(shape):
+        return x
+    message = f"cannot broadcast {format_shape(x.shape)} to {format_shape(shape)}"
+    if x.rank > len(shape):
+        raise ModelError(message)
+    for own, size in zip(reversed(x.shape), reversed(shape)):
+        _require_broadcastable(own, size, message)
+    return generate(shape, lambda *i: x.broadcast_at(i, shape))
+
+
+def broadcast_shapes(*shapes: Sequence[Dim]) -> Shape:
+    message = f"cannot broadcast shapes {' and '.join(map(format_shape, shapes))}"
+    result: list[Dim] = []
+    for axis in range(-max(map(len, shapes)), 0):
+        sizes = list(dict.fromkeys(shape[axis] for shape in shapes if len(shape) >= -axis and shape[axis] != 1))
+        size = next((size for size in sizes if isinstance(size, int)), None)
+        merged = _first_that_is_not_one(sizes) if size is None else size
+        for own in sizes:
+            _require_broadcastable(own, merged, message)
+        result.append(merged)
+    return tuple(result)
+
+
+def _first_that_is_not_one(sizes: Sequence[Dim]) -> Dim:
+    if len(sizes) <= 1:
+        return sizes[0] if sizes else 1
+    emit = site().outer
+    first, rest = emit.indices((sizes[0], _first_that_is_not_one(sizes[1:])))
+    return symbol(emit.select(emit.compare("eq", first, emit.index(1)), rest, first), nonnegative=True)
+
+
+def _require_broadcastable(own: Dim, size: Dim, message: str) -> None:
+    if isinstance(own, int):
+        require_equal(size if own == 1 else own, size, message)
+    else:
+        require_equal((own - 1) * (own - size), 0, message)
+
+
+def concatenate(parts: Sequence[Tensor], axis: int) -> Tensor:
+    first = parts[0]
+    message = f"cannot join shapes {' and '.join(format_shape(part.shape) for part in parts)} along axis {axis}"
+    for part in parts[1:]:
+        require_shape(part, replaced(first.shape, axis, None), message)
+    filled = [part for part in parts if part.shape[axis] != 0] or [first]
+    if len(filled) == 1:
+        return filled[0]
+    shape = replaced(first.shape, axis, sum((part.shape[axis] for part in parts), start=0))
+    return _typed(shaped.concatenate(site().outer, [part.value for part in filled], axis), shape, first.dtype)
+
+
+def require_equal(a: Dim, b: Dim, message: str) -> None:
+    """Checked now where that is possible, and otherwise at run time. So are the other requirements."""
+    _require_between(a - b, 0, "eq", message)
+
+
+def require_at_least(a: Dim, b: Dim, message: str) -> None:
+    _require_between(a - b, math.inf, "sge", message)
+
+
+def _require_between(difference: Dim, limit: float, predicate: str, message: str) -> None:
+    low, high = bounds(difference)
+    if isinstance(difference, int) and not 0 <= difference <= limit:
+        raise ModelError(message)
+    if low < 0 or high > limit:
+        emit = site().outer
+        site().check(emit.compare(predicate, emit.index(difference), emit.index(0)), message)
+
+
+def require_shape(x: Tensor, shape: Sequence[Dim | None], message: str = "") -> None:
+    """None allows any size."""
+    message = message or f"expects an operand of shape {format_shape(shape)}, not {format_shape(x.shape)}"
+    if x.rank != len(shape):
+        raise ModelError(message)
+    for own, size in zip(x.shape, shape):
+        if size is not None:
+            require_equal(own, size, message)
+
+
+def require_all(condition: Tensor, message: str) -> None:
+    is_small = isinstance(condition.size, int) and condition.size <= INLINE_ELEMENTS
+    if condition.size == 0 or (is_small and all(dim == 1 for dim in condition.known_dims())):
+        return
+    assert condition.dtype == BOOL
+    site().check(reduce_axes(condition, range(condition.rank), operator.and_, 1).item().value, message)

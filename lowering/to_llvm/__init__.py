@@ -1,0 +1,1 @@
+"""Everything below linalg to the llvm dialect."""

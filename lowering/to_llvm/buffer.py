@@ -1,0 +1,82 @@
+"""What a memref becomes: a pointer, with an offset, sizes and strides that stay symbolic until an access needs them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from xdsl.ir import Attribute, SSAValue
+
+from glow.dialects.index import Dim, Shape, dot, row_major_strides, symbol
+from glow.dialects.types import I1, I8, I64, element_type, is_row_major, is_vector, like, sizes, static_layout
+from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, llvm_type
+from glow.support.errors import UnsupportedError
+
+
+@dataclass(frozen=True)
+class Buffer:
+    base: SSAValue
+    element: Attribute
+    offset: Dim
+    shape: Shape
+    strides: Shape
+
+    @staticmethod
+    def row_major(base: SSAValue, type: Attribute, shape: Sequence[Dim], offset: Dim = 0) -> Buffer:
+        if is_vector(element_type(type)):
+            raise UnsupportedError(f"has the type {type}; memrefs of vectors are not supported")
+        return Buffer(base, llvm_type(element_type(type)), offset, tuple(shape), row_major_strides(shape))
+
+    @property
+    def stored(self) -> Attribute:
+        """The type in memory, where a boolean takes a byte."""
+        return I8 if self.element == I1 else self.element
+
+    def address(self, emit: LlvmEmitter, subscripts: Sequence[Dim] = ()) -> SSAValue:
+        return emit.advance(self.base, self.stored, self.offset + dot(subscripts, self.strides))
+
+    def to_memory(self, emit: LlvmEmitter, value: SSAValue) -> SSAValue:
+        return emit.pure("llvm.zext", [value], like(value.type, I8)) if self.element == I1 else value
+
+    def from_memory(self, emit: LlvmEmitter, value: SSAValue) -> SSAValue:
+        return emit.compare("ne", value, emit.constant(0, value.type)) if self.element == I1 else value
+
+    def load(self, emit: LlvmEmitter, subscripts: Sequence[Dim], type: Attribute) -> SSAValue:
+        return self.from_memory(emit, emit.load(self.address(emit, subscripts), like(type, self.stored)))
+
+    def store(self, emit: LlvmEmitter, subscripts: Sequence[Dim], value: SSAValue) -> None:
+        emit.store(self.to_memory(emit, value), self.address(emit, subscripts))
+
+    def copy_to(self, emit: LlvmEmitter, target: Buffer) -> None:
+        emit.loops(self.shape, lambda inner, i, _: target.store(inner, i, self.load(inner, i, self.element)))
+
+    # Across a call or a branch, a memref travels as its pointer and whatever its type leaves dynamic.
+
+    @staticmethod
+    def types(type: Attribute) -> list[Attribute]:
+        return [POINTER, *(I64 for entry in _layout(type) if entry is None)]
+
+    def pack(self, emit: LlvmEmitter, type: Attribute) -> list[SSAValue]:
+        if is_row_major(type):
+            dims, base = (0, *self.shape), self.address(emit)
+        else:
+            dims, base = (self.offset, *self.shape, *self.strides), self.base
+            if (wanted := _layout(type)[0]) is not None:
+                base = emit.advance(base, self.stored, self.offset - wanted)
+        return [base, *(emit.index(dim) for dim, static in zip(dims, _layout(type)) if static is None)]
+
+    @staticmethod
+    def unpack(values: Iterator[SSAValue], type: Attribute) -> Buffer:
+        base, count = next(values), len(sizes(type))
+        offset, *dims = (
+            symbol(next(values), nonnegative=0 < position <= count) if static is None else static
+            for position, static in enumerate(_layout(type))
+        )
+        buffer = Buffer.row_major(base, type, dims[:count])
+        return buffer if is_row_major(type) else Buffer(base, buffer.element, offset, buffer.shape, tuple(dims[count:]))
+
+
+def _layout(type: Attribute) -> tuple[int | None, ...]:
+    """The offset, the sizes, and the strides unless they follow from the sizes."""
+    strides, offset = static_layout(type)
+    return (offset, *sizes(type), *(() if is_row_major(type) else strides))

@@ -1,0 +1,181 @@
+"""Calls, branches and loops. Structured control flow stays structured here, on LLVM types, until `flatten`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
+
+from glow.dialects.attributes import get, int_array
+from glow.dialects.emitter import Values, segment_sizes
+from glow.dialects.index import Dim, ceildiv, delinearize, is_nonnegative, maximum, product, symbol
+from glow.dialects.locations import located
+from glow.dialects.rewriting import free_values
+from glow.dialects.shapes import segments
+from glow.dialects.types import I64, INDEX, element_bytes, is_vector
+from glow.lowering.to_llvm.converter import Converter, Lowered, converts, flat_types, result_type
+from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, lane_count
+from glow.support.errors import UnsupportedError
+from glow.targets.abi import ContextField
+
+
+def call_function(
+    to: Converter, emit: LlvmEmitter, name: str, arguments: Values, types: Sequence[Attribute]
+) -> list[Lowered]:
+    hidden = [to.context, *to.memories] if name in to.program.defined else []
+    returned, flat = result_type(types), flat_types(types)
+    results = emit.call(name, [*hidden, *arguments], [returned] if returned else [])
+    if name in to.program.may_fail:
+        to.propagate_failure(emit)
+    if len(flat) > 1:
+        results = [
+            emit.pure("llvm.extractvalue", results, type, position=int_array([i])) for i, type in enumerate(flat)
+        ]
+    return to.unpack(results, types)
+
+
+@converts("func.call")
+def _call(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
+    return call_function(to, emit, get(op, "callee"), to.pack(emit, op.operands), op.result_types)
+
+
+@converts("func.return")
+def _return(to: Converter, emit: LlvmEmitter, op: Operation) -> None:
+    values, type = to.pack(emit, op.operands), result_type(op.operand_types)
+    if type is not None and len(values) > 1:
+        record = emit.poison(type)
+        for position, value in enumerate(values):
+            record = emit.pure("llvm.insertvalue", [record, value], type, position=int_array([position]))
+        values = [record]
+    emit.op("llvm.return", values)
+
+
+@converts("cf.assert")
+def _assert(to: Converter, emit: LlvmEmitter, op: Operation) -> None:
+    to.require(emit, to.value(emit, op.operands[0]), get(op, "msg"))
+
+
+@converts("cf.br", "cf.cond_br")
+def _branch(to: Converter, emit: LlvmEmitter, op: Operation) -> None:
+    groups = [to.pack(emit, group) for group in (segments(op) if op.name == "cf.cond_br" else [op.operands])]
+    counts = {"operandSegmentSizes": segment_sizes(*map(len, groups))} if op.name == "cf.cond_br" else {}
+    branch = emit.op(op.name.replace("cf", "llvm"), [value for group in groups for value in group], **counts)
+    branch.successors = [to.blocks[successor] for successor in op.successors]
+
+
+@converts("arith.select")
+def _select(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
+    condition, pairs = to.value(emit, op.operands[0]), zip(*(to.pack(emit, [value]) for value in op.operands[1:]))
+    return to.unpack([emit.select(condition, a, b) for a, b in pairs], op.result_types)
+
+
+@converts("scf.for")
+def _for(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
+    body, operands = op.regions[0].block, to.pack(emit, op.operands)
+    inner = emit.nested(flat_types(body.arg_types))
+    to.bind(body.args, inner.block.args)
+    if body.args[0].type == INDEX:
+        to.values[body.args[0]] = symbol(inner.block.args[0], is_nonnegative(to.dim(op.operands[0])))
+    inner.op("scf.yield", to.convert_body(inner, body))
+    return to.unpack(emit.op("scf.for", operands, flat_types(op.result_types), inner.block).results, op.result_types)
+
+
+def _converted_region(to: Converter, emit: LlvmEmitter, region: Region) -> Block:
+    if len(region.blocks) > 1:
+        assert region.parent is not None
+        raise UnsupportedError(located(region.parent, "with several blocks is not supported"))
+    inner = emit.nested(flat_types(region.block.arg_types) if region.blocks else ())
+    if not region.blocks:
+        inner.op("scf.yield")
+        return inner.block
+    to.bind(region.block.args, inner.block.args)
+    assert region.block.last_op is not None
+    inner.op(region.block.last_op.name, to.convert_body(inner, region.block))
+    return inner.block
+
+
+@converts("scf.if", "scf.while")
+def _with_regions(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
+    operands, blocks = to.pack(emit, op.operands), [_converted_region(to, emit, region) for region in op.regions]
+    return to.unpack(emit.op(op.name, operands, flat_types(op.result_types), *blocks).results, op.result_types)
+
+
+@converts("scf.execute_region", "memref.alloca_scope")
+def _inline(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
+    if len(op.regions[0].blocks) > 1:
+        raise UnsupportedError(located(op, "with several blocks is not supported"))
+    return to.unpack(to.convert_body(emit, op.regions[0].block), op.result_types)
+
+
+@converts("scf.index_switch")
+def _switch(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
+    def choose(inner: LlvmEmitter, cases: list[tuple[int, Region]]) -> Values:
+        if not cases:
+            return to.convert_body(inner, op.regions[0].block)
+        (case, region), *rest = cases
+        matches = inner.compare("eq", *inner.indices((to.dim(op.operands[0]), case)))
+        return inner.branch(
+            matches, lambda then: to.convert_body(then, region.block), lambda other: choose(other, rest)
+        )
+
+    return to.unpack(choose(emit, list(zip(get(op, "cases"), op.regions[1:]))), op.result_types)
+
+
+@converts("scf.parallel")
+def _parallel(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
+    """One that has reductions, or is inside another, runs on the current thread."""
+    lower, upper, steps = (to.dims(group) for group in segments(op)[:3])
+    counts = [maximum(ceildiv(stop - start, step), 0) for start, stop, step in zip(lower, upper, steps)]
+    *ops, terminator = op.regions[0].block.ops
+
+    def iteration(within: Converter, inner: LlvmEmitter, counters: Sequence[Dim], carried: Values) -> Values:
+        within.values.update(zip(op.regions[0].block.args, (a + i * b for a, i, b in zip(lower, counters, steps))))
+        within.convert(inner, ops)
+        totals: list[SSAValue] = []
+        for total, term, region in zip(carried, terminator.operands, terminator.regions):
+            within.bind(region.block.args, [total, within.value(inner, term)])
+            totals += within.convert_body(inner, region.block)
+        return totals
+
+    if op.results or to.is_task:
+        return emit.loops(counts, lambda *rest: iteration(to, *rest), to.pack(emit, segments(op)[3]))
+
+    task = LlvmEmitter(Block(arg_types=[POINTER, POINTER, I64, I64]), op.location)
+    context, closure, begin, end = task.block.args
+    within = replace(to, entry=task, context=context, is_task=True)
+    task.loop(symbol(begin), symbol(end), lambda inner, i, _: iteration(within, inner, delinearize(i, counts), ()))
+    task.op("llvm.return")
+    record = _capture(to, emit, task.block, closure)
+    name = to.program.names.new(f"{to.name}_task")
+    to.program.add_function(name, task.block.arg_types, None, Region(task.block)).location = op.location
+
+    run, pool = (to.context_field(emit, field) for field in (ContextField.PARALLEL_FOR, ContextField.POOL))
+    emit.call(run, [pool, emit.address_of(name), to.context, record, emit.index(product(counts))])
+    if to.name in to.program.may_fail:
+        to.propagate_failure(emit)
+    return []
+
+
+def _words(type: Attribute) -> int:
+    return -(-lane_count(type) * element_bytes(type) // 8) if is_vector(type) else 1
+
+
+def _capture(to: Converter, emit: LlvmEmitter, body: Block, closure: SSAValue) -> SSAValue:
+    """Stores the outer values that a task uses in a record, and has the task load them from there."""
+    assert body.first_op is not None
+    prologue = LlvmEmitter.at(body.first_op)
+    outer = [value for value in free_values(body.ops) if value not in body.args]
+    constants = {value for value in outer if isinstance(value, OpResult) and not value.op.operands}
+    slots = {value: _words(value.type) for value in outer if value not in constants}
+    record = to.entry.value("llvm.alloca", [to.entry.index(sum(slots.values()))], POINTER, elem_type=I64)
+    inside: dict[SSAValue, SSAValue] = {}
+    offset = 0
+    for value in outer:
+        if isinstance(value, OpResult) and value in constants:
+            inside[value] = prologue.insert(value.op.clone()).results[0]
+        else:
+            emit.store(value, emit.advance(record, I64, offset))
+            inside[value] = prologue.load(prologue.advance(closure, I64, offset), value.type)
+            offset += slots[value]
+    for op in body.walk():
+        op.operands = [inside.get(operand, operand) for operand in op.operands]
+    return record

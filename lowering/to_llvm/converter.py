@@ -1,0 +1,204 @@
+"""Converts the ops of one function, keeping track of what each value became."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import IntAttr, StringAttr, UnitAttr
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+
+from glow.dialects.affine import apply_map
+from glow.dialects.attributes import integer
+from glow.dialects.emitter import Values
+from glow.dialects.index import Dim, Expr, symbol
+from glow.dialects.locations import describe, located
+from glow.dialects.rewriting import SymbolNames
+from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int
+from glow.dialects.types import I8, I32, INDEX, is_memref, is_tensor
+from glow.lowering.to_llvm.buffer import Buffer
+from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, llvm_type
+from glow.support.errors import GlowError, IRError, UnsupportedError
+from glow.targets.abi import ContextField
+
+Lowered = SSAValue | Dim | Buffer
+"""A value of index type stays a `Dim`, so that subscripts and strides combine before any instruction is emitted."""
+
+Handler = Callable[["Converter", LlvmEmitter, Operation], Sequence[Lowered] | None]
+HANDLERS: dict[str, Handler] = {}
+
+MEMORIES = ("constants", "state", "scratch")
+"""Every function takes the context and a pointer to each of these, before its own arguments."""
+
+
+def converts(*names: str) -> Callable[[Handler], Handler]:
+    """Registers a function that emits what an op becomes, and gives its results."""
+
+    def register(handler: Handler) -> Handler:
+        HANDLERS.update(dict.fromkeys(names, handler))
+        return handler
+
+    return register
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a `memref.global` lies."""
+
+    memory: str
+    offset: int
+    type: Attribute
+
+
+@dataclass
+class Program:
+    """What the functions of a module share."""
+
+    names: SymbolNames
+    globals: dict[str, Place]
+    defined: set[str]
+    """The functions that take the hidden arguments."""
+    may_fail: set[str]
+    ops: list[Operation] = field(default_factory=list)
+    """The new module's contents."""
+    _messages: dict[str, str] = field(default_factory=dict)
+
+    def add_function(self, name: str, inputs: Sequence[Attribute], result: Attribute | None, body: Region) -> Operation:
+        type = llvm.LLVMFunctionType(inputs, result or llvm.LLVMVoidType())
+        self.ops.append(llvm.FuncOp(name, type, linkage=llvm.LinkageAttr("external"), body=body))
+        return self.ops[-1]
+
+    def message(self, text: str) -> str:
+        """The name of a global that holds `text` as a C string."""
+        if text not in self._messages:
+            name = self._messages[text] = self.names.new("message")
+            properties = {
+                "global_type": llvm.LLVMArrayType(IntAttr(len(text.encode()) + 1), I8),
+                "sym_name": StringAttr(name),
+                "linkage": llvm.LinkageAttr("private"),
+                "constant": UnitAttr(),
+                "value": StringAttr(text + "\0"),
+                "addr_space": integer(0, I32),
+            }
+            self.ops.append(llvm.GlobalOp.create(properties=properties, regions=[Region()]))
+        return self._messages[text]
+
+
+def flat_types(types: Iterable[Attribute]) -> list[Attribute]:
+    """The types that carry values across a call or a branch."""
+    return [flat for type in types for flat in (Buffer.types(type) if is_memref(type) else [llvm_type(type)])]
+
+
+def result_type(types: Iterable[Attribute]) -> Attribute | None:
+    """LLVM returns several values as a struct."""
+    flat = flat_types(types)
+    return llvm.LLVMStructType.from_type_list(flat) if len(flat) > 1 else flat[0] if flat else None
+
+
+@dataclass
+class Converter:
+    program: Program
+    name: str
+    entry: LlvmEmitter
+    """Emits into the function's first block."""
+    context: SSAValue
+    memories: Values
+    values: dict[SSAValue, Lowered] = field(default_factory=dict)
+    blocks: dict[Block, Block] = field(default_factory=dict)
+    is_task: bool = False
+
+    def dim(self, value: SSAValue) -> Dim:
+        found = self.values[value]
+        assert not isinstance(found, Buffer)
+        if not isinstance(found, SSAValue):
+            return found
+        return symbol(found) if (constant := constant_int(found)) is None else constant
+
+    def dims(self, values: Iterable[SSAValue]) -> list[Dim]:
+        return list(map(self.dim, values))
+
+    def buffer(self, value: SSAValue) -> Buffer:
+        found = self.values[value]
+        assert isinstance(found, Buffer)
+        return found
+
+    def value(self, emit: LlvmEmitter, value: SSAValue) -> SSAValue:
+        (flat,) = self.pack(emit, [value])
+        return flat
+
+    def pack(self, emit: LlvmEmitter, values: Iterable[SSAValue]) -> list[SSAValue]:
+        flat: list[SSAValue] = []
+        for value in values:
+            found = self.values[value]
+            if isinstance(found, Buffer):
+                flat += found.pack(emit, value.type)
+            else:
+                flat.append(emit.index(found) if isinstance(found, int | Expr) else found)
+        return flat
+
+    @staticmethod
+    def unpack(flat: Iterable[SSAValue], types: Iterable[Attribute]) -> list[Lowered]:
+        values = iter(flat)
+        return [Buffer.unpack(values, type) if is_memref(type) else next(values) for type in types]
+
+    def bind(self, values: Values, flat: Iterable[SSAValue]) -> None:
+        self.values.update(zip(values, self.unpack(flat, [value.type for value in values])))
+
+    def convert_body(self, emit: LlvmEmitter, block: Block) -> list[SSAValue]:
+        """Converts all but the terminator, and gives what that yields."""
+        *ops, terminator = block.ops
+        self.convert(emit, ops)
+        return self.pack(emit, terminator.operands)
+
+    def convert(self, emit: LlvmEmitter, ops: Iterable[Operation]) -> None:
+        for op in ops:
+            emit.location = op.location
+            try:
+                results = self._convert(emit, op)
+            except GlowError as error:
+                if op.regions and op.name in HANDLERS:
+                    raise
+                raise type(error)(located(op, str(error))) from None
+            self.values.update(zip(op.results, results or ()))
+
+    def _convert(self, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered] | None:
+        if op.name.startswith(("onnx.", "linalg.")) or any(is_tensor(result.type) for result in op.results):
+            raise IRError("is not ready for LLVM; run glow-to-vector first")
+        if op.name in HANDLERS:
+            return HANDLERS[op.name](self, emit, op)
+        if op.name.startswith(("arith.", "math.")) and len(op.results) == 1 and not is_memref(op.results[0].type):
+            return [self._arithmetic(emit, op)]
+        if op.name == "affine.apply":
+            return apply_map(op.properties["map"].data, self.dims(op.operands))  # type: ignore[attr-defined]
+        if op.name.startswith("llvm.") and not op.regions:
+            values = dict(zip(op.operands, self.pack(emit, op.operands)))
+            return emit.insert(op.clone(values, self.blocks)).results
+        raise UnsupportedError("cannot be lowered to LLVM")
+
+    def _arithmetic(self, emit: LlvmEmitter, op: Operation) -> Lowered:
+        result = op.results[0]
+        if result.type == INDEX:
+            symbolic = INDEX_ARITHMETIC[op.name](*self.dims(op.operands)) if op.name in INDEX_ARITHMETIC else None
+            for known in (symbolic, constant_int(result)):
+                if known is not None:
+                    return known
+        return emit.pure(op.name, self.pack(emit, op.operands), result.type, **op.properties)
+
+    def context_field(self, emit: LlvmEmitter, position: ContextField) -> SSAValue:
+        return emit.load(emit.field(self.context, position), POINTER)
+
+    def require(self, emit: LlvmEmitter, condition: SSAValue, message: str) -> None:
+        """Records the message and returns, unless the condition holds."""
+        emit.check(condition, self.program.message(message))
+
+    def propagate_failure(self, emit: LlvmEmitter) -> None:
+        """Returns if a callee has recorded a failure."""
+        emit.check(emit.is_null(self.context_field(emit, ContextField.ERROR)), "")
+
+    def allocate(self, emit: LlvmEmitter, size: Dim) -> SSAValue:
+        allocate = self.context_field(emit, ContextField.ALLOCATE)
+        (pointer,) = emit.call(allocate, [self.context, emit.index(size)], [POINTER])
+        where = describe(emit.location) if emit.location else ""
+        self.require(emit, emit.is_null(pointer, False), f"{where}: out of memory" if where else "out of memory")
+        return pointer

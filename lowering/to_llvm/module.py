@@ -1,0 +1,135 @@
+"""Converts a module: lays out its globals, converts each function, and adds the entry point."""
+
+from collections.abc import Iterator
+
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, Region
+
+from glow.dialects.attributes import get, to_attribute
+from glow.dialects.locations import located
+from glow.dialects.module import (
+    MEMORY_ATTRIBUTE,
+    SCRATCH_ATTRIBUTE,
+    find_entry,
+    functions,
+    interface_of,
+    machine_of,
+    write_interface,
+)
+from glow.dialects.rewriting import SymbolNames, erase_dead_ops, replace
+from glow.dialects.types import byte_size, is_tensor
+from glow.dialects.weights import Elements
+from glow.lowering.to_llvm import control_ops, memref_ops, vector_ops
+from glow.lowering.to_llvm.converter import MEMORIES, Converter, Place, Program, flat_types, result_type
+from glow.lowering.to_llvm.entry import add_entry_point
+from glow.lowering.to_llvm.flatten import flatten
+from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter
+from glow.support.arrays import align
+from glow.support.errors import IRError, UnsupportedError
+from glow.targets.abi import ENTRY_SYMBOL
+
+__all__ = ["control_ops", "convert_to_llvm", "memref_ops", "vector_ops"]
+
+
+def convert_to_llvm(module: ModuleOp) -> None:
+    old = [op for op in module.ops if not op.name.startswith("llvm.")]
+    if not old:
+        return
+    for op in old:
+        if op.name not in ("func.func", "memref.global"):
+            raise UnsupportedError(located(op, "cannot be lowered to LLVM outside a function"))
+    if any(get(op, "sym_name") == ENTRY_SYMBOL for op in module.ops):
+        raise IRError(
+            f"the module has an entry point @{ENTRY_SYMBOL} already, so all of it must be in the llvm dialect"
+        )
+    machine_of(module)
+    defined = {function.sym_name.data for function in functions(module)}
+    program = Program(SymbolNames(module), _lay_out_globals(module), defined, _failing_functions(module))
+    for op in old:
+        if isinstance(op, FuncOp):
+            _convert_function(program, op)
+    if (entry := find_entry(module)) is not None:
+        write_interface(module, add_entry_point(program, entry, interface_of(module)))
+    for op in old:
+        replace(op)
+    module.body.block.add_ops(program.ops)
+    for function in program.ops:
+        if isinstance(function, llvm.FuncOp) and function.body.blocks:
+            flatten(function)
+    erase_dead_ops(module)
+    module.body.block.add_ops(list(_declarations(module)))
+
+
+def _lay_out_globals(module: ModuleOp) -> dict[str, Place]:
+    """Globals become offsets from pointers that the host passes in. The module's `glow.memory` says what goes there."""
+    places: dict[str, Place] = {}
+    ends = dict.fromkeys(MEMORIES, 0)
+    contents: list[dict[str, object]] = []
+    for op in (op for op in module.ops if op.name == "memref.global"):
+        memory = (
+            "scratch" if SCRATCH_ATTRIBUTE in op.attributes else "constants" if "constant" in op.properties else "state"
+        )
+        type, value = op.properties["type"], op.properties.get("initial_value")
+        places[get(op, "sym_name")] = Place(memory, ends[memory], type)
+        if isinstance(value, Elements) and memory != "scratch":
+            contents.append({"memory": memory, "offset": ends[memory], "value": value})
+        ends[memory] += align(byte_size(type))
+    module.attributes[MEMORY_ATTRIBUTE] = to_attribute({**ends, "contents": contents})
+    return places
+
+
+def _failing_functions(module: ModuleOp) -> set[str]:
+    """Those that check something or allocate, themselves or through a callee."""
+    callees: dict[str, set[str]] = {}
+    failing: set[str] = set()
+    for function in functions(module):
+        name, ops = function.sym_name.data, list(function.walk())
+        callees[name] = {get(op, "callee") for op in ops if op.name == "func.call"}
+        if any(op.name in ("cf.assert", "memref.alloc", "memref.alloca", "memref.cast") for op in ops):
+            failing.add(name)
+    while more := {name for name, called in callees.items() if called & failing} - failing:
+        failing |= more
+    return failing
+
+
+def _convert_function(program: Program, function: FuncOp) -> None:
+    name, inputs, outputs = function.sym_name.data, function.function_type.inputs, function.function_type.outputs
+    if any(map(is_tensor, (*inputs, *outputs))):
+        raise IRError(located(function, "is not ready for LLVM; run glow-to-vector first"))
+    if not function.body.blocks:
+        program.add_function(name, flat_types(inputs), result_type(outputs), Region())
+        return
+    hidden, first = 1 + len(MEMORIES), function.body.blocks[0]
+    entry = LlvmEmitter(Block(arg_types=[*[POINTER] * hidden, *flat_types(inputs)]), function.location)
+    to = Converter(program, name, entry, entry.block.args[0], entry.block.args[1:hidden])
+    to.blocks.update((block, Block(arg_types=flat_types(block.arg_types))) for block in function.body.blocks)
+    to.blocks[first] = entry.block
+    for block in _in_dominance_order(first):
+        to.bind(block.args, to.blocks[block].args[hidden if block is first else 0 :])
+        emit = entry if block is first else LlvmEmitter(to.blocks[block])
+        to.convert(emit, block.ops)
+        # Stack slots that later blocks ask for go before the first block's terminator.
+        entry.before = entry.block.last_op
+    body = Region([block for block in to.blocks.values() if block.first_op is not None])
+    program.add_function(name, entry.block.arg_types, result_type(outputs), body).location = function.location
+
+
+def _in_dominance_order(first: Block) -> list[Block]:
+    """The reachable blocks, breadth first, which puts each after those that dominate it."""
+    order = [first]
+    for block in order:
+        assert block.last_op is not None
+        order.extend(successor for successor in dict.fromkeys(block.last_op.successors) if successor not in order)
+    return order
+
+
+def _declarations(module: ModuleOp) -> Iterator[Operation]:
+    """For the functions of the C library that the code calls."""
+    known = {get(op, "sym_name") for op in module.ops}
+    for call in module.walk():
+        if call.name == "llvm.call" and (name := get(call, "callee")) is not None and name not in known:
+            known.add(name)
+            type = llvm.LLVMFunctionType(call.operand_types, call.result_types[0])
+            yield llvm.FuncOp(name, type, linkage=llvm.LinkageAttr("external"))

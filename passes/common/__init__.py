@@ -1,0 +1,1 @@
+"""Passes for IR of any stage."""

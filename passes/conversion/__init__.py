@@ -1,0 +1,1 @@
+"""The passes that run the conversions of `glow.lowering`."""

@@ -1,0 +1,132 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, SSAValue
+
+from glow.dialects import shaped
+from glow.dialects.attributes import get
+from glow.dialects.emitter import Emitter
+from glow.dialects.index import as_loop, loops_in
+from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
+from glow.dialects.shapes import Window, padding_of, padding_value
+from glow.dialects.structured import Access, Structured, Tracer, transposed
+from glow.dialects.types import rank, sizes
+from glow.dialects.weights import constant_attribute
+from glow.passes.base import FunctionPass
+from glow.passes.linalg.rebuilding import channel_loop, rebuild, rewritable
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ConvertToChannelsLast(FunctionPass):
+    """Stores tensors so that the axis that contractions vectorise comes last: NHWC, for a convolution.
+
+    Elementwise ops, pooling, pads, slices and concatenations follow the layout of their operands. Any other user, such
+    as a reshape or a return, gets a copy in the original layout. Constants are left to `pack-weights`.
+
+        %0 = linalg.generic ...convolution... -> tensor<1x16x8x8xf32>
+        %1 = linalg.generic ...relu... ins(%0) -> tensor<1x16x8x8xf32>
+    becomes
+        %0 = linalg.generic ...convolution... -> tensor<1x8x8x16xf32>
+        %1 = linalg.generic ...relu... ins(%0) -> tensor<1x8x8x16xf32>
+        %2 = linalg.generic ...transpose... ins(%1) -> tensor<1x16x8x8xf32>
+    """
+
+    name = "convert-to-channels-last"
+
+    def run(self, function: FuncOp) -> None:
+        layouts = _Layouts()
+        for op in ops_in(function):
+            if (structured := rewritable(op)) is not None:
+                layouts.convert_structured(structured)
+            elif op.name in ("tensor.pad", "tensor.extract_slice", "tensor.concat"):
+                layouts.convert_copy(op)
+        erase_dead_ops(function)
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """A tensor in another layout, whose axis `i` is the original's axis `order[i]`."""
+
+    value: SSAValue
+    order: list[int]
+
+    def permuted(self, items: Sequence[T]) -> tuple[T, ...]:
+        return tuple(items[axis] for axis in self.order)
+
+
+def _order_with_last(value: SSAValue, axis: int) -> list[int] | None:
+    """None if the axis is as good as last already."""
+    shape = sizes(value.type)
+    if all(size == 1 for size in shape[axis + 1 :]):
+        return None
+    return [*range(axis), *range(axis + 1, len(shape)), axis]
+
+
+class _Layouts:
+    def __init__(self) -> None:
+        self._stored: dict[SSAValue, _Stored] = {}
+
+    def convert_structured(self, op: Structured) -> None:
+        channel = channel_loop(op)
+        sources = {access.value: self._stored[access.value] for access in op.inputs if access.value in self._stored}
+        if channel is not None:
+            for access in op.read_inputs:
+                axes = [axis for axis, subscript in enumerate(access.subscripts) if channel in loops_in([subscript])]
+                if len(axes) == 1 and constant_attribute(access.value) is None:
+                    sources.pop(access.value, None)
+                    if order := _order_with_last(access.value, axes[0]):
+                        sources[access.value] = self._in_order(op.op, access.value, order)
+        else:
+            followed = (sources[a.value].permuted(a.subscripts)[-1] for a in op.inputs if a.value in sources)
+            channel = next((position for position in map(as_loop, followed) if position in op.parallel_loops), None)
+
+        axes = [axis for axis, s in enumerate(op.output.subscripts) if channel is not None and as_loop(s) == channel]
+        order = _order_with_last(op.output.value, axes[0]) if axes else None
+        if order is None and not sources:
+            return
+
+        def read(tracer: Tracer, access: Access) -> SSAValue:
+            stored = sources.get(access.value)
+            return tracer.read(Access(stored.value, stored.permuted(access.subscripts)) if stored else access)
+
+        if order is None:
+            replace(op.op, [rebuild(op, read)])
+        else:
+            start = None if op.is_elementwise else self._in_order(op.op, op.output.value, order).value
+            self._replace(op.op, _Stored(rebuild(op, read, order, start), order))
+
+    def convert_copy(self, op: Operation) -> None:
+        first = next((self._stored[operand] for operand in op.operands if operand in self._stored), None)
+        if first is None or rank(op.results[0].type) != len(first.order):
+            return
+        emit, permuted = Emitter.at(op), first.permuted
+        if op.name == "tensor.concat":
+            parts = [self._in_order(op, operand, first.order).value for operand in op.operands]
+            value = shaped.concatenate(emit, parts, first.order.index(get(op, "dim")))
+        elif op.name == "tensor.extract_slice":
+            window = Window.of(op)
+            value = shaped.take(emit, first.value, Window(*map(permuted, (window.offsets, window.sizes, window.steps))))
+        elif (fill := padding_value(op)) is not None:
+            low, high = padding_of(op)
+            value = shaped.pad(emit, first.value, permuted(low), permuted(high), fill)
+        else:
+            return
+        self._replace(op, _Stored(value, first.order))
+
+    def _in_order(self, user: Operation, value: SSAValue, order: list[int]) -> _Stored:
+        stored = self._stored.get(value)
+        if stored is not None and stored.order == order:
+            return stored
+        return _Stored(transposed(Emitter.at(user), value, order), order)
+
+    def _replace(self, op: Operation, stored: _Stored) -> None:
+        """Users get a copy in the original layout. It dies if they all read the stored one instead."""
+        emit = Emitter.at(op)
+        inverse = [stored.order.index(axis) for axis in range(len(stored.order))]
+        original = shaped.cast(emit, transposed(emit, stored.value, inverse), op.results[0].type)
+        self._stored[original] = stored
+        replace(op, [original])

@@ -1,0 +1,37 @@
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+
+from glow.dialects.affine import identity
+from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
+from glow.dialects.structured import Structured
+from glow.passes.base import FunctionPass
+from glow.passes.linalg.rebuilding import rebuild, rewritable
+
+
+@dataclass(frozen=True)
+class NormalizeLinalg(FunctionPass):
+    """Brings hand-written linalg to the form that the tensor builder emits, so that later passes know one form.
+
+    That is a `linalg.generic` without loops of extent 1, whose loops follow the output's axes and end with the
+    reductions. `linalg.fill`, ops on memrefs and ops with several outputs stay as they are.
+
+        linalg.matmul ins(%a, %b : tensor<1x8xf32>, tensor<8x4xf32>) outs(%c : tensor<1x4xf32>)
+    becomes
+        linalg.generic {indexing_maps = [(n, k) -> (0, k), (n, k) -> (k, n), (n, k) -> (0, n)], ...}
+    """
+
+    name = "normalize-linalg"
+
+    def run(self, function: FuncOp) -> None:
+        for op in ops_in(function):
+            if (structured := rewritable(op)) is not None and not _is_normal(structured):
+                replace(op, [rebuild(structured)])
+        erase_dead_ops(function)
+
+
+def _is_normal(op: Structured) -> bool:
+    if op.op.name != "linalg.generic":
+        return op.op.name == "linalg.fill"
+    moving = tuple(subscript for subscript in op.output.subscripts if subscript != 0)
+    return 1 not in op.extents and moving == identity(len(moving))

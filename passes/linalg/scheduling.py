@@ -1,0 +1,190 @@
+"""The heuristics that pick a schedule from an op's structure and a machine description."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from glow.dialects.index import as_loop
+from glow.dialects.schedule import Schedule
+from glow.dialects.structured import Structured
+from glow.dialects.types import element_bytes
+from glow.dialects.weights import constant_attribute
+from glow.passes.linalg.rebuilding import channel_loop, inner_loop
+from glow.targets.machine import Machine
+
+ASSUMED_EXTENT = 120
+"""Stands in for a dynamic size when costs are compared."""
+PARALLEL_POINTS = 32_768
+"""With less work than this, handing tasks to other threads costs more than it saves."""
+TASK_ELEMENTS = 4096
+"""A long row of elementwise work is cut into tasks of this size."""
+MIN_TASKS = 16
+"""Enough for a few threads to finish at about the same time."""
+TASK_ROW_TILES = 16
+"""Enough to reuse a block of weights well, and few enough that the rows stay in the cache."""
+UNROLLED_STEPS = 7
+"""An innermost reduction loop up to this long costs more in branches than in work."""
+PREFETCH_BYTES = 32_768
+"""Weights smaller than this are not worth fetching ahead."""
+FMA_LATENCY = 8
+"""Two units of four cycles each: a tile with fewer accumulators than this leaves them idle."""
+ADDRESS_REGISTERS = 8
+"""How many rows of a tile can each have a pointer of their own."""
+
+
+@dataclass(frozen=True)
+class _Problem:
+    op: Structured
+    machine: Machine
+
+    @property
+    def element_bytes(self) -> int:
+        return max(4, *(element_bytes(access.value.type) for access in (*self.op.read_inputs, self.op.output)))
+
+    @property
+    def lanes(self) -> int:
+        return self.machine.lanes(self.element_bytes)
+
+    def extent(self, *loops: int) -> int:
+        extents = (self.op.extents[position] for position in loops)
+        return math.prod(extent if isinstance(extent, int) else ASSUMED_EXTENT for extent in extents)
+
+    def columns(self, loop: int, vectors: int) -> int:
+        """That many vectors, or as few as cover the loop."""
+        return min(vectors, math.ceil(self.extent(loop) / self.lanes)) * self.lanes
+
+    def other_loops(self, column: int, excluded: Iterable[int] = ()) -> tuple[int, ...]:
+        """The remaining parallel loops, in the order of the output's axes."""
+        loops = (as_loop(subscript) for subscript in self.op.output.subscripts)
+        return tuple(position for position in loops if position is not None and position not in (column, *excluded))
+
+    def unrolled_loops(self) -> tuple[int, ...]:
+        last = self.op.reduction_loops[-1:]
+        return tuple(position for position in last if self.extent(position) <= UNROLLED_STEPS)
+
+
+def choose_schedule(op: Structured, machine: Machine) -> Schedule:
+    problem, inner = _Problem(op, machine), inner_loop(op)
+    if inner is not None and inner == channel_loop(op) and not op.read_inputs[0].is_contiguous_in(inner):
+        schedule = _contraction(problem, inner)
+    elif (reduced := _contiguous_reduction(problem, inner)) is not None:
+        schedule = Schedule(column_loop=reduced, columns=problem.columns(reduced, 4))
+    elif inner is None:
+        schedule = Schedule()
+    elif op.reduction_loops:
+        schedule = _window(problem, inner)
+    else:
+        columns = problem.columns(inner, 2)
+        schedule = Schedule(column_loop=inner, columns=columns, task_columns=TASK_ELEMENTS // columns)
+    return replace(schedule, parallel=problem.extent(*range(len(op.extents))) >= PARALLEL_POINTS)
+
+
+def _contiguous_reduction(problem: _Problem, inner: int | None) -> int | None:
+    """A reduction loop to vectorise, if that reads memory in order where the output's inner loop would not."""
+    op = problem.op
+
+    def streams(position: int) -> bool:
+        return all(a.is_contiguous_in(position) for a in op.read_inputs if position in a.loops)
+
+    if op.combiner is None or (inner is not None and streams(inner)):
+        return None
+    long_enough = (position for position in op.reduction_loops if problem.extent(position) > UNROLLED_STEPS)
+    return next(filter(streams, long_enough), None)
+
+
+def _window(problem: _Problem, column: int) -> Schedule:
+    """Pooling and depthwise convolution. Neighbouring outputs are the rows, since they share their loads."""
+    columns, row_loops = problem.columns(column, 2), problem.other_loops(column)[-1:]
+    most = min(problem.machine.registers // 4, problem.extent(*row_loops))
+    # A tile that does not divide the rows has to clamp them, which hides the sharing.
+    rows = max(count for count in range(1, most + 1) if problem.extent(*row_loops) % count == 0)
+    if rows <= 2 or not all(isinstance(problem.op.extents[position], int) for position in row_loops):
+        rows = min(most, 4)
+    return Schedule(
+        column_loop=column,
+        columns=columns,
+        row_loops=row_loops,
+        rows=rows,
+        task_rows=TASK_ROW_TILES,
+        task_columns=0 if problem.extent(*problem.other_loops(column)[:-1]) >= MIN_TASKS // 4 else 1,
+        unrolled_loops=problem.unrolled_loops(),
+    )
+
+
+def _contraction(problem: _Problem, column: int) -> Schedule:
+    """Each step loads a row of the second input as vectors, and broadcasts an element of the first for each row."""
+    op = problem.op
+    weights = op.read_inputs[1]
+    row_loops = problem.other_loops(column, weights.loops)
+    rows, columns = _register_tile(problem, column, row_loops)
+    row_tiles, panels = math.ceil(problem.extent(*row_loops) / rows), math.ceil(problem.extent(column) / columns)
+    others = panels * problem.extent(*problem.other_loops(column, row_loops))
+
+    # A task works on one panel of weights. If they outweigh the data, the tasks of one panel run back to back.
+    columns_first = problem.extent(column) >= problem.extent(*row_loops)
+    blocks = math.ceil(MIN_TASKS / others) if columns_first else math.ceil(row_tiles / TASK_ROW_TILES)
+    blocks = max(blocks, math.ceil(row_tiles / (4 * TASK_ROW_TILES)))
+    reduction_block = _reduction_block(problem, columns) if row_tiles > 1 else 0
+    if reduction_block and columns_first and others >= MIN_TASKS // 4:
+        blocks = math.ceil(row_tiles / (4 * TASK_ROW_TILES))
+    weight_bytes = problem.extent(column, *op.reduction_loops) * problem.element_bytes
+    return Schedule(
+        column_loop=column,
+        columns=columns,
+        row_loops=row_loops,
+        rows=rows,
+        task_rows=max(math.ceil(row_tiles / blocks), min(row_tiles, 4)),
+        task_columns=1,
+        columns_first=columns_first,
+        reduction_block=reduction_block,
+        unrolled_loops=problem.unrolled_loops(),
+        prefetch=constant_attribute(weights.value) is not None and weight_bytes >= PREFETCH_BYTES and row_tiles > 1,
+    )
+
+
+def _register_tile(problem: _Problem, column: int, row_loops: tuple[int, ...]) -> tuple[int, int]:
+    """The rows and columns that take the fewest cycles, of those whose accumulators and operands fit the registers."""
+    lanes, height, width = problem.lanes, problem.extent(*row_loops), problem.extent(column)
+    spare = problem.machine.registers - (1 if problem.machine.has_fma else 2)
+    group = _group_width(problem, column)
+    innermost = problem.op.extents[row_loops[-1]] if row_loops else 1
+
+    def cycles(tile: tuple[int, int]) -> float:
+        rows, columns = tile
+        panels = [columns] * (width // columns) + [width % columns] * (width % columns > 0)
+        vectors = [math.ceil(panel / lanes) for panel in panels]
+        # Loads overlap with the arithmetic, though not for free.
+        step = sum(max(rows * count, rows + count, FMA_LATENCY) + 0.3 * rows + 0.6 * count for count in vectors)
+        return math.ceil(height / rows) * step
+
+    widths = [problem.columns(column, vectors) for vectors in range(1, 6)]
+    if group is not None:
+        widths = [columns for columns in widths if group % columns == 0] or [min(group & -group, lanes)]
+    tiles = [
+        (rows, columns)
+        for columns in widths
+        for rows in range(1, min(height, spare // math.ceil(columns / lanes) - 1, 14) + 1)
+        if rows <= ADDRESS_REGISTERS or (isinstance(innermost, int) and innermost % rows == 0)
+    ]
+    return min(tiles, key=cycles)
+
+
+def _group_width(problem: _Problem, column: int) -> int | None:
+    """In a grouped convolution, how many neighbouring filters read the same channels."""
+    data = problem.op.read_inputs[0]
+    if column not in data.loops:
+        return None
+    origin = [0] * len(problem.op.extents)
+    steps = range(1, problem.extent(column))
+    return next((n for n in steps if data.at([*origin[:column], n, *origin[column + 1 :]]) != data.at(origin)), None)
+
+
+def _reduction_block(problem: _Problem, columns: int) -> int:
+    """Splits the first reduction loop, if a panel of weights and the next would not fit in the L2 cache together."""
+    first = problem.op.reduction_loops[0]
+    panel_bytes = problem.extent(*problem.op.reduction_loops) * columns * problem.element_bytes
+    blocks = math.ceil(panel_bytes / (0.4 * problem.machine.l2_bytes))
+    if blocks == 1 or first in problem.unrolled_loops() or not isinstance(problem.op.extents[first], int):
+        return 0
+    extent = problem.extent(first)
+    return max(math.ceil(extent / blocks) if extent > UNROLLED_STEPS else extent // blocks, 1)

@@ -1,0 +1,62 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from glow.dialects.onnx.ops import NONE, OnnxOp
+from glow.dialects.rewriting import erase_dead_ops
+from glow.dialects.weights import INLINE_ELEMENTS, constant_array, constant_attribute
+from glow.interpreter.evaluator import Evaluator
+from glow.lowering.onnx_to_linalg.tensor import Tensor
+from glow.passes.base import FunctionPass
+from glow.passes.onnx.propagation import propagate
+from glow.support.arrays import Array
+from glow.support.errors import RunError
+
+
+@dataclass(frozen=True)
+class FoldConstants(FunctionPass):
+    """Computes the onnx ops whose operands are constants, and the parts of shapes that are static. Also infers shapes.
+
+    An op is left alone if its result would have over `growth` elements more than its operands, or if it would fail.
+
+        %0 = "onnx.Shape"(%x) : (tensor<?x3xf32>) -> tensor<2xi64>
+        %1 = onnx.Constant dense<1> : tensor<i64>
+        %2 = "onnx.Gather"(%0, %1)
+    becomes
+        %2 = onnx.Constant dense<3> : tensor<i64>
+    """
+
+    name = "fold-constants"
+
+    growth: int = 65536
+
+    def run(self, function: FuncOp) -> None:
+        propagate(function, self._fold)
+        erase_dead_ops(function)
+
+    def _fold(self, op: OnnxOp, results: Sequence[Tensor], emitted: Sequence[Operation]) -> list[Array] | None:
+        size = sum(result.size for result in results)
+        if not isinstance(size, int):
+            return None
+        operands = [operand for operand in op.operands if operand.type != NONE]
+        if all(constant_attribute(operand) is not None for operand in operands):
+            available = sum(array.size for array in map(constant_array, operands) if array is not None)
+            return _evaluated(results, emitted) if size <= available + self.growth else None
+        if len(results) == 1 and results[0].dtype.kind == "i" and 0 < size <= INLINE_ELEMENTS:
+            elements = results[0].known_dims()
+            has_checks = any(inner.name == "cf.assert" for inner in emitted)
+            if all(isinstance(element, int) for element in elements) and not has_checks:
+                return [np.array(elements, results[0].dtype).reshape(results[0].static_shape)]
+        return None
+
+
+def _evaluated(results: Sequence[Tensor], emitted: Sequence[Operation]) -> list[Array] | None:
+    evaluator = Evaluator()
+    try:
+        evaluator.run(emitted)
+    except RunError:
+        return None
+    return [evaluator[result.value].view(result.dtype) for result in results]

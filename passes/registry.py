@@ -1,0 +1,47 @@
+"""Finds passes by name. A pass's module is imported only when it is asked for."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib import import_module
+
+from xdsl.passes import ModulePass
+
+Registry = Mapping[str, Callable[[], type[ModulePass]]]
+
+_FOLDERS = {
+    "common": ("canonicalize", "cse", "dce", "declare-interface"),
+    "onnx": ("fold-batch-norm", "fold-constants", "infer-shapes", "simplify-onnx"),
+    "linalg": (
+        "choose-schedules",
+        "convert-to-channels-last",
+        "fold-reshapes",
+        "fuse-elementwise",
+        "fuse-epilogues",
+        "merge-kernels",
+        "normalize-linalg",
+        "outline-kernels",
+        "pack-weights",
+    ),
+    "memref": ("update-in-place",),
+    "vector": ("expand-math", "plan-memory"),
+    "conversion": (
+        "apply-schedules",
+        "bufferize",
+        "convert-linalg-to-loops",
+        "convert-onnx-to-linalg",
+        "convert-to-llvm",
+    ),
+}
+"""The pass `fold-batch-norm` is in the file fold_batch_norm.py of its folder."""
+
+
+def pass_in(module: str, name: str) -> type[ModulePass]:
+    members = vars(import_module(module)).values()
+    return next(m for m in members if isinstance(m, type) and issubclass(m, ModulePass) and vars(m).get("name") == name)
+
+
+PASSES: Registry = {
+    name: partial(pass_in, f"glow.passes.{folder}.{name.replace('-', '_')}", name)
+    for folder, names in _FOLDERS.items()
+    for name in names
+}

@@ -1,0 +1,1 @@
+"""Saves, loads and calls bundles. Loads neither xDSL nor onnx."""

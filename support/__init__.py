@@ -1,0 +1,1 @@
+"""Errors and small utilities that every other package uses."""

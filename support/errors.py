@@ -1,0 +1,42 @@
+"""The errors that a user can cause. Anything else that is raised is a bug in Glow."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class GlowError(Exception):
+    """The base of every error that a user can cause."""
+
+
+class ModelError(GlowError):
+    """A model file is missing, damaged or invalid."""
+
+
+class UnsupportedError(GlowError):
+    """The input is valid, but Glow cannot compile it."""
+
+
+class IRError(GlowError):
+    """IR does not parse or verify."""
+
+
+class PipelineError(GlowError):
+    """A pass pipeline or a compiler option is malformed."""
+
+
+class InputError(GlowError):
+    """The arrays or shapes given for a model's inputs do not fit it."""
+
+
+class BundleError(GlowError):
+    """A bundle is missing, damaged or made for another machine."""
+
+
+class RunError(GlowError):
+    """A check failed while a compiled model ran."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The end of a message that offers the nearest known spelling, or nothing if none is near."""
+    nearest = difflib.get_close_matches(word, list(known), n=1)
+    return f"; did you mean '{nearest[0]}'?" if nearest else ""

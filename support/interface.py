@@ -1,0 +1,71 @@
+"""What a model takes and gives, as its user sees it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glow.support.arrays import DType
+from glow.support.errors import InputError, suggestion
+
+Extent = int | str | None
+"""A fixed size, a symbolic dimension's name, or None for a dimension without either."""
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """One input or output of a model."""
+
+    name: str
+    dtype: DType
+    shape: tuple[Extent, ...]
+
+    @property
+    def is_static(self) -> bool:
+        return all(isinstance(extent, int) for extent in self.shape)
+
+    def check_shape(self, shape: Sequence[int], symbols: dict[str, int]) -> None:
+        """Checks that `shape` fits this input, and records in `symbols` what its symbolic dimensions stand for."""
+        problem = f"input '{self.name}' has shape {format_shape(shape)}, expected {format_shape(self.shape)}"
+        if len(shape) != len(self.shape):
+            raise InputError(problem)
+        for extent, size in zip(self.shape, shape):
+            if isinstance(extent, int) and extent != size:
+                raise InputError(problem)
+            if isinstance(extent, str) and symbols.setdefault(extent, size) != size:
+                raise InputError(f"{problem}, where {extent} is already {symbols[extent]}")
+
+
+@dataclass(frozen=True)
+class Interface:
+    inputs: tuple[TensorInfo, ...]
+    outputs: tuple[TensorInfo, ...]
+
+    def input(self, name: str) -> TensorInfo:
+        for info in self.inputs:
+            if info.name == name:
+                return info
+        names = [info.name for info in self.inputs]
+        listed = ", ".join(f"'{known}'" for known in names) or "none"
+        raise InputError(f"the model has no input '{name}' (its inputs: {listed}){suggestion(str(name), names)}")
+
+    def pinned(self, shapes: Mapping[str, Sequence[int]]) -> "Interface":
+        """Fixes the shapes of some inputs, and with them every dimension that shares a symbol."""
+        symbols: dict[str, int] = {}
+        pins: dict[str, tuple[int, ...]] = {}
+        for name, shape in shapes.items():
+            is_list = isinstance(shape, Sequence | np.ndarray)
+            if not is_list or not all(isinstance(size, int | np.integer) and size >= 0 for size in shape):
+                raise InputError(f"the shape of '{name}' must be a list of non-negative integers, not {shape!r}")
+            pins[name] = tuple(int(size) for size in shape)
+            self.input(name).check_shape(pins[name], symbols)
+
+        def resolved(info: TensorInfo) -> tuple[Extent, ...]:
+            return tuple(symbols.get(extent, extent) if isinstance(extent, str) else extent for extent in info.shape)
+
+        inputs = tuple(replace(info, shape=pins.get(info.name, resolved(info))) for info in self.inputs)
+        return Interface(inputs, self.outputs)
+
+
+def format_shape(shape: Sequence[object]) -> str:
+    return "[" + ", ".join("?" if extent is None else str(extent) for extent in shape) + "]"

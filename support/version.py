@@ -1,0 +1,3 @@
+"""Glow's version."""
+
+VERSION = "0.1.0"

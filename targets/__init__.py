@@ -1,0 +1,1 @@
+"""Machine descriptions, and what a backend must provide. Loads no xDSL."""

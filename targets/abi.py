@@ -1,0 +1,27 @@
+"""How a bundle's code is called. docs/formats.md describes it for those who write their own host."""
+
+from enum import IntEnum
+
+ENTRY_SYMBOL = "glow_run"
+"""int32 glow_run(context, constants, state, scratch, input descriptors, output descriptors); 0 means success."""
+
+
+class ContextField(IntEnum):
+    """The context is an array of pointers."""
+
+    ERROR = 0
+    """Null when the run starts. A failed check sets it to a C string."""
+    ALLOCATE = 1
+    """void *allocate(context, int64 bytes)"""
+    RELEASE = 2
+    """void release(context, void *)"""
+    PARALLEL_FOR = 3
+    """void parallel_for(pool, task, context, closure, int64 count), which calls task(context, closure, begin, end)."""
+    POOL = 4
+
+
+class DescriptorField(IntEnum):
+    """So is each descriptor."""
+
+    DATA = 0
+    SIZES = 1

@@ -1,0 +1,17 @@
+# ruff: noqa: F821
+# lit provides `config`.
+import os
+import sys
+from pathlib import Path
+
+import lit.formats
+
+config.name = "Glow"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".onnxtxt", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(Path(__file__).parent)
+config.test_exec_root = str(Path(__file__).parent.parent.parent / "build" / "lit")
+config.environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+config.environment["ORT_DISABLE_TELEMETRY"] = "1"
+config.environment["GLOW_CACHE_DIR"] = str(Path(config.test_exec_root) / "cache")

@@ -1,0 +1,82 @@
+"""model-runner: runs a model, IR or a bundle, and times it."""
+
+import argparse
+import statistics
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from glow.runtime.executable import Executable, thread_count
+from glow.runtime.feeds import random_inputs, read_arrays, write_arrays
+from glow.runtime.storage import load_bundle
+from glow.support.arrays import Array
+from glow.support.errors import PipelineError
+from glow.support.interface import format_shape
+from glow.support.progress import Progress
+from glow.targets.backend import Bundle
+from glow.tools.command import add_compiler_options, new_parser, run_command
+
+BENCHMARK_SECONDS = 2.0
+MIN_RUNS = 5
+SHOWN_ELEMENTS = 64
+"""An output with more is abbreviated."""
+
+
+def main() -> None:
+    parser = new_parser(
+        "model-runner",
+        "Compiles and runs a model. It prints the outputs, unless they go to a file.",
+        "model-runner model.onnx --shape input_ids=1x128 --benchmark --threads 2",
+    )
+    parser.add_argument("model", type=Path, help="an ONNX model, IR of any stage (.mlir), or a bundle")
+    parser.add_argument(
+        "--inputs", type=Path, metavar="IN.npz", help="arrays by input name (default: seeded random ones)"
+    )
+    parser.add_argument("--outputs", type=Path, metavar="OUT.npz", help="where to write the outputs, by name")
+    parser.add_argument("--threads", type=int, help="default: the cores that this process may use")
+    parser.add_argument("--benchmark", action="store_true", help="time repeated runs")
+    add_compiler_options(parser)
+    run_command(parser, _run)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    threads = thread_count(arguments.threads)
+    given = read_arrays(arguments.inputs) if arguments.inputs else None
+    executable = Executable(_bundle(arguments), threads)
+    inputs = random_inputs(executable.inputs) if given is None else given
+    outputs = dict(zip((info.name for info in executable.outputs), executable.run(inputs)))
+    if arguments.outputs:
+        write_arrays(arguments.outputs, outputs)
+    elif not arguments.benchmark:
+        for name, array in outputs.items():
+            print(f"{name}: {array.dtype} {format_shape(array.shape)}")
+            print(np.array2string(array, threshold=SHOWN_ELEMENTS, max_line_width=120))
+    if arguments.benchmark:
+        _benchmark(executable, inputs, threads)
+
+
+def _bundle(arguments: argparse.Namespace) -> Bundle:
+    shapes = dict(arguments.shape)
+    if arguments.model.is_dir():
+        bundle = load_bundle(arguments.model)
+        if arguments.cpu not in (None, bundle.machine.cpu) or arguments.opt_level == 0:
+            raise PipelineError(f"{arguments.model} is already compiled, so --cpu and --opt-level do not apply")
+        return replace(bundle, interface=bundle.interface.pinned(shapes))
+    from glow.compiler import compile_bundle
+
+    options = {"target": arguments.target, "cpu": arguments.cpu, "opt_level": arguments.opt_level}
+    with Progress() as progress:
+        return compile_bundle(arguments.model, shapes, **options, progress=progress)
+
+
+def _benchmark(executable: Executable, inputs: Mapping[str, Array], threads: int) -> None:
+    times: list[float] = []
+    deadline = time.perf_counter() + BENCHMARK_SECONDS
+    while (start := time.perf_counter()) < deadline or len(times) < MIN_RUNS:
+        executable.run(inputs)
+        times.append((time.perf_counter() - start) * 1e3)
+    summary = f"median {statistics.median(times):.4g} ms, fastest {min(times):.4g} ms"
+    print(f"{summary} ({len(times)} runs, {threads} thread{'s' if threads > 1 else ''})")
