@@ -9,7 +9,7 @@ PACKAGES := support targets runtime dialects frontends lowering interpreter pass
 export ORT_DISABLE_TELEMETRY := 1
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint format docs zoo bench acceptance clean
+.PHONY: demo test lint format docs zoo bench conformance acceptance clean
 
 demo: $(READY)
 	$(BIN)/python examples/digits/demo.py
@@ -38,6 +38,9 @@ zoo: $(ZOO)
 
 bench: $(READY) $(ZOO)
 	$(BIN)/python benchmarks/bench.py
+
+conformance: $(READY)
+	$(BIN)/pytest --quiet --numprocesses=auto test/conformance
 
 acceptance: $(READY) $(ZOO)
 	$(BIN)/pytest --verbose test/acceptance

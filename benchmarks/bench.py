@@ -7,10 +7,9 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from zoo import FLOAT_MODELS, TOLERANCE, Model, relative_error
-
 from glow.compiler import compile_bundle
 from glow.runtime.executable import Executable
+from zoo import FLOAT_MODELS, TOLERANCE, Model, relative_error
 
 ROUND_SECONDS = 0.25
 SETTLE_SECONDS = 0.1

@@ -15,7 +15,7 @@ TABLE = Path(__file__).parent.parent / "dialects" / "onnx" / "schemas.json"
 
 
 def parameter(formal: OpSchema.FormalParameter) -> list[str]:
-    kind = formal.option.name.lower()
+    kind = str(formal.option).rpartition(".")[2].lower()
     return [formal.name, formal.type_str, kind if formal.is_homogeneous or kind != "variadic" else "mixed"]
 
 
@@ -23,7 +23,7 @@ def attribute(definition: OpSchema.Attribute) -> list[Any]:
     default = onnx.helper.get_attribute_value(definition.default_value) if definition.default_value.type else None
     if isinstance(default, list):
         default = [item.decode() if isinstance(item, bytes) else item for item in default]
-    kind = definition.type.name.lower()
+    kind = str(definition.type).rpartition(".")[2].lower()
     return [kind, definition.required, default.decode() if isinstance(default, bytes) else default]
 
 

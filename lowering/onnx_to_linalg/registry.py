@@ -1,13 +1,16 @@
 """Connects ONNX operators with their definitions."""
 
 import inspect
+import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from typing import TypeVar
 
 from glow.dialects.onnx.ops import OnnxOp
 from glow.dialects.weights import Elements, array_of
+from glow.lowering.onnx_to_linalg import operators
 from glow.lowering.onnx_to_linalg.tensor import Tensor
 from glow.support.errors import UnsupportedError
 
@@ -50,6 +53,8 @@ def lowers(operator: str, ignoring: tuple[str, ...] = ()) -> Callable[[Function]
     return register
 
 
+@cache
 def definitions() -> dict[str, Definition]:
-    import_module("glow.lowering.onnx_to_linalg.operators")
+    for family in pkgutil.iter_modules(operators.__path__):
+        import_module(f"{operators.__name__}.{family.name}")
     return _definitions
