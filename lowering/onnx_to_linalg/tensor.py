@@ -56,9 +56,8 @@ class Tensor(Operand):
         return axis + self.rank + extra if axis < 0 else axis
 
     def __getitem__(self, subscripts: Subscript | Iterable[Subscript]) -> Scalar:
-        """One element, inside `generate` or `reduce`. A subscript that is a Scalar makes it a gather."""
-        given = subscripts if isinstance(subscripts, Iterable) else [subscripts]
-        dims = tuple(subscript.as_index() if isinstance(subscript, Scalar) else subscript for subscript in given)
+        """One element. A subscript that is a Scalar makes it a gather."""
+        dims = as_dims(subscripts if isinstance(subscripts, Iterable) else [subscripts])
         if len(dims) != self.rank:
             raise ModelError(f"expects an operand of rank {len(dims)}, not of shape {format_shape(self.shape)}")
         if self.size == 0:
@@ -68,7 +67,9 @@ class Tensor(Operand):
         if (tracer := site().tracer) is not None:
             return Scalar(tracer.read(Access(self.value, dims)), self.dtype)
         emit = site().emit
-        element = emit.pure("tensor.extract", [self.value, *emit.indices(dims)], signless_type(self.dtype))
+        # A read must not be hoisted out of a loop or branch, which may be all that keeps it in bounds.
+        read = emit.pure if emit.parent is None else emit.value
+        element = read("tensor.extract", [self.value, *emit.indices(dims)], signless_type(self.dtype))
         return Scalar(element, self.dtype)
 
     def broadcast_at(self, subscripts: Sequence[Dim], shape: Sequence[Dim]) -> Scalar:
@@ -149,6 +150,10 @@ class Tensor(Operand):
     @property
     def static_shape(self) -> list[int]:
         return [size for size in self.shape if isinstance(size, int)]
+
+
+def as_dims(subscripts: Iterable[Subscript]) -> Shape:
+    return tuple(subscript.as_index() if isinstance(subscript, Scalar) else subscript for subscript in subscripts)
 
 
 def replaced(dims: Sequence[Any], axis: int, *new: Any) -> tuple[Any, ...]:
