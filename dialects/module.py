@@ -10,7 +10,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 
 from glow.dialects.attributes import get, to_attribute
-from glow.dialects.types import dtype_of, element_type, sizes
+from glow.dialects.types import dtype_of, element_type, signless_type, sizes
 from glow.support.errors import IRError, PipelineError
 from glow.support.interface import Extent, Interface, TensorInfo
 from glow.targets.machine import Machine, machine_named
@@ -113,13 +113,15 @@ def _describe(type: Attribute, attributes: dict[str, Any], default_name: str) ->
 
 
 def refined(info: TensorInfo, type: Attribute) -> TensorInfo:
-    """`info` with the rank and the static sizes of `type`. Dynamic sizes keep their names."""
+    """`info` with the element type, the rank and the static sizes of `type`. Dynamic sizes keep their names."""
     if isinstance(type, UnrankedTensorType):
         return info
     shape = sizes(type)
     declared: tuple[Extent, ...] = info.shape if len(info.shape) == len(shape) else (None,) * len(shape)
     names = (extent if isinstance(extent, str) else None for extent in declared)
-    return replace(info, shape=tuple(name if size is None else size for size, name in zip(shape, names)))
+    # Below the onnx stage, a type no longer says whether its integers are unsigned.
+    dtype = info.dtype if signless_type(info.dtype) == element_type(type) else dtype_of(element_type(type))
+    return replace(info, dtype=dtype, shape=tuple(name if size is None else size for size, name in zip(shape, names)))
 
 
 def machine_of(module: ModuleOp, cpu: str = "") -> Machine:

@@ -15,6 +15,7 @@ from xdsl.dialects.builtin import (
     Signedness,
     StringAttr,
     UnitAttr,
+    UnrankedTensorType,
 )
 from xdsl.dialects.utils import AbstractYieldOperation
 from xdsl.ir import Attribute, Operation, OpTraits, SSAValue
@@ -26,6 +27,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.attributes import from_attribute, to_attribute
 from glow.dialects.onnx.schemas import Parameter, Schema, schema_of
+from glow.dialects.onnx.types import OptionalType, SequenceType, innermost, is_container
 from glow.dialects.types import dtype_of, element_type, is_tensor
 from glow.dialects.weights import Elements
 from glow.support.errors import suggestion
@@ -34,7 +36,8 @@ OPSET_ATTRIBUTE = "onnx.opset"
 NONE = NoneType()
 SI64 = IntegerType(64, Signedness.SIGNED)
 
-_SCHEMA_NAMES = {"float32": "float", "float64": "double"}
+_SCHEMA_NAMES = {"float32": "float", "float64": "double", "float4_e2m1fn": "float4e2m1", "float8_e8m0fnu": "float8e8m0"}
+_SCHEMA_NAMES |= {"float6_e2m3fn": "float6e2m3", "float6_e3m2fn": "float6e3m2"}
 _ATTRIBUTE_CLASSES: dict[str, Any] = {"int": IntegerAttr, "float": FloatAttr, "string": StringAttr, "tensor": Elements}
 
 
@@ -54,7 +57,9 @@ class OnnxOp(Operation):
         return self.operands[position] if present else None
 
     def attribute(self, name: str) -> Any:
-        """As a plain value, which is the schema's default if the op does not set it."""
+        """As a plain value, which is the schema's default if the op does not set it. A subgraph is its block."""
+        if self.regions and name in self.schema.subgraphs:
+            return self.regions[self.schema.subgraphs.index(name)].block
         stored = self.attributes.get(name)
         return self.schema.attributes[name].default if stored is None else from_attribute(stored)
 
@@ -64,6 +69,9 @@ class OnnxOp(Operation):
         self._verify_values("result", self.schema.outputs, self.results, bound)
         if len(self.regions) != len(self.schema.subgraphs):
             raise VerifyException(f"expected {len(self.schema.subgraphs)} regions, not {len(self.regions)}")
+        for region in self.regions:
+            if len(region.blocks) != 1 or not isinstance(region.block.last_op, YieldOp):
+                raise VerifyException("expected each region to be one block that ends in onnx.Yield")
         for name, definition in self.schema.attributes.items():
             if name in self.attributes and not _has_kind(self.attributes[name], definition.kind):
                 raise VerifyException(f"attribute '{name}' must be of kind {definition.kind}")
@@ -86,16 +94,29 @@ class OnnxOp(Operation):
                 if parameter.kind in ("single", "variadic"):
                     raise VerifyException(f"{what} is missing")
                 continue
-            type = values[position].type
-            if not is_tensor(type):
+            type, allowed = values[position].type, self.schema.allowed_types(parameter)
+            if isinstance(type, UnrankedTensorType):
+                # Until shapes are inferred, its element type is only a guess.
+                continue
+            if not is_tensor(innermost(type)):
                 raise VerifyException(f"{what} must be a tensor, not {type}")
-            element, name = element_type(type), dtype_of(element_type(type)).name
-            allowed = self.schema.allowed_types(parameter)
-            # Sequences and optionals have no type yet. The lowering refuses every op that makes one.
-            if f"({_SCHEMA_NAMES.get(name, name)})" not in allowed and any(kind[0] == "(" for kind in allowed):
-                raise VerifyException(f"{what} cannot have elements of type {element}")
+            element = element_type(innermost(type))
+            # A subgraph passes on whatever it is given, although the schemas list fewer types.
+            if not self.regions and _spelling(type) not in allowed:
+                problem = f"be a {type}" if is_container(type) else f"have elements of type {element}"
+                if not is_container(type) and not any(kind.startswith("(") for kind in allowed):
+                    problem = "be a tensor"
+                raise VerifyException(f"{what} cannot {problem}")
             if parameter.kind != "mixed" and bound.setdefault(parameter.type, element) != element:
                 raise VerifyException(f"{what} has elements of type {element}, expected {bound[parameter.type]}")
+
+
+def _spelling(type: Attribute) -> str:
+    """As the table of schemas has it."""
+    if isinstance(type, SequenceType | OptionalType):
+        return f"{'seq' if isinstance(type, SequenceType) else 'optional'}({_spelling(type.item)})"
+    name = dtype_of(element_type(type)).name
+    return f"({_SCHEMA_NAMES.get(name, name.replace('_', ''))})"
 
 
 def _has_kind(attribute: Attribute, kind: str) -> bool:
@@ -148,11 +169,21 @@ class NoValueOp(Operation):
             raise VerifyException("expected no operands, and one result of type none")
 
 
-class CustomOp(Operation):
-    """A node without a schema, named by `function_name` and `domain_name`."""
+class CustomOp(OnnxOp):
+    """A node without a schema, named by `function_name` and `domain_name`. Its definition checks the rest."""
 
     name = "onnx.Custom"
-    traits: ClassVar[OpTraits] = traits_def(Pure())
+    schema = Schema((Parameter("inputs", "T", "mixed"),), (Parameter("outputs", "T", "mixed"),), {}, {})
+
+    @property
+    def operator(self) -> str:
+        """Such as `com.microsoft.Attention`."""
+        parts = (self.attributes.get("domain_name"), self.attributes.get("function_name"))
+        return ".".join(part.data for part in parts if isinstance(part, StringAttr) and part.data)
+
+    def verify_(self) -> None:
+        if not isinstance(self.attributes.get("function_name"), StringAttr):
+            raise VerifyException("expected a string attribute 'function_name'")
 
 
 @irdl_op_definition

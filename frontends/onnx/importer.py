@@ -159,14 +159,18 @@ class _GraphImporter:
         inputs = [self.values[name] if name else None for name in node.input]
         guess = element_type(inputs[0].type) if inputs and inputs[0] else F32
         types = [self._type(self.model.types.get(name), name, guess) if name else NONE for name in node.output]
-        if node.domain not in DEFAULT_DOMAINS or schema_of(node.op_type) is None:
-            return self.add(Node("Custom", inputs, {"function_name": node.op_type, "domain_name": node.domain}, types))
         attributes = {attribute.name: self._attribute(node, attribute) for attribute in node.attribute}
-        if node.op_type == "Constant":
+        domain = "" if node.domain in DEFAULT_DOMAINS else node.domain
+        if node.op_type == "Constant" and not domain:
             return [self._constant_node(node, attributes)]
         for name, value in attributes.items():
             if isinstance(value, np.ndarray):
                 attributes[name] = elements_attribute(value)
+        if domain or schema_of(node.op_type) is None:
+            plain = {name: "graph" if isinstance(x, onnx.GraphProto) else x for name, x in attributes.items()}
+            return self.add(
+                Node("Custom", inputs, plain | {"function_name": node.op_type, "domain_name": domain}, types)
+            )
         return self.add(upgraded(Node(node.op_type, inputs, attributes, types), self.model.opset, self))
 
     def _constant_node(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> SSAValue:

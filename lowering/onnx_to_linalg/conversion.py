@@ -43,9 +43,7 @@ def require_supported(module: ModuleOp) -> None:
     nodes: dict[str, list[str]] = {}
     for op in ops_in(module):
         if is_onnx(op) and not is_supported(op):
-            name = op.name.removeprefix("onnx.")
-            if name == "Custom":
-                name = ".".join(filter(None, (get(op, "domain_name"), get(op, "function_name"))))
+            name = op.operator if isinstance(op, OnnxOp) else op.name
             nodes.setdefault(f"{name} on float16" if name in definitions() else name, []).append(describe(op.location))
     lines = [
         f"  {name}: {', '.join(places[:NODES_SHOWN])}"
