@@ -22,6 +22,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute
 
 from glow.support.arrays import DType
+from glow.support.dtypes import bits_of, kind_of
 from glow.support.errors import UnsupportedError
 
 INDEX = IndexType()
@@ -31,7 +32,21 @@ F32, F64 = builtin.f32, builtin.f64
 Sizes = tuple[int | None, ...]
 """None stands for a dynamic size."""
 
-_FLOATS: dict[DType, Attribute] = {np.dtype("float16"): builtin.f16, np.dtype("float32"): F32, np.dtype("float64"): F64}
+_FLOATS: dict[str, Attribute] = {
+    "float64": F64,
+    "float32": F32,
+    "float16": builtin.f16,
+    "bfloat16": builtin.bf16,
+    "float8_e4m3fn": builtin.f8E4M3FN,
+    "float8_e4m3fnuz": builtin.f8E4M3FNUZ,
+    "float8_e5m2": builtin.f8E5M2,
+    "float8_e5m2fnuz": builtin.f8E5M2FNUZ,
+    "float8_e8m0fnu": builtin.f8E8M0FNU,
+    "float6_e2m3fn": builtin.f6E2M3FN,
+    "float6_e3m2fn": builtin.f6E3M2FN,
+    "float4_e2m1fn": builtin.f4E2M1FN,
+}
+"""By their names in numpy and ml_dtypes."""
 
 
 def _dimensions(shape: Sizes) -> list[int]:
@@ -124,6 +139,10 @@ def is_float(type: Attribute) -> bool:
     return isinstance(element_type(type), builtin.AnyFloat)
 
 
+def is_narrow_float(type: Attribute) -> bool:
+    return is_float(type) and bit_width(type) < 32
+
+
 def is_row_major(type: Attribute) -> bool:
     return isinstance(type, MemRefType) and isinstance(type.layout, NoneAttr)
 
@@ -169,26 +188,26 @@ def dtype_of(element: Attribute) -> DType:
     """A signless integer reads as signed."""
     if isinstance(element, IndexType):
         return np.dtype("int64")
-    if isinstance(element, IntegerType) and element.bitwidth in (1, 8, 16, 32, 64):
+    if isinstance(element, IntegerType) and element.bitwidth in (1, 2, 4, 8, 16, 32, 64):
         sign = "u" if element.signedness.data == Signedness.UNSIGNED else ""
         return np.dtype("bool" if element.bitwidth == 1 else f"{sign}int{element.bitwidth}")
-    for dtype, known in _FLOATS.items():
+    for name, known in _FLOATS.items():
         if element == known:
-            return dtype
+            return np.dtype(name)
     raise UnsupportedError(f"the element type {element} is not supported")
 
 
 @cache
 def signless_type(dtype: DType) -> Attribute:
     """The element type below the onnx stage, where the ops carry the sign."""
-    if dtype.kind in "biu":
-        return I1 if dtype.kind == "b" else IntegerType(dtype.itemsize * 8)
-    if dtype not in _FLOATS:
+    if kind_of(dtype) in "biu":
+        return IntegerType(bits_of(dtype))
+    if dtype.name not in _FLOATS:
         raise UnsupportedError(f"the element type {dtype} is not supported")
-    return _FLOATS[dtype]
+    return _FLOATS[dtype.name]
 
 
 @cache
 def onnx_type(dtype: DType) -> Attribute:
     """The element type in the onnx dialect, where unsigned integers are marked."""
-    return IntegerType(dtype.itemsize * 8, Signedness.UNSIGNED) if dtype.kind == "u" else signless_type(dtype)
+    return IntegerType(bits_of(dtype), Signedness.UNSIGNED) if kind_of(dtype) == "u" else signless_type(dtype)

@@ -6,6 +6,7 @@ view of a mapped file, until the last attribute that names it is gone.
 
 import itertools
 import weakref
+from collections.abc import Callable
 
 import numpy as np
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr, DenseResourceAttr, StringAttr
@@ -13,6 +14,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from glow.dialects.types import dtype_of, element_type, onnx_type, static_sizes, tensor_type
 from glow.support.arrays import Array
+from glow.support.dtypes import bits_of
 from glow.support.errors import IRError
 
 INLINE_ELEMENTS = 64
@@ -20,7 +22,7 @@ INLINE_ELEMENTS = 64
 
 Elements = DenseIntOrFPElementsAttr | DenseResourceAttr
 
-_arrays: dict[str, Array] = {}
+_arrays: dict[str, Array | Callable[[], Array]] = {}
 _serial = itertools.count()
 
 
@@ -33,7 +35,8 @@ def handle_name(handle: str) -> str:
     return handle.rpartition(".")[0] or handle
 
 
-def bind(handle: StringAttr, array: Array) -> None:
+def bind(handle: StringAttr, array: Array | Callable[[], Array]) -> None:
+    """A function is called when the data is first needed."""
     _arrays[handle.data] = array
     weakref.finalize(handle, _arrays.pop, handle.data, None)
 
@@ -46,7 +49,9 @@ def elements_attribute(array: Array, element: Attribute | None = None, name: str
     """An attribute that holds `array`, with the onnx dialect's element type unless another is given."""
     type = tensor_type(array.shape, element or onnx_type(array.dtype))
     if array.size <= INLINE_ELEMENTS:
-        return DenseIntOrFPElementsAttr(type, BytesAttr(array.tobytes()))  # type: ignore[arg-type]
+        # xDSL reads a 4-bit integer from its whole byte, so the sign must fill that.
+        stored = array.astype(np.int8) if array.dtype.name in ("int2", "int4") else array
+        return DenseIntOrFPElementsAttr(type, BytesAttr(stored.tobytes()))  # type: ignore[arg-type]
     handle = new_handle(name)
     bind(handle, array)
     return DenseResourceAttr(handle, type)
@@ -59,14 +64,25 @@ def retyped(attribute: Elements, type: Attribute) -> Elements:
     return DenseIntOrFPElementsAttr(type, attribute.data)  # type: ignore[arg-type]
 
 
+def converted(attribute: Elements, element: Attribute) -> Elements:
+    """The same numbers under another element type. A large array is not converted until it is needed."""
+    dtype = dtype_of(element)
+    if isinstance(attribute, DenseIntOrFPElementsAttr):
+        return elements_attribute(array_of(attribute).astype(dtype), element)
+    handle = new_handle(handle_name(attribute.resource_handle.data))
+    bind(handle, lambda: array_of(attribute).astype(dtype))
+    return DenseResourceAttr(handle, tensor_type(static_sizes(attribute.type), element))
+
+
 def array_of(attribute: Elements) -> Array:
     """The data of an attribute. It is shared, so never write to it."""
     assert isinstance(attribute.type, Attribute)
     dtype, shape = dtype_of(element_type(attribute.type)), static_sizes(attribute.type)
     if isinstance(attribute, DenseIntOrFPElementsAttr):
-        # xDSL stores true as -1.
-        stored = np.frombuffer(attribute.data.data, np.uint8 if dtype.kind == "b" else dtype)
-        return (stored != 0 if dtype.kind == "b" else stored).reshape(shape)
+        if bits_of(dtype) < 8:
+            # xDSL fills the rest of the byte with the sign, so that true is -1.
+            return (np.frombuffer(attribute.data.data, np.uint8) & 2 ** bits_of(dtype) - 1).view(dtype).reshape(shape)
+        return np.frombuffer(attribute.data.data, dtype).reshape(shape)
     name = handle_name(attribute.resource_handle.data)
     if not has_data(attribute):
         raise IRError(
@@ -74,6 +90,8 @@ def array_of(attribute: Elements) -> Array:
             "so write it with `glow-opt -o FILE` or `--weights=inline`"
         )
     array = _arrays[attribute.resource_handle.data]
+    if callable(array):
+        array = _arrays[attribute.resource_handle.data] = array()
     if array.shape == shape and array.itemsize == dtype.itemsize:
         return array.view(dtype)
     if array.nbytes != np.prod(shape) * dtype.itemsize:

@@ -9,16 +9,48 @@ from xdsl.ir import Operation
 
 from glow.dialects.extensions.common import predicate_of
 from glow.dialects.types import dtype_of, element_type
-from glow.support.arrays import Array
+from glow.support.arrays import Array, DType
+from glow.support.dtypes import bits_of, is_narrow_float
 
 
 def _unsigned(x: Array) -> Array:
-    return x if x.dtype.kind == "b" else x.view(f"u{x.itemsize}")
+    if x.dtype.kind == "b":
+        return x
+    return x.view(f"uint{bits_of(x.dtype)}").astype(f"u{x.itemsize}", copy=False)
 
 
 def _signed(x: Array) -> Array:
     """As a one-bit integer, true is -1."""
-    return -x.astype(np.int8) if x.dtype.kind == "b" else x
+    if x.dtype.kind == "b":
+        return -x.astype(np.int8)
+    return x.astype(np.int8) if bits_of(x.dtype) < 8 else x
+
+
+def widened(x: Array) -> Array:
+    """A narrow float as float32, in which arithmetic on it is done."""
+    return x.astype(np.float32) if is_narrow_float(x.dtype) else x
+
+
+def _rounded(x: Array, dtype: DType) -> Array:
+    if x.dtype == np.float64 and is_narrow_float(dtype):
+        # ml_dtypes rounds to float32 first. If that step rounds to odd, it cannot make a tie for the second.
+        near = x.astype(np.float32)
+        inexact, past = (near < x) | (near > x), np.abs(near) > np.abs(x)
+        x = np.asarray(near.view(np.uint32) - past | inexact).view(np.float32)
+    return x.astype(dtype, copy=False)
+
+
+def _truncated(x: Array, dtype: DType) -> Array:
+    """Out of range it gives the lowest integer, as the native code does."""
+    limit = 2 ** (bits_of(dtype) - 1)
+    return np.where(np.abs(x) < float(limit), x.astype(np.int64), -limit).astype(dtype)
+
+
+def _extreme(pick: np.ufunc, merge_signs: np.ufunc) -> Callable[..., Any]:
+    """Unlike numpy's, it takes -0.0 to be below 0.0."""
+    return lambda a, b: np.where(
+        a == b, np.where(merge_signs(np.signbit(a), np.signbit(b)), -np.abs(a), np.abs(a)), pick(a, b)
+    )
 
 
 def _on_unsigned(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -49,11 +81,14 @@ REDUCERS: dict[str, np.ufunc] = {
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: _on_signed(function) for name, function in REDUCERS.items()},
     **dict.fromkeys(("arith.subf", "arith.subi"), _on_signed(np.subtract)),
-    **dict.fromkeys(("arith.extf", "arith.truncf", "arith.fptosi", "arith.trunci"), _same),
-    **dict.fromkeys(("arith.extsi", "arith.sitofp", "arith.index_cast"), _signed),
+    **dict.fromkeys(("arith.extf", "arith.truncf"), _same),
+    **dict.fromkeys(("arith.extsi", "arith.trunci", "arith.sitofp", "arith.index_cast"), _signed),
     **dict.fromkeys(("arith.extui", "arith.uitofp", "arith.index_castui"), _unsigned),
     "arith.fptoui": lambda x: x.astype(np.uint64),
+    "arith.maximumf": _extreme(np.maximum, np.logical_and),
+    "arith.minimumf": _extreme(np.minimum, np.logical_or),
     "arith.divf": np.divide,
+    "arith.remf": np.fmod,
     "arith.negf": np.negative,
     "arith.divsi": lambda a, b: (a - np.fmod(a, b)) // b,
     "arith.remsi": np.fmod,
@@ -66,7 +101,6 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "arith.shli": np.left_shift,
     "arith.shrsi": np.right_shift,
     "arith.shrui": _on_unsigned(np.right_shift),
-    "arith.select": np.where,
     "math.absf": np.abs,
     "math.absi": np.abs,
     "math.erf": np.vectorize(math.erf, otypes=[np.float64]),
@@ -108,13 +142,17 @@ def _compare(op: Operation, a: Array, b: Array) -> Any:
 def evaluate_arithmetic(op: Operation, operands: Sequence[Array]) -> Array | None:
     """None if the op is not arithmetic."""
     if op.name in ("arith.cmpi", "arith.cmpf"):
-        return np.asarray(_compare(op, *operands))
-    if op.name != "arith.bitcast" and op.name not in _FUNCTIONS:
+        return np.asarray(_compare(op, *map(widened, operands)))
+    if op.name == "arith.select":
+        return np.asarray(np.where(*operands))
+    if op.name not in ("arith.bitcast", "arith.fptosi") and op.name not in _FUNCTIONS:
         return None
     dtype = dtype_of(element_type(op.results[0].type))
     if op.name == "arith.bitcast":
         return operands[0].view(dtype)
-    result = np.asarray(_FUNCTIONS[op.name](*operands))
+    if op.name == "arith.fptosi":
+        return _truncated(widened(operands[0]), dtype)
+    result = np.asarray(_FUNCTIONS[op.name](*map(widened, operands)))
     if dtype.kind == "b" and result.dtype.kind in "iu":
         result = result & 1
-    return np.asarray(result).astype(dtype, copy=False)
+    return _rounded(np.asarray(result), dtype)

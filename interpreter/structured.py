@@ -8,7 +8,7 @@ from xdsl.ir import SSAValue
 
 from glow.dialects.index import Binary, Dim, Loop, as_loop
 from glow.dialects.structured import Access, Structured
-from glow.interpreter.arithmetic import REDUCERS
+from glow.interpreter.arithmetic import REDUCERS, widened
 from glow.support.arrays import Array
 
 Body = Callable[[Sequence[Array], Sequence[Array], Sequence[SSAValue]], list[Array]]
@@ -44,9 +44,9 @@ def _all_at_once(
     arguments = [_read(access, x, grid) for access, x in zip((*op.inputs, op.output), (*inputs, start))]
     if op.is_contraction:
         loops = list(range(len(extents)))
-        a, b = (np.broadcast_to(x, np.broadcast_shapes(x.shape, (1,) * len(loops))) for x in arguments[:2])
+        a, b = (np.broadcast_to(widened(x), np.broadcast_shapes(x.shape, (1,) * len(loops))) for x in arguments[:2])
         sums = np.einsum(a, loops, b, loops, op.parallel_loops, optimize=True)
-        value = arguments[-1] + np.expand_dims(sums, op.reduction_loops)
+        value = (widened(arguments[-1]) + np.expand_dims(sums, op.reduction_loops)).astype(start.dtype, copy=False)
     elif op.combiner:
         combine, (terms,) = REDUCERS[op.combiner[0]], body(arguments, grid, [op.combiner[1]])
         total = combine.reduce(np.broadcast_to(terms, extents), tuple(op.reduction_loops), start.dtype, keepdims=True)

@@ -9,8 +9,8 @@ import onnx
 import onnx.parser
 from google.protobuf.message import DecodeError
 
-from glow.dialects.types import signless_type
 from glow.support.arrays import Array, DType
+from glow.support.dtypes import DTYPES, bits_of
 from glow.support.errors import ModelError, UnsupportedError
 from glow.support.files import read_bytes
 
@@ -46,15 +46,12 @@ def decode_model(data: bytes, name: str) -> onnx.ModelProto:
 
 def dtype_of_code(code: int, what: str) -> DType:
     """The numpy type of one of ONNX's element types."""
-    try:
-        dtype = np.dtype(onnx.helper.tensor_dtype_to_np_dtype(code))
-        signless_type(dtype)
-    except KeyError:
-        raise ModelError(f"{what} has no valid element type") from None
-    except UnsupportedError:
-        name = onnx.TensorProto.DataType.Name(code).lower()
-        raise UnsupportedError(f"{what} has the element type {name}, which is not supported") from None
-    return dtype
+    if code in DTYPES:
+        return DTYPES[code]
+    if code == onnx.TensorProto.UNDEFINED or code not in onnx.TensorProto.DataType.values():
+        raise ModelError(f"{what} has no valid element type")
+    name = onnx.TensorProto.DataType.Name(code).lower()
+    raise UnsupportedError(f"{what} has the element type {name}, which is not supported")
 
 
 def read_tensor(tensor: onnx.TensorProto, folder: Path | None) -> Array:
@@ -64,9 +61,13 @@ def read_tensor(tensor: onnx.TensorProto, folder: Path | None) -> Array:
     try:
         if min(shape, default=0) < 0:
             raise ValueError
-        if tensor.data_location == onnx.TensorProto.EXTERNAL:
+        if tensor.data_location != onnx.TensorProto.EXTERNAL:
+            return onnx.numpy_helper.to_array(tensor)
+        if not 1 < bits_of(dtype) < 8:
             return _external_bytes(tensor, folder, math.prod(shape) * dtype.itemsize).view(dtype).reshape(shape)
-        return onnx.numpy_helper.to_array(tensor)
+        # The file packs several elements into a byte, and Glow gives each its own.
+        packed = _external_bytes(tensor, folder, -(-math.prod(shape) * bits_of(dtype) // 8)).tobytes()
+        return onnx.numpy_helper.to_array(onnx.TensorProto(data_type=tensor.data_type, dims=shape, raw_data=packed))
     except ValueError:
         raise ModelError(f"the data of {what} does not fit its shape {list(shape)}") from None
 

@@ -16,6 +16,7 @@ from glow.dialects.index import Dim, Expr, symbol
 from glow.dialects.types import I64, INDEX, signless_type
 from glow.lowering.onnx_to_linalg.site import site
 from glow.support.arrays import DType
+from glow.support.dtypes import bits_of, finite_range, is_narrow_float, kind_of
 from glow.support.errors import ModelError, UnsupportedError
 
 BOOL, INT64, FLOAT32 = np.dtype("bool"), np.dtype("int64"), np.dtype("float32")
@@ -26,12 +27,14 @@ _ARITHMETIC = {
     "subtract": ("subf", "subi", "subi"),
     "multiply": ("mulf", "muli", "muli"),
     "divide": ("divf", "divsi", "divui"),
-    "remainder": (None, "remsi", "remui"),
+    "remainder": ("remf", "remsi", "remui"),
     "maximum": ("maximumf", "maxsi", "maxui"),
     "minimum": ("minimumf", "minsi", "minui"),
     "and": (None, "andi", "andi"),
     "or": (None, "ori", "ori"),
     "xor": (None, "xori", "xori"),
+    "shift left": (None, "shli", "shli"),
+    "shift right": (None, "shrsi", "shrui"),
 }
 _PREDICATES = {
     "==": ("oeq", "eq", "eq"),
@@ -65,6 +68,7 @@ class Operand(ABC):
     __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", True)
     __mod__ = _operator("remainder")
     __and__, __or__, __xor__ = _operator("and"), _operator("or"), _operator("xor")
+    __lshift__, __rshift__ = _operator("shift left"), _operator("shift right")
     __lt__, __le__, __gt__, __ge__ = _operator("<"), _operator("<="), _operator(">"), _operator(">=")
     equals, differs = _operator("=="), _operator("!=")
     maximum, minimum = _operator("maximum"), _operator("minimum")
@@ -73,7 +77,7 @@ class Operand(ABC):
         return self.apply(lambda x: x.unary("arith.negf") if x.is_float else 0 - x, self)
 
     def __abs__(self) -> Self:
-        if self.dtype.kind in "ub":
+        if kind_of(self.dtype) in "ub":
             return self
         return self.apply(lambda x: x.unary("math.absf" if x.is_float else "math.absi"), self)
 
@@ -92,9 +96,18 @@ class Operand(ABC):
         target = np.dtype(dtype)
         return self if target == self.dtype else self.apply(lambda x: _convert(x, target), self)
 
+    def bitcast(self, dtype: DTypeLike) -> Self:
+        """The same bits as another type of the same width."""
+        target = np.dtype(dtype)
+        return self if target == self.dtype else self.apply(lambda x: _cast("bitcast", x, target), self)
+
+    def widened(self) -> Self:
+        """As float32 if this is a narrower float. Arithmetic on those rounds after every step."""
+        return self.astype(FLOAT32) if is_narrow_float(self.dtype) else self
+
     @property
     def is_float(self) -> bool:
-        return self.dtype.kind == "f"
+        return kind_of(self.dtype) == "f"
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +123,9 @@ class Scalar(Operand):
             value = emit.pure("arith.index_cast", [emit.index(number)], I64)
             site().dims[value] = number
             return Scalar(value, INT64).astype(dtype)
+        if kind_of(dtype) == "f":
+            with np.errstate(over="ignore"):
+                number = float(np.float64(number).astype(dtype))
         return Scalar(emit.constant(number, signless_type(dtype)), dtype)
 
     def apply(self, function: Callable[..., Scalar], *operands: Any) -> Scalar:
@@ -131,7 +147,7 @@ def _unified(*operands: Any) -> list[Scalar]:
 
 def binary(name: str, lhs: Any, rhs: Any) -> Scalar:
     a, b = _unified(lhs, rhs)
-    column = {"f": 0, "i": 1}.get(a.dtype.kind, 2)
+    column = {"f": 0, "i": 1}.get(kind_of(a.dtype), 2)
     if name in _PREDICATES:
         return Scalar(site().emit.compare(_PREDICATES[name][column], a.value, b.value), BOOL)
     if (op := _ARITHMETIC[name][column]) is None:
@@ -151,33 +167,43 @@ def _select(condition: Scalar, chosen: Any, otherwise: Any) -> Scalar:
     return Scalar(site().emit.select(condition.value, a.value, b.value), a.dtype)
 
 
+def _cast(name: str, x: Scalar, target: DType) -> Scalar:
+    type = signless_type(target)
+    return Scalar(x.value if type == x.value.type else site().emit.pure(f"arith.{name}", [x.value], type), target)
+
+
 def _convert(x: Scalar, target: DType) -> Scalar:
-    source = x.dtype
     if target == BOOL:
-        return binary("!=", x, 0)
-    if signless_type(source) == signless_type(target):
-        return Scalar(x.value, target)
-    widens = source == BOOL or source.itemsize < target.itemsize
-    sign = "si" if source.kind == "i" else "ui"
-    if source.kind == target.kind == "f":
-        name = "extf" if widens else "truncf"
-    elif source.kind == "f":
-        if target.itemsize < 4:
-            # Out of range, a direct conversion gives poison. Through int32 it wraps, as in ONNX Runtime.
-            return x.astype("int32").astype(target)
-        name = "fptosi" if target.kind == "i" else "fptoui"
-    elif target.kind == "f":
-        name = f"{sign}tofp"
-    else:
-        name = f"ext{sign}" if widens else "trunci"
-    return Scalar(site().emit.pure(f"arith.{name}", [x.value], signless_type(target)), target)
+        return binary("!=", x.widened(), 0)
+    if x.is_float and kind_of(target) != "f":
+        return _float_to_integer(x.widened(), target)
+    widens = bits_of(x.dtype) < bits_of(target)
+    if x.is_float:
+        between_narrow = is_narrow_float(x.dtype) and is_narrow_float(target)
+        return x.widened().astype(target) if between_narrow else _cast("extf" if widens else "truncf", x, target)
+    sign = "si" if kind_of(x.dtype) == "i" else "ui"
+    if kind_of(target) != "f":
+        return _cast(f"ext{sign}" if widens else "trunci", x, target)
+    if is_narrow_float(target):
+        return x.astype(FLOAT32 if bits_of(x.dtype) < 32 else "float64").astype(target)
+    return _cast(f"{sign}tofp", x, target)
+
+
+def _float_to_integer(x: Scalar, target: DType) -> Scalar:
+    """ONNX leaves values out of range undefined. These wrap as ONNX Runtime's do on x86-64, whatever the CPU."""
+    if bits_of(target) < 32 or target == "uint32":
+        return x.astype(INT64 if target == "uint32" else "int32").astype(target)
+    if target == "uint64":
+        top = 2**63
+        return (x >= top).where((x - top).astype(INT64) ^ top, x.astype(INT64)).astype(target)
+    return _cast("fptosi", x, target)
 
 
 def lowest(dtype: DType) -> float:
     """The identity of `maximum`."""
-    return -np.inf if dtype.kind == "f" else 0 if dtype == BOOL else int(np.iinfo(dtype).min)
+    return -np.inf if kind_of(dtype) == "f" else finite_range(dtype)[0]
 
 
 def highest(dtype: DType) -> float:
     """The identity of `minimum`."""
-    return np.inf if dtype.kind == "f" else 1 if dtype == BOOL else int(np.iinfo(dtype).max)
+    return np.inf if kind_of(dtype) == "f" else finite_range(dtype)[1]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Attribute, SSAValue
 
 from glow.dialects.index import Dim, Shape, dot, row_major_strides, symbol
@@ -29,17 +30,21 @@ class Buffer:
 
     @property
     def stored(self) -> Attribute:
-        """The type in memory, where a boolean takes a byte."""
-        return I8 if self.element == I1 else self.element
+        """The type in memory, where a boolean or a 4-bit number takes a byte."""
+        return I8 if isinstance(self.element, IntegerType) and self.element.bitwidth < 8 else self.element
 
     def address(self, emit: LlvmEmitter, subscripts: Sequence[Dim] = ()) -> SSAValue:
         return emit.advance(self.base, self.stored, self.offset + dot(subscripts, self.strides))
 
     def to_memory(self, emit: LlvmEmitter, value: SSAValue) -> SSAValue:
-        return emit.pure("llvm.zext", [value], like(value.type, I8)) if self.element == I1 else value
+        return emit.pure("llvm.zext", [value], like(value.type, I8)) if self.stored != self.element else value
 
     def from_memory(self, emit: LlvmEmitter, value: SSAValue) -> SSAValue:
-        return emit.compare("ne", value, emit.constant(0, value.type)) if self.element == I1 else value
+        if self.element == I1:
+            return emit.compare("ne", value, emit.constant(0, value.type))
+        return (
+            value if self.stored == self.element else emit.pure("llvm.trunc", [value], like(value.type, self.element))
+        )
 
     def load(self, emit: LlvmEmitter, subscripts: Sequence[Dim], type: Attribute) -> SSAValue:
         return self.from_memory(emit, emit.load(self.address(emit, subscripts), like(type, self.stored)))

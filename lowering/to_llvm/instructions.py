@@ -6,7 +6,15 @@ from functools import cache
 from typing import Any
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerAttr, StringAttr, SymbolRefAttr, VectorType
+from xdsl.dialects.builtin import (
+    DenseIntOrFPElementsAttr,
+    FloatAttr,
+    IntegerAttr,
+    IntegerType,
+    StringAttr,
+    SymbolRefAttr,
+    VectorType,
+)
 from xdsl.ir import Attribute, SSAValue
 
 from glow.dialects.attributes import int_array, integer
@@ -22,6 +30,7 @@ from glow.dialects.types import (
     bit_width,
     element_bytes,
     element_type,
+    is_narrow_float,
     is_vector,
     like,
     static_sizes,
@@ -37,6 +46,7 @@ _INSTRUCTIONS = {
     "subf": "fsub",
     "mulf": "fmul",
     "divf": "fdiv",
+    "remf": "frem",
     "negf": "fneg",
     "addi": "add",
     "subi": "sub",
@@ -58,7 +68,7 @@ _INSTRUCTIONS = {
     "truncf": "fptrunc",
     "cmpi": "icmp",
     "cmpf": "fcmp",
-    **{name: name for name in ("bitcast", "fptosi", "fptoui", "select", "sitofp", "uitofp")},
+    **{name: name for name in ("bitcast", "fptoui", "select", "sitofp", "uitofp")},
 }
 _INTRINSICS = {
     "maximumf": "maximum",
@@ -82,9 +92,11 @@ _C_FUNCTIONS = ("acosh", "asinh", "atanh", "cbrt", "erf", "expm1", "log1p")
 
 @cache
 def llvm_type(type: Attribute) -> Attribute:
-    """An index is an i64, and a vector of any rank is flat."""
+    """An index is an i64, a narrow float is an integer that holds its bits, and a vector of any rank is flat."""
     if isinstance(type, VectorType):
         return vector_type(lane_count(type), llvm_type(element_type(type)))
+    if is_narrow_float(type) and type == element_type(type):
+        return IntegerType(bit_width(type))
     return I64 if type == INDEX else type
 
 
@@ -127,6 +139,11 @@ class LlvmEmitter(Emitter):
                 return a
             widen = "llvm.sext" if name == "index_cast" else "llvm.zext"
             return self.pure(widen if bit_width(a.type) < bit_width(type) else "llvm.trunc", [a], type)
+        if name == "fptosi":
+            # Out of range, LLVM's result is poison. This is what x86 gives, and the interpreter too.
+            limit = 2 ** (bit_width(type) - 1)
+            fits = self.compare("olt", self.pure("math.absf", [a]), self.constant(limit, a.type))
+            return self.select(fits, self.pure("llvm.fptosi", [a], type), self.constant(-limit, type))
         if name == "rsqrt":
             return self.pure("arith.divf", [self.constant(1, type), self.pure("math.sqrt", [a])])
         if name == "fpowi":
@@ -148,8 +165,6 @@ class LlvmEmitter(Emitter):
     def _call_c(self, name: str, x: SSAValue) -> SSAValue:
         if is_vector(x.type):
             return self.from_lanes([self._call_c(name, self.lane(x, lane)) for lane in range(lane_count(x.type))])
-        if bit_width(x.type) < 32:
-            return self.pure("arith.truncf", [self._call_c(name, self.pure("arith.extf", [x], F32))], x.type)
         return self.call(name + "f" if x.type == F32 else name, [x], [x.type])[0]
 
     def intrinsic(self, name: str, operands: Values, type: Attribute, **flags: Attribute) -> SSAValue:
@@ -231,6 +246,8 @@ class LlvmEmitter(Emitter):
 def _converted_constant(value: Attribute, type: Attribute) -> Attribute:
     if isinstance(value, DenseIntOrFPElementsAttr):
         return value if value.type == type else retyped(value, type)
+    if isinstance(value, FloatAttr) and isinstance(type, IntegerType):
+        return IntegerAttr(int.from_bytes(value.type.pack([value.value.data]), "little"), type, truncate_bits=True)
     return integer(value.value.data) if isinstance(value, IntegerAttr) and value.type == INDEX else value
 
 

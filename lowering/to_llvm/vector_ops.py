@@ -26,6 +26,7 @@ from glow.dialects.types import (
 from glow.lowering.to_llvm.buffer import Buffer
 from glow.lowering.to_llvm.converter import HANDLERS, Converter, Lowered, converts
 from glow.lowering.to_llvm.instructions import LlvmEmitter, fast_math, lane_count, llvm_type
+from glow.lowering.to_llvm.narrow_floats import rounded_result, widened_operands
 from glow.support.arrays import Array
 
 _REDUCTIONS = {
@@ -91,7 +92,8 @@ def _cast(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
 
 @converts("vector.fma")
 def _fma(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
-    return [emit.intrinsic("fmuladd", to.pack(emit, op.operands), llvm_type(op.results[0].type))]
+    operands = widened_operands(emit, op, to.pack(emit, op.operands))
+    return [rounded_result(emit, op, emit.intrinsic("fmuladd", operands, operands[0].type))]
 
 
 def _first_lane(to: Converter, op: Operation, vector: SSAValue, dynamic: Sequence[SSAValue]) -> Dim:
@@ -128,15 +130,16 @@ def _shuffle(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowere
 
 @converts("vector.reduction")
 def _reduction(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
-    vector, *start = to.pack(emit, op.operands)
+    return [rounded_result(emit, op, _reduced(emit, op, *widened_operands(emit, op, to.pack(emit, op.operands))))]
+
+
+def _reduced(emit: LlvmEmitter, op: Operation, vector: SSAValue, *start: SSAValue) -> SSAValue:
     kind, type = str(op.properties["kind"].data), element_type(vector.type)  # type: ignore[attr-defined]
     if is_float(type) and kind in ("add", "mul"):
         first = start[0] if start else emit.constant(-0.0 if kind == "add" else 1, type)
-        return [emit.intrinsic(f"vector.reduce.f{kind}", [first, vector], type, **fast_math(op.properties["fastmath"]))]
+        return emit.intrinsic(f"vector.reduce.f{kind}", [first, vector], type, **fast_math(op.properties["fastmath"]))
     total = emit.intrinsic(f"vector.reduce.{_REDUCTIONS.get(kind, kind)}", [vector], type)
-    return [
-        emit.pure(f"arith.{kind}" if kind in _REDUCTIONS else f"arith.{kind}i", [*start, total]) if start else total
-    ]
+    return emit.pure(f"arith.{kind}" if kind in _REDUCTIONS else f"arith.{kind}i", [*start, total]) if start else total
 
 
 def _read(emit: LlvmEmitter, name: str, buffer: Buffer, address: SSAValue, mask: SSAValue, rest: SSAValue) -> SSAValue:
