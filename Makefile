@@ -4,6 +4,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 EXPORTER := build/export-venv
 ZOO := $(patsubst %,build/zoo/%/info.json,mlp resnet50 mobilenet_v2 minilm vit_base distilgpt2)
+REAL_MODELS := $(patsubst %,build/zoo/%/info.json,t5_encoder t5_decoder wav2vec2 detr distilgpt2_cache)
 PACKAGES := support targets runtime dialects frontends lowering interpreter passes backends tools
 
 export ORT_DISABLE_TELEMETRY := 1
@@ -33,6 +34,7 @@ format: $(READY)
 
 docs: $(READY)
 	$(BIN)/python scripts/generate_reference.py
+	$(BIN)/python scripts/generate_operator_table.py
 
 zoo: $(ZOO)
 
@@ -42,7 +44,7 @@ bench: $(READY) $(ZOO)
 conformance: $(READY)
 	$(BIN)/pytest --quiet --numprocesses=auto test/conformance
 
-acceptance: $(READY) $(ZOO)
+acceptance: $(READY) $(ZOO) $(REAL_MODELS) conformance
 	$(BIN)/pytest --verbose test/acceptance
 	$(BIN)/python benchmarks/bench.py --check resnet50 minilm mobilenet_v2
 
@@ -60,5 +62,8 @@ $(EXPORTER)/.ready:
 	$(EXPORTER)/bin/pip install --quiet --disable-pip-version-check --requirement benchmarks/export-requirements.txt
 	@touch $@
 
-build/zoo/%/info.json: | $(EXPORTER)/.ready
+$(ZOO): build/zoo/%/info.json: | $(EXPORTER)/.ready
 	$(EXPORTER)/bin/python benchmarks/export_models.py build/zoo $*
+
+$(REAL_MODELS): build/zoo/%/info.json: | $(EXPORTER)/.ready
+	$(EXPORTER)/bin/python benchmarks/export_real_models.py build/zoo $*

@@ -5,6 +5,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from glow.dialects.module import machine_of
+from glow.dialects.remarks import remark
 from glow.dialects.rewriting import ops_in
 from glow.dialects.schedule import FUSED_ATTRIBUTE, SCHEDULE_ATTRIBUTE
 from glow.dialects.structured import Structured
@@ -31,5 +32,7 @@ class ChooseSchedules(ModulePass):
         for structured in map(Structured.of, ops_in(op)):
             if structured is None or {SCHEDULE_ATTRIBUTE, FUSED_ATTRIBUTE} & structured.op.attributes.keys():
                 continue
-            if structured.is_regular and 0 not in structured.extents:
+            if not structured.is_regular:
+                remark(structured.op, "not vectorised: that needs one output, indexed by the loops, and a plain body")
+            elif 0 not in structured.extents:
                 choose_schedule(structured, machine).attach(structured.op)

@@ -6,10 +6,18 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue, Use
 
 from glow.dialects.affine import identity
 from glow.dialects.index import Shape, product
+from glow.dialects.remarks import remark
 from glow.dialects.rewriting import blocks_in, erase_dead_ops, replace
 from glow.dialects.structured import Access, Structured, Tracer
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import inner_loop, is_bijective, rebuild, rewritable, rewritable_producer
+from glow.passes.linalg.rebuilding import (
+    can_be_epilogue,
+    inner_loop,
+    is_bijective,
+    rebuild,
+    rewritable,
+    rewritable_producer,
+)
 
 MAX_FUSED_OPS = 64
 """In one op. More would spill registers, and save no more memory traffic to speak of."""
@@ -61,8 +69,10 @@ def _groups(block: Block) -> list[_Group]:
             continue
         sites = list(dict.fromkeys(reads.pop(op.op, [])))
         only_read = all(map(is_placed_read, op.op.results[0].uses))
-        has_room = all(len(group.members) < MAX_FUSED_OPS for group, _ in sites)
-        fuses = has_room and (_is_free(op) or (only_read and len(sites) == 1 and _fits(op, *sites[0])))
+        obstacle = _obstacle(op, sites, only_read)
+        if obstacle and sites and op.is_elementwise:
+            remark(op.op, f"not fused into its user: {obstacle}")
+        fuses = obstacle is None
         points: list[tuple[_Group, Shape]] = []
         for group, access in sites if fuses else ():
             group.members[op.op] = op
@@ -86,18 +96,26 @@ def _is_free(op: Structured) -> bool:
     )
 
 
-def _fits(op: Structured, group: _Group, read: Access) -> bool:
-    root = group.root
-    if not op.is_elementwise or root.is_contraction:
-        return False
+def _obstacle(op: Structured, sites: list[tuple[_Group, Access]], only_read: bool) -> str | None:
+    """Why the op cannot be computed inside the groups that read it."""
+    if any(len(group.members) >= MAX_FUSED_OPS for group, _ in sites):
+        return f"that has {MAX_FUSED_OPS} ops in it already"
+    if _is_free(op):
+        return None
+    if not op.is_elementwise:
+        return "it is not elementwise"
+    if not only_read or len(sites) != 1:
+        return "its result is needed in more than one place"
+    root, read = sites[0][0].root, sites[0][1]
+    if root.is_contraction:
+        return "that is a contraction, which reads each element many times"
     if not is_bijective(read, root) and product(op.extents) != product(root.extents):
-        return False
+        return "that does not read each element exactly once"
     # An op that could be a contraction's epilogue only moves on into one that can be that too.
     sources = (rewritable_producer(access.value) for access in op.read_inputs)
-    if any(source is not None and source.is_contraction for source in sources):
-        inner = inner_loop(root)
-        return root.is_elementwise and is_bijective(read, root) and (inner is None or read.is_contiguous_in(inner))
-    return True
+    if any(source is not None and source.is_contraction for source in sources) and not can_be_epilogue(root, read):
+        return "it does more good as the epilogue of the contraction before it"
+    return None
 
 
 def _fuse(group: _Group) -> None:

@@ -4,11 +4,12 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
 
 from glow.dialects.emitter import Emitter
+from glow.dialects.remarks import remark
 from glow.dialects.rewriting import erase_dead_ops, ops_in, users
 from glow.dialects.schedule import FUSED_ATTRIBUTE
 from glow.dialects.structured import Structured
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import inner_loop, is_bijective, rewritable, rewritable_producer
+from glow.passes.linalg.rebuilding import can_be_epilogue, rewritable, rewritable_producer
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,15 @@ def _mark_init(root: Structured) -> None:
 
 def _mark_epilogue(root: Structured) -> None:
     result = root.op.results[0]
-    user = rewritable(users(result)[0]) if len(users(result)) == 1 else None
+    following = users(result)
+    if len(following) > 1:
+        return remark(root.op, "no epilogue is fused: its result has more than one user")
+    user = rewritable(following[0]) if following else None
     if user is None or not user.is_elementwise or user.op.parent is not root.op.parent:
         return
     reads = {access for access in user.inputs if access.value is result}
-    inner = inner_loop(user)
-    if len(reads) == 1 and all(is_bijective(r, user) and (inner is None or r.is_contiguous_in(inner)) for r in reads):
-        user.op.attributes[FUSED_ATTRIBUTE] = StringAttr("epilogue")
-        root.op.detach()
-        Emitter.at(user.op).insert(root.op)
+    if len(reads) != 1 or not can_be_epilogue(user, *reads):
+        return remark(root.op, "no epilogue is fused: its user broadcasts it, reads part of it or moves its last axis")
+    user.op.attributes[FUSED_ATTRIBUTE] = StringAttr("epilogue")
+    root.op.detach()
+    Emitter.at(user.op).insert(root.op)

@@ -71,6 +71,12 @@ def is_bijective(access: Access, op: Structured) -> bool:
     return len(loops) == len(op.extents) and set(loops) == set(range(len(op.extents)))
 
 
+def can_be_epilogue(op: Structured, read: Access) -> bool:
+    """Whether the op can work on a tile of what it reads there, and store its own as whole vectors."""
+    inner = inner_loop(op)
+    return op.is_elementwise and is_bijective(read, op) and (inner is None or read.is_contiguous_in(inner))
+
+
 def channel_loop(op: Structured) -> int | None:
     """The loop of a contraction that is best as vector lanes: a matmul's columns, or a convolution's filters."""
     if not op.is_contraction:

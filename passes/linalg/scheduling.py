@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from glow.dialects.index import as_loop
+from glow.dialects.remarks import remark
 from glow.dialects.schedule import Schedule
 from glow.dialects.structured import Structured
 from glow.dialects.types import element_bytes
@@ -70,6 +71,8 @@ def choose_schedule(op: Structured, machine: Machine) -> Schedule:
     elif (reduced := _contiguous_reduction(problem, inner)) is not None:
         schedule = Schedule(column_loop=reduced, columns=problem.columns(reduced, 4))
     elif inner is None:
+        if problem.extent(*op.reduction_loops) > UNROLLED_STEPS:
+            remark(op.op, "not vectorised: it has one result, and its terms are strided or cannot be reordered")
         schedule = Schedule()
     elif op.reduction_loops:
         schedule = _window(problem, inner)

@@ -8,6 +8,7 @@ from glow.dialects import shaped
 from glow.dialects.buffers import RESHAPES, VIEWS, accesses_of, escapes, root_of
 from glow.dialects.emitter import Emitter
 from glow.dialects.module import OUTPUT_ATTRIBUTE, argument_attributes
+from glow.dialects.remarks import remark
 from glow.dialects.rewriting import ancestor_in, blocks_in, erase_dead_ops, is_pure, replace
 from glow.dialects.shapes import producer
 from glow.dialects.structured import Structured
@@ -60,51 +61,51 @@ def _temporaries(transfer: Structured) -> Iterator[tuple[Operation, SSAValue]]:
 class _Forwarding:
     def __init__(self, block: Block, outputs: set[SSAValue]) -> None:
         self.block, self.outputs = block, outputs
-        self.positions: dict[Operation | None, float] = {}
-        self._renumber()
+        self.positions: dict[Operation | None, float] = {op: position for position, op in enumerate(block.ops)}
 
     def position(self, use: Use) -> float:
         """That of the op in this block that holds the use. A use elsewhere is neither before nor after."""
         return self.positions.get(ancestor_in(self.block, use.operation), float("nan"))
 
     def try_forward(self, transfer: Structured) -> None:
-        target = transfer.output.value
-        if root_of(target) not in self.outputs and producer(root_of(target), "memref.alloc") is None:
-            return
         for allocation, source in _temporaries(transfer):
-            if allocation.parent is self.block and self._forward(allocation, source, transfer):
-                return
+            temporary, target = allocation.results[0], transfer.output.value
+            if allocation.parent is not self.block or root_of(target) is temporary:
+                continue
+            uses = [use for use in accesses_of(temporary) if use.operation.name != "memref.dim"]
+            # A temporary that starts as a copy of its target is an update of it, and that copy goes too.
+            first = min(uses, key=self.position).operation
+            is_update = first.name == "memref.copy" and tuple(first.operands) == (target, temporary)
+            copies = [first] if is_update and first.parent is self.block else []
+            obstacle = self._conflict(uses, transfer, copies)
+            if obstacle is None and not (self._fits(temporary, source, target) and self._hoist(target, allocation)):
+                obstacle = (
+                    "its destination is not defined early enough, or has a layout that its other users cannot take"
+                )
+            if obstacle is not None:
+                remark(transfer.op, f"not updated in place: {obstacle}")
+                continue
+            if target.type != temporary.type and is_row_major(target.type):
+                target = self._reshaped(target, allocation)
+            replace(allocation, [target])
+            for copy in [*copies, transfer.op] if transfer.op.name == "memref.copy" else copies:
+                replace(copy)
+            return
 
-    def _forward(self, allocation: Operation, source: SSAValue, transfer: Structured) -> bool:
-        temporary, target, end = allocation.results[0], transfer.output.value, self.positions[transfer.op]
-        uses = [use for use in accesses_of(temporary) if use.operation.name != "memref.dim"]
-        if root_of(target) is temporary or not all(self.position(use) <= end and not escapes(use) for use in uses):
-            return False
-        if any(self.position(use) == end and use.operation is not transfer.op for use in uses):
-            return False
-        first = min(uses, key=self.position).operation
-        start = min(map(self.position, uses))
-        # A temporary that starts as a copy of its target is an update of it.
-        is_update = (
-            first.name == "memref.copy" and tuple(first.operands) == (target, temporary) and first.parent is self.block
-        )
-        for use in accesses_of(root_of(target)):
-            is_own = (use.operation is transfer.op and use.index == len(transfer.inputs)) or (
-                is_update and use.operation is first
-            )
+    def _conflict(self, uses: list[Use], transfer: Structured, copies: list[Operation]) -> str | None:
+        """Why the temporary with these uses cannot share memory with the transfer's destination."""
+        destination = root_of(transfer.output.value)
+        start, end = min(map(self.position, uses)), self.positions[transfer.op]
+        if destination not in self.outputs and producer(destination, "memref.alloc") is None:
+            return "its destination is neither a local buffer nor an output"
+        if not all(self.position(use) <= end and not escapes(use) for use in uses):
+            return "its input is used again later"
+        for use in accesses_of(destination):
+            is_own = use.operation in copies or (use.operation is transfer.op and use.index == len(transfer.inputs))
             is_returned = use.operation.name == "func.return"
             if not is_own and ((escapes(use) and not is_returned) or start <= self.position(use) <= end):
-                return False
-        if not self._fits(temporary, source, target) or not self._hoist(target, allocation):
-            return False
-        if target.type != temporary.type and is_row_major(target.type):
-            target = shaped.reshape(Emitter.at(allocation), target, static_sizes(temporary.type))
-        replace(allocation, [target])
-        for copy in {transfer.op, *([first] if is_update else [])}:
-            if copy.name == "memref.copy":
-                replace(copy)
-        self._renumber()
-        return True
+                return "its destination is in use while its input is being computed"
+        return None
 
     def _fits(self, temporary: SSAValue, source: SSAValue, target: SSAValue) -> bool:
         """Whether all the temporary's users can work on the target instead."""
@@ -134,7 +135,16 @@ class _Forwarding:
         for op in moved:
             op.detach()
             self.block.insert_op_before(op, before)
+            self._place(op, before)
         return True
 
-    def _renumber(self) -> None:
-        self.positions = {op: position for position, op in enumerate(self.block.ops)}
+    def _reshaped(self, target: SSAValue, allocation: Operation) -> SSAValue:
+        previous = allocation.prev_op
+        view = shaped.reshape(Emitter.at(allocation), target, static_sizes(allocation.results[0].type))
+        while (previous := previous.next_op if previous else self.block.first_op) and previous is not allocation:
+            self._place(previous, allocation)
+        return view
+
+    def _place(self, op: Operation, following: Operation) -> None:
+        """Numbers an op that was put right before another, without numbering the whole block again."""
+        self.positions[op] = (self.positions.get(op.prev_op, -1) + self.positions[following]) / 2

@@ -1,0 +1,79 @@
+"""Any legal schedule gives the same results, and an illegal one is refused with the reason."""
+
+import random
+import re
+
+import pytest
+
+import glow
+from glow.dialects.schedule import Schedule
+from oracle import assert_close, build, command, model, normal, reference
+
+X = normal(2, 5, 9, 8)
+CONVOLUTION = model(
+    "(float[N, 5, 9, 8] x) => (float[] y) { c = Conv <pads = [1, 0, 1, 0]> (x, w, b)  y = Tanh(c) }",
+    w=normal(21, 5, 3, 2) / 5,
+    b=normal(21),
+)
+PARALLEL, REDUCTIONS = [0, 1, 2, 3], [4, 5, 6]
+
+
+@pytest.fixture(scope="module")
+def scheduled(tmp_path_factory):
+    """The convolution at the linalg stage, with its schedule replaced by the given text."""
+    folder = tmp_path_factory.mktemp("schedules")
+    (folder / "model.onnx").write_bytes(CONVOLUTION.SerializeToString())
+    text = command("glow-opt", folder / "model.onnx", "-p", "glow-to-linalg", "--weights=inline").stdout
+
+    def with_schedule(entries):
+        edited, count = re.subn(r'("reduction".*glow\.schedule = )\{[^}]*\}', rf"\1{{{entries}}}", text)
+        assert count == 1
+        (folder / "edited.mlir").write_text(edited)
+        return folder / "edited.mlir"
+
+    return with_schedule
+
+
+def random_schedule(rng):
+    column = rng.choice([-1, 3, 3, *PARALLEL, *REDUCTIONS])
+    row_loops = tuple(rng.sample([loop for loop in PARALLEL if loop != column], rng.randint(0, 3)))
+    blocked = column not in REDUCTIONS
+    return Schedule(
+        column_loop=column,
+        columns=rng.choice([1, 3, 4, 16, 24]) if column >= 0 else 1,
+        row_loops=row_loops,
+        rows=rng.randint(1, 4) if row_loops else 1,
+        task_rows=rng.randint(0, 3),
+        task_columns=rng.randint(0, 2),
+        columns_first=rng.random() < 0.5,
+        reduction_block=rng.randint(0, 2) * blocked,
+        unrolled_loops=rng.choice([(), (6,), (5,)]) if blocked else (),
+        prefetch=blocked and rng.random() < 0.5,
+        parallel=rng.random() < 0.5,
+    )
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_schedule(seed, scheduled):
+    values = {
+        name: list(x) if isinstance(x, tuple) else x for name, x in vars(random_schedule(random.Random(seed))).items()
+    }
+    path = scheduled(", ".join(f"{name} = {str(value).lower()}" for name, value in values.items()))
+    assert_close(build(path).run({"x": X}), reference(CONVOLUTION, {"x": X}))
+
+
+@pytest.mark.parametrize(
+    ("entries", "reason"),
+    [
+        ("colums = 8", "did you mean 'columns'"),
+        ("column_loop = 9", "the op has 7 loops"),
+        ("row_loops = [4], rows = 2", "row_loops must be among the parallel loops"),
+        ("column_loop = 3, columns = 0", "at least 1"),
+        ("column_loop = 3, row_loops = [3]", "named twice"),
+        ("column_loop = 3, columns = 1000000", "the limit is"),
+        ('rows = "six"', "rows must be of type int"),
+    ],
+)
+def test_illegal_schedule(entries, reason, scheduled):
+    with pytest.raises(glow.GlowError, match=f"illegal schedule: .*{reason}"):
+        build(scheduled(entries))

@@ -1,0 +1,36 @@
+// RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(convert-to-llvm)' | filecheck %s
+
+// After the four hidden pointers, a memref is its pointer and its dynamic size.
+// CHECK-LABEL: llvm.func @element(
+// CHECK-SAME: !llvm.ptr, %{{.*}}: i64, %{{.*}}: i64) -> f32
+// CHECK: llvm.mlir.constant(8
+// CHECK: llvm.getelementptr
+// CHECK: llvm.load
+// CHECK: llvm.func @glow_run
+// CHECK: llvm.call @element
+func.func @element(%m: memref<?x8xf32>, %i: index) -> f32 {
+  %zero = arith.constant 0 : index
+  %0 = memref.load %m[%i, %zero] : memref<?x8xf32>
+  func.return %0 : f32
+}
+
+// -----
+
+// CHECK: llvm.mlir.global private constant @message("not ok\00")
+// CHECK-LABEL: llvm.func @check(
+// CHECK: llvm.cond_br
+// CHECK: llvm.mlir.addressof @message
+// CHECK-NEXT: llvm.store
+// CHECK-NEXT: llvm.return
+func.func @check(%ok: i1) {
+  cf.assert %ok, "not ok"
+  func.return
+}
+
+// -----
+
+// CHECK-LABEL: llvm.func @lowered()
+// CHECK-NOT: glow_run
+llvm.func @lowered() {
+  llvm.return
+}

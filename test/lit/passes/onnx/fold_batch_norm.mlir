@@ -1,0 +1,40 @@
+// RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(func.func(fold-batch-norm))' | filecheck %s
+
+!image = tensor<1x1x4xf32>
+!one = tensor<1xf32>
+
+// The factor is 4 / sqrt(4) = 2, so the weight is 3 * 2 and the bias (0 - 1) * 2 + 1.
+// CHECK-LABEL: @folds
+// CHECK-NEXT: %[[W:.*]] = onnx.Constant dense<6.000000e+00>
+// CHECK-NEXT: %[[B:.*]] = onnx.Constant dense<-1.000000e+00>
+// CHECK-NEXT: "onnx.Conv"(%x, %[[W]], %[[B]])
+// CHECK-NEXT: return
+func.func @folds(%x: !image) -> !image {
+  %w = onnx.Constant dense<3.0> : tensor<1x1x1xf32>
+  %one = onnx.Constant dense<1.0> : !one
+  %four = onnx.Constant dense<4.0> : !one
+  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
+  %1 = "onnx.BatchNormalization"(%0, %four, %one, %one, %four) {epsilon = 0.0 : f32} : (!image, !one, !one, !one, !one) -> !image
+  func.return %1 : !image
+}
+
+// The convolution has a second user, so its weights must stay as they are.
+// CHECK-LABEL: @shared_convolution
+// CHECK: onnx.BatchNormalization
+func.func @shared_convolution(%x: !image) -> (!image, !image) {
+  %w = onnx.Constant dense<3.0> : tensor<1x1x1xf32>
+  %one = onnx.Constant dense<1.0> : !one
+  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
+  %1 = "onnx.BatchNormalization"(%0, %one, %one, %one, %one) : (!image, !one, !one, !one, !one) -> !image
+  func.return %0, %1 : !image, !image
+}
+
+// CHECK-LABEL: @scale_is_an_input
+// CHECK: onnx.BatchNormalization
+func.func @scale_is_an_input(%x: !image, %scale: !one) -> !image {
+  %w = onnx.Constant dense<3.0> : tensor<1x1x1xf32>
+  %one = onnx.Constant dense<1.0> : !one
+  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
+  %1 = "onnx.BatchNormalization"(%0, %scale, %one, %one, %one) : (!image, !one, !one, !one, !one) -> !image
+  func.return %1 : !image
+}
