@@ -1,5 +1,6 @@
 """Evaluates the tensor, linalg, arith, math, scf and func dialects, op by op."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from glow.dialects.locations import located
 from glow.dialects.module import entry_function, interface_of
 from glow.dialects.shapes import Window, kept_axes, mixed, padding_of
 from glow.dialects.structured import Structured
-from glow.dialects.types import dtype_of, element_type, is_memref, signless_type, sizes
+from glow.dialects.types import dtype_of, element_type, is_memref, is_tensor, signless_type, sizes
 from glow.dialects.weights import constant_array
 from glow.interpreter.arithmetic import evaluate_arithmetic
 from glow.interpreter.structured import evaluate_structured
@@ -31,7 +32,9 @@ def interpret(module: ModuleOp, inputs: Sequence[Array]) -> list[Array]:
 
 
 class Evaluator:
-    def __init__(self) -> None:
+    def __init__(self, iterations: float = math.inf) -> None:
+        """It gives up with a `RunError` once all loops together have run that many times."""
+        self._iterations = iterations
         self.values: dict[SSAValue, Array] = {}
         self._point: Sequence[Array] = ()
 
@@ -58,11 +61,19 @@ class Evaluator:
         self.run(ops)
         return [self[value] for value in terminator.operands]
 
+    def _iterate(self, body: Block, arguments: Sequence[Array]) -> list[Array]:
+        self._iterations -= 1
+        if self._iterations < 0:
+            raise RunError("a loop runs too long to be interpreted")
+        return self.call(body, arguments)
+
     def _int(self, value: SSAValue) -> int:
         return int(self[value])
 
     def _evaluate(self, op: Operation) -> Sequence[Array]:
         operands = [self[operand] for operand in op.operands]
+        if op.name == "arith.select" and is_tensor(op.results[0].type) and not is_tensor(op.operands[0].type):
+            return [operands[1 if operands[0] else 2]]
         if (result := evaluate_arithmetic(op, operands)) is not None:
             return [result]
         if not any(is_memref(value.type) for value in (*op.operands, *op.results)):
@@ -103,15 +114,15 @@ class Evaluator:
         match op.name:
             case "scf.for":
                 carried = operands[3:]
-                for counter in np.arange(*map(int, operands[:3]), dtype=operands[0].dtype):
-                    carried = self.call(op.regions[0].block, [counter, *carried])
+                for counter in range(*map(int, operands[:3])):
+                    carried = self._iterate(op.regions[0].block, [np.array(counter, operands[0].dtype), *carried])
                 return carried
             case "scf.if":
                 region = op.regions[0 if operands[0] else 1]
                 return self.call(region.block, []) if region.blocks else []
             case "scf.while":
                 while (checked := self.call(op.regions[0].block, operands))[0]:
-                    operands = self.call(op.regions[1].block, checked[1:])
+                    operands = self._iterate(op.regions[1].block, checked[1:])
                 return checked[1:]
         raise _unsupported(op)
 

@@ -1,27 +1,30 @@
-"""Gives every tensor a buffer of its own, which is written once. `update-in-place` then removes needless copies.
+"""Gives every tensor a buffer of its own, but for an insertion into a tensor that is not needed again.
 
-Ops are rewritten in order, so by the time an op is reached, its tensor operands have already become memrefs.
+`update-in-place` then removes needless copies. Ops are rewritten in order, so by the time an op is reached, its
+tensor operands have already become memrefs.
 """
 
-from collections.abc import Sequence
-
-from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, SymbolRefAttr, TensorType, UnitAttr
+from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, SymbolRefAttr, UnitAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from glow.dialects import shaped
 from glow.dialects.attributes import to_attribute
-from glow.dialects.buffers import FRESH_ATTRIBUTE, root_of
+from glow.dialects.buffers import FRESH_ATTRIBUTE
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.locations import located
 from glow.dialects.module import OUTPUT_ATTRIBUTE, argument_attributes, result_attributes
 from glow.dialects.rewriting import SymbolNames, erase_dead_ops, ops_in, replace, returns_of, retype
 from glow.dialects.shapes import producer
 from glow.dialects.structured import Structured
-from glow.dialects.types import element_type, is_static, is_tensor, memref_type, sizes, static_sizes
+from glow.dialects.types import element_type, is_static, is_tensor, static_sizes
 from glow.dialects.weights import Elements, constant_attribute, name_of
-from glow.lowering.bufferization.tensor_ops import TENSOR_OPS, copy_of, like
+from glow.lowering.bufferization.control_flow import convert_if, convert_loop, select_by_branching
+from glow.lowering.bufferization.ownership import Ownership, uncast, whole
+from glow.lowering.bufferization.tensor_ops import TENSOR_OPS, buffer_type, copy_of, like, update
 from glow.support.errors import IRError, UnsupportedError
+
+CONTROL_FLOW = {"scf.if": convert_if, "scf.for": convert_loop, "scf.while": convert_loop}
 
 
 def bufferize(module: ModuleOp) -> None:
@@ -35,18 +38,24 @@ def bufferize(module: ModuleOp) -> None:
             bufferizer.convert_function(function)
 
 
-def _buffer_type(type: Attribute) -> Attribute:
-    if is_tensor(type) and not isinstance(type, TensorType):
-        raise UnsupportedError(f"the unranked type {type} is not supported outside the onnx dialect")
-    return memref_type(sizes(type), element_type(type)) if is_tensor(type) else type
-
-
 def _is_out_parameter(type: Attribute) -> bool:
     """The caller provides the buffer for a static result. The callee allocates a dynamic one."""
     return is_tensor(type) and is_static(type)
 
 
+def _argument_types(op: Operation) -> list[Attribute]:
+    return [type for region in op.regions for block in region.blocks for type in block.arg_types]
+
+
+def _is_untraced_yield(op: Operation) -> bool:
+    parent = op.parent_op()
+    return op.name == "scf.yield" and parent is not None and parent.name not in CONTROL_FLOW
+
+
 class _Bufferizer:
+    owners: Ownership
+    """Of the current function."""
+
     def __init__(self, module: ModuleOp) -> None:
         self.module = module
         self.names = SymbolNames(module)
@@ -59,11 +68,14 @@ class _Bufferizer:
             raise UnsupportedError(located(function, "is only declared, so it cannot take or return tensors"))
         results = function.function_type.outputs.data
         arguments, returned = argument_attributes(function), result_attributes(function)
-        entry = function.body.blocks[0]
+        for op in ops_in(function):
+            if op.name == "arith.select" and is_tensor(op.results[0].type):
+                select_by_branching(op)
+        entry, self.owners = function.body.blocks[0], Ownership(function)
         for block in function.body.blocks:
             self.convert_block(block)
         outputs = {
-            position: entry.insert_arg(_buffer_type(type), len(entry.args))
+            position: entry.insert_arg(buffer_type(type), len(entry.args))
             for position, type in enumerate(results)
             if _is_out_parameter(type)
         }
@@ -72,57 +84,74 @@ class _Bufferizer:
             emit, values = Emitter.at(terminator), list(terminator.operands)
             for position, output in outputs.items():
                 emit.op("memref.copy", [values[position], output])
-            terminator.operands = [
-                _owned(emit, values[position], values[:position], results[position]) for position in kept
-            ]
-        function.function_type = FunctionType.from_lists(entry.arg_types, [_buffer_type(results[p]) for p in kept])
+            terminator.operands = [self._returned(terminator, values[position], results[position]) for position in kept]
+        function.function_type = FunctionType.from_lists(entry.arg_types, [buffer_type(results[p]) for p in kept])
         arguments += [returned[position] | {OUTPUT_ATTRIBUTE: position} for position in outputs]
         for key, attributes in (("arg_attrs", arguments), ("res_attrs", [returned[position] for position in kept])):
             function.properties.pop(key, None)
             if any(attributes):
                 function.properties[key] = to_attribute(attributes)
+        self.owners.free_buffers()
         erase_dead_ops(function)
 
     def convert_block(self, block: Block) -> None:
         for argument in block.args:
-            retype(argument, _buffer_type(argument.type))
+            retype(argument, buffer_type(argument.type))
         for op in list(block.ops):
             self.convert(op)
 
     def convert(self, op: Operation) -> None:
         has_tensors = any(is_tensor(result.type) for result in op.results)
+        if op.name in CONTROL_FLOW and (has_tensors or any(map(is_tensor, _argument_types(op)))):
+            return CONTROL_FLOW[op.name](op, self.owners, self.convert_block)
+        for block in (block for region in op.regions for block in region.blocks):
+            self.convert_block(block)
         emit = Emitter.at(op)
-        if op.name == "scf.for" and has_tensors:
-            op = self._carry_in_fixed_buffers(op, emit)
-        else:
-            for block in (block for region in op.regions for block in region.blocks):
-                self.convert_block(block)
-        if op.name.startswith(("scf.", "cf.")) or op.name in ("arith.select", "func.call"):
-            op.operands = [copy_of(emit, operand) if operand in self.slices else operand for operand in op.operands]
+        if op.name in ("cf.br", "cf.cond_br", "func.call") or _is_untraced_yield(op):
+            op.operands = [copy_of(emit, x) if uncast(x) in self.slices else x for x in op.operands]
+            for operand in op.operands if op.name != "func.call" else ():
+                self.owners.share(operand)
         if op.name in TENSOR_OPS:
             result = TENSOR_OPS[op.name](emit, op)
             if op.name == "tensor.extract_slice":
                 self.slices.add(result)
             replace(op, [result])
+        elif op.name in ("tensor.insert", "tensor.insert_slice"):
+            buffer = self._writable(emit, op, op.operands[1])
+            update(emit, op, buffer)
+            replace(op, [buffer])
         elif has_tensors and (structured := Structured.of(op)) is not None:
             replace(op, _structured(emit, structured))
         elif has_tensors and (elements := constant_attribute(op.results[0])) is not None:
             replace(op, [self._global(emit, elements, op.results[0])])
         elif op.name == "func.call":
             _call(emit, op)
-        elif op.name.startswith(("scf.", "cf.")) or op.name == "arith.select":
-            # A buffer is never written again, so control flow can simply pass it on.
+        elif op.name.startswith(("scf.", "cf.")):
+            # What reaches it is shared, and so never written again.
             for result in op.results:
-                retype(result, _buffer_type(result.type))
+                retype(result, buffer_type(result.type))
         elif op.name == "vector.transfer_write" and has_tensors:
-            buffer = copy_of(emit, op.operands[1])
+            buffer = self._writable(emit, op, op.operands[1])
             emit.op(op.name, [op.operands[0], buffer, *op.operands[2:]], **op.properties)
             replace(op, [buffer])
         elif has_tensors:
             raise UnsupportedError(located(op, "on tensors is not supported"))
 
+    def _writable(self, emit: Emitter, op: Operation, buffer: SSAValue) -> SSAValue:
+        return buffer if self.owners.may_overwrite(op, buffer) else copy_of(emit, buffer)
+
+    def _returned(self, terminator: Operation, value: SSAValue, type: Attribute) -> SSAValue:
+        """A result for the caller to own: a buffer that nothing else refers to."""
+        if not is_tensor(type):
+            return value
+        owned = self.owners.hand_on(terminator, value, self.owners.may_overwrite(terminator, value))
+        if producer(whole(owned), *CONTROL_FLOW) and (function := terminator.parent_op()):
+            # The IR does not show that the result of a loop or a branch is an allocation of its own.
+            function.attributes[FRESH_ATTRIBUTE] = UnitAttr()
+        return shaped.cast(Emitter.at(terminator), owned, buffer_type(type))
+
     def _global(self, emit: Emitter, elements: Elements, value: SSAValue) -> SSAValue:
-        type = _buffer_type(value.type)
+        type = buffer_type(value.type)
         if elements not in self.globals:
             name = self.globals[elements] = self.names.new(name_of(value))
             first_function = next(op for op in self.module.ops if isinstance(op, FuncOp))
@@ -135,41 +164,6 @@ class _Bufferizer:
                 initial_value=elements,
             )
         return emit.value("memref.get_global", (), type, name=SymbolRefAttr(self.globals[elements]))
-
-    def _carry_in_fixed_buffers(self, loop: Operation, emit: Emitter) -> Operation:
-        """Keeps each static tensor that a loop carries in one buffer, so that iterations allocate nothing."""
-        body = loop.regions[0].block
-        terminator = body.last_op
-        assert terminator is not None
-        fixed = {
-            position: copy_of(emit, loop.operands[3 + position])
-            for position, result in enumerate(loop.results)
-            if _is_out_parameter(result.type)
-        }
-        for position, buffer in fixed.items():
-            body.args[1 + position].replace_all_uses_with(buffer)
-            loop.results[position].replace_all_uses_with(buffer)
-        self.convert_block(body)
-        end = Emitter.at(terminator)
-        # A value that is a view of a carried buffer is saved first, since that buffer is about to be overwritten.
-        values = [
-            copy_of(end, value) if root_of(value) in fixed.values() and value is not fixed.get(position) else value
-            for position, value in enumerate(terminator.operands)
-        ]
-        for position, buffer in fixed.items():
-            if values[position] is not buffer:
-                end.op("memref.copy", [values[position], buffer])
-        kept = [position for position in range(len(values)) if position not in fixed]
-        terminator.operands = [values[position] for position in kept]
-        for position in reversed(fixed):
-            body.erase_arg(body.args[1 + position])
-        operands = [*loop.operands[:3], *(loop.operands[3 + position] for position in kept)]
-        new = emit.op("scf.for", operands, [loop.results[p].type for p in kept], loop.regions[0].detach_block(body))
-        for position, result in zip(kept, new.results):
-            loop.results[position].replace_all_uses_with(result)
-        replace(loop)
-        emit.move_to(new)
-        return new
 
 
 def _structured(emit: Emitter, op: Structured) -> Values:
@@ -189,19 +183,9 @@ def _call(emit: Emitter, call: Operation) -> None:
     }
     kept = [result for result in call.results if result not in outputs]
     new = emit.op(
-        "func.call", [*call.operands, *outputs.values()], [_buffer_type(r.type) for r in kept], **call.properties
+        "func.call", [*call.operands, *outputs.values()], [buffer_type(r.type) for r in kept], **call.properties
     )
     if kept and all(is_tensor(result.type) for result in kept):
         new.attributes[FRESH_ATTRIBUTE] = UnitAttr()
     values = outputs | dict(zip(kept, new.results))
     replace(call, [values[result] for result in call.results])
-
-
-def _owned(emit: Emitter, value: SSAValue, earlier: Sequence[SSAValue], type: Attribute) -> SSAValue:
-    """A result for the caller to own: a buffer that nothing else refers to."""
-    if not is_tensor(type):
-        return value
-    is_fresh = producer(value, "memref.alloc") or (
-        isinstance(value, OpResult) and FRESH_ATTRIBUTE in value.op.attributes
-    )
-    return shaped.cast(emit, value if is_fresh and value not in earlier else copy_of(emit, value), _buffer_type(type))

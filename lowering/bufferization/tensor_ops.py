@@ -3,15 +3,18 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from glow.dialects import shaped
 from glow.dialects.attributes import get
+from glow.dialects.buffers import root_of
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, symbol
 from glow.dialects.shapes import Window, dim_of, kept_axes, mixed, padding_of, padding_value, shape_of
 from glow.dialects.structured import Access, Tracer, fill
-from glow.dialects.types import INDEX, element_type, is_row_major, memref_type, sizes, static_sizes
+from glow.dialects.types import INDEX, element_type, is_row_major, is_tensor, memref_type, sizes, static_sizes
+from glow.support.errors import UnsupportedError
 
 Rewrite = Callable[[Emitter, Operation], SSAValue]
 
@@ -24,6 +27,12 @@ def _rewrites(*names: str) -> Callable[[Rewrite], Rewrite]:
         return rewrite
 
     return register
+
+
+def buffer_type(type: Attribute) -> Attribute:
+    if is_tensor(type) and not isinstance(type, TensorType):
+        raise UnsupportedError(f"the unranked type {type} is not supported outside the onnx dialect")
+    return memref_type(sizes(type), element_type(type)) if is_tensor(type) else type
 
 
 def _allocate(emit: Emitter, shape: Sequence[Dim], like_value: SSAValue) -> SSAValue:
@@ -73,13 +82,6 @@ def _query(emit: Emitter, op: Operation) -> SSAValue:
     return emit.value("memref.dim" if op.name == "tensor.dim" else "memref.load", op.operands, op.results[0].type)
 
 
-@_rewrites("insert")
-def _insert(emit: Emitter, op: Operation) -> SSAValue:
-    buffer = copy_of(emit, op.operands[1])
-    emit.op("memref.store", [op.operands[0], buffer, *op.operands[2:]])
-    return buffer
-
-
 @_rewrites("cast", "collapse_shape", "expand_shape")
 def _view(emit: Emitter, op: Operation) -> SSAValue:
     type = memref_type(sizes(op.results[0].type), element_type(op.results[0].type))
@@ -109,11 +111,14 @@ def _extract_slice(emit: Emitter, op: Operation) -> SSAValue:
     return shaped.take(emit, op.operands[0], Window.of(op, _literal), kept_axes(op, op.results[0].type))
 
 
-@_rewrites("insert_slice")
-def _insert_slice(emit: Emitter, op: Operation) -> SSAValue:
-    part, buffer = op.operands[0], copy_of(emit, op.operands[1])
+def update(emit: Emitter, op: Operation, buffer: SSAValue) -> None:
+    """Carries out a `tensor.insert` or a `tensor.insert_slice` in `buffer`, which holds the destination."""
+    part = op.operands[0]
+    if op.name == "tensor.insert":
+        emit.op("memref.store", [part, buffer, *op.operands[2:]])
+        return
+    part = copy_of(emit, part) if root_of(part) is root_of(buffer) else part
     emit.op("memref.copy", [part, shaped.take(emit, buffer, Window.of(op, _literal), kept_axes(op, part.type))])
-    return buffer
 
 
 @_rewrites("concat")

@@ -92,7 +92,8 @@ def _returns_allocation(function: FuncOp, index: int) -> bool:
         is_allocated = op is not None and (op.name == "memref.alloc" or FRESH_ATTRIBUTE in op.attributes)
         return is_allocated and values.count(values[index]) == 1
 
-    return all(is_fresh(list(map(whole, terminator.operands))) for terminator in returns_of(function))
+    returned = (list(map(whole, terminator.operands)) for terminator in returns_of(function))
+    return FRESH_ATTRIBUTE in function.attributes or all(map(is_fresh, returned))
 
 
 class _Descriptor:

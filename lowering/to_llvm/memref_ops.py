@@ -1,14 +1,26 @@
 """The memref dialect. Views cost nothing: they only change a `Buffer`'s symbolic offset, sizes and strides."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from xdsl.ir import Operation
 
 from glow.dialects.attributes import get, integer
-from glow.dialects.index import Dim, dot, product, row_major_strides
+from glow.dialects.index import Dim, dot, product, row_major_strides, symbol
 from glow.dialects.shapes import Window, kept_axes, mixed
-from glow.dialects.types import I8, I32, I64, byte_size, element_bytes, is_row_major, is_static, sizes, static_sizes
+from glow.dialects.types import (
+    F64,
+    I8,
+    I32,
+    I64,
+    byte_size,
+    element_bytes,
+    is_row_major,
+    is_static,
+    sizes,
+    static_sizes,
+)
 from glow.lowering.to_llvm.buffer import Buffer
 from glow.lowering.to_llvm.converter import MEMORIES, Converter, Lowered, converts
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter
@@ -18,6 +30,7 @@ from glow.targets.abi import ContextField
 
 MAX_STACK_BYTES = 65536
 """A larger `memref.alloca` comes from the allocator."""
+MAX_ALLOCATION_BYTES = 2**62
 
 
 @converts("memref.alloc", "memref.alloca")
@@ -30,8 +43,21 @@ def _allocate(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lower
         size = to.entry.index(byte_size(type))
         pointer = to.entry.value("llvm.alloca", [size], POINTER, elem_type=I8, alignment=integer(ALIGNMENT))
     else:
-        pointer = to.allocate(emit, product(shape) * element_bytes(type))
+        pointer = to.allocate(emit, _checked_bytes(emit, shape, element_bytes(type)))
     return [Buffer.row_major(pointer, type, shape)]
+
+
+def _checked_bytes(emit: LlvmEmitter, shape: Sequence[Dim], item_bytes: int) -> Dim:
+    """-1, which the allocator refuses, if a size is negative or the product would wrap around."""
+    fixed = math.prod(size for size in shape if isinstance(size, int)) * item_bytes
+    dynamic = emit.indices([size for size in shape if not isinstance(size, int)])
+    if not dynamic or fixed == 0:
+        return fixed if fixed <= MAX_ALLOCATION_BYTES else -1
+    estimate, *others = (emit.pure("arith.uitofp", [size], F64) for size in dynamic)
+    for other in others:
+        estimate = emit.pure("arith.mulf", [estimate, other])
+    fits = emit.compare("ole", estimate, emit.constant(MAX_ALLOCATION_BYTES // fixed, F64))
+    return symbol(emit.select(fits, *emit.indices((product(shape) * item_bytes, -1))))
 
 
 @converts("memref.dealloc")

@@ -15,6 +15,9 @@ from glow.passes.onnx.propagation import propagate
 from glow.support.arrays import Array
 from glow.support.errors import RunError
 
+MAX_ITERATIONS = 2048
+"""The interpreter is slow at sequential loops, so longer ones are left for the compiled code."""
+
 
 @dataclass(frozen=True)
 class FoldConstants(FunctionPass):
@@ -54,7 +57,7 @@ class FoldConstants(FunctionPass):
 
 
 def _evaluated(results: Sequence[Tensor], emitted: Sequence[Operation]) -> list[Array] | None:
-    evaluator = Evaluator()
+    evaluator = Evaluator(MAX_ITERATIONS)
     try:
         evaluator.run(emitted)
     except RunError:
