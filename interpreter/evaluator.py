@@ -14,7 +14,7 @@ from glow.dialects.module import entry_function, interface_of
 from glow.dialects.shapes import Window, kept_axes, mixed, padding_of
 from glow.dialects.structured import Structured
 from glow.dialects.types import dtype_of, element_type, is_memref, is_tensor, signless_type, sizes
-from glow.dialects.weights import constant_array
+from glow.dialects.weights import array_of, constant_array
 from glow.interpreter.arithmetic import evaluate_arithmetic
 from glow.interpreter.structured import evaluate_structured
 from glow.lowering.onnx_to_linalg.conversion import convert_module
@@ -36,6 +36,7 @@ class Evaluator:
         """It gives up with a `RunError` once all loops together have run that many times."""
         self._iterations = iterations
         self.values: dict[SSAValue, Array] = {}
+        self._globals: dict[str, Array] = {}
         self._point: Sequence[Array] = ()
 
     def __getitem__(self, value: SSAValue) -> Array:
@@ -93,6 +94,15 @@ class Evaluator:
                 callee = SymbolTable.lookup_symbol(op, get(op, "callee"))
                 assert callee is not None
                 return Evaluator().call(callee.regions[0].block, operands)
+            case "memref.get_global":
+                variable = SymbolTable.lookup_symbol(op, get(op, "name"))
+                assert variable is not None
+                return [self._globals.setdefault(get(op, "name"), array_of(get(variable, "initial_value")).copy())]
+            case "memref.load":
+                return [operands[0][tuple(operands[1:])]]
+            case "memref.store":
+                operands[1][tuple(operands[2:])] = operands[0]
+                return []
             case "cf.assert":
                 if not operands[0].all():
                     raise RunError(get(op, "msg"))
@@ -135,6 +145,9 @@ class Evaluator:
                 )
             case "splat":
                 return np.broadcast_to(operands[0], self._shape(sizes(type), op.operands[1:]))
+            case "generate":
+                extents = self._shape(sizes(type), op.operands)
+                return np.broadcast_to(self.call(op.regions[0].block, np.indices(extents, sparse=True))[0], extents)
             case "from_elements":
                 return np.array(operands).reshape(self._shape(sizes(type), ()))
             case "cast":

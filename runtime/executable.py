@@ -13,6 +13,7 @@ from glow.runtime.allocator import Allocator
 from glow.runtime.library import Library
 from glow.runtime.storage import load_bundle, save_bundle
 from glow.support.arrays import Array, aligned_bytes
+from glow.support.dtypes import kind_of
 from glow.support.errors import InputError, PipelineError, RunError
 from glow.support.files import PathLike
 from glow.support.interface import TensorInfo
@@ -91,7 +92,7 @@ def _as_array(info: TensorInfo, value: ArrayLike) -> Array:
     if array.dtype != info.dtype and isinstance(value, list | tuple | int | float) and array.dtype.kind in "biuf":
         with np.errstate(all="ignore"):
             converted = array.astype(info.dtype)
-        array = converted if info.dtype.kind == "f" or np.array_equal(converted, array) else array
+        array = converted if kind_of(info.dtype) == "f" or np.array_equal(converted, array) else array
     if array.dtype != info.dtype:
         raise InputError(f"input '{info.name}' has type {array.dtype}, expected {info.dtype}")
     flags = array.flags

@@ -30,14 +30,13 @@ from glow.dialects.onnx.schemas import Parameter, Schema, schema_of
 from glow.dialects.onnx.types import OptionalType, SequenceType, innermost, is_container
 from glow.dialects.types import dtype_of, element_type, is_tensor
 from glow.dialects.weights import Elements
+from glow.support.dtypes import onnx_name
 from glow.support.errors import suggestion
 
 OPSET_ATTRIBUTE = "onnx.opset"
 NONE = NoneType()
 SI64 = IntegerType(64, Signedness.SIGNED)
 
-_SCHEMA_NAMES = {"float32": "float", "float64": "double", "float4_e2m1fn": "float4e2m1", "float8_e8m0fnu": "float8e8m0"}
-_SCHEMA_NAMES |= {"float6_e2m3fn": "float6e2m3", "float6_e3m2fn": "float6e3m2"}
 _ATTRIBUTE_CLASSES: dict[str, Any] = {"int": IntegerAttr, "float": FloatAttr, "string": StringAttr, "tensor": Elements}
 
 
@@ -115,8 +114,7 @@ def _spelling(type: Attribute) -> str:
     """As the table of schemas has it."""
     if isinstance(type, SequenceType | OptionalType):
         return f"{'seq' if isinstance(type, SequenceType) else 'optional'}({_spelling(type.item)})"
-    name = dtype_of(element_type(type)).name
-    return f"({_SCHEMA_NAMES.get(name, name.replace('_', ''))})"
+    return f"({onnx_name(dtype_of(element_type(type)))})"
 
 
 def _has_kind(attribute: Attribute, kind: str) -> bool:

@@ -133,6 +133,23 @@ def _concat(emit: Emitter, op: Operation) -> SSAValue:
     return buffer
 
 
+@_rewrites("generate")
+def _generate(emit: Emitter, op: Operation) -> SSAValue:
+    shape = mixed(sizes(op.results[0].type), op.operands)
+    buffer = _allocate(emit, shape, op.results[0])
+    _generate_into(emit, op, buffer, shape)
+    return buffer
+
+
+def _generate_into(emit: Emitter, op: Operation, buffer: SSAValue, shape: Sequence[Dim]) -> None:
+    """Fills a buffer with what the op's body gives for each element's subscripts."""
+    tracer, (*body, terminator) = Tracer(emit, shape), op.regions[0].block.ops
+    values: dict[SSAValue, SSAValue] = dict(zip(op.regions[0].block.args, tracer.body.indices(tracer.point)))
+    for inner_op in body:
+        tracer.body.insert(inner_op.clone(values))
+    tracer.finish([Access(buffer, tracer.point)], [values.get(x, x) for x in terminator.operands])
+
+
 @_rewrites("pad")
 def _pad(emit: Emitter, op: Operation) -> SSAValue:
     """Copies the source in first and fills the border after, so that the source's producer can write there directly."""
@@ -141,11 +158,7 @@ def _pad(emit: Emitter, op: Operation) -> SSAValue:
     shape = [size + before + after for size, before, after in zip(inner, low, high)]
     buffer, value = _allocate(emit, shape, op.results[0]), padding_value(op)
     if value is None:
-        tracer, (*body, terminator) = Tracer(emit, shape), op.regions[0].block.ops
-        values: dict[SSAValue, SSAValue] = dict(zip(op.regions[0].block.args, tracer.body.indices(tracer.point)))
-        for inner_op in body:
-            tracer.body.insert(inner_op.clone(values))
-        tracer.finish([Access(buffer, tracer.point)], [values.get(x, x) for x in terminator.operands])
+        _generate_into(emit, op, buffer, shape)
     emit.op("memref.copy", [source, shaped.take(emit, buffer, Window.dense(low, inner))])
     for axis in range(len(shape)):
         for start, length in ((0, low[axis]), (low[axis] + inner[axis], high[axis])):

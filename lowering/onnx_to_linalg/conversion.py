@@ -13,8 +13,9 @@ from glow.dialects.module import find_entry, functions, interface_of, read_inter
 from glow.dialects.onnx.ops import NONE, OPSET_ATTRIBUTE, ConstantOp, NoValueOp, OnnxOp, YieldOp
 from glow.dialects.rewriting import blocks_in, erase_dead_ops, ops_in, replace, retype, update_signature
 from glow.dialects.shapes import shape_of
-from glow.dialects.types import compatible, dtype_of, element_type, is_tensor, signless_type, sizes, tensor_type
+from glow.dialects.types import compatible, dtype_of, element_type, signless_type, sizes, tensor_type
 from glow.dialects.weights import constant_attribute, retyped
+from glow.lowering.onnx_to_linalg.precision import in_working_precision
 from glow.lowering.onnx_to_linalg.registry import definitions
 from glow.lowering.onnx_to_linalg.site import Site, building_at
 from glow.lowering.onnx_to_linalg.tensor import Tensor
@@ -30,12 +31,8 @@ def is_onnx(op: Operation) -> bool:
 
 def is_supported(op: Operation) -> bool:
     if isinstance(op, OnnxOp):
-        return op.operator in definitions() and not any(map(_is_half_precision, (*op.operands, *op.results)))
+        return op.operator in definitions()
     return isinstance(op, ConstantOp | NoValueOp | YieldOp)
-
-
-def _is_half_precision(value: SSAValue) -> bool:
-    return is_tensor(value.type) and dtype_of(element_type(value.type)) == "float16"
 
 
 def require_supported(module: ModuleOp) -> None:
@@ -44,7 +41,7 @@ def require_supported(module: ModuleOp) -> None:
     for op in ops_in(module):
         if is_onnx(op) and not is_supported(op):
             name = op.operator if isinstance(op, OnnxOp) else op.name
-            nodes.setdefault(f"{name} on float16" if name in definitions() else name, []).append(describe(op.location))
+            nodes.setdefault(name, []).append(describe(op.location))
     lines = [
         f"  {name}: {', '.join(places[:NODES_SHOWN])}"
         + (f" and {len(places) - NODES_SHOWN} more" if len(places) > NODES_SHOWN else "")
@@ -83,7 +80,7 @@ class GraphLowering:
         try:
             with building_at(self.site):
                 inputs = [None if operand.type == NONE else self.tensor(operand) for operand in op.operands]
-                results = list(definitions()[op.operator](op, inputs))
+                results = in_working_precision(op, inputs, definitions()[op.operator])
             if any(result.first_use for result in op.results[len(results) :]):
                 raise UnsupportedError(f"is not supported with more than {len(results)} of its outputs")
         except GlowError as error:

@@ -19,6 +19,7 @@ from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int
 from glow.dialects.types import I8, I32, INDEX, is_memref, is_tensor
 from glow.lowering.to_llvm.buffer import Buffer
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, llvm_type
+from glow.lowering.to_llvm.narrow_floats import convert_arithmetic
 from glow.support.errors import GlowError, IRError, UnsupportedError
 from glow.targets.abi import ContextField
 
@@ -183,7 +184,7 @@ class Converter:
             for known in (symbolic, constant_int(result)):
                 if known is not None:
                     return known
-        return emit.pure(op.name, self.pack(emit, op.operands), result.type, **op.properties)
+        return convert_arithmetic(emit, op, self.pack(emit, op.operands))
 
     def context_field(self, emit: LlvmEmitter, position: ContextField) -> SSAValue:
         return emit.load(emit.field(self.context, position), POINTER)

@@ -43,6 +43,8 @@ def _requirements(op: Structured) -> Iterator[tuple[str, Dim, Dim]]:
         for subscript, size in zip(access.subscripts, shape_of(access.value)):
             if (position := as_loop(subscript)) is not None:
                 yield "eq", size, op.extents[position]
-            elif not isinstance(subscript, Expr) or all(isinstance(a, Loop) and w > 0 for a, w in subscript.terms.items()):
+            elif not isinstance(subscript, Expr) or all(
+                isinstance(a, Loop) and w > 0 for a, w in subscript.terms.items()
+            ):
                 # Loops that never run need nothing.
                 yield "sge", size, (at([subscript], last)[0] + 1) * minimum(product(op.extents), 1)

@@ -5,7 +5,19 @@ import random
 
 import pytest
 
-from glow.dialects.index import Lane, Loop, bounds, delinearize, dot, loop, maximum, minimum, row_major_strides, substitute, variable
+from glow.dialects.index import (
+    Lane,
+    Loop,
+    bounds,
+    delinearize,
+    dot,
+    loop,
+    maximum,
+    minimum,
+    row_major_strides,
+    substitute,
+    variable,
+)
 
 LANES = 4
 LEAVES = [Loop(0), Loop(1), Lane(LANES)]

@@ -6,7 +6,19 @@ import pytest
 
 from oracle import ROOT
 
-ROWS = ["support", "targets", "runtime", "dialects", "frontends", "lowering", "interpreter", "passes", "backends", "api", "tools"]
+ROWS = [
+    "support",
+    "targets",
+    "runtime",
+    "dialects",
+    "frontends",
+    "lowering",
+    "interpreter",
+    "passes",
+    "backends",
+    "api",
+    "tools",
+]
 
 
 def imported_rows(path):
@@ -28,7 +40,9 @@ def test_a_package_imports_only_from_rows_above_it(folder):
 
 def loaded_after(code):
     script = f"import sys; {code}; print(*{{name.partition('.')[0] for name in sys.modules}})"
-    return set(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split())
+    return set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    )
 
 
 def test_the_runtime_loads_neither_xdsl_nor_onnx():
