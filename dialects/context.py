@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import Builtin
 from xdsl.ir import Dialect, Operation
 
 from glow.dialects.onnx.ops import onnx_op_class
+from glow.dialects.onnx.types import ONNX_TYPES
 
 STANDARD_DIALECTS = {
     "affine": "Affine",
@@ -23,17 +24,17 @@ STANDARD_DIALECTS = {
     "tensor": "Tensor",
     "vector": "Vector",
 }
-EXTENDED_DIALECTS = ("arith", "llvm", "memref", "vector")
-"""These have a module under `extensions`, whose `OPS` join xDSL's or take their place."""
+EXTENDED_DIALECTS = ("arith", "linalg", "llvm", "memref", "scf", "tensor", "vector")
+"""These have a module under `extensions`, whose `OPS` and `ATTRIBUTES` join xDSL's or take their place."""
 
 
 def _load(name: str) -> Dialect:
     stock: Dialect = getattr(import_module(f"xdsl.dialects.{name}"), STANDARD_DIALECTS[name])
     if name not in EXTENDED_DIALECTS:
         return stock
-    ours = import_module(f"glow.dialects.extensions.{name}").OPS
-    ops = {op.name: op for op in (*stock.operations, *ours)}
-    return Dialect(name, list(ops.values()), list(stock.attributes))
+    ours = import_module(f"glow.dialects.extensions.{name}")
+    ops = {op.name: op for op in (*stock.operations, *ours.OPS)}
+    return Dialect(name, list(ops.values()), [*stock.attributes, *getattr(ours, "ATTRIBUTES", ())])
 
 
 class GlowContext(Context):
@@ -46,6 +47,7 @@ class GlowContext(Context):
 def new_context() -> GlowContext:
     context = GlowContext()
     context.load_dialect(Builtin)
+    context.load_dialect(Dialect("onnx", [], ONNX_TYPES))
     for name in STANDARD_DIALECTS:
         context.register_dialect(name, partial(_load, name))
     return context

@@ -1,29 +1,37 @@
-"""Text to IR. xDSL's parser, with locations, exact float constants and Glow's store of weights."""
+"""Text to IR. xDSL's parser, with locations, exact constants and Glow's store of weights."""
 
 import bisect
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
-    AnyFloat,
+    UNKNOWN_LOC,
+    ArrayAttr,
+    DenseIntOrFPElementsAttr,
     DenseResourceAttr,
     FileLineColLoc,
+    FusedLoc,
     IntAttr,
+    LocationAttr,
     ModuleOp,
+    NoneAttr,
     ShapedType,
     StringAttr,
-    UnknownLoc,
 )
 from xdsl.ir import Attribute, Operation
-from xdsl.parser import AttrParser, Parser
+from xdsl.parser import Parser, ParserState
 from xdsl.utils.exceptions import ParseError
-from xdsl.utils.lexer import Span
+from xdsl.utils.lexer import Input, Span
+from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from glow.dialects import weights
 from glow.dialects.attributes import get
+from glow.dialects.dense import parse_dense
+from glow.dialects.lexer import GlowLexer, check_nesting
 from glow.dialects.module import FORMAT_VERSION, VERSION_ATTRIBUTE, WEIGHTS_ATTRIBUTE
 from glow.dialects.types import is_static
 from glow.dialects.weights_file import read_weights
@@ -33,17 +41,16 @@ SHOWN_COLUMNS = 100
 """How much of a long line an error shows on each side of the fault."""
 
 
-class _Element(AttrParser._TensorLiteralElement):
-    def to_type(self, parser: AttrParser, type: Any) -> Any:
-        """Reads a hexadecimal literal of a float type as its bits, which is how infinities and NaN are written."""
-        if isinstance(type, AnyFloat) and isinstance(self.value, int) and self.span.text.lower().startswith("0x"):
-            return type.unpack(self.value.to_bytes(type.compile_time_size, "little"), 1)[0]
-        return super().to_type(parser, type)
+_ALIAS_DEFINITION = re.compile(r"^[ \t]*(#[\w$.-]+)\s*=", re.MULTILINE)
 
 
 class GlowParser(Parser):
     def __init__(self, context: Context, text: str, name: str) -> None:
-        super().__init__(context, text, name)
+        super().__init__(context, "", name)
+        source = Input(text, name)
+        check_nesting(source)
+        self._resume_from(ParserState(GlowLexer(source)))
+        self._locations: dict[str, LocationAttr] = {}
         self.handles: dict[str, StringAttr] = {}
         self._file = StringAttr(name)
         self._line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
@@ -51,7 +58,7 @@ class GlowParser(Parser):
     def parse_operation(self) -> Operation:
         start = self.pos
         op = super().parse_operation()
-        if isinstance(op.location, UnknownLoc):
+        if op.location is UNKNOWN_LOC:
             line = bisect.bisect_right(self._line_starts, start)
             op.location = FileLineColLoc(self._file, IntAttr(line), IntAttr(start - self._line_starts[line - 1] + 1))
         return op
@@ -62,6 +69,9 @@ class GlowParser(Parser):
             return DenseResourceAttr(self._parse_handle(), type)
         self.parse_keyword("dense")
         return self.parse_dense_int_or_fp_elements_attr(type)
+
+    def parse_dense_int_or_fp_elements_attr(self, type: Any) -> DenseIntOrFPElementsAttr:
+        return parse_dense(self, type)
 
     def handle(self, name: str) -> StringAttr:
         if name not in self.handles:
@@ -86,9 +96,50 @@ class GlowParser(Parser):
         # The blob starts with "0x" and four bytes that give its alignment.
         weights.bind(handle, np.frombuffer(bytes.fromhex(self.parse_str_literal()[10:]), np.uint8))
 
-    def _parse_tensor_literal_element(self) -> AttrParser._TensorLiteralElement:
-        element = super()._parse_tensor_literal_element()
-        return _Element(element.is_negative, element.value, element.span)
+    def _parse_external_resources(self) -> None:
+        """They belong to other tools, or to a reproducer, which is read apart."""
+
+        def entry() -> None:
+            self.parse_optional_identifier_or_str_literal()
+            self.parse_punctuation(":")
+            if self.parse_optional_comma_separated_list(self.Delimiter.BRACES, entry) is None:
+                self.parse_attribute()
+
+        self.parse_comma_separated_list(self.Delimiter.BRACES, entry)
+
+    def _parse_location(self) -> LocationAttr:
+        if self._current_token.kind == MLIRTokenKind.HASH_IDENT:
+            return self._parse_location_alias()
+        if self.parse_optional_keyword("fused"):
+            metadata: Attribute = NoneAttr()
+            if self.parse_optional_punctuation("<"):
+                metadata = self.parse_attribute()
+                self.parse_punctuation(">")
+            parts = self.parse_comma_separated_list(self.Delimiter.SQUARE, self._parse_location)
+            return FusedLoc(ArrayAttr(parts), metadata)
+        location = super()._parse_location()
+        if isinstance(location, FileLineColLoc) and self.parse_optional_keyword("to"):
+            # Of a range, only the start is kept.
+            self.parse_optional_integer()
+            self.parse_punctuation(":")
+            self.parse_integer()
+        return location
+
+    def _parse_location_alias(self) -> LocationAttr:
+        """Upstream defines these after their uses, so the parser jumps ahead to the definition and back."""
+        alias = self._consume_token()
+        if alias.text not in self._locations:
+            if alias.text not in self._alias_starts:
+                self.raise_error(f"undefined symbol alias '{alias.text}'", alias.span)
+            resume = self.pos
+            self._resume_from(self._alias_starts[alias.text])
+            self._locations[alias.text] = self.expect(self.parse_optional_location, "expected a location")
+            self._resume_from(resume)
+        return self._locations[alias.text]
+
+    @cached_property
+    def _alias_starts(self) -> dict[str, int]:
+        return {match[1]: match.end() for match in _ALIAS_DEFINITION.finditer(self.lexer.input.content)}
 
 
 def parse_module(context: Context, text: str, name: str = "<string>", folder: Path = Path()) -> ModuleOp:

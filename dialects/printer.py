@@ -4,13 +4,13 @@ import io
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-from xdsl.dialects.builtin import AnyFloat, DenseIntOrFPElementsAttr, DenseResourceAttr, ModuleOp
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, DenseResourceAttr, ModuleOp
 from xdsl.ir import Attribute, Operation
 from xdsl.printer import Printer
 
 from glow.dialects import weights
 from glow.dialects.attributes import to_attribute
+from glow.dialects.dense import print_dense
 from glow.dialects.module import WEIGHTS_ATTRIBUTE
 from glow.dialects.weights_file import write_weights
 from glow.support.arrays import ALIGNMENT, raw_bytes
@@ -36,12 +36,18 @@ class GlowPrinter(Printer):
         """Prints an array without its type."""
         if isinstance(attribute, DenseResourceAttr):
             self.print_string(f"dense_resource<{self._resource_name(attribute)}>")
-        elif _mixes_zeros(attribute):
-            self.print_string("dense<")
-            attribute._print_dense_list(attribute.get_values(), attribute.get_shape(), self)
-            self.print_string(">")
         else:
-            attribute.print_without_type(self)
+            print_dense(self, attribute)
+
+    def print_operation_type(self, op: Operation) -> None:
+        """Without the location, which xDSL would print in the middle of an `scf.while`."""
+        self.print_function_type(op.operand_types, op.result_types)
+
+    def print_op_with_default_format(self, op: Operation) -> None:
+        super().print_op_with_default_format(op)
+        if self.print_debuginfo:
+            self.print_string(" ")
+            self.print_attribute(op.location)
 
     def _resource_name(self, attribute: DenseResourceAttr) -> str:
         handle = attribute.resource_handle.data
@@ -52,13 +58,6 @@ class GlowPrinter(Printer):
                 name = f"{stem}_{self._next_suffix[stem]}"
             self._names[handle], self.resources[name] = name, attribute
         return self._names[handle]
-
-
-def _mixes_zeros(attribute: DenseIntOrFPElementsAttr) -> bool:
-    """Whether it holds just 0.0 and -0.0, which xDSL would print as a splat of the first."""
-    if not isinstance(attribute.get_element_type(), AnyFloat) or any(attribute.iter_values()):
-        return False
-    return len(set(np.signbit(attribute.get_values()))) > 1
 
 
 def _print(op: Operation, generic: bool, locations: bool) -> tuple[str, dict[str, DenseResourceAttr]]:

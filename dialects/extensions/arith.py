@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Self
 
-from xdsl.dialects.arith import FastMathFlagsAttr
+from xdsl.dialects.arith import FastMathFlagsAttr, FloatingPointLikeBinaryOperation
 from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType
 from xdsl.ir import Attribute
 from xdsl.irdl import (
@@ -105,8 +105,16 @@ class SelectOp(IRDLOperation):
         printer.print_list(shown, printer.print_attribute)
 
 
+@irdl_op_definition
+class RemFOp(FloatingPointLikeBinaryOperation):
+    name = "arith.remf"
+
+    traits = traits_def(Pure())
+
+
 OPS = [
     SelectOp,
+    RemFOp,
     variant(ArithComparison, "arith.cmpi", PREDICATES=INTEGER_PREDICATES),
     variant(ArithComparison, "arith.cmpf", PREDICATES=FLOAT_PREDICATES),
     *(variant(Cast, f"arith.{name}", SOURCE=IntegerType, TARGET=AnyFloat) for name in ("sitofp", "uitofp")),

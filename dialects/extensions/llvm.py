@@ -1,9 +1,9 @@
 """The instructions that xDSL's llvm dialect lacks, or refuses on vectors."""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import DenseArrayBase, IntegerAttr, IntegerType, VectorType
+from xdsl.dialects.builtin import DenseArrayBase, IntAttr, IntegerAttr, IntegerType, StringAttr, VectorType
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
     AnyAttr,
@@ -23,18 +23,14 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
-from glow.dialects.attributes import get, int_array
-from glow.dialects.extensions.common import FLOAT_PREDICATES, Comparison, variant
-from glow.dialects.types import I32, element_type
+from glow.dialects.attributes import get, int_array, integer
+from glow.dialects.extensions.common import FLOAT_PREDICATES, INTEGER_PREDICATES, Comparison, variant
+from glow.dialects.types import I8, I32, element_type
 
 DYNAMIC_GEP_INDEX = -(2**31)
 
 
-@irdl_op_definition
-class FCmpOp(Comparison):
-    name = "llvm.fcmp"
-
-    PREDICATES: ClassVar = ("_false", *FLOAT_PREDICATES[1:-1], "_true")
+class LlvmComparison(Comparison):
     fastmathFlags = opt_prop_def(llvm.FastMathAttr)
 
     @classmethod
@@ -155,11 +151,40 @@ class PoisonOp(IRDLOperation):
     assembly_format = "attr-dict `:` type($res)"
 
 
+class TruncOp(llvm.TruncOp):
+    @classmethod
+    def create(cls, **parts: Any) -> Self:
+        if isinstance(parts.get("properties", {}).get("overflowFlags"), IntegerAttr):
+            # Upstream's generic form gives them as a number. They only promise, so they are safe to forget.
+            del parts["properties"]
+        return super().create(**parts)
+
+
+class GlobalOp(llvm.GlobalOp):
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        op = cast(Self, super().parse(parser))
+        op.properties.setdefault("unnamed_addr", integer(0))
+        if isinstance(op.value, StringAttr):
+            # xDSL counts characters, and the array holds bytes.
+            op.global_type = llvm.LLVMArrayType(IntAttr(len(op.value.data.encode())), I8)
+        return op
+
+    def print(self, printer: Printer) -> None:
+        if get(self, "visibility_") == 0:
+            # Upstream writes this default in the generic form, and refuses it in the custom one.
+            del self.properties["visibility_"]
+        super().print(printer)
+
+
 OPS = [
     ExtractElementOp,
-    FCmpOp,
     GEPOp,
+    GlobalOp,
     PoisonOp,
     SelectOp,
+    TruncOp,
+    variant(LlvmComparison, "llvm.icmp", PREDICATES=INTEGER_PREDICATES),
+    variant(LlvmComparison, "llvm.fcmp", PREDICATES=("_false", *FLOAT_PREDICATES[1:-1], "_true")),
     *(variant(llvm.GenericCastOp, f"llvm.{name}") for name in ("fptosi", "fptoui", "uitofp", "inttoptr", "ptrtoint")),
 ]

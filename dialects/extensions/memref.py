@@ -29,6 +29,7 @@ from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, NoMemoryEffect, SymbolOpInterface
 from xdsl.utils.exceptions import VerifyException
 
+from glow.dialects.extensions.common import variant
 from glow.dialects.types import INDEX, compatible, element_type, sizes, tensor_type
 
 
@@ -163,4 +164,19 @@ class PrefetchOp(IRDLOperation):
         printer.print_string(f", {access}, locality<{self.localityHint.value.data}>, {cache} : {self.memref.type}")
 
 
-OPS = [CastOp, CopyOp, GlobalOp, PrefetchOp]
+class Query(IRDLOperation):
+    source = operand_def(MemRefType)
+    result = result_def(INDEX)
+    traits = traits_def(NoMemoryEffect())
+
+
+_QUERY = "$source attr-dict `:` type($source)"
+
+OPS = [
+    CastOp,
+    CopyOp,
+    GlobalOp,
+    PrefetchOp,
+    variant(Query, "memref.rank", assembly_format=_QUERY),
+    variant(Query, "memref.extract_aligned_pointer_as_index", assembly_format=_QUERY + " `->` type($result)"),
+]
