@@ -4,8 +4,8 @@ import math
 
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import Scalar
-from glow.lowering.onnx_to_linalg.tensor import Tensor, elementwise, require_all
-from glow.support.errors import ModelError
+from glow.lowering.onnx_to_linalg.tensor import Tensor, elementwise, require_shape
+from glow.lowering.onnx_to_linalg.validation import require_choice
 
 
 def _at_least(x: Scalar, bound: float | Scalar) -> Scalar:
@@ -40,6 +40,12 @@ def prelu(x: Tensor, slope: Tensor) -> Tensor:
 @lowers("ThresholdedRelu")
 def thresholded_relu(x: Tensor, *, alpha: float) -> Tensor:
     return (x > alpha).where(x, 0)
+
+
+@lowers("Shrink")
+def shrink(x: Tensor, *, bias: float, lambd: float) -> Tensor:
+    real = x if x.is_float else x.astype("float64")
+    return elementwise(lambda e: (e < -lambd).where(e + bias, (e > lambd).where(e - bias, 0)), real).astype(x.dtype)
 
 
 @lowers("Elu")
@@ -94,16 +100,20 @@ def mish(x: Tensor) -> Tensor:
 
 @lowers("Gelu")
 def gelu(x: Tensor, *, approximate: str) -> Tensor:
+    require_choice("approximate", approximate, ("none", "tanh"))
     if approximate == "tanh":
         scale = math.sqrt(2 / math.pi)
         return elementwise(lambda e: 0.5 * e * (1 + (scale * (e + 0.044715 * e * e * e)).math("tanh")), x)
-    if approximate != "none":
-        raise ModelError(f"has the unknown approximation '{approximate}'")
     return elementwise(lambda e: 0.5 * e * (1 + (e * math.sqrt(0.5)).math("erf")), x)
 
 
-@lowers("Dropout", ignoring=("seed",))
-def dropout(x: Tensor, ratio: Tensor | None, training: Tensor | None) -> Tensor:
-    if training is not None:
-        require_all(~training, "training mode is not supported")
-    return x
+@lowers("SwiGLU")
+def swiglu(gate: Tensor, x: Tensor, *, alpha: float) -> Tensor:
+    require_shape(x, gate.shape)
+    return swish(gate, alpha=alpha) * x
+
+
+@lowers("GeGLU")
+def geglu(gate: Tensor, x: Tensor, *, approximate: str) -> Tensor:
+    require_shape(x, gate.shape)
+    return gelu(gate, approximate=approximate) * x

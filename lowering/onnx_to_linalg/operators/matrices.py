@@ -1,9 +1,22 @@
-"""Matrix products."""
+"""Matrix products and determinants."""
 
-from glow.dialects.index import Dim
+from glow.dialects.index import Dim, product
+from glow.lowering.onnx_to_linalg.loops import loop
+from glow.lowering.onnx_to_linalg.operators.reductions import max_over
 from glow.lowering.onnx_to_linalg.registry import lowers
-from glow.lowering.onnx_to_linalg.scalars import Scalar
-from glow.lowering.onnx_to_linalg.tensor import Tensor, broadcast_shapes, broadcast_to, reduce, require_equal
+from glow.lowering.onnx_to_linalg.scalars import Operand, Scalar
+from glow.lowering.onnx_to_linalg.tensor import (
+    Tensor,
+    broadcast_shapes,
+    broadcast_to,
+    full,
+    generate,
+    reduce,
+    replaced,
+    require_equal,
+    require_shape,
+)
+from glow.lowering.onnx_to_linalg.validation import require_below, require_rank
 from glow.support.errors import ModelError
 from glow.support.interface import format_shape
 
@@ -32,17 +45,75 @@ def matmul(a: Tensor, b: Tensor) -> Tensor:
 
 @lowers("Gemm")
 def gemm(a: Tensor, b: Tensor, c: Tensor | None, *, alpha: float, beta: float, transA: int, transB: int) -> Tensor:
-    if a.rank != 2 or b.rank != 2:
+    if a.rank == 0 or b.rank != 2:
         raise ModelError(_mismatch(a, b))
-    rows, depth = reversed(a.shape) if transA else a.shape
-    other_depth, columns = reversed(b.shape) if transB else b.shape
-    require_equal(depth, other_depth, _mismatch(a, b))
+    summed = a.rank - 2 if transA and a.rank > 1 else a.rank - 1
+    depth, columns = reversed(b.shape) if transB else b.shape
+    require_equal(a.shape[summed], depth, _mismatch(a, b))
+    shape = (*replaced(a.shape, summed), columns)
 
-    def term(m: Dim, n: Dim, k: Dim) -> Scalar:
-        return (a[k, m] if transA else a[m, k]) * (b[n, k] if transB else b[k, n])
+    def term(*i: Dim) -> Scalar:
+        *row, n, k = i
+        return a[*row[:summed], k, *row[summed:]] * (b[n, k] if transB else b[k, n])
 
-    bias = None if c is None or beta == 0 else c if beta == 1 else c * beta
+    bias = None if c is None or beta == 0 else _scaled(c, beta)
     if alpha == 1:
-        return reduce((rows, columns), [depth], term, start=0 if bias is None else bias)
-    scaled = reduce((rows, columns), [depth], term) * alpha
-    return scaled if bias is None else scaled + broadcast_to(bias, scaled.shape)
+        return reduce(shape, [depth], term, start=0 if bias is None else bias)
+    scaled = _scaled(reduce(shape, [depth], term), alpha)
+    return scaled if bias is None else scaled + broadcast_to(bias, shape)
+
+
+def _scaled(x: Tensor, factor: float) -> Tensor:
+    if x.is_float or factor.is_integer():
+        return x if factor == 1 else x * factor
+    return (x.astype("float64") * factor).astype(x.dtype)
+
+
+@lowers("GroupedMatMul")
+def grouped_matmul(x: Tensor, w: Tensor, groups: Tensor, bias: Tensor | None, *, transB: int) -> Tensor:
+    require_rank(x, 2)
+    rows, depth = x.shape
+    require_shape(w, [None, None, depth] if transB else [None, depth, None], _mismatch(x, w))
+    require_shape(groups, [rows, None])
+    require_below(groups, w.shape[0], "a group index")
+    shape = (*groups.shape, w.shape[1 if transB else 2])
+
+    def term(m: Dim, s: Dim, n: Dim, k: Dim) -> Scalar:
+        return x[m, k] * (w[groups[m, s], n, k] if transB else w[groups[m, s], k, n])
+
+    if bias is None:
+        return reduce(shape, [depth], term)
+    require_shape(bias, [w.shape[0], shape[2]])
+    return reduce(shape, [depth], term, start=generate(shape, lambda m, s, n: bias[groups[m, s], n]))
+
+
+@lowers("Det")
+def determinant(x: Tensor) -> Tensor:
+    """Gaussian elimination with partial pivoting, of all the matrices at once."""
+    require_rank(x, 2, or_more=True)
+    *batch, order, columns = x.shape
+    require_equal(order, columns, f"needs square matrices, not shape {format_shape(x.shape)}")
+    count = product(batch)
+
+    def eliminate(k: Dim, state: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+        a, total = state
+        magnitudes = generate([count, order], lambda n, i: (Scalar.of(i) >= k).where(abs(a[n, i, k]), -1))
+        largest = max_over(magnitudes, [1])
+        best = reduce(
+            [count],
+            [order],
+            lambda n, i: magnitudes[n, i].equals(largest[n, 0]).where(Scalar.of(i), 0),
+            Operand.maximum,
+        )
+        pivots = generate([count], lambda n: a[n, best[n], k])
+
+        def reduced(n: Dim, i: Dim, j: Dim) -> Scalar:
+            """Row `k` moves to the place of the pivot's row. The rows up to `k` are not read again."""
+            row = best[n].equals(i).where(Scalar.of(k), i)
+            return a[n, row, j] - pivots[n].equals(0).where(0, a[n, row, k] / pivots[n]) * a[n, best[n], j]
+
+        # Where the column has a NaN, so does `largest`, whichever row was chosen.
+        signed = (pivots < 0).equals(best.equals(k)).where(-largest.reshape([count]), largest.reshape([count]))
+        return generate(a.shape, reduced), total * signed
+
+    return loop(order, (x.reshape([count, order, order]), full([count], 1, x.dtype)), eliminate)[1].reshape(batch)

@@ -1,11 +1,22 @@
 """Softmax and the norms."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from glow.lowering.onnx_to_linalg.operators.reductions import max_over, mean_over
 from glow.lowering.onnx_to_linalg.registry import lowers
-from glow.lowering.onnx_to_linalg.tensor import Tensor, broadcast_to, elementwise, reduce_axes, require_shape
-from glow.support.errors import ModelError
+from glow.lowering.onnx_to_linalg.scalars import INT64, Operand, Scalar, highest
+from glow.lowering.onnx_to_linalg.tensor import (
+    Tensor,
+    broadcast_to,
+    elementwise,
+    generate,
+    reduce,
+    reduce_axes,
+    replaced,
+    require_equal,
+    require_shape,
+)
+from glow.lowering.onnx_to_linalg.validation import require_choice, require_positive, require_rank
 
 
 @lowers("Softmax")
@@ -20,11 +31,24 @@ def log_softmax(x: Tensor, *, axis: int) -> Tensor:
     return shifted - reduce_axes(shifted.math("exp"), [axis]).math("log")
 
 
-def _standardized(x: Tensor, axes: Iterable[int], epsilon: float) -> tuple[Tensor, Tensor, Tensor]:
-    """The result, the mean, and the inverse of the standard deviation."""
+@lowers("Hardmax")
+def hardmax(x: Tensor, *, axis: int) -> Tensor:
+    axis = x.axis(axis)
+    positions = generate([x.shape[axis], *[1] * (x.rank - 1 - axis)], lambda i, *_: Scalar.of(i))
+    candidates = (x.equals(max_over(x, [axis])) | x.differs(x)).where(positions, highest(INT64))
+    return positions.equals(reduce_axes(candidates, [axis], Operand.minimum, highest(INT64))).astype(x.dtype)
+
+
+def _moments(x: Tensor, axes: Iterable[int]) -> tuple[Tensor, Tensor]:
+    """The mean and the variance."""
     reduced = list(axes)
     mean = mean_over(x, reduced)
-    variance = mean_over(elementwise(lambda e, m: (e - m) * (e - m), x, mean), reduced)
+    return mean, mean_over(elementwise(lambda e, m: (e - m) * (e - m), x, mean), reduced)
+
+
+def _standardized(x: Tensor, axes: Iterable[int], epsilon: float) -> tuple[Tensor, Tensor, Tensor]:
+    """The result, the mean, and the inverse of the standard deviation."""
+    mean, variance = _moments(x, axes)
     inverse = 1 / (variance + epsilon).math("sqrt")
     return elementwise(lambda e, m, s: (e - m) * s, x, mean, inverse), mean, inverse
 
@@ -50,12 +74,66 @@ def rms_norm(x: Tensor, scale: Tensor, *, axis: int, epsilon: float) -> Tensor:
 
 @lowers("InstanceNormalization")
 def instance_norm(x: Tensor, scale: Tensor, bias: Tensor, *, epsilon: float) -> Tensor:
-    if x.rank < 3:
-        raise ModelError("needs an input with a batch, channels and at least one more axis")
+    require_rank(x, 3, or_more=True)
     return _standardized(x, range(2, x.rank), epsilon)[0] * _per_channel(scale, x) + _per_channel(bias, x)
 
 
-@lowers("BatchNormalization", ignoring=("momentum",))
-def batch_norm(x: Tensor, scale: Tensor, bias: Tensor, mean: Tensor, variance: Tensor, *, epsilon: float) -> Tensor:
-    factor = _per_channel(scale, x) / (_per_channel(variance, x) + epsilon).math("sqrt")
-    return (x - _per_channel(mean, x)) * factor + _per_channel(bias, x)
+@lowers("GroupNormalization", ignoring=("stash_type",))
+def group_norm(x: Tensor, scale: Tensor, bias: Tensor, *, epsilon: float, num_groups: int) -> Tensor:
+    require_rank(x, 2, or_more=True)
+    require_positive(num_groups=num_groups)
+    batch, channels, *image = x.shape
+    require_equal(channels % num_groups, 0, f"cannot divide the channels into {num_groups} groups")
+    grouped = x.reshape([batch, num_groups, channels // num_groups, *image])
+    y = _standardized(grouped, range(2, grouped.rank), epsilon)[0]
+    scale, bias = (_per_channel(v, x).reshape([*grouped.shape[1:3], *[1] * len(image)]) for v in (scale, bias))
+    return (y * scale + bias).reshape(x.shape)
+
+
+@lowers("BatchNormalization")
+def batch_norm(
+    x: Tensor,
+    scale: Tensor,
+    bias: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    *,
+    epsilon: float,
+    momentum: float,
+    training_mode: int,
+) -> Iterator[Tensor]:
+    stored = _per_channel(mean, x), _per_channel(variance, x)
+    used = _moments(x, [0, *range(1 + mean.rank, x.rank)]) if training_mode else stored
+    factor = _per_channel(scale, x) / (used[1] + epsilon).math("sqrt")
+    yield (x - used[0]) * factor + _per_channel(bias, x)
+    for old, new in zip(stored, used) if training_mode else ():
+        yield (old * momentum + new * (1 - momentum)).reshape(mean.shape).astype(mean.dtype)
+
+
+@lowers("MeanVarianceNormalization")
+def mean_variance_norm(x: Tensor, *, axes: Sequence[int], epsilon: float) -> Tensor:
+    mean, variance = _moments(x, axes or range(x.rank))
+    return (x - mean) / (variance.math("sqrt") + epsilon)
+
+
+@lowers("LpNormalization")
+def lp_normalization(x: Tensor, *, axis: int, p: int) -> Tensor:
+    require_choice("p", p, (1, 2))
+    norm = reduce_axes(abs(x), [axis]) if p == 1 else reduce_axes(x * x, [axis]).math("sqrt")
+    return elementwise(lambda e, n: n.equals(0).where(0, e / n), x, norm)
+
+
+@lowers("LRN")
+def local_response_norm(x: Tensor, *, alpha: float, beta: float, bias: float, size: int) -> Tensor:
+    require_rank(x, 2, or_more=True)
+    require_positive(size=size)
+    none = (0,) * x.rank
+    squares = (x * x).pad(replaced(none, 1, (size - 1) // 2), replaced(none, 1, size // 2))
+    sums = reduce(x.shape, [size], lambda n, c, *i: squares[n, c + i[-1], *i[:-1]])
+
+    def normalized(e: Scalar, total: Scalar) -> Scalar:
+        base = bias + alpha / size * total
+        # Nearly every model has this exponent, and two square roots cost far less than a power.
+        return e / ((base * base.math("sqrt")).math("sqrt") if beta == 0.75 else base.math("powf", beta))
+
+    return elementwise(normalized, x, sums)
