@@ -12,13 +12,11 @@ from xdsl.dialects.builtin import ModuleOp, TensorType
 
 from glow.dialects.module import find_entry, interface_of, read_interface, write_interface
 from glow.dialects.parser import parse_module
-from glow.dialects.rewriting import retype, update_signature
 from glow.dialects.types import element_type, tensor_type
 from glow.dialects.verifier import verify
-from glow.passes.common.declare_interface import DeclareInterface
 from glow.passes.manager import collection_paused
-from glow.support.errors import InputError, IRError, ModelError, UnsupportedError
-from glow.support.files import PathLike, read_bytes
+from glow.support.errors import InputError, ModelError, UnsupportedError
+from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, read_text
 
 if TYPE_CHECKING:
     import onnx
@@ -28,6 +26,19 @@ if TYPE_CHECKING:
 Shapes = Mapping[str, Sequence[int]]
 
 IR_SUFFIX = ".mlir"
+MODEL_SUFFIXES = (".onnx", ".onnxtxt", ".tflite")
+
+
+def is_model(name: str) -> bool:
+    return Path(name).suffix.lower() in MODEL_SUFFIXES
+
+
+def read_input(context: Context, name: str, shapes: Shapes | None = None) -> ModuleOp:
+    """Reads the input of a `glow-*` command: IR, unless its suffix is a model's. `-` is standard input."""
+    if is_model(name):
+        return read_source(context, name, shapes)
+    name = STANDARD_INPUT if name == STANDARD_STREAM else name
+    return read_ir(context, read_text(name), name, Path(name).parent, shapes)
 
 
 def read_source(context: Context, source: Source, shapes: Shapes | None = None) -> ModuleOp:
@@ -35,17 +46,9 @@ def read_source(context: Context, source: Source, shapes: Shapes | None = None) 
     if shapes is not None and not isinstance(shapes, Mapping):
         raise InputError(f"the shapes must be a dictionary by input name, not a {type(shapes).__name__}")
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == IR_SUFFIX:
-        path = Path(source)
-        return read_ir(context, decode_ir(read_bytes(path, IRError), str(path)), str(path), path.parent, shapes)
+        return read_input(context, os.fspath(source), shapes)
     with collection_paused():
         return _prepared(context, _import(source, shapes), shapes)
-
-
-def decode_ir(data: bytes, name: str) -> str:
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        raise IRError(f"{name} is not IR: it is not UTF-8 text") from None
 
 
 def read_ir(context: Context, text: str, name: str, folder: Path, shapes: Shapes | None = None) -> ModuleOp:
@@ -81,6 +84,10 @@ def _prepared(context: Context, module: ModuleOp, shapes: Shapes | None) -> Modu
 
 def _pin(context: Context, module: ModuleOp, shapes: Shapes) -> None:
     """The types follow where only onnx ops use an input. Later stages stay dynamic, and the pin is checked per run."""
+    # These load most of the dialects, which merely reading a file should not wait for.
+    from glow.dialects.rewriting import retype, update_signature
+    from glow.passes.common.declare_interface import DeclareInterface
+
     if read_interface(module) is None:
         DeclareInterface().apply(context, module)
     interface = interface_of(module).pinned(shapes)

@@ -1,17 +1,27 @@
 """The backends, and all the passes and pipelines that a pipeline's text can name."""
 
-from functools import partial
+from __future__ import annotations
 
+from functools import partial
+from typing import TYPE_CHECKING
+
+from glow.passes.plugins import Plugins, load_plugins, xdsl_passes
 from glow.passes.registry import PASSES, Registry, pass_in
 from glow.support.errors import PipelineError, suggestion
-from glow.targets.backend import Backend
 
-PIPELINES = ("glow-optimize-onnx", "glow-to-linalg", "glow-to-memref", "glow-to-vector", "glow-to-llvm")
+if TYPE_CHECKING:
+    from glow.targets.backend import Backend
+
+PIPELINES: Registry = {
+    name: partial(pass_in, "glow.backends.cpu.pipelines", name)
+    for name in ("glow-optimize-onnx", "glow-to-linalg", "glow-to-memref", "glow-to-vector", "glow-to-llvm")
+}
 BACKENDS = ("cpu",)
 
 
-def all_passes() -> Registry:
-    return {**PASSES, **{name: partial(pass_in, "glow.backends.cpu.pipelines", name) for name in PIPELINES}}
+def all_passes(plugins: Plugins | None = None) -> Registry:
+    """Where names clash, Glow's passes come before the plugins', and those before xDSL's."""
+    return {**xdsl_passes(), **(plugins or load_plugins()).passes, **PASSES, **PIPELINES}
 
 
 def backend_named(name: str) -> Backend:

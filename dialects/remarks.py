@@ -1,4 +1,4 @@
-"""Notes from passes on what they chose not to do, for whoever is listening."""
+"""What passes have to say short of an error, such as why they left an op alone, for whoever is listening."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,14 +6,19 @@ from contextvars import ContextVar
 
 from xdsl.ir import Operation
 
-Listener = Callable[[Operation, str], None]
+from glow.dialects.locations import located
+from glow.support.diagnostics import Diagnostic, Severity, diagnostics_of
+
+Listener = Callable[[Diagnostic], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
-def remark(op: Operation, message: str) -> None:
+def remark(op: Operation, message: str, severity: Severity = "remark") -> None:
+    """`glow-opt` shows remarks with `--remarks`, and warnings and notes always."""
     if (listener := _listener.get()) is not None:
-        listener(op, message)
+        for diagnostic in diagnostics_of(located(op, message), severity):
+            listener(diagnostic)
 
 
 @contextmanager

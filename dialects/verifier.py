@@ -1,7 +1,7 @@
 """Checks IR, and reports the first fault in one line that names the op and its location.
 
 Beyond each op's own verifier, it checks what xDSL lets through and compiled code would trip over: a use before its
-definition, a slice out of bounds, and a reshape that changes the number of elements.
+definition, a slice out of bounds, a reshape that changes the number of elements, and an illegal schedule.
 """
 
 import math
@@ -11,7 +11,7 @@ from xdsl.traits import IsolatedFromAbove
 from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.attributes import get
-from glow.dialects.locations import located
+from glow.dialects.locations import describe, located
 from glow.dialects.types import element_type, rank, sizes
 from glow.support.errors import GlowError, IRError
 
@@ -26,7 +26,9 @@ def verify(op: Operation) -> None:
 def _verify(op: Operation, visible: set[SSAValue]) -> None:
     for position, operand in enumerate(op.operands):
         if operand not in visible:
-            raise IRError(located(op, f"uses operand #{position} where it is not defined"))
+            message = located(op, f"uses operand #{position} where it is not defined")
+            where = describe(operand.owner.location) if isinstance(operand.owner, Operation) else ""
+            raise IRError(f"{message}\n{where}: note: the operand is defined here" if where else message)
     if op.regions:
         inner = set() if op.has_trait(IsolatedFromAbove, value_if_unregistered=False) else visible
         for region in op.regions:
@@ -43,6 +45,19 @@ def _verify(op: Operation, visible: set[SSAValue]) -> None:
         # xDSL's verifiers assert and index freely, so malformed ops fail in every way there is.
         reason = str(error).partition("\n")[0] or "it is malformed"
         raise IRError(located(op, f"is invalid: {reason}")) from None
+    if "glow.schedule" in op.attributes:
+        _verify_schedule(op)
+
+
+def _verify_schedule(op: Operation) -> None:
+    # These load the linalg dialect, which IR of other stages should not wait for.
+    from glow.dialects.schedule import schedule_of
+    from glow.dialects.structured import Structured
+
+    structured = Structured.of(op)
+    if structured is None:
+        raise IRError(located(op, "has an illegal schedule: only a structured op can have one"))
+    schedule_of(structured)
 
 
 def _verify_region(region: Region, visible: set[SSAValue]) -> None:

@@ -9,7 +9,7 @@ from xdsl.passes import ModulePass
 Registry = Mapping[str, Callable[[], type[ModulePass]]]
 
 _FOLDERS = {
-    "common": ("canonicalize", "cse", "dce", "declare-interface"),
+    "common": ("canonicalize", "check-sizes", "cse", "dce", "declare-interface"),
     "onnx": ("fold-batch-norm", "fold-constants", "infer-shapes", "simplify-onnx"),
     "linalg": (
         "choose-schedules",

@@ -7,20 +7,39 @@ from pathlib import Path
 
 import numpy as np
 
-from glow.support.arrays import Array
+from glow.support.arrays import Array, DType
+from glow.support.dtypes import kind_of
 from glow.support.errors import InputError
 from glow.support.files import replacing
-from glow.support.interface import TensorInfo
+from glow.support.interface import TensorInfo, format_shape
 
 
-def random_inputs(infos: Sequence[TensorInfo], seed: int = 0, symbolic_size: int = 1) -> dict[str, Array]:
-    """Normal floats, and integers of 0 or 1, which are valid as token ids and as masks alike."""
+def random_inputs(
+    infos: Sequence[TensorInfo], seed: int = 0, symbolic_size: int = 1, integer_limit: int = 2
+) -> dict[str, Array]:
+    """Normal floats, and by default integers of 0 or 1, which are valid as token ids and as masks alike."""
     generator, arrays = np.random.default_rng(seed), {}
     for info in infos:
         shape = [extent if isinstance(extent, int) else symbolic_size for extent in info.shape]
-        values = generator.standard_normal(shape) if info.dtype.kind == "f" else generator.integers(0, 2, shape)
+        kind = kind_of(info.dtype)
+        limit = 2 if kind == "b" else integer_limit
+        try:
+            values = generator.standard_normal(shape) if kind == "f" else generator.integers(0, limit, shape)
+        except (MemoryError, ValueError):
+            raise InputError(f"input '{info.name}' of shape {format_shape(shape)} does not fit in memory") from None
         arrays[info.name] = np.asarray(values).astype(info.dtype)
     return arrays
+
+
+def typed_inputs(infos: Sequence[TensorInfo], arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """An .npz file cannot name bfloat16 and the like, and holds them as raw bytes. These get their input's type."""
+    typed = dict(arrays)
+    for info in infos:
+        array = arrays.get(info.name)
+        is_raw = array is not None and array.dtype.type is np.void and array.dtype.names is None
+        if array is not None and is_raw and not _has_name(info.dtype) and array.itemsize == info.dtype.itemsize:
+            typed[info.name] = array.view(info.dtype)
+    return typed
 
 
 def read_arrays(path: Path) -> dict[str, Array]:
@@ -40,4 +59,9 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
-                np.lib.format.write_array(entry, array)
+                np.lib.format.write_array(entry, array if _has_name(array.dtype) else array.view(f"V{array.itemsize}"))
+
+
+def _has_name(dtype: DType) -> bool:
+    """Whether numpy itself knows the type, and so can write its name in a file."""
+    return dtype.type.__module__ == "numpy"

@@ -24,6 +24,14 @@ class PipelineError(GlowError):
     """A pass pipeline or a compiler option is malformed."""
 
 
+class PluginError(GlowError):
+    """A plugin failed, as it was loaded or as one of its passes ran."""
+
+
+class NumericsError(GlowError):
+    """A pass changed what a module computes."""
+
+
 class InputError(GlowError):
     """The arrays or shapes given for a model's inputs do not fit it."""
 

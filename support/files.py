@@ -1,15 +1,21 @@
 """Reading and writing files, with errors that name the file and writes that are all or nothing."""
 
+import codecs
 import os
-import secrets
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
-from glow.support.errors import GlowError
+from glow.support.errors import GlowError, IRError
 
 PathLike = str | os.PathLike[str]
+
+STANDARD_STREAM = "-"
+STANDARD_INPUT = "<stdin>"
+"""What messages and locations call it."""
 
 
 def read_bytes(path: Path, error: type[GlowError] = GlowError) -> bytes:
@@ -19,9 +25,26 @@ def read_bytes(path: Path, error: type[GlowError] = GlowError) -> bytes:
         raise error(f"cannot read {path}: {cause.strerror}") from None
 
 
+@cache
+def standard_input() -> bytes:
+    """It can be read only once, and an error quotes from it later."""
+    return sys.stdin.buffer.read() if sys.stdin else b""
+
+
+def read_text(name: str) -> str:
+    """The text of a file of IR or of `STANDARD_INPUT`, whatever its line ends and byte-order mark."""
+    data = standard_input() if name == STANDARD_INPUT else read_bytes(Path(name), IRError)
+    # Windows PowerShell writes UTF-16 when output is redirected.
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError:
+        raise IRError(f"{name} is not IR: it is not UTF-8 text") from None
+
+
 def temporary_beside(path: Path) -> Path:
     """An unused name on the same file system, from which a rename is atomic."""
-    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    return path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
 
 
 @contextmanager

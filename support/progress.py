@@ -20,9 +20,14 @@ class Progress:
             print(f"{CLEAR_LINE}[{elapsed:.0f} s] {step}", end="", file=sys.stderr, flush=True)
             self._shown = True
 
+    def clear(self) -> None:
+        """Makes way for a message."""
+        if self._shown:
+            print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
+            self._shown = False
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        if self._shown:
-            print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
+        self.clear()

@@ -1,17 +1,24 @@
 """What the commands share: their options, and how they end."""
 
 import argparse
+import itertools
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from glow.support.errors import GlowError
-from glow.support.files import replacing
+from glow.support.diagnostics import Diagnostic, diagnostics_of
+from glow.support.errors import GlowError, suggestion
+from glow.support.files import STANDARD_INPUT, read_text, replacing, standard_input
+from glow.support.files import STANDARD_STREAM as STANDARD_STREAM
 from glow.support.version import VERSION
 
-STANDARD_STREAM = "-"
+if TYPE_CHECKING:
+    from glow.passes.editing import PipelineEdits
+
 INTERRUPTED = 130
 
 
@@ -34,7 +41,7 @@ def _shape(text: str) -> tuple[str, tuple[int, ...]]:
     return name, tuple(map(int, re.findall(r"\d+", sizes)))
 
 
-def add_shape_option(parser: argparse.ArgumentParser) -> None:
+def add_shape_option(parser: argparse._ActionsContainer) -> None:
     help = "fix an input's shape, as in input_ids=1x128; may be repeated"
     parser.add_argument("--shape", type=_shape, action="append", default=[], metavar="NAME=SHAPE", help=help)
 
@@ -44,6 +51,55 @@ def add_compiler_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", default="cpu", help="the backend (default: cpu)")
     parser.add_argument("--cpu", help="the CPU to compile for, such as haswell (default: this machine's)")
     parser.add_argument("--opt-level", "-O", type=int, choices=range(4), default=2, help="0 is the plain lowering")
+    add_plugin_options(parser)
+
+
+def compiler_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `compile_bundle`."""
+    options = {"target": arguments.target, "cpu": arguments.cpu, "opt_level": arguments.opt_level}
+    return options | {"plugins": arguments.plugins, "edits": pipeline_edits(arguments)}
+
+
+def _insertion(text: str) -> tuple[str, str]:
+    neighbour, _, new = text.partition(":")
+    if not neighbour or not new.strip():
+        raise argparse.ArgumentTypeError(f"'{text}' is not two passes, such as bufferize:my-pass")
+    return neighbour, new
+
+
+def comma_separated(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def add_plugin_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("your own passes (each may be repeated)")
+    group.add_argument(
+        "--load-pass-plugin",
+        "--load-dialect-plugin",
+        dest="plugins",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="register the passes, dialects and operators that the file defines",
+    )
+    for side in ("before", "after"):
+        help = f"run NEW, a pass or a pipeline, {side} the pipeline's PASS"
+        group.add_argument(
+            f"--insert-{side}", type=_insertion, action="append", default=[], metavar="PASS:NEW", help=help
+        )
+    help = "leave a pass of the pipeline out"
+    group.add_argument("--skip-pass", type=comma_separated, action="extend", default=[], metavar="PASS", help=help)
+
+
+def edits_asked(arguments: argparse.Namespace) -> bool:
+    return bool(arguments.insert_before or arguments.insert_after or arguments.skip_pass)
+
+
+def pipeline_edits(arguments: argparse.Namespace) -> "PipelineEdits":
+    # Running a bundle loads no compiler.
+    from glow.passes.editing import PipelineEdits
+
+    return PipelineEdits(arguments.insert_before, arguments.insert_after, arguments.skip_pass)
 
 
 def write_text(text: str, destination: str) -> None:
@@ -54,14 +110,41 @@ def write_text(text: str, destination: str) -> None:
             file.write(text.encode())
 
 
-def run_command(parser: argparse.ArgumentParser, body: Callable[[argparse.Namespace], None]) -> None:
+def show(program: str, diagnostic: Diagnostic) -> None:
+    print(diagnostic.render(program, _text_of), file=sys.stderr)
+
+
+@cache
+def _text_of(name: str) -> str | None:
+    """A location may name anything, and reading a pipe or a terminal could wait for ever."""
+    is_read_input = name == STANDARD_INPUT and standard_input.cache_info().currsize > 0
+    try:
+        return read_text(name) if Path(name).is_file() or is_read_input else None
+    except (GlowError, OSError, ValueError):
+        return None
+
+
+def option_names(parser: argparse.ArgumentParser) -> dict[str, argparse.Action]:
+    return parser._option_string_actions
+
+
+def run_command(
+    parser: argparse.ArgumentParser, body: Callable[[argparse.Namespace], None], words: Sequence[str] | None = None
+) -> None:
     """A user's mistake ends in a message and status 1, and bad usage in status 2."""
-    arguments = parser.parse_args()
+    words = sys.argv[1:] if words is None else words
+    for word in itertools.takewhile(lambda word: word != "--", words):
+        # argparse would rather report what is missing because of a misspelling than the misspelling.
+        if word.startswith("--") and (name := word.partition("=")[0]) not in option_names(parser):
+            parser.error(f"unknown option '{name}'{suggestion(name, option_names(parser))}")
+    arguments = parser.parse_args(words)
     try:
         body(arguments)
         sys.stdout.flush()
     except GlowError as error:
-        sys.exit(f"{parser.prog}: error: {error}")
+        for diagnostic in diagnostics_of(str(error)):
+            show(parser.prog, diagnostic)
+        sys.exit(1)
     except MemoryError:
         sys.exit(f"{parser.prog}: error: out of memory")
     except KeyboardInterrupt:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from glow.runtime.storage import check_destination, save_bundle
 from glow.support.progress import Progress
-from glow.tools.command import add_compiler_options, new_parser, run_command
+from glow.tools.command import add_compiler_options, compiler_options, new_parser, run_command
 
 
 def main() -> None:
@@ -24,7 +24,8 @@ def _run(arguments: argparse.Namespace) -> None:
     from glow.compiler import compile_bundle
 
     check_destination(arguments.output)
-    options = {"target": arguments.target, "cpu": arguments.cpu, "opt_level": arguments.opt_level}
     with Progress() as progress:
-        bundle = compile_bundle(arguments.input, dict(arguments.shape), **options, progress=progress)
+        bundle = compile_bundle(
+            arguments.input, dict(arguments.shape), **compiler_options(arguments), progress=progress
+        )
     save_bundle(bundle, arguments.output)

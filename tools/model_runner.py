@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from glow.runtime.executable import Executable, thread_count
-from glow.runtime.feeds import random_inputs, read_arrays, write_arrays
+from glow.runtime.feeds import random_inputs, read_arrays, typed_inputs, write_arrays
 from glow.runtime.storage import load_bundle
 from glow.support.arrays import Array
 from glow.support.errors import PipelineError
 from glow.support.interface import format_shape
 from glow.support.progress import Progress
 from glow.targets.backend import Bundle
-from glow.tools.command import add_compiler_options, new_parser, run_command
+from glow.tools.command import add_compiler_options, compiler_options, edits_asked, new_parser, run_command
 
 BENCHMARK_SECONDS = 2.0
 MIN_RUNS = 5
@@ -38,6 +38,7 @@ def main() -> None:
     parser.add_argument("--outputs", type=Path, metavar="OUT.npz", help="where to write the outputs, by name")
     parser.add_argument("--threads", type=int, help="default: the cores that this process may use")
     parser.add_argument("--benchmark", action="store_true", help="time repeated runs")
+    parser.add_argument("--no-cache", action="store_true", help="compile afresh, and keep nothing on disk")
     add_compiler_options(parser)
     run_command(parser, _run)
 
@@ -46,7 +47,7 @@ def _run(arguments: argparse.Namespace) -> None:
     threads = thread_count(arguments.threads)
     given = read_arrays(arguments.inputs) if arguments.inputs else None
     executable = Executable(_bundle(arguments), threads)
-    inputs = random_inputs(executable.inputs) if given is None else given
+    inputs = random_inputs(executable.inputs) if given is None else typed_inputs(executable.inputs, given)
     outputs = dict(zip((info.name for info in executable.outputs), executable.run(inputs)))
     if arguments.outputs:
         write_arrays(arguments.outputs, outputs)
@@ -64,12 +65,14 @@ def _bundle(arguments: argparse.Namespace) -> Bundle:
         bundle = load_bundle(arguments.model)
         if arguments.cpu not in (None, bundle.machine.cpu) or arguments.opt_level == 0:
             raise PipelineError(f"{arguments.model} is already compiled, so --cpu and --opt-level do not apply")
+        if edits_asked(arguments):
+            raise PipelineError(f"{arguments.model} is already compiled, so its pipeline cannot be changed")
         return replace(bundle, interface=bundle.interface.pinned(shapes))
     from glow.compiler import compile_bundle
 
-    options = {"target": arguments.target, "cpu": arguments.cpu, "opt_level": arguments.opt_level}
     with Progress() as progress:
-        return compile_bundle(arguments.model, shapes, **options, progress=progress)
+        options = compiler_options(arguments)
+        return compile_bundle(arguments.model, shapes, **options, cache=not arguments.no_cache, progress=progress)
 
 
 def _benchmark(executable: Executable, inputs: Mapping[str, Array], threads: int) -> None:

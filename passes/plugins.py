@@ -1,0 +1,141 @@
+"""Passes and dialects from outside Glow: a user's files, installed packages, and xDSL itself."""
+
+import importlib.metadata
+import itertools
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from types import ModuleType
+from typing import TypeVar
+
+from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
+from xdsl.ir import Dialect
+from xdsl.passes import ModulePass
+from xdsl.transforms import get_all_passes
+
+from glow.dialects.context import new_context
+from glow.passes.registry import PASSES, Registry
+from glow.support.errors import PluginError
+from glow.support.files import PathLike, read_bytes
+
+ENTRY_POINT_GROUP = "xdsl.universe"
+_FRAMEWORKS = ("glow", "xdsl", "importlib")
+
+T = TypeVar("T")
+
+_serial = itertools.count()
+
+
+@dataclass(frozen=True)
+class Plugins:
+    passes: Registry
+    dialects: Mapping[str, Callable[[], Dialect]]
+
+    def new_context(self) -> Context:
+        """Glow's dialects, then the plugins', then the rest of xDSL's."""
+        context = new_context()
+        for name, load in {**get_all_dialects(), **self.dialects}.items():
+            if name not in context.registered_dialect_names:
+                context.register_dialect(name, load)
+        return context
+
+
+def xdsl_passes() -> Registry:
+    return get_all_passes()
+
+
+def load_plugins(files: Iterable[PathLike] = ()) -> Plugins:
+    """What installed packages offer, and what these Python files define."""
+    passes, dialects = dict(_installed().passes), dict(_installed().dialects)
+    defined: dict[tuple[str, str], object] = {}
+    for path in map(Path, files):
+        module = _execute(path.resolve(), read_bytes(path, PluginError), os.fspath(path))
+        for member in vars(module).values():
+            if isinstance(member, Dialect) and _defines(module, *member.operations, *member.attributes):
+                kind, taken = "dialect", member.name in ("onnx", *new_context().registered_dialect_names)
+                dialects[member.name] = partial(_itself, member)
+            elif _is_pass(member) and _defines(module, member):
+                kind, taken = "pass", member.name in PASSES
+                passes[member.name] = partial(_itself, member)
+            else:
+                continue
+            if taken or defined.setdefault((kind, member.name), member) is not member:
+                raise PluginError(f"{path} defines a {kind} '{member.name}', and there is one already; rename it")
+    return Plugins(passes, dialects)
+
+
+def _itself(value: T) -> T:
+    return value
+
+
+def _is_pass(member: object) -> bool:
+    return isinstance(member, type) and issubclass(member, ModulePass) and "name" in vars(member)
+
+
+def _defines(module: ModuleType, *classes: type) -> bool:
+    """Whether any is the plugin's own or a helper file's, rather than imported from Glow or xDSL."""
+    return any(kind.__module__ == module.__name__ or is_from_plugin(kind) for kind in classes)
+
+
+@cache
+def _execute(path: Path, source: bytes, shown: str) -> ModuleType:
+    """Each version of a file runs once, since it may register operators."""
+    module = ModuleType(f"_glow_plugin_{next(_serial)}")
+    module.__file__ = str(path)
+    # Dataclasses look their module up, and the file may import others beside it.
+    sys.modules[module.__name__] = module
+    sys.path.append(str(path.parent))
+    try:
+        exec(compile(source, shown, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise plugin_failure(f"cannot load the plugin {shown}", error) from error
+    finally:
+        sys.path.remove(str(path.parent))
+    return module
+
+
+@cache
+def _installed() -> Plugins:
+    passes: dict[str, Callable[[], type[ModulePass]]] = {}
+    dialects: dict[str, Callable[[], Dialect]] = {}
+    for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
+        if entry.module.partition(".")[0] not in _FRAMEWORKS:
+            what = f"cannot load the installed plugin '{entry.name}'"
+            offers = _guarded(what, partial(_offers, entry))
+            passes |= {name: partial(_guarded, what, load) for name, load in offers.passes.items()}
+            dialects |= {name: partial(_guarded, what, load) for name, load in offers.dialects.items()}
+    return Plugins(passes, dialects)
+
+
+def _offers(entry: importlib.metadata.EntryPoint) -> Plugins:
+    universe = entry.load()
+    return Plugins(universe.all_passes, universe.all_dialects)
+
+
+def _guarded(what: str, action: Callable[[], T]) -> T:
+    try:
+        return action()
+    except Exception as error:
+        raise plugin_failure(what, error) from error
+
+
+def is_from_plugin(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] not in _FRAMEWORKS
+
+
+def plugin_failure(what: str, error: BaseException) -> PluginError:
+    """An error that shows the traceback of the user's own code, without the frames of Glow and xDSL around it."""
+    frames = [
+        (frame, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _FRAMEWORKS
+    ]
+    stack = ["Traceback (most recent call last):\n", *traceback.StackSummary.extract(frames).format()] if frames else []
+    # xDSL's rewriter attaches the whole module as a note.
+    vars(error).pop("__notes__", None)
+    return PluginError("".join([f"{what}\n", *stack, *traceback.format_exception_only(error)]).rstrip())
