@@ -81,7 +81,8 @@ def array_of(attribute: Elements) -> Array:
     if isinstance(attribute, DenseIntOrFPElementsAttr):
         if bits_of(dtype) < 8:
             # xDSL fills the rest of the byte with the sign, so that true is -1.
-            return (np.frombuffer(attribute.data.data, np.uint8) & 2 ** bits_of(dtype) - 1).view(dtype).reshape(shape)
+            codes: Array = np.frombuffer(attribute.data.data, np.uint8) & 2 ** bits_of(dtype) - 1
+            return codes.view(dtype).reshape(shape)
         return np.frombuffer(attribute.data.data, dtype).reshape(shape)
     name = handle_name(attribute.resource_handle.data)
     if not has_data(attribute):

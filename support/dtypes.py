@@ -4,6 +4,7 @@
 """
 
 from functools import cache
+from typing import Any
 
 import ml_dtypes
 import numpy as np
@@ -73,20 +74,25 @@ def kind_of(dtype: DType) -> str:
     return "f" if "float" in dtype.name else dtype.name[0]
 
 
+def limits(dtype: DType) -> Any:
+    """The `finfo` of a float or the `iinfo` of an integer."""
+    describe: Any = ml_dtypes.finfo if kind_of(dtype) == "f" else ml_dtypes.iinfo
+    return describe(dtype)
+
+
 @cache
 def bits_of(dtype: DType) -> int:
     if dtype.kind == "b":
         return 1
-    return int((ml_dtypes.finfo(dtype) if kind_of(dtype) == "f" else ml_dtypes.iinfo(dtype)).bits)
+    return int(limits(dtype).bits)
 
 
 @cache
 def finite_range(dtype: DType) -> tuple[float, float]:
     if dtype.kind == "b":
         return 0, 1
-    if kind_of(dtype) == "f":
-        return float(ml_dtypes.finfo(dtype).min), float(ml_dtypes.finfo(dtype).max)
-    return int(ml_dtypes.iinfo(dtype).min), int(ml_dtypes.iinfo(dtype).max)
+    number = float if kind_of(dtype) == "f" else int
+    return number(limits(dtype).min), number(limits(dtype).max)
 
 
 def is_narrow_float(dtype: DType) -> bool:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Self
 
-import ml_dtypes
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp, f16
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -17,6 +16,7 @@ from glow.dialects.emitter import Values
 from glow.dialects.module import machine_of
 from glow.dialects.types import F32, F64, I32, I64, bit_width, dtype_of, element_type, is_float, is_narrow_float, like
 from glow.lowering.to_llvm.instructions import LlvmEmitter, llvm_type
+from glow.support.dtypes import limits
 from glow.support.errors import UnsupportedError
 
 
@@ -94,7 +94,7 @@ class _Format:
 @cache
 def _format_of(type: Attribute) -> _Format:
     dtype = dtype_of(type)
-    info = ml_dtypes.finfo(dtype)
+    info = limits(dtype)
     special = np.array([info.max, np.inf, np.nan], np.float64).astype(dtype)
     largest, overflow, nan = special.view(f"u{dtype.itemsize}").tolist()
     sign = 1 << info.bits - 1 if info.min < 0 else 0

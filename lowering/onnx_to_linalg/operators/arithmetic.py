@@ -1,4 +1,4 @@
-"""Elementwise arithmetic, comparisons, logic and casts."""
+"""Elementwise arithmetic, comparisons and logic."""
 
 import functools
 import operator
@@ -8,7 +8,8 @@ from typing import Any
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import Operand, Scalar
 from glow.lowering.onnx_to_linalg.tensor import Tensor, broadcast_shapes, broadcast_to, elementwise, require_all
-from glow.support.errors import UnsupportedError
+from glow.support.dtypes import bits_of, kind_of
+from glow.support.errors import ModelError
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
     "Abs": abs,
@@ -33,24 +34,10 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
 }
 _MATH_FUNCTIONS = {
     "Round": "roundeven",
-    **{name: name.lower() for name in ("Ceil", "Erf", "Exp", "Floor", "Log", "Sqrt")},
+    **{name: name.lower() for name in ("Ceil", "Erf", "Exp", "Expm1", "Floor", "Log", "Log1p", "Sqrt")},
     **{name: name.lower() for name in ("Acos", "Asin", "Atan", "Cos", "Sin", "Tan")},
     **{name: name.lower() for name in ("Acosh", "Asinh", "Atanh", "Cosh", "Sinh", "Tanh")},
 }
-_ELEMENT_TYPES = {
-    1: "float32",
-    11: "float64",
-    9: "bool",
-    3: "int8",
-    5: "int16",
-    6: "int32",
-    7: "int64",
-    2: "uint8",
-    4: "uint16",
-    12: "uint32",
-    13: "uint64",
-}
-"""By their numbers in TensorProto."""
 
 for _name, _function in _OPERATORS.items():
     lowers(_name)(_function)
@@ -62,7 +49,7 @@ def _divide_integers(a: Tensor, b: Tensor, divide: Callable[[Scalar, Scalar], Sc
     """Hardware traps on dividing by 0, and on dividing the lowest integer by -1, for which `a * sign` stands in."""
     if b.array is None or not b.array.all():
         require_all(b.differs(0), "integer division by zero")
-    if a.dtype.kind == "u":
+    if kind_of(a.dtype) == "u":
         return elementwise(divide, a, b)
     return elementwise(lambda x, y: y.equals(-1).where(x * sign, divide(x, y.equals(-1).where(1, y))), a, b)
 
@@ -74,10 +61,37 @@ def div(a: Tensor, b: Tensor) -> Tensor:
 
 @lowers("Mod")
 def mod(a: Tensor, b: Tensor, *, fmod: int) -> Tensor:
-    if a.is_float:
-        raise UnsupportedError("is not supported on floats")
-    rest = _divide_integers(a, b, operator.mod, 0)
-    return rest if fmod else (rest.differs(0) & (rest < 0).differs(b < 0)).where(rest + b, rest)
+    """With `fmod` the result has the sign of `a`, and otherwise that of `b`."""
+    if fmod not in (0, 1):
+        raise ModelError(f"needs fmod to be 0 or 1, not {fmod}")
+    rest = a % b if a.is_float else _divide_integers(a, b, operator.mod, 0)
+    if fmod or kind_of(a.dtype) == "u":
+        return rest
+    rest = elementwise(lambda r, y: (r.differs(0) & (r < 0).differs(y < 0)).where(r + y, r), rest, b)
+    return rest.math("copysign", b) if a.is_float else rest
+
+
+@lowers("BitShift")
+def bit_shift(x: Tensor, count: Tensor, *, direction: str) -> Tensor:
+    """A count that is negative, or not below the width, shifts out every bit."""
+    if direction not in ("LEFT", "RIGHT"):
+        raise ModelError(f"needs the direction LEFT or RIGHT, not '{direction}'")
+    shift, last = operator.lshift if direction == "LEFT" else operator.rshift, bits_of(x.dtype) - 1
+
+    def shifted(value: Scalar, places: Scalar) -> Scalar:
+        return (places & last).equals(places).where(shift(value, places & last), shift(shift(value, last), 1))
+
+    return elementwise(shifted, x, count)
+
+
+def _integer_power(base: Scalar, exponent: Scalar) -> Scalar:
+    """Exact, by repeated squaring. Only 0, 1 and -1 bear a higher exponent, and for them its parity is enough."""
+    limit = bits_of(base.dtype)
+    small = ((exponent >= 0) & (exponent < limit)).where(exponent, (exponent & 1) | limit - 2)
+    result, square = Scalar.of(1, base.dtype), base
+    for bit in range(limit.bit_length() - 1):
+        result, square = (small & 2**bit).differs(0).where(result * square, result), square * square
+    return ((exponent < 0) & abs(base).differs(1)).where(0, result)
 
 
 @lowers("Pow")
@@ -86,7 +100,12 @@ def power(base: Tensor, exponent: Tensor) -> Tensor:
     if exponent.size == 1 and exponent.array is not None and (count := exponent.array.item()) in (1, 2, 3, 4):
         base = broadcast_to(base, broadcast_shapes(base.shape, exponent.shape))
         return elementwise(lambda x: functools.reduce(operator.mul, [x] * int(count)), base)
-    wide = base.dtype if base.is_float else "float64"
+    if not base.is_float and not exponent.is_float:
+        if exponent.array is None or (exponent.array < 0).any():
+            require_all(base.differs(0) | (exponent >= 0), "integer division by zero: 0 has a negative exponent")
+        return elementwise(_integer_power, base, exponent)
+    # An exponent of a wider type would lose digits, and an integer its parity.
+    wide = base.dtype if base.dtype == exponent.dtype else "float64"
     return base.astype(wide).math("powf", exponent.astype(wide)).astype(base.dtype)
 
 
@@ -128,15 +147,3 @@ def total(*inputs: Tensor) -> Tensor:
 @lowers("Mean")
 def mean(*inputs: Tensor) -> Tensor:
     return total(*inputs) / len(inputs)
-
-
-@lowers("Cast", ignoring=("saturate", "round_mode"))
-def cast(x: Tensor, *, to: int) -> Tensor:
-    if to not in _ELEMENT_TYPES:
-        raise UnsupportedError(f"is not supported with to = {to}")
-    return x.astype(_ELEMENT_TYPES[to])
-
-
-@lowers("CastLike", ignoring=("saturate", "round_mode"))
-def cast_like(x: Tensor, like: Tensor) -> Tensor:
-    return x.astype(like.dtype)

@@ -1,0 +1,187 @@
+"""Quantizing and dequantizing, and products of quantized tensors, whose integer sums are exact."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from glow.dialects.index import Dim, ceildiv
+from glow.lowering.onnx_to_linalg.operators.casts import POWER_OF_TWO, convert
+from glow.lowering.onnx_to_linalg.operators.matrices import matmul
+from glow.lowering.onnx_to_linalg.operators.windows import Ints, conv
+from glow.lowering.onnx_to_linalg.registry import lowers
+from glow.lowering.onnx_to_linalg.scalars import FLOAT32, Operand, Scalar
+from glow.lowering.onnx_to_linalg.tensor import (
+    Tensor,
+    broadcast_to,
+    elementwise,
+    generate,
+    reduce_axes,
+    replaced,
+    require_shape,
+)
+from glow.support.arrays import DType
+from glow.support.dtypes import dtype_numbered, finite_range, kind_of
+from glow.support.errors import ModelError
+from glow.support.interface import format_shape
+
+UINT8 = np.dtype("uint8")
+
+
+def _parameter(values: Tensor, x: Tensor, axis: int, block_size: int) -> Callable[..., Scalar]:
+    """Gives the scale or the zero point that belongs to the element of `x` at some subscripts."""
+    if values.size == 1 and values.rank <= 1:
+        return lambda *_: values.item()
+    if block_size < 0:
+        raise ModelError(f"has the negative block_size {block_size}")
+    axis = x.axis(axis)
+    message = f"has a scale or zero point of shape {format_shape(values.shape)} for {format_shape(x.shape)}"
+    if block_size:
+        blocks = replaced(x.shape, axis, ceildiv(x.shape[axis], block_size))
+        require_shape(values, blocks, f"{message} in blocks of {block_size} along axis {axis}")
+        return lambda *i: values[replaced(i, axis, i[axis] // block_size)]
+    # A length that is only known at run time may turn out to be 1, and then serves the whole tensor.
+    is_static = isinstance(values.size, int)
+    require_shape(values, [x.shape[axis] if is_static else None], f"{message} along axis {axis}")
+    spread = broadcast_to(values, [x.shape[axis]])
+    return lambda *i: spread[i[axis]]
+
+
+def _quantized(steps: Scalar, zero: Scalar | None, target: DType, saturate: int = 1) -> Scalar:
+    """Rounds a number of steps from the zero point. To an integer type, NaN is the lowest value."""
+    if kind_of(target) == "f":
+        return convert(steps if zero is None else steps + zero.astype(steps.dtype), target, saturate)
+    low, high = finite_range(target)
+    code = steps.math("roundeven") if zero is None else steps.math("roundeven") + zero.astype(steps.dtype)
+    return (code > low).where((code < high).where(code, high), low).astype(target)
+
+
+def _centered(code: Scalar, zero: Scalar | None) -> Scalar:
+    wide = FLOAT32 if code.is_float else "int32"
+    return code.astype(wide) if zero is None else code.astype(wide) - zero.astype(wide)
+
+
+@lowers("QuantizeLinear")
+def quantize(
+    x: Tensor,
+    scale: Tensor,
+    zero: Tensor | None,
+    *,
+    axis: int,
+    block_size: int,
+    output_dtype: int,
+    precision: int,
+    saturate: int,
+) -> Tensor:
+    target = dtype_numbered(output_dtype) if output_dtype else UINT8 if zero is None else zero.dtype
+    if zero is not None and zero.dtype != target:
+        raise ModelError(f"has the output_dtype {target}, but a zero point of type {zero.dtype}")
+    working = dtype_numbered(precision) if precision else scale.dtype
+    if working == POWER_OF_TWO or kind_of(working) != "f":
+        working = FLOAT32 if working == POWER_OF_TWO else np.dtype("float64")
+    scale_at, zero_at = _parameter(scale, x, axis, block_size), zero and _parameter(zero, x, axis, block_size)
+
+    def element(*i: Dim) -> Scalar:
+        steps = x[i].astype(working) / scale_at(*i).astype(working)
+        return _quantized(steps.widened(), zero_at(*i) if zero_at else None, target, saturate)
+
+    return generate(x.shape, element)
+
+
+@lowers("DequantizeLinear")
+def dequantize(
+    x: Tensor, scale: Tensor, zero: Tensor | None, *, axis: int, block_size: int, output_dtype: int
+) -> Tensor:
+    target = dtype_numbered(output_dtype) if output_dtype else scale.dtype
+    if target == POWER_OF_TWO or kind_of(target) != "f":
+        raise ModelError(f"cannot give elements of type {target}; set output_dtype to a float type")
+    scale_at, zero_at = _parameter(scale, x, axis, block_size), zero and _parameter(zero, x, axis, block_size)
+    return generate(
+        x.shape,
+        lambda *i: (_centered(x[i], zero_at(*i) if zero_at else None).astype(FLOAT32) * scale_at(*i).widened()).astype(
+            target
+        ),
+    )
+
+
+@lowers("DynamicQuantizeLinear")
+def dynamic_quantize(x: Tensor) -> Sequence[Tensor]:
+    """The range always includes 0."""
+    low, high = (reduce_axes(x, range(x.rank), pick, 0).reshape(()) for pick in (Operand.minimum, Operand.maximum))
+    scale = elementwise(lambda a, b: a.equals(b).where(1, (b - a) / finite_range(UINT8)[1]), low, high)
+    zero = elementwise(lambda a, step: _quantized(-a / step, None, UINT8), low, scale)
+    return elementwise(lambda e, step, z: _quantized(e / step, z, UINT8), x, scale, zero), scale, zero
+
+
+def _along(values: Tensor, x: Tensor, axis: int) -> Tensor:
+    """A scale or zero point in the shape of `x`. A vector lies along `axis`, which counts from the back."""
+    if values.size == 1:
+        return values.reshape(())
+    return broadcast_to(values.reshape([*values.shape, *[1] * (-1 - axis)]) if values.rank == 1 else values, x.shape)
+
+
+def _without_zero(x: Tensor, zero: Tensor | None, axis: int) -> Tensor:
+    return elementwise(_centered, x, None if zero is None else _along(zero, x, axis))
+
+
+def _requantized(sums: Tensor, first: Tensor, second: Tensor, scale: Tensor, zero: Tensor) -> Tensor:
+    def element(total: Scalar, a: Scalar, b: Scalar, step: Scalar, origin: Scalar) -> Scalar:
+        return _quantized(total.astype(FLOAT32) * (a.widened() * b.widened() / step.widened()), origin, zero.dtype)
+
+    return elementwise(element, sums, first, second, scale, zero)
+
+
+@lowers("MatMulInteger")
+def matmul_integer(a: Tensor, b: Tensor, a_zero: Tensor | None, b_zero: Tensor | None) -> Tensor:
+    a, b = _without_zero(a, a_zero, -2), _without_zero(b, b_zero, -1)
+    return matmul(a, b) if a.dtype == b.dtype else matmul(a.astype(FLOAT32), b.astype(FLOAT32))
+
+
+@lowers("QLinearMatMul")
+def qlinear_matmul(
+    a: Tensor, a_scale: Tensor, a_zero: Tensor, b: Tensor, b_scale: Tensor, b_zero: Tensor, scale: Tensor, zero: Tensor
+) -> Tensor:
+    sums = matmul_integer(a, b, a_zero, b_zero)
+    rows, columns = _along(a_scale, sums, -2), _along(b_scale, sums, -1)
+    return _requantized(sums, rows, columns, _along(scale, sums, -1), _along(zero, sums, -1))
+
+
+@lowers("ConvInteger", ignoring=("kernel_shape",))
+def conv_integer(
+    x: Tensor,
+    w: Tensor,
+    x_zero: Tensor | None,
+    w_zero: Tensor | None,
+    *,
+    auto_pad: str,
+    dilations: Ints,
+    group: int,
+    pads: Ints,
+    strides: Ints,
+) -> Tensor:
+    """The padding stands for the zero point, so that is taken off first."""
+    x, w = _without_zero(x, x_zero and x_zero.reshape(()), -1), _without_zero(w, w_zero, -w.rank)
+    return conv(x, w, None, auto_pad=auto_pad, dilations=dilations, group=group, pads=pads, strides=strides)
+
+
+@lowers("QLinearConv", ignoring=("kernel_shape",))
+def qlinear_conv(
+    x: Tensor,
+    x_scale: Tensor,
+    x_zero: Tensor,
+    w: Tensor,
+    w_scale: Tensor,
+    w_zero: Tensor,
+    scale: Tensor,
+    zero: Tensor,
+    bias: Tensor | None,
+    *,
+    auto_pad: str,
+    dilations: Ints,
+    group: int,
+    pads: Ints,
+    strides: Ints,
+) -> Tensor:
+    x, w = _without_zero(x, x_zero.reshape(()), -1), _without_zero(w, w_zero, -w.rank)
+    sums = conv(x, w, bias, auto_pad=auto_pad, dilations=dilations, group=group, pads=pads, strides=strides)
+    per_filter = _along(w_scale, sums, 1 - sums.rank)
+    return _requantized(sums, x_scale.reshape(()), per_filter, scale.reshape(()), zero.reshape(()))
