@@ -102,8 +102,9 @@ def mish(x: Tensor) -> Tensor:
 def gelu(x: Tensor, *, approximate: str) -> Tensor:
     require_choice("approximate", approximate, ("none", "tanh"))
     if approximate == "tanh":
-        scale = math.sqrt(2 / math.pi)
-        return elementwise(lambda e: 0.5 * e * (1 + (scale * (e + 0.044715 * e * e * e)).math("tanh")), x)
+        # (1 + tanh(u)) / 2 is the sigmoid of 2u, which loses no digits where the result is close to 0.
+        scale = -2 * math.sqrt(2 / math.pi)
+        return elementwise(lambda e: e / (1 + (scale * e * (1 + 0.044715 * e * e)).math("exp")), x)
     return elementwise(lambda e: 0.5 * e * (1 + (e * math.sqrt(0.5)).math("erf")), x)
 
 
