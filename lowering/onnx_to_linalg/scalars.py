@@ -190,7 +190,11 @@ def _convert(x: Scalar, target: DType) -> Scalar:
 
 
 def _float_to_integer(x: Scalar, target: DType) -> Scalar:
-    """ONNX leaves values out of range undefined. These wrap as ONNX Runtime's do on x86-64, whatever the CPU."""
+    """ONNX leaves values out of range undefined. Most wrap as ONNX Runtime's do on x86-64, whatever the CPU."""
+    if bits_of(target) < 8:
+        # For these types ONNX's own tests expect what ml_dtypes gives, which is 0.
+        low, high = finite_range(target)
+        return ((x > low - 1) & (x < high + 1)).where(x, 0).astype("int32").astype(target)
     if bits_of(target) < 32 or target == "uint32":
         return x.astype(INT64 if target == "uint32" else "int32").astype(target)
     if target == "uint64":

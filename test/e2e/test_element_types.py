@@ -133,6 +133,8 @@ def test_floats_out_of_range_become_the_same_integers_everywhere():
     x = np.array([2.9, -2.9, 300, 3e9, 2.0**63, 1e30, np.nan], np.float32)
     three_billion, lowest = int(np.float32(3e9)), -(2**31)
     cases = {
+        "int4": [2, -2, 0, 0, 0, 0, 0],
+        "uint2": [2, 0, 0, 0, 0, 0, 0],
         "int8": [2, -2, 44, 0, 0, 0, 0],
         "int32": [2, -2, 300, lowest, lowest, lowest, lowest],
         "uint32": [2, 2**32 - 2, 300, three_billion, 0, 0, 0],
