@@ -47,6 +47,8 @@ conformance: $(READY)
 acceptance: $(READY) $(ZOO) $(REAL_MODELS) conformance
 	$(BIN)/pytest --verbose test/acceptance
 	$(BIN)/python benchmarks/bench.py --check resnet50 minilm mobilenet_v2
+	$(BIN)/python benchmarks/dynamic.py
+	$(BIN)/python benchmarks/scaling.py
 
 clean:
 	rm -rf .venv build *.egg-info

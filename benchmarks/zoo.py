@@ -12,7 +12,7 @@ from glow.support.arrays import Array
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import onnxruntime
+import onnxruntime as onnxruntime
 
 FOLDER = Path(__file__).parent.parent / "build" / "zoo"
 FLOAT_MODELS = ("mlp", "resnet50", "mobilenet_v2", "minilm", "vit_base", "distilgpt2")

@@ -62,7 +62,7 @@ os.register_at_fork(after_in_child=_idle.clear)
 
 
 @atexit.register
-def _stop_workers() -> None:
+def stop_workers() -> None:
     while _idle:
         _idle.pop().stop()
 

@@ -12,7 +12,7 @@ from glow.passes.base import Pipeline
 from glow.passes.registry import PASSES
 
 OPTIMIZED = {
-    "onnx": ("declare-interface", "fold-constants", "simplify-onnx", "fold-batch-norm", "cse", "dce"),
+    "onnx": ("declare-interface", "check-sizes", "fold-constants", "simplify-onnx", "fold-batch-norm", "cse", "dce"),
     "linalg": (
         "convert-onnx-to-linalg",
         "normalize-linalg",
@@ -31,7 +31,7 @@ OPTIMIZED = {
     "llvm": ("convert-to-llvm",),
 }
 PLAIN = {
-    "onnx": ("declare-interface", "fold-constants"),
+    "onnx": ("declare-interface", "check-sizes", "fold-constants"),
     "linalg": ("convert-onnx-to-linalg",),
     "memref": ("bufferize",),
     "vector": ("convert-linalg-to-loops", "plan-memory"),
