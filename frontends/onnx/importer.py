@@ -26,7 +26,7 @@ from glow.dialects.types import F32, dtype_of, element_type, onnx_type, tensor_t
 from glow.dialects.weights import elements_attribute
 from glow.frontends.onnx.graph import inferred_types, node_name, sorted_nodes
 from glow.frontends.onnx.reading import dtype_of_code, read_tensor
-from glow.frontends.onnx.upgrade import OLDEST_OPSET, Node, upgraded
+from glow.frontends.onnx.upgrade import OLDEST_OPSET, Node, add_upgraded
 from glow.support.arrays import Array
 from glow.support.errors import ModelError, UnsupportedError
 from glow.support.interface import Extent, Interface, TensorInfo
@@ -171,7 +171,7 @@ class _GraphImporter:
             return self.add(
                 Node("Custom", inputs, plain | {"function_name": node.op_type, "domain_name": domain}, types)
             )
-        return self.add(upgraded(Node(node.op_type, inputs, attributes, types), self.model.opset, self))
+        return list(add_upgraded(Node(node.op_type, inputs, attributes, types), self.model.opset, self))
 
     def _constant_node(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> SSAValue:
         for name, value in attributes.items():

@@ -1,6 +1,7 @@
 """Brings nodes of older opsets to the pinned opset's form, so that passes know one form of each operator."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -8,11 +9,14 @@ import numpy as np
 from xdsl.dialects.builtin import TensorType, UnrankedTensorType
 from xdsl.ir import Attribute, SSAValue
 
+from glow.dialects.onnx.ops import NONE
 from glow.dialects.onnx.schemas import schema_of
-from glow.dialects.types import I64, dtype_of, element_type, rank
+from glow.dialects.types import I1, I64, dtype_of, element_type, rank
 from glow.support.arrays import Array
 
 OLDEST_OPSET = 7
+_DEPRECATED = sys.maxsize
+"""Stands for an opset: such an operator is always replaced."""
 
 
 @dataclass
@@ -31,12 +35,31 @@ class Graph(Protocol):
     def add(self, node: Node) -> list[SSAValue]: ...
 
 
-def upgraded(node: Node, opset: int, graph: Graph) -> Node:
-    """The node that takes its place. Any that must come before it are added to `graph`."""
-    _move_attributes_to_inputs(node, graph)
-    changed_in, adapter = _ADAPTERS.get(node.operator, (0, None))
-    return adapter(node, graph) if adapter and opset < changed_in and node.inputs and node.inputs[0] else node
+Adapter = Callable[[Node, Graph], Sequence[SSAValue]]
 
+_adapters: dict[str, tuple[int, Adapter]] = {}
+
+
+def add_upgraded(node: Node, opset: int, graph: Graph) -> Sequence[SSAValue]:
+    """Adds the nodes that mean what this one meant in its opset, and gives the values of its outputs."""
+    for (operator, changed_in), defaults in _OLD_DEFAULTS.items():
+        if node.operator == operator and opset < changed_in:
+            node.attributes = defaults | node.attributes
+    _move_attributes_to_inputs(node, graph)
+    changed_in, adapter = _adapters.get(node.operator, (0, None))
+    # What is malformed is left for the verifier to report.
+    has_data = any(node.inputs[:1]) and node.types
+    return adapter(node, graph) if adapter and opset < changed_in and has_data else graph.add(node)
+
+
+_FLOAT_MAX = float(np.finfo("float32").max)
+_OLD_DEFAULTS: dict[tuple[str, int], dict[str, Any]] = {
+    ("Clip", 11): {"min": -_FLOAT_MAX, "max": _FLOAT_MAX},
+    ("DFT", 20): {"axis": 1},
+    ("HammingWindow", 29): {"alpha": 25 / 46, "beta": 21 / 46},
+    ("RoiAlign", 16): {"coordinate_transformation_mode": "output_half_pixel"},
+}
+"""By the operator and the opset that changed them."""
 
 _INPUT_NAMES = {("Pad", "value"): "constant_value", ("TopK", "k"): "K"}
 
@@ -62,36 +85,101 @@ def _move_attributes_to_inputs(node: Node, graph: Graph) -> None:
         node.inputs[position] = graph.constant(array)
 
 
-def _softmax(node: Node, graph: Graph) -> Node:
+def _before(opset: int, *operators: str) -> Callable[[Adapter], Adapter]:
+    """Registers what adapts the nodes of opsets older than this one."""
+
+    def register(adapter: Adapter) -> Adapter:
+        _adapters.update(dict.fromkeys(operators, (opset, adapter)))
+        return adapter
+
+    return register
+
+
+def _step(
+    graph: Graph, operator: str, *inputs: SSAValue | None, element: Attribute | None = None, **attributes: Any
+) -> SSAValue:
+    """Adds a node with one result, whose elements are by default those of its first input."""
+    assert inputs[0] is not None
+    return graph.add(
+        Node(operator, list(inputs), attributes, [UnrankedTensorType(element or element_type(inputs[0].type))])
+    )[0]
+
+
+def _shaped_like_input(value: SSAValue, node: Node, graph: Graph) -> Sequence[SSAValue]:
+    shape = _step(graph, "Shape", node.inputs[0], element=I64)
+    return graph.add(Node("Reshape", [value, shape], {"allowzero": 1}, node.types))
+
+
+@_before(13, "Hardmax", "LogSoftmax", "Softmax")
+def _softmax(node: Node, graph: Graph) -> Sequence[SSAValue]:
     """It used to work on all the axes from `axis` on at once, and `axis` used to be 1."""
     x, axis = node.inputs[0], node.attributes.get("axis", 1)
     assert x is not None
     if axis == -1 or (isinstance(x.type, TensorType) and axis == rank(x.type) - 1):
-        return replace(node, attributes={"axis": -1})
-    unranked = UnrankedTensorType(element_type(x.type))
-    flat = graph.add(Node("Flatten", [x], {"axis": axis}, [unranked]))
-    result = graph.add(Node(node.operator, [*flat], {"axis": -1}, [unranked]))
-    shape = graph.add(Node("Shape", [x], {}, [UnrankedTensorType(I64)]))
-    return Node("Reshape", [*result, *shape], {"allowzero": 1}, node.types)
+        return graph.add(replace(node, attributes={"axis": -1}))
+    return _shaped_like_input(_step(graph, node.operator, _step(graph, "Flatten", x, axis=axis), axis=-1), node, graph)
 
 
-def _split(node: Node, graph: Graph) -> Node:
+@_before(18, "Split")
+def _split(node: Node, graph: Graph) -> Sequence[SSAValue]:
     if not any(node.inputs[1:]):
         node.attributes["num_outputs"] = len(node.types)
-    return node
+    return graph.add(node)
 
 
-def _batch_normalization(node: Node, graph: Graph) -> Node:
+@_before(14, "BatchNormalization")
+def _batch_normalization(node: Node, graph: Graph) -> Sequence[SSAValue]:
+    """Having more outputs than one used to mean training. The last two are the batch's own statistics."""
     # Without `spatial` the statistics have more axes, which the shapes of the inputs show anyway.
     node.attributes.pop("spatial", None)
-    return node
+    if any(type != NONE for type in node.types[1:]):
+        node.attributes["training_mode"] = 1
+    results = graph.add(replace(node, attributes=dict(node.attributes), types=node.types[:3]))
+    if len(node.types) <= 3:
+        return results
+    unmixed = replace(node, attributes=node.attributes | {"momentum": 0.0}, types=[node.types[0], *node.types[3:]])
+    return [*results, *graph.add(unmixed)[1:]]
 
 
-_ADAPTERS: dict[str, tuple[int, Callable[[Node, Graph], Node]]] = {
-    "BatchNormalization": (9, _batch_normalization),
-    "Hardmax": (13, _softmax),
-    "LogSoftmax": (13, _softmax),
-    "Softmax": (13, _softmax),
-    "Split": (18, _split),
-}
-"""By operator: the opset that changed it, and what adapts a node from before."""
+@_before(10, "Dropout")
+def _dropout(node: Node, graph: Graph) -> Sequence[SSAValue]:
+    """The mask used to have the type of the data."""
+    if node.types[1:] in ([], [NONE]):
+        return graph.add(node)
+    y, mask = graph.add(replace(node, types=[node.types[0], UnrankedTensorType(I1)]))
+    return [y, *graph.add(Node("CastLike", [mask, y], {}, node.types[1:]))]
+
+
+@_before(20, "GridSample")
+def _grid_sample(node: Node, graph: Graph) -> Sequence[SSAValue]:
+    if node.attributes.get("mode") in ("bilinear", "bicubic"):
+        node.attributes["mode"] = node.attributes["mode"].removeprefix("bi")
+    return graph.add(node)
+
+
+@_before(21, "GroupNormalization")
+def _group_normalization(node: Node, graph: Graph) -> Sequence[SSAValue]:
+    """The scale and the bias used to be for each group, not for each channel."""
+    x, *parameters = node.inputs
+    groups = graph.constant(np.array([0, node.attributes.pop("num_groups", 0), -1]))
+    y = _step(graph, "InstanceNormalization", _step(graph, "Reshape", x, groups), *parameters, **node.attributes)
+    return _shaped_like_input(y, node, graph)
+
+
+@_before(11, "Resize")
+@_before(_DEPRECATED, "Upsample")
+def _resize(node: Node, graph: Graph) -> Sequence[SSAValue]:
+    """Coordinates used to be asymmetric, and the nearest one was rounded up along the axes that shrink."""
+    x, scales = (*node.inputs, None)[:2]
+    attributes = node.attributes | {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    if node.operator == "Resize" and scales and attributes.get("mode", "nearest") == "nearest":
+        one = graph.constant(np.ones((), "float32"))
+        shrinking: dict[str, Any] = attributes | {"nearest_mode": "ceil"}
+        x = _step(graph, "Resize", x, None, _step(graph, "Min", scales, one), **shrinking)
+        scales = _step(graph, "Max", scales, one)
+    return graph.add(Node("Resize", [x, None, scales], attributes, node.types))
+
+
+@_before(_DEPRECATED, "Scatter")
+def _scatter(node: Node, graph: Graph) -> Sequence[SSAValue]:
+    return graph.add(replace(node, operator="ScatterElements"))
