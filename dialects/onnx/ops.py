@@ -114,6 +114,8 @@ def _spelling(type: Attribute) -> str:
     """As the table of schemas has it."""
     if isinstance(type, SequenceType | OptionalType):
         return f"{'seq' if isinstance(type, SequenceType) else 'optional'}({_spelling(type.item)})"
+    if element_type(type).name == "onnx.String":
+        return "(string)"
     return f"({onnx_name(dtype_of(element_type(type)))})"
 
 
@@ -142,10 +144,14 @@ class ConstantOp(Operation):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
+        attributes = parser.parse_optional_attr_dict()
+        if parser.parse_optional_punctuation(":"):
+            # onnx-mlir's form for other kinds of value, which reading then normalises.
+            return cls.create(result_types=[parser.parse_type()], attributes=attributes)
         value = parser.parse_attribute()
         if not isinstance(value, DenseIntOrFPElementsAttr | DenseResourceAttr):
             parser.raise_error("expected a dense or dense_resource attribute")
-        return cls.of(value)
+        return cls.create(result_types=[value.get_type()], attributes=attributes | {"value": value})
 
     def print(self, printer: Printer) -> None:
         printer.print_string(" ")

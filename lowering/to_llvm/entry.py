@@ -62,7 +62,7 @@ def add_entry_point(program: Program, function: FuncOp, interface: Interface) ->
     ordered = [output_types[position] for position in sorted(output_types)]
     for infos, types in ((interface.inputs, input_types), (interface.outputs, ordered)):
         elements = [llvm_type(element_type(type)) for type in types]
-        if [signless_type(info.dtype) for info in infos] != elements or sorted(output_types) != list(
+        if [llvm_type(signless_type(info.dtype)) for info in infos] != elements or sorted(output_types) != list(
             range(len(ordered))
         ):
             raise IRError(

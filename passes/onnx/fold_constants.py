@@ -41,7 +41,7 @@ class FoldConstants(FunctionPass):
         erase_dead_ops(function)
 
     def _fold(self, op: OnnxOp, results: Sequence[Tensor], emitted: Sequence[Operation]) -> list[Array] | None:
-        if any(inner.name == "memref.store" for inner in emitted):
+        if any(inner.name == "memref.store" for outer in emitted for inner in outer.walk()):
             return None  # It draws random numbers.
         size = sum(result.size for result in results)
         if not isinstance(size, int):
