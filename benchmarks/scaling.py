@@ -66,9 +66,8 @@ def main() -> None:
         json.loads(subprocess.check_output([sys.executable, __file__, f"--nodes={count}"])) for count in (SMALL, LARGE)
     )
     for key in ("seconds", "megabytes"):
-        print(
-            f"{key}: {small[key]:.1f} for {SMALL} nodes, {large[key]:.1f} for {LARGE}, {large[key] / small[key]:.1f} times"
-        )
+        growth = large[key] / small[key]
+        print(f"{key}: {small[key]:.1f} for {SMALL} nodes, {large[key]:.1f} for {LARGE}, {growth:.1f} times")
     if max(small["error"], large["error"]) > TOLERANCE:
         sys.exit("the results disagree with ONNX Runtime")
     if any(large[key] > BAR * small[key] for key in ("seconds", "megabytes")):

@@ -70,16 +70,10 @@ class Structured:
             kinds = tuple(kind.data != IteratorType.PARALLEL for kind in op.get_iterator_types())
             split = len(op.inputs)
             return Structured(op, accesses[:split], accesses[split:], kinds, op.body.block)
-        if isinstance(op, Operation) and op.name in ("memref.copy", "linalg.broadcast", "linalg.reduce"):
-            # These map the larger operand by identity, and the smaller one without `dimensions`.
-            skipped, reduces = get(op, "dimensions") or [], op.name == "linalg.reduce"
-            count = max(rank(operand.type) for operand in op.operands)
-            every, kept = identity(count), tuple(loop(axis) for axis in range(count) if axis not in skipped)
-            source, target = map(Access, op.operands, (every, kept) if reduces else (kept, every))
-            body = op.regions[0].block if reduces else _copy_body(element_type(source.value.type))
-            return Structured(
-                op, (source,), (target,), tuple(reduces and axis in skipped for axis in range(count)), body
-            )
+        if isinstance(op, Operation) and op.name == "memref.copy":
+            source, target = (Access(operand, identity(rank(operand.type))) for operand in op.operands)
+            body = _copy_body(element_type(source.value.type))
+            return Structured(op, (source,), (target,), (False,) * len(source.subscripts), body)
         return None
 
     @property
@@ -121,7 +115,7 @@ class Structured:
             raise IRError(located(self.op, f"has no operand that gives loop d{missing[0]} its extent"))
         return tuple(found[position] for position in range(len(self.is_reduction)))
 
-    @property
+    @cached_property
     def is_regular(self) -> bool:
         """Whether it has one output, of which each point of the parallel loops writes an element of its own.
 

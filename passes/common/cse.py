@@ -38,7 +38,7 @@ def _eliminate(parent: Operation, outer: ChainMap[Hashable, Operation]) -> None:
         for op in list(block.ops):
             # The body of a structured op stays self-contained, as fusion expects.
             _eliminate(op, ChainMap() if op.name.startswith("linalg.") else known)
-            if op.results and is_pure(op) and not op.name.startswith(_UNIQUE):
+            if op.results and is_pure(op) and not any(inner.name.startswith(_UNIQUE) for inner in op.walk()):
                 first = known.setdefault(fingerprint(op), op)
                 if first is not op:
                     replace(op, first.results)
