@@ -1,7 +1,6 @@
 """Random graphs, and how one is compared with ONNX Runtime."""
 
 import numpy as np
-import onnx
 from hypothesis import HealthCheck, Phase, assume, given, seed, settings
 from hypothesis import strategies as st
 
@@ -61,7 +60,3 @@ def check_graph(graph, levels=(0, 2), compile=build):
                 where = f"output {value.name} at level {level}, from inputs {[x.shape for x in feeds.values()]}"
                 assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), where
                 np.testing.assert_allclose(got, wanted, rtol=0, atol=value.tolerance, err_msg=where)
-
-
-def describe(graph):
-    return onnx.printer.to_text(graph.model())

@@ -71,7 +71,7 @@ class Value:
         return min(array.shape[axis] for array in self.arrays)
 
     def within(self, low, high):
-        return all(((low <= array) & (array <= high)).all() for array in self.arrays)
+        return all(((low <= array) & (array <= high)).all() for array in map(np.float64, self.arrays))
 
 
 def is_static(*sizes):
@@ -99,7 +99,8 @@ def _is_coarse(value):
 class Graph:
     def __init__(self, random):
         self.random = random
-        self.data = np.random.default_rng(random.randint(0, 255))
+        # With a wider range, Hypothesis would mix in numbers from the source, and an edit would change the graphs.
+        self.data = np.random.default_rng(random.randint(0, 99))
         self.is_dynamic = self.chance(3)
         self.dtype = self.choose(*["float32"] * 16, *ANY)
         self.nodes, self.constants, self.outputs, self.inputs = [], [], [], {}
