@@ -4,35 +4,33 @@
 ; the others' from the back. The caller takes part as thread 0, and waits only for parts that were claimed, so a worker
 ; that is asleep or has no core never holds it up. Idle workers spin briefly and then sleep.
 ;
-; The host provides glow_pool_bytes(threads) of zeroed memory, aligned to 64. On Linux, zero is an initialised mutex and
-; condition variable.
+; The host provides glow_pool_bytes(threads) of zeroed memory, aligned to 64. Workers sleep on a semaphore, which unlike
+; a condition variable cannot block the caller, even in a forked child where the workers do not exist.
 
 %Job = type { ptr, ptr, ptr, i64 }  ; task, context, closure, count
 %Pool = type {
-  [64 x i8],                   ; 0  mutex
-  [64 x i8],                   ; 1  condition variable
+  [56 x i8],                   ; 0  semaphore
+  i64,                         ; 1  workers that have taken a number
   i64,                         ; 2  the number of the current job
   %Job,                        ; 3
   i64,                         ; 4  threads
   i64,                         ; 5  whether to stop
   i64,                         ; 6  whether a job is under way
   i64, [7 x i64],              ; 7  parts done, on a cache line of its own
-  i64,                         ; 9  sleeping workers
-  i64, [6 x i64],              ; 10 workers that have taken a number
-  [0 x i64]                    ; 12 for each part, the last job in which it was claimed; then each thread's handle
+  i64, [7 x i64],              ; 9  workers to wake for the next job
+  [0 x i64]                    ; 11 for each part, the last job in which it was claimed; then each thread's handle
 }
 
 declare i32 @pthread_create(ptr, ptr, ptr, ptr)
 declare i32 @pthread_join(i64, ptr)
-declare i32 @pthread_mutex_lock(ptr)
-declare i32 @pthread_mutex_unlock(ptr)
-declare i32 @pthread_cond_wait(ptr, ptr)
-declare i32 @pthread_cond_broadcast(ptr)
+declare i32 @sem_init(ptr, i32, i32)
+declare i32 @sem_post(ptr)
+declare i32 @sem_wait(ptr)
 declare i32 @sched_yield()
 
 define i64 @glow_pool_bytes(i64 %threads) nounwind {
   %words = mul i64 %threads, 9
-  %end = getelementptr %Pool, ptr null, i64 0, i32 12, i64 %words
+  %end = getelementptr %Pool, ptr null, i64 0, i32 11, i64 %words
   %bytes = ptrtoint ptr %end to i64
   ret i64 %bytes
 }
@@ -42,7 +40,7 @@ define internal ptr @handle(ptr %pool, i64 %thread) nounwind {
   %threads = load i64, ptr %threads.p
   %parts = mul i64 %threads, 8
   %word = add i64 %parts, %thread
-  %handle = getelementptr %Pool, ptr %pool, i64 0, i32 12, i64 %word
+  %handle = getelementptr %Pool, ptr %pool, i64 0, i32 11, i64 %word
   ret ptr %handle
 }
 
@@ -51,6 +49,7 @@ define void @glow_pool_start(ptr %pool, i64 %threads) nounwind {
 entry:
   %threads.p = getelementptr %Pool, ptr %pool, i64 0, i32 4
   store i64 %threads, ptr %threads.p
+  call i32 @sem_init(ptr %pool, i32 0, i32 0)
   br label %test
 test:
   %thread = phi i64 [ 1, %entry ], [ %next, %create ], [ %next, %failed ]
@@ -105,11 +104,10 @@ entry:
   %any = icmp ne i64 %sleepers, 0
   br i1 %any, label %wake, label %done
 wake:
-  %condition = getelementptr %Pool, ptr %pool, i64 0, i32 1
-  call i32 @pthread_mutex_lock(ptr %pool)
-  call i32 @pthread_mutex_unlock(ptr %pool)
-  call i32 @pthread_cond_broadcast(ptr %condition)
-  br label %done
+  call i32 @sem_post(ptr %pool)
+  %before = atomicrmw sub ptr %sleepers.p, i64 1 seq_cst
+  %more = icmp ne i64 %before, 1
+  br i1 %more, label %wake, label %done
 done:
   ret i64 %number
 }
@@ -134,7 +132,7 @@ look:
   %within = select i1 %own, i64 %forwards, i64 %backwards
   %first = mul i64 %owner, 8
   %part = add i64 %first, %within
-  %claim.p = getelementptr %Pool, ptr %pool, i64 0, i32 12, i64 %part
+  %claim.p = getelementptr %Pool, ptr %pool, i64 0, i32 11, i64 %part
   %seen = load atomic i64, ptr %claim.p monotonic, align 8
   %open = icmp ult i64 %seen, %number
   br i1 %open, label %claim, label %continue
@@ -186,18 +184,17 @@ done:
 
 define internal ptr @worker(ptr %pool) nounwind {
 entry:
-  %condition = getelementptr %Pool, ptr %pool, i64 0, i32 1
   %number.p = getelementptr %Pool, ptr %pool, i64 0, i32 2
   %stop.p = getelementptr %Pool, ptr %pool, i64 0, i32 5
   %busy.p = getelementptr %Pool, ptr %pool, i64 0, i32 6
   %sleepers.p = getelementptr %Pool, ptr %pool, i64 0, i32 9
-  %numbered.p = getelementptr %Pool, ptr %pool, i64 0, i32 10
+  %numbered.p = getelementptr %Pool, ptr %pool, i64 0, i32 1
   %earlier = atomicrmw add ptr %numbered.p, i64 1 monotonic
   %thread = add i64 %earlier, 1
   br label %poll
 poll:
-  %last = phi i64 [ 0, %entry ], [ %last, %spin ], [ %last, %awake ], [ %number, %help ]
-  %spins = phi i64 [ 0, %entry ], [ %spins.next, %spin ], [ 0, %awake ], [ 0, %help ]
+  %last = phi i64 [ 0, %entry ], [ %last, %spin ], [ %last, %tired ], [ %last, %sleep ], [ %number, %help ]
+  %spins = phi i64 [ 0, %entry ], [ %spins.next, %spin ], [ 0, %tired ], [ 0, %sleep ], [ 0, %help ]
   %number = load atomic i64, ptr %number.p acquire, align 8
   %fresh = icmp ne i64 %number, %last
   br i1 %fresh, label %check, label %spin
@@ -217,19 +214,15 @@ spin:
   %spins.wrapped = and i64 %spins.more, 255
   %spins.next = select i1 %is.busy, i64 %spins.wrapped, i64 %spins.more
   %patient = icmp ult i64 %spins.next, 8192
-  br i1 %patient, label %poll, label %lock
-lock:
-  call i32 @pthread_mutex_lock(ptr %pool)
+  br i1 %patient, label %poll, label %tired
+tired:
+  ; If a job slips in here, the wake-up that was asked for comes to nothing later, which does no harm.
   atomicrmw add ptr %sleepers.p, i64 1 seq_cst
   %latest = load atomic i64, ptr %number.p seq_cst, align 8
   %unchanged = icmp eq i64 %latest, %last
-  br i1 %unchanged, label %sleep, label %awake
+  br i1 %unchanged, label %sleep, label %poll
 sleep:
-  call i32 @pthread_cond_wait(ptr %condition, ptr %pool)
-  br label %awake
-awake:
-  atomicrmw sub ptr %sleepers.p, i64 1 seq_cst
-  call i32 @pthread_mutex_unlock(ptr %pool)
+  call i32 @sem_wait(ptr %pool)
   br label %poll
 exit:
   ret ptr null

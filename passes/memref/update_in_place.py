@@ -100,6 +100,8 @@ class _Forwarding:
             return "its destination is neither a local buffer nor an output"
         if not all(self.position(use) <= end and not escapes(use) for use in uses):
             return "its input is used again later"
+        if any(self.position(use) == end and use.operation is not transfer.op for use in uses):
+            return "it also reads other elements of its input"
         for use in accesses_of(destination):
             is_own = use.operation in copies or (use.operation is transfer.op and use.index == len(transfer.inputs))
             is_returned = use.operation.name == "func.return"

@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 import threading
 import time
 
@@ -118,3 +120,17 @@ def test_the_pool_ends_with_its_model(bundle):
     deadline = time.monotonic() + 10
     while workers & set(os.listdir("/proc/self/task")):
         assert time.monotonic() < deadline
+
+
+def test_a_forked_child_can_run_a_model_that_its_parent_has_run(bundle):
+    script = f"""if True:
+        import os, time, numpy as np, glow
+        model, inputs = glow.load({str(bundle)!r}, threads=3), {{"x": np.ones((50, 64), np.float32)}}
+        (expected,) = model.run(inputs)
+        time.sleep(0.1)
+        if os.fork() == 0:
+            print(all(np.array_equal(model.run(inputs)[0], expected) for _ in range(20)))
+        else:
+            os.wait()
+    """
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120) == "True\n"

@@ -48,3 +48,19 @@ func.func @plain_argument(%x: !row, %y: !row) {
   memref.copy %a, %y : !row to !row
   func.return
 }
+
+// The first element would be overwritten before the others read it.
+// CHECK-LABEL: @body_reads_the_input
+// CHECK: memref.alloc
+func.func @body_reads_the_input(%x: !row, %out: !row {glow.output = 0}, %first: index) {
+  %a = memref.alloc() : !row
+  linalg.exp ins(%x : !row) outs(%a : !row)
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%a : !row) outs(%out : !row) {
+  ^bb0(%element: f32, %old: f32):
+    %other = memref.load %a[%first] : !row
+    %sum = arith.addf %element, %other : f32
+    linalg.yield %sum : f32
+  }
+  func.return
+}
