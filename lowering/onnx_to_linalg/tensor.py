@@ -9,7 +9,6 @@ Sizes and subscripts are `Dim`s, so the same definition serves static and dynami
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -20,15 +19,22 @@ from numpy.typing import DTypeLike
 from xdsl.ir import SSAValue
 
 from glow.dialects import shaped
-from glow.dialects.index import Dim, Shape, bounds, minimum, product, symbol
+from glow.dialects.index import Dim, Shape, loop, minimum, product
 from glow.dialects.shapes import Window
 from glow.dialects.structured import Access, Tracer
 from glow.dialects.types import I64, signless_type, tensor_type
 from glow.dialects.weights import INLINE_ELEMENTS, constant_array
+from glow.lowering.onnx_to_linalg.axes import Axes
 from glow.lowering.onnx_to_linalg.elements import known_element
+from glow.lowering.onnx_to_linalg.facts import is_at_least, is_equal, simplified
 from glow.lowering.onnx_to_linalg.scalars import BOOL, INT64, Operand, Scalar
 from glow.lowering.onnx_to_linalg.site import site, tracing
+from glow.lowering.onnx_to_linalg.sizes import broadcast_shapes as broadcast_shapes
+from glow.lowering.onnx_to_linalg.sizes import clamped, compact, may_stretch, require_broadcastable
+from glow.lowering.onnx_to_linalg.sizes import require_at_least as require_at_least
+from glow.lowering.onnx_to_linalg.sizes import require_equal as require_equal
 from glow.support.arrays import Array, DType
+from glow.support.dtypes import kind_of
 from glow.support.errors import ModelError, UnsupportedError
 from glow.support.interface import format_shape
 
@@ -75,13 +81,18 @@ class Tensor(Operand):
     def broadcast_at(self, subscripts: Sequence[Dim], shape: Sequence[Dim]) -> Scalar:
         """The element that broadcasting to `shape` puts at these subscripts."""
         skipped = len(shape) - self.rank
-        return self[
-            # Where a dynamic size may or may not be 1, clamping covers both cases.
-            [
-                0 if own == 1 else i if own == full or isinstance(own, int) else minimum(i, own - 1)
-                for own, full, i in zip(self.shape, shape[skipped:], subscripts[skipped:])
-            ]
-        ]
+        x = self._stretched(shape[skipped:])
+        return x[[0 if own == 1 else i for own, i in zip(x.shape, subscripts[skipped:])]]
+
+    def _stretched(self, shape: Sequence[Dim]) -> Tensor:
+        """Broadcasts the axes of which only the run can tell whether they are 1, so that readers stay affine."""
+        unsure = [not isinstance(own, int) and may_stretch(own, size) for own, size in zip(self.shape, shape)]
+        if not any(unsure):
+            return self
+        return generate(
+            [size if clamps else own for clamps, own, size in zip(unsure, self.shape, shape)],
+            lambda *i: self[[minimum(j, own - 1) if clamps else j for clamps, own, j in zip(unsure, self.shape, i)]],
+        )
 
     def apply(self, function: Callable[..., Scalar], *operands: Any) -> Tensor:
         return elementwise(function, *operands)
@@ -89,11 +100,16 @@ class Tensor(Operand):
     def reshape(self, shape: Sequence[Dim]) -> Tensor:
         message = f"cannot reshape {format_shape(self.shape)} to {format_shape(shape)}"
         require_equal(self.size, product(shape), message)
-        if self.size == 0 or product(shape) == 0:
-            return full(shape, 0, self.dtype)
+        source, target = tuple(map(simplified, self.shape)), tuple(map(compact, shape))
+        if 0 in source or 0 in target:
+            return full(target, 0, self.dtype)
         if self.size == 1 and (array := self.array) is not None:
             return constant(array.reshape([1] * len(shape)))
-        return Tensor(shaped.reshape(site().outer, self.value, shape, self.shape), tuple(shape), self.dtype)
+        emit, value = site().outer, _typed(self.value, source, self.dtype).value
+        if product(source) != product(target):
+            # Only the totals have been checked, so no axis can be carried over.
+            value, source = shaped.reshape(emit, value, [product(source)], source), (product(source),)
+        return _typed(shaped.reshape(emit, value, target, source), target, self.dtype)
 
     def transpose(self, order: Sequence[int]) -> Tensor:
         if sorted(order) != list(range(self.rank)):
@@ -103,8 +119,8 @@ class Tensor(Operand):
 
     def slice(self, axis: int, start: Dim, length: Dim, step: int = 1) -> Tensor:
         """`length` elements along one axis, which must all exist. The step is positive."""
-        shape = replaced(self.shape, axis, length)
-        if shape == self.shape and start == 0 and step == 1:
+        shape = replaced(self.shape, axis, compact(length))
+        if start == 0 and step == 1 and is_equal(length, self.shape[axis]):
             return self
         if product(shape) == 0:
             return full(shape, 0, self.dtype)
@@ -115,7 +131,7 @@ class Tensor(Operand):
         if all(amount == 0 for amount in (*low, *high)):
             return self
         element = fill if isinstance(fill, Scalar) else Scalar.of(fill, self.dtype)
-        shape = tuple(size + before + after for size, before, after in zip(self.shape, low, high))
+        shape = tuple(compact(size + before + after) for size, before, after in zip(self.shape, low, high))
         return _typed(shaped.pad(site().outer, self.value, low, high, element.value), shape, self.dtype)
 
     @property
@@ -128,12 +144,26 @@ class Tensor(Operand):
         """The elements of a small integer tensor, with None for those that depend on data."""
         if not all(isinstance(size, int) for size in self.shape):
             raise UnsupportedError("needs an operand whose length is known at compile time")
-        return [known_element(self.value, subscripts) for subscripts in np.ndindex(*self.static_shape)]
+        return [self._known(subscripts) for subscripts in np.ndindex(*self.static_shape)]
+
+    def formula(self) -> Dim | None:
+        """Every element of an integer tensor as one expression, in which `loop(axis)` is the subscript of that axis."""
+        return self._known([0 if size == 1 else loop(axis) for axis, size in enumerate(self.shape)])
+
+    def _known(self, subscripts: Sequence[Dim]) -> Dim | None:
+        dim = None if self.is_float else known_element(self.value, subscripts)
+        return None if dim is not None and kind_of(self.dtype) == "u" and not is_at_least(dim, 0) else dim
 
     def dims(self) -> list[Dim]:
-        """The elements of a small integer tensor. Those that depend on data are read at run time."""
+        """The elements of a small integer tensor, as sizes, limits or axes: those beyond ±2^48 are clamped to that.
+
+        Those that depend on data are read at run time.
+        """
         found = zip(self.known_dims(), np.ndindex(*self.static_shape))
-        return [self[subscripts].as_index() if dim is None else dim for dim, subscripts in found]
+        return [
+            clamped(self[subscripts].as_index()) if dim is None else clamped(dim) if isinstance(dim, int) else dim
+            for dim, subscripts in found
+        ]
 
     def ints(self, what: str) -> list[int]:
         found = self.known_dims()
@@ -205,27 +235,29 @@ def reduce(
     """Each element combines `start` with the terms over `extents`. `term` takes the subscripts of both."""
     tracer = Tracer(site().outer, shape, extents)
     with tracing(tracer):
-        element = term(*tracer.point)
+        given = term(*tracer.point)
+        element = given.widened()
         total = combine(Scalar(tracer.accumulator(element.value.type), element.dtype), element)
-    initial = broadcast_to(start, shape) if isinstance(start, Tensor) else full(shape, start, element.dtype)
+    dtype = element.dtype
+    initial = broadcast_to(start.astype(dtype), shape) if isinstance(start, Tensor) else full(shape, start, dtype)
     if 0 in (*shape, *extents):
         tracer.body.block.drop_all_references()
-        return initial
+        return initial.astype(given.dtype)
     op = tracer.finish([Access(initial.value, tracer.point[: len(shape)])], [total.value])
-    return Tensor(op.results[0], tuple(shape), element.dtype)
+    return Tensor(op.results[0], tuple(shape), dtype).astype(given.dtype)
 
 
 def reduce_axes(
-    x: Tensor, axes: Iterable[int], combine: Callable[[Scalar, Scalar], Scalar] = operator.add, start: float = 0
+    x: Tensor, axes: Iterable[int] | Axes, combine: Callable[[Scalar, Scalar], Scalar] = operator.add, start: float = 0
 ) -> Tensor:
     """Reduces along axes, which stay with size 1."""
-    reduced = sorted({x.axis(axis) for axis in axes})
-    shape = [1 if axis in reduced else size for axis, size in enumerate(x.shape)]
+    reduced = axes if isinstance(axes, Axes) else Axes.of(axes, x.rank)
 
     def term(*i: Dim) -> Scalar:
-        return x[[i[x.rank + reduced.index(axis)] if axis in reduced else i[axis] for axis in range(x.rank)]]
+        # Each axis has a parallel loop and a reduction loop, and one of the two has extent 1.
+        return x[map(operator.add, i[: x.rank], i[x.rank :])]
 
-    return reduce(shape, [x.shape[axis] for axis in reduced], term, combine, start)
+    return reduce(reduced.either(1, x.shape), reduced.either(x.shape, 1), term, combine, start)
 
 
 def elementwise(function: Callable[..., Scalar], *operands: Any) -> Tensor:
@@ -245,36 +277,8 @@ def broadcast_to(x: Tensor, shape: Sequence[Dim]) -> Tensor:
     if x.rank > len(shape):
         raise ModelError(message)
     for own, size in zip(reversed(x.shape), reversed(shape)):
-        _require_broadcastable(own, size, message)
+        require_broadcastable(own, size, message)
     return generate(shape, lambda *i: x.broadcast_at(i, shape))
-
-
-def broadcast_shapes(*shapes: Sequence[Dim]) -> Shape:
-    message = f"cannot broadcast shapes {' and '.join(map(format_shape, shapes))}"
-    result: list[Dim] = []
-    for axis in range(-max(map(len, shapes)), 0):
-        sizes = list(dict.fromkeys(shape[axis] for shape in shapes if len(shape) >= -axis and shape[axis] != 1))
-        size = next((size for size in sizes if isinstance(size, int)), None)
-        merged = _first_that_is_not_one(sizes) if size is None else size
-        for own in sizes:
-            _require_broadcastable(own, merged, message)
-        result.append(merged)
-    return tuple(result)
-
-
-def _first_that_is_not_one(sizes: Sequence[Dim]) -> Dim:
-    if len(sizes) <= 1:
-        return sizes[0] if sizes else 1
-    emit = site().outer
-    first, rest = emit.indices((sizes[0], _first_that_is_not_one(sizes[1:])))
-    return symbol(emit.select(emit.compare("eq", first, emit.index(1)), rest, first), nonnegative=True)
-
-
-def _require_broadcastable(own: Dim, size: Dim, message: str) -> None:
-    if isinstance(own, int):
-        require_equal(size if own == 1 else own, size, message)
-    else:
-        require_equal((own - 1) * (own - size), 0, message)
 
 
 def concatenate(parts: Sequence[Tensor], axis: int) -> Tensor:
@@ -285,26 +289,8 @@ def concatenate(parts: Sequence[Tensor], axis: int) -> Tensor:
     filled = [part for part in parts if part.shape[axis] != 0] or [first]
     if len(filled) == 1:
         return filled[0]
-    shape = replaced(first.shape, axis, sum((part.shape[axis] for part in parts), start=0))
+    shape = tuple(map(compact, replaced(first.shape, axis, sum(part.shape[axis] for part in parts))))
     return _typed(shaped.concatenate(site().outer, [part.value for part in filled], axis), shape, first.dtype)
-
-
-def require_equal(a: Dim, b: Dim, message: str) -> None:
-    """Checked now where that is possible, and otherwise at run time. So are the other requirements."""
-    _require_between(a - b, 0, "eq", message)
-
-
-def require_at_least(a: Dim, b: Dim, message: str) -> None:
-    _require_between(a - b, math.inf, "sge", message)
-
-
-def _require_between(difference: Dim, limit: float, predicate: str, message: str) -> None:
-    low, high = bounds(difference)
-    if isinstance(difference, int) and not 0 <= difference <= limit:
-        raise ModelError(message)
-    if low < 0 or high > limit:
-        emit = site().outer
-        site().check(emit.compare(predicate, emit.index(difference), emit.index(0)), message)
 
 
 def require_shape(x: Tensor, shape: Sequence[Dim | None], message: str = "") -> None:

@@ -1,162 +1,213 @@
-"""Operators that pick, join and pad elements."""
+"""Operators that read or write the elements that a tensor of indices names."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 
-from glow.dialects.index import Dim, ceildiv, is_nonnegative, maximum, minimum
-from glow.lowering.onnx_to_linalg.operators.shapes import choose, sizes_in
+from glow.dialects.index import Dim, Shape, loop, loops_in, maximum
+from glow.lowering.onnx_to_linalg.facts import is_at_least
 from glow.lowering.onnx_to_linalg.registry import lowers
-from glow.lowering.onnx_to_linalg.scalars import INT64, Scalar
+from glow.lowering.onnx_to_linalg.scalars import BOOL, INT64, Operand, Scalar
+from glow.lowering.onnx_to_linalg.sizes import TOO_LARGE, as_shape
 from glow.lowering.onnx_to_linalg.tensor import (
+    Subscript,
     Tensor,
-    concatenate,
     elementwise,
+    full,
     generate,
     replaced,
     require_all,
     require_at_least,
     require_equal,
+    require_shape,
 )
+from glow.lowering.onnx_to_linalg.updates import scatter
 from glow.support.errors import ModelError, UnsupportedError
 from glow.support.interface import format_shape
 
-FAR = 2**31 - 1
-"""Exporters write a limit of this size or more to mean the end of an axis."""
+Lookup = Callable[[Shape], Subscript]
+"""The index at some subscripts of a tensor of indices."""
+
+
+def _out_of_range(size: Dim) -> str:
+    return "an index is out of range" + (f" for an axis of size {size}" if isinstance(size, int) else "")
+
+
+def _misfit(x: Tensor, indices: Tensor) -> str:
+    return f"has indices of shape {format_shape(indices.shape)}, which do not fit {format_shape(x.shape)}"
 
 
 def _checked(indices: Tensor, size: Dim) -> Tensor:
     """Indices counted from the front, once they are known to be in range."""
-    message = "an index is out of range" + (f" for an axis of size {size}" if isinstance(size, int) else "")
     if (array := indices.array) is not None:
         if array.size:
-            require_at_least(size, max(int(array.max()) + 1, -int(array.min())), message)
+            needed = max(int(array.max()) + 1, -int(array.min()))
+            require_at_least(size, min(needed, TOO_LARGE), _out_of_range(size))
         if not (array < 0).any():
             return indices
     else:
-        require_all(elementwise(lambda i: (i >= -size) & (i < size), indices.astype(INT64)), message)
+        require_all(elementwise(lambda i: (i >= -size) & (i < size), indices.astype(INT64)), _out_of_range(size))
     return elementwise(lambda i: (i < 0).where(i + size, i), indices.astype(INT64))
+
+
+def _lookup(x: Tensor, axis: int, indices: Tensor) -> tuple[Tensor, Lookup]:
+    """The part of `x` that the indices reach along an axis, and the indices into that part.
+
+    Indices that are all the same, or that count up like position ids, are not read: they become a slice.
+    """
+    size = x.shape[axis]
+    formula = None if indices.size == 0 else indices.formula()
+    if formula is not None:
+        along = min(loops_in([formula]), default=None)
+        first, length = (formula, 1) if along is None else (formula - loop(along), indices.shape[along])
+        from_back = is_at_least(0, first + length) and is_at_least(-1, first) and is_at_least(first, -TOO_LARGE)
+        if not loops_in([first]) and (from_back or (is_at_least(first, 0) and _is_moderate(first))):
+            require_at_least(size, -first if from_back else first + length, _out_of_range(size))
+            return x.slice(
+                axis, first + size if from_back else first, length
+            ), lambda i: 0 if along is None else i[along]
+    return x, _checked(indices, size).__getitem__
+
+
+def _is_moderate(dim: Dim) -> bool:
+    return not isinstance(dim, int) or dim < TOO_LARGE
 
 
 @lowers("Gather")
 def gather(x: Tensor, indices: Tensor, *, axis: int) -> Tensor:
     axis = x.axis(axis)
-    positions = _checked(indices, x.shape[axis])
-    shape = replaced(x.shape, axis, *indices.shape)
-    if indices.size == 1 and indices.array is not None:
-        position = int(indices.array.item())
-        return x.slice(axis, position + x.shape[axis] if position < 0 else position, 1).reshape(shape)
-    end = axis + indices.rank
-    return generate(shape, lambda *i: x[*i[:axis], positions[i[axis:end]], *i[end:]])
+    shape, end = replaced(x.shape, axis, *indices.shape), axis + indices.rank
+    part, position = _lookup(x, axis, indices)
+    if indices.size == part.shape[axis] == 1:
+        return part.reshape(shape)
+    return generate(shape, lambda *i: part[*i[:axis], position(i[axis:end]), *i[end:]])
+
+
+def _require_elementwise_fit(x: Tensor, indices: Tensor, axis: int) -> None:
+    require_equal(indices.rank, x.rank, _misfit(x, indices))
+    for size, wanted in zip(replaced(x.shape, axis), replaced(indices.shape, axis)):
+        require_at_least(size, wanted, _misfit(x, indices))
 
 
 @lowers("GatherElements")
 def gather_elements(x: Tensor, indices: Tensor, *, axis: int) -> Tensor:
     axis = x.axis(axis)
-    message = f"has indices of shape {format_shape(indices.shape)}, which do not fit {format_shape(x.shape)}"
-    require_equal(indices.rank, x.rank, message)
-    for size, wanted in zip(replaced(x.shape, axis), replaced(indices.shape, axis)):
-        require_at_least(size, wanted, message)
+    _require_elementwise_fit(x, indices, axis)
     for other in range(x.rank):
         x = x if other == axis else x.slice(other, 0, indices.shape[other])
-    positions = _checked(indices, x.shape[axis])
-    return generate(indices.shape, lambda *i: x[replaced(i, axis, positions[i])])
+    x, position = _lookup(x, axis, indices)
+    return generate(indices.shape, lambda *i: x[replaced(i, axis, position(i))])
 
 
-def _slice_bound(bound: Dim, size: Dim, low: Dim, high: Dim) -> Dim:
-    """Counts a negative bound from the end, and clamps it."""
-    if isinstance(bound, int) and abs(bound) >= FAR and not (isinstance(size, int) and size >= FAR):
-        return high if bound > 0 else low
-    if not is_nonnegative(bound):
-        bound = bound + size if isinstance(bound, int) else choose(bound, "slt", 0, bound + size, bound)
-    return minimum(maximum(bound, low), high)
+def _components(x: Tensor, indices: Tensor, batch_dims: int = 0) -> list[Tensor]:
+    """Takes apart the tuples in the last axis of the indices. Each part keeps that axis, with size 1."""
+    if not 0 <= batch_dims < indices.rank:
+        raise ModelError(_misfit(x, indices))
+    count = indices.shape[-1]
+    if not isinstance(count, int):
+        raise UnsupportedError("needs the last size of its indices to be known at compile time")
+    require_at_least(x.rank, batch_dims + count, _misfit(x, indices))
+    return [indices.slice(indices.rank - 1, component, 1) for component in range(count)]
 
 
-@lowers("Slice")
-def slice_(x: Tensor, starts: Tensor, ends: Tensor, axes: Tensor | None, steps: Tensor | None) -> Tensor:
-    firsts, limits = starts.dims(), ends.dims()
-    sliced = range(len(firsts)) if axes is None else axes.ints("axes")
-    strides = [1] * len(firsts) if steps is None else steps.ints("steps")
-    if not len(firsts) == len(limits) == len(sliced) == len(strides) or 0 in strides:
-        raise ModelError("needs starts, ends, axes and steps of one length, and no step of 0")
-    for axis, first, limit, step in zip(map(x.axis, sliced), firsts, limits, strides):
-        size = x.shape[axis]
-        if step > 0:
-            first, limit = (_slice_bound(bound, size, 0, size) for bound in (first, limit))
-        else:
-            # Going backwards is going forwards through the reversed axis.
-            x = _reversed(x, axis)
-            first = size - 1 - _slice_bound(first, size, 0, size - 1)
-            limit = size - 1 - _slice_bound(limit, size, -1, size - 1)
-        step = min(abs(step), FAR)
-        x = x.slice(axis, first, ceildiv(maximum(limit - first, 0), step), step)
-    return x
+@lowers("GatherND")
+def gather_nd(x: Tensor, indices: Tensor, *, batch_dims: int) -> Tensor:
+    components, positions = _components(x, indices, batch_dims), []
+    for size, wanted in zip(x.shape[:batch_dims], indices.shape):
+        require_equal(size, wanted, _misfit(x, indices))
+    for axis, component in enumerate(components, batch_dims):
+        x, position = _lookup(x, axis, component)
+        positions.append(position)
+    end = indices.rank - 1
+    shape = (*indices.shape[:end], *x.shape[batch_dims + len(components) :])
+    return generate(shape, lambda *i: x[*i[:batch_dims], *(at((*i[:end], 0)) for at in positions), *i[end:]])
 
 
-def _reversed(x: Tensor, axis: int) -> Tensor:
-    return generate(x.shape, lambda *i: x[replaced(i, axis, x.shape[axis] - 1 - i[axis])])
+_COMBINERS: dict[str, Callable[[Scalar, Scalar], Scalar] | None] = {
+    "none": None,
+    "add": lambda a, b: a | b if a.dtype == BOOL else a + b,
+    "mul": operator.mul,
+    "max": Operand.maximum,
+    "min": Operand.minimum,
+}
 
 
-@lowers("Split")
-def split(x: Tensor, split: Tensor | None, *, axis: int, num_outputs: int | None) -> Sequence[Tensor]:
+def _scattered(x: Tensor, updates: Tensor, place: Callable[[Shape], Sequence[Subscript]], reduction: str) -> Tensor:
+    if reduction in _COMBINERS:
+        return scatter(x, updates.shape, lambda *i: (place(i), updates[i]), _COMBINERS[reduction])
+    if reduction != "mean" or x.dtype == BOOL:
+        raise UnsupportedError(f"is not supported with reduction = {reduction} on {x.dtype}")
+    wide = "float64" if x.is_float else x.dtype if x.dtype == "uint64" else INT64
+    x_wide, updates_wide = x.astype(wide), updates.astype(wide)
+    counts = _scattered(full(x.shape, 1, wide), full(updates.shape, 1, wide), place, "add")
+    if x.is_float:
+        return (_scattered(x_wide, updates_wide, place, "add") / counts).astype(x.dtype)
+    # Quotients and remainders are summed apart, since the sum itself may not fit.
+    spread_counts = generate(updates.shape, lambda *i: counts[place(i)])
+    whole = _scattered(x_wide / counts, updates_wide / spread_counts, place, "add")
+    rest = _scattered(x_wide % counts, updates_wide % spread_counts, place, "add")
+    return (whole + rest / counts - (rest % counts < 0).astype(wide)).astype(x.dtype)
+
+
+@lowers("ScatterElements")
+def scatter_elements(x: Tensor, indices: Tensor, updates: Tensor, *, axis: int, reduction: str) -> Tensor:
     axis = x.axis(axis)
-    size = x.shape[axis]
-    message = f"cannot split axis {axis} of shape {format_shape(x.shape)} into these parts"
-    if split is not None:
-        lengths = sizes_in(split)
-        require_equal(sum(lengths), size, message)
-    elif num_outputs is not None and num_outputs > 0:
-        part = ceildiv(size, num_outputs)
-        lengths = [*[part] * (num_outputs - 1), size - part * (num_outputs - 1)]
-        require_at_least(lengths[-1], 0, message)
-    else:
-        raise ModelError("needs either split or num_outputs")
-    return [x.slice(axis, sum(lengths[:position]), length) for position, length in enumerate(lengths)]
+    _require_elementwise_fit(x, indices, axis)
+    require_shape(updates, indices.shape)
+    positions = _checked(indices, x.shape[axis])
+    return _scattered(x, updates, lambda i: replaced(i, axis, positions[i]), reduction)
 
 
-@lowers("Concat")
-def concat(*inputs: Tensor, axis: int) -> Tensor:
-    return concatenate(inputs, inputs[0].axis(axis))
+@lowers("ScatterND")
+def scatter_nd(x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str) -> Tensor:
+    positions = list(map(_checked, _components(x, indices), x.shape))
+    end = indices.rank - 1
+    require_shape(updates, (*indices.shape[:end], *x.shape[len(positions) :]))
+    return _scattered(x, updates, lambda i: (*(part[*i[:end], 0] for part in positions), *i[end:]), reduction)
 
 
-@lowers("Pad")
-def pad(x: Tensor, pads: Tensor, value: Tensor | None, axes: Tensor | None, *, mode: str) -> Tensor:
-    padded = list(range(x.rank)) if axes is None else [x.axis(axis) for axis in axes.ints("axes")]
-    amounts = pads.dims()
-    if len(amounts) != 2 * len(padded):
-        raise ModelError(f"has {len(amounts)} pads for {len(padded)} axes")
-    low: list[Dim] = [0] * x.rank
-    high: list[Dim] = [0] * x.rank
-    for axis, before, after in zip(padded, amounts, amounts[len(padded) :]):
-        # A negative amount crops.
-        low[axis], high[axis] = maximum(before, 0), maximum(after, 0)
-        kept = x.shape[axis] - maximum(-before, 0) - maximum(-after, 0)
-        require_at_least(kept, 0 if mode == "constant" or before == after == 0 else 1, "leaves nothing to pad")
-        x = x.slice(axis, maximum(-before, 0), kept)
-    if mode == "constant":
-        return x.pad(low, high, 0 if value is None else value.item())
-    if mode not in ("edge", "reflect", "wrap"):
-        raise UnsupportedError(f"is not supported with mode = {mode}")
+@lowers("TensorScatter")
+def tensor_scatter(cache: Tensor, update: Tensor, write_indices: Tensor | None, *, axis: int, mode: str) -> Tensor:
+    axis = cache.axis(axis)
+    if axis == 0 or mode not in ("linear", "circular"):
+        raise ModelError("needs an axis other than the batch, and the mode linear or circular")
+    require_shape(update, replaced(cache.shape, axis, None))
+    size, length = cache.shape[axis], update.shape[axis]
+    require_at_least(size, length, "has an update that is longer than the cache")
+    starts = full(cache.shape[:1], 0, INT64) if write_indices is None else write_indices
+    require_shape(starts, cache.shape[:1])
+    require_all((starts >= 0) & (starts <= size - length) if mode == "linear" else starts >= 0, _out_of_range(size))
 
-    def source(i: Dim, size: Dim, before: Dim, after: Dim) -> Dim:
-        if before == after == 0 or size == 1:
-            return 0 if size == 1 else i
-        if mode == "reflect":
-            period = maximum(2 * size - 2, 1)
-            return minimum((i - before) % period, period - (i - before) % period)
-        return (i - before) % size if mode == "wrap" else minimum(maximum(i - before, 0), size - 1)
+    def place(i: Shape) -> Sequence[Subscript]:
+        start, period = starts[i[0]], maximum(size, 1)
+        return replaced(i, axis, start + i[axis] if mode == "linear" else (start % period + i[axis]) % period)
 
-    shape = [size + before + after for size, before, after in zip(x.shape, low, high)]
-    return generate(shape, lambda *i: x[map(source, i, x.shape, low, high)])
+    return _scattered(cache, update, place, "none")
 
 
-@lowers("Trilu")
-def trilu(x: Tensor, k: Tensor | None, *, upper: int) -> Tensor:
-    if x.rank < 2:
-        raise ModelError("needs an input of rank 2 or more")
-    diagonal = None if k is None else k.reshape(())
+@lowers("OneHot")
+def one_hot(indices: Tensor, depth: Tensor, values: Tensor, *, axis: int) -> Tensor:
+    axis, depth, values = indices.axis(axis, extra=1), depth.reshape(()), values.reshape([2])
+    is_constant = depth.array is not None and abs(depth.array) < TOO_LARGE
+    classes = int(depth.array) if depth.array is not None and is_constant else depth.astype(INT64).dims()[0]
+    shape = as_shape((*indices.shape[:axis], classes, *indices.shape[axis:]))
 
     def element(*i: Dim) -> Scalar:
-        above = Scalar.of(i[-1] - i[-2]) - (0 if diagonal is None else diagonal[()])
-        kept: Scalar = above >= 0 if upper else above <= 0
-        return kept.where(x[i], 0)
+        index = indices[replaced(i, axis)].astype(INT64)
+        is_hot: Scalar = index.equals(i[axis]) | index.equals(i[axis] - shape[axis])
+        return is_hot.where(values[1], values[0])
+
+    return generate(shape, element)
+
+
+@lowers("ReverseSequence")
+def reverse_sequence(x: Tensor, lengths: Tensor, *, batch_axis: int, time_axis: int) -> Tensor:
+    if x.rank < 2 or {batch_axis, time_axis} != {0, 1}:
+        raise ModelError("needs its batch and time axes to be the first two")
+    require_shape(lengths, [x.shape[batch_axis]])
+    require_all((lengths >= 0) & (lengths <= x.shape[time_axis]), "a length is out of range")
+
+    def element(*i: Dim) -> Scalar:
+        length, time = lengths[i[batch_axis]], Scalar.of(i[time_axis])
+        return x[replaced(i, time_axis, (time < length).where(length - 1 - time, time))]
 
     return generate(x.shape, element)

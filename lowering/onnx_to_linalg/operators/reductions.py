@@ -1,31 +1,33 @@
-"""Reductions along axes."""
+"""Reductions and running totals along axes."""
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from glow.dialects.index import maximum, product
+from glow.lowering.onnx_to_linalg.algorithms import around, scan
+from glow.lowering.onnx_to_linalg.axes import Axes
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import INT64, Operand, Scalar, highest, lowest
 from glow.lowering.onnx_to_linalg.tensor import Tensor, reduce, reduce_axes, replaced, require_at_least
 
-Reduction = Callable[[Tensor, Sequence[int]], Tensor]
+Reduction = Callable[[Tensor, Axes], Tensor]
 
 
-def mean_over(x: Tensor, axes: Iterable[int]) -> Tensor:
-    reduced = sorted({x.axis(axis) for axis in axes})
-    count = product(x.shape[axis] for axis in reduced)
+def mean_over(x: Tensor, axes: Iterable[int] | Axes) -> Tensor:
+    reduced = axes if isinstance(axes, Axes) else Axes.of(axes, x.rank)
+    count = product(reduced.either(x.shape, 1))
     return reduce_axes(x, reduced) / (count if x.is_float else maximum(count, 1))
 
 
-def max_over(x: Tensor, axes: Sequence[int]) -> Tensor:
+def max_over(x: Tensor, axes: Iterable[int] | Axes) -> Tensor:
     return reduce_axes(x, axes, Operand.maximum, lowest(x.dtype))
 
 
-def min_over(x: Tensor, axes: Sequence[int]) -> Tensor:
+def min_over(x: Tensor, axes: Iterable[int] | Axes) -> Tensor:
     return reduce_axes(x, axes, Operand.minimum, highest(x.dtype))
 
 
-def _log_sum_exp(x: Tensor, axes: Sequence[int]) -> Tensor:
+def _log_sum_exp(x: Tensor, axes: Axes) -> Tensor:
     wide = x if x.is_float else x.astype("float64")
     peak = max_over(wide, axes)
     shift = (abs(peak) < float("inf")).where(peak, 0)
@@ -46,16 +48,15 @@ _REDUCTIONS: dict[str, Reduction] = {
 }
 
 
-def _without(x: Tensor, axes: Sequence[int]) -> Tensor:
-    return x.reshape([size for axis, size in enumerate(x.shape) if axis not in axes])
+def _without(x: Tensor, axes: Axes) -> Tensor:
+    return x.reshape(axes.others().pick(x.shape))
 
 
 def _define_reduction(name: str, reduction: Reduction) -> None:
     @lowers(name)
     def definition(x: Tensor, axes: Tensor | None, *, keepdims: int, noop_with_empty_axes: int) -> Tensor:
-        reduced = [] if axes is None else [x.axis(axis) for axis in axes.ints("axes")]
-        if not reduced and not noop_with_empty_axes:
-            reduced = list(range(x.rank))
+        given = [] if axes is None else axes.dims()
+        reduced = Axes.of(given if given or noop_with_empty_axes else range(x.rank), x.rank)
         result = reduction(x, reduced)
         return result if keepdims else _without(result, reduced)
 
@@ -65,7 +66,8 @@ def _define_search(name: str, reduction: Reduction) -> None:
     def definition(x: Tensor, *, axis: int, keepdims: int, select_last_index: int) -> Tensor:
         axis = x.axis(axis)
         require_at_least(x.shape[axis], 1, "cannot search an empty axis")
-        best = reduction(x, [axis])
+        searched = Axes.of([axis], x.rank)
+        best = reduction(x, searched)
         pick, missing = (Operand.maximum, 0) if select_last_index else (Operand.minimum, highest(INT64))
 
         def position(*i: int) -> Scalar:
@@ -74,10 +76,34 @@ def _define_search(name: str, reduction: Reduction) -> None:
             return found.where(Scalar.of(i[-1]), missing)
 
         result = reduce(best.shape, [x.shape[axis]], position, pick, missing)
-        return result if keepdims else _without(result, [axis])
+        return result if keepdims else _without(result, searched)
+
+
+def _define_running_total(name: str, combine: Callable[[Scalar, Scalar], Scalar], neutral: int) -> None:
+    @lowers(name)
+    def definition(x: Tensor, axis: Tensor, *, exclusive: int, reverse: int) -> Tensor:
+        rows = around(x, axis.reshape(()).dims()[0])
+        if exclusive:
+            low, high = (0, 1) if reverse else (1, 0)
+            rows = rows.pad((0, low, 0), (0, high, 0), neutral).slice(1, high, rows.shape[1])
+        return scan(rows, combine, bool(reverse)).reshape(x.shape)
+
+
+def _log_add_exp(a: Scalar, b: Scalar) -> Scalar:
+    # Equal infinities have no difference.
+    gap = a.equals(b).where(0, -abs(a - b))
+    total: Scalar = a.maximum(b) + gap.math("exp").math("log1p")
+    return total
+
+
+@lowers("LogCumSumExp")
+def log_cum_sum_exp(x: Tensor, *, axis: int) -> Tensor:
+    return scan(around(x, axis), _log_add_exp).reshape(x.shape)
 
 
 for _name, _reduction in _REDUCTIONS.items():
     _define_reduction(_name, _reduction)
 _define_search("ArgMax", max_over)
 _define_search("ArgMin", min_over)
+_define_running_total("CumSum", operator.add, 0)
+_define_running_total("CumProd", operator.mul, 1)

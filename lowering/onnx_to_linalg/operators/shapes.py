@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glow.dialects.index import Dim, ceildiv, is_nonnegative, maximum, product, symbol
+from glow.dialects.index import Dim, ceildiv, maximum, product
+from glow.lowering.onnx_to_linalg.axes import Axes
+from glow.lowering.onnx_to_linalg.facts import simplified
 from glow.lowering.onnx_to_linalg.registry import lowers
-from glow.lowering.onnx_to_linalg.scalars import Scalar
-from glow.lowering.onnx_to_linalg.site import site
+from glow.lowering.onnx_to_linalg.scalars import INT64, Scalar
+from glow.lowering.onnx_to_linalg.sizes import TOO_LARGE, as_shape, as_size, if_equal, if_negative
 from glow.lowering.onnx_to_linalg.tensor import (
     Tensor,
     broadcast_shapes,
@@ -18,27 +20,22 @@ from glow.lowering.onnx_to_linalg.tensor import (
     require_all,
     require_at_least,
     require_equal,
+    require_shape,
 )
 from glow.support.arrays import Array
+from glow.support.dtypes import dtype_numbered
 from glow.support.errors import ModelError, UnsupportedError
 from glow.support.interface import format_shape
 
 
 def choose(dim: Dim, predicate: str, other: Dim, chosen: Dim, otherwise: Dim) -> Dim:
-    """Decides at run time between two dims."""
-    emit = site().outer
-    condition = emit.compare(predicate, emit.index(dim), emit.index(other))
-    return symbol(emit.select(condition, emit.index(chosen), emit.index(otherwise)))
+    """Decides between two dims by the predicate `eq` or `slt`."""
+    return if_equal(dim, other, chosen, otherwise) if predicate == "eq" else if_negative(dim - other, chosen, otherwise)
 
 
 def sizes_in(shape: Tensor) -> list[Dim]:
     """The elements of an operand that gives a shape."""
-    return [_size(dim) for dim in shape.dims()]
-
-
-def _size(dim: Dim) -> Dim:
-    require_at_least(dim, 0, "is given a negative size")
-    return dim if is_nonnegative(dim) else symbol(site().outer.index(dim), nonnegative=True)
+    return list(as_shape(shape.dims()))
 
 
 @lowers("Identity")
@@ -48,7 +45,7 @@ def identity(x: Tensor) -> Tensor:
 
 @lowers("Shape")
 def shape(x: Tensor, *, start: int, end: int | None) -> Tensor:
-    return from_dims(x.shape[start:end])
+    return from_dims([simplified(size) for size in x.shape[start:end]])
 
 
 @lowers("Size")
@@ -60,19 +57,23 @@ def size(x: Tensor) -> Tensor:
 def reshape(x: Tensor, shape: Tensor, *, allowzero: int) -> Tensor:
     """A 0 copies the input's size, and one -1 takes what is left."""
     wanted, from_data = shape.dims(), [dim is None for dim in shape.known_dims()]
-    if wanted.count(-1) > 1 or any(isinstance(dim, int) and dim < -1 for dim in wanted):
-        raise ModelError(f"cannot reshape {format_shape(x.shape)} to {format_shape(wanted)}")
+    message = f"cannot reshape {format_shape(x.shape)} to {format_shape(wanted)}"
+
+    def replacing(code: int, axis: int, size: Dim) -> Dim:
+        # A size that was computed from other sizes is meant as one, even when it comes to 0.
+        dim = wanted[axis]
+        return if_equal(dim, code, size, dim) if from_data[axis] else size if dim == code else dim
+
     for axis, size in enumerate(() if allowzero else x.shape[: len(wanted)]):
-        if from_data[axis]:
-            wanted[axis] = choose(wanted[axis], "eq", 0, size, wanted[axis])
-        elif wanted[axis] == 0:
-            wanted[axis] = size
-    given = [choose(d, "eq", -1, 1, d) if unknown else 1 if d == -1 else d for d, unknown in zip(wanted, from_data)]
-    rest = x.size // (product(given) or 1)
-    sizes = [
-        choose(d, "eq", -1, rest, d) if unknown else rest if d == -1 else d for d, unknown in zip(wanted, from_data)
-    ]
-    return x.reshape([_size(size) for size in sizes])
+        wanted[axis] = replacing(0, axis, size)
+    given = [replacing(-1, axis, 1) for axis in range(len(wanted))]
+    if wanted.count(-1) + sum(from_data) > 1:
+        # Each -1 has grown by 2.
+        require_at_least(2, sum(given) - sum(wanted), message)
+    for size in given:
+        require_at_least(size, 0, message)
+    rest = simplified(x.size) // (product(as_shape(given)) or 1)
+    return x.reshape([as_size(replacing(-1, axis, rest)) for axis in range(len(wanted))])
 
 
 @lowers("Flatten")
@@ -83,25 +84,21 @@ def flatten(x: Tensor, *, axis: int) -> Tensor:
 
 @lowers("Squeeze")
 def squeeze(x: Tensor, axes: Tensor | None) -> Tensor:
-    dropped = [] if axes is None else [x.axis(axis) for axis in axes.ints("axes")]
-    if not dropped:
+    given = [] if axes is None else axes.dims()
+    if not given:
         if len(x.static_shape) < x.rank:
             raise UnsupportedError("needs axes, or a static shape, for its result to have a known rank")
-        dropped = [axis for axis, size in enumerate(x.shape) if size == 1]
-    for axis in dropped:
-        require_equal(x.shape[axis], 1, f"cannot squeeze axis {axis} of shape {format_shape(x.shape)}")
-    return x.reshape([size for axis, size in enumerate(x.shape) if axis not in dropped])
+        given = [axis for axis, size in enumerate(x.shape) if size == 1]
+    dropped = Axes.of(given, x.rank)
+    for size in dropped.pick(x.shape):
+        require_equal(size, 1, f"cannot squeeze an axis of shape {format_shape(x.shape)} whose size is not 1")
+    return x.reshape(dropped.others().pick(x.shape))
 
 
 @lowers("Unsqueeze")
 def unsqueeze(x: Tensor, axes: Tensor) -> Tensor:
-    given = axes.ints("axes")
-    shape = list(x.shape)
-    for axis in sorted({x.axis(axis, extra=len(given)) for axis in given}):
-        shape.insert(axis, 1)
-    if len(shape) != x.rank + len(given):
-        raise ModelError(f"has the axes {given}, which repeat")
-    return x.reshape(shape)
+    given = axes.dims()
+    return x.reshape(Axes.of(given, x.rank + len(given)).distinct().others().spread(x.shape, 1))
 
 
 @lowers("Transpose")
@@ -111,17 +108,17 @@ def transpose(x: Tensor, *, perm: Sequence[int] | None) -> Tensor:
 
 @lowers("Expand")
 def expand(x: Tensor, shape: Tensor) -> Tensor:
-    return broadcast_to(x, broadcast_shapes(x.shape, sizes_in(shape)))
+    return broadcast_to(x, as_shape(broadcast_shapes(x.shape, [as_size(size) for size in shape.dims()])))
 
 
 @lowers("Tile")
 def tile(x: Tensor, repeats: Tensor) -> Tensor:
-    counts = sizes_in(repeats)
+    counts = repeats.dims()
     if len(counts) != x.rank:
         raise ModelError(f"has {len(counts)} repeats for shape {format_shape(x.shape)}")
-    pairs = list(zip(counts, x.shape))
-    tiled = generate([size for pair in pairs for size in pair], lambda *i: x[i[1::2]])
-    return tiled.reshape([count * size for count, size in pairs])
+    shape = as_shape(size for pair in zip(counts, x.shape) for size in pair)
+    tiled = generate(shape, lambda *i: x[i[1::2]])
+    return tiled.reshape([count * size for count, size in zip(shape[::2], shape[1::2])])
 
 
 @lowers("ConstantOfShape")
@@ -132,16 +129,42 @@ def constant_of_shape(shape: Tensor, *, value: Array | None) -> Tensor:
     return full(sizes_in(shape), value.item(), value.dtype)
 
 
+@lowers("EyeLike")
+def eye_like(x: Tensor, *, dtype: int | None, k: int) -> Tensor:
+    require_shape(x, (None, None))
+    element = x.dtype if dtype is None else dtype_numbered(dtype)
+    return generate(x.shape, lambda row, column: Scalar.of(column - row).equals(k).astype(element))
+
+
 @lowers("Range", ignoring=("stash_type",))
 def arange(start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
     start, limit, delta = (x.reshape(()) for x in (start, limit, delta))
-    require_all(delta.differs(0), "the step is 0")
-    count: Dim
-    if start.array is not None and limit.array is not None and delta.array is not None and delta.array != 0:
-        count = int(np.ceil((limit.array - start.array).astype("float64") / delta.array))
-    elif not start.is_float and isinstance(step := delta.dims()[0], int) and step != 0:
-        distance = limit.dims()[0] - start.dims()[0]
-        count = ceildiv(distance if step > 0 else -distance, abs(step))
-    else:
-        count = ((limit - start).astype("float64") / delta.astype("float64")).math("ceil").item().as_index()
-    return generate([maximum(count, 0)], lambda i: start[()] + Scalar.of(i, start.dtype) * delta[()])
+    if delta.array is None or delta.array == 0:
+        require_all(delta.differs(0), "the step is 0")
+    count = _float_count(start, limit, delta) if start.is_float else _integer_count(start, limit, delta)
+    return generate(as_shape([maximum(count, 0)]), lambda i: start[()] + Scalar.of(i, start.dtype) * delta[()])
+
+
+def _integer_count(start: Tensor, limit: Tensor, delta: Tensor) -> Dim:
+    (first,), (end,), (step,) = (x.known_dims() for x in (start, limit, delta))
+    if first is not None and end is not None and isinstance(step, int) and step != 0:
+        numbers = (dim if isinstance(dim, int) else 0 for dim in (first, end, step))
+        if isinstance(end - first, int) or all(abs(number) < TOO_LARGE for number in numbers):
+            return ceildiv(end - first if step > 0 else first - end, abs(step))
+    a, b, stride = (x.item().astype(INT64) for x in (start, limit, delta))
+    low, high = (stride > 0).where(a, b), (stride > 0).where(b, a)
+    # The distance between two signed numbers always fits in an unsigned one.
+    steps = (high - low - 1).astype("uint64") / abs(stride).astype("uint64").maximum(1)
+    count: Scalar = (low < high).where(steps.minimum(TOO_LARGE) + 1, 0)
+    return count.as_index()
+
+
+def _float_count(start: Tensor, limit: Tensor, delta: Tensor) -> Dim:
+    """NaN counts as too large."""
+    if start.array is not None and limit.array is not None and delta.array is not None:
+        with np.errstate(all="ignore"):
+            steps = np.ceil((limit.array - start.array).astype("float64") / delta.array)
+        return int(max(steps, 0)) if steps < TOO_LARGE else TOO_LARGE
+    ratio = ((limit.item() - start.item()).astype("float64") / delta.item().astype("float64")).math("ceil")
+    count: Scalar = (ratio < TOO_LARGE).where(ratio.maximum(0), TOO_LARGE)
+    return count.as_index()
