@@ -1,22 +1,30 @@
 """An operator that computes does so in float32 when its inputs are narrower, and its results are rounded once.
 
-That is arranged here, around the definitions, so that they need not know about the narrow floats.
+That is arranged here, around the definitions, so that they need not know about the narrow floats. As in ONNX Runtime,
+a value that passes straight from one such operator to the next stays float32.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from xdsl.dialects.builtin import UnitAttr
+
 from glow.dialects.onnx.ops import OnnxOp
 from glow.dialects.onnx.schemas import Parameter
-from glow.dialects.types import F32
+from glow.dialects.shapes import producer
+from glow.dialects.types import F32, dtype_of, element_type, is_tensor
 from glow.dialects.weights import constant_attribute, converted
 from glow.lowering.onnx_to_linalg.scalars import FLOAT32
 from glow.lowering.onnx_to_linalg.site import site
 from glow.lowering.onnx_to_linalg.tensor import Tensor
+from glow.support.arrays import DType
 from glow.support.dtypes import is_narrow_float
 
 Input = TypeVar("Input")
 Result = TypeVar("Result")
+
+IMPLICIT_ATTRIBUTE = "glow.implicit_rounding"
+"""On an op that rounds a result to its type. Unlike a Cast in the model, the next operator may skip it."""
 
 _INTERPOLATING = ("Resize", "Upsample")
 """These compute, although they take strings too."""
@@ -30,16 +38,23 @@ _NEEDING_THE_TYPE = (
 def in_working_precision(
     op: OnnxOp, inputs: Sequence[Input], define: Callable[[OnnxOp, Sequence[Input]], Sequence[Result]]
 ) -> list[Result]:
-    """Runs a definition on widened inputs, and rounds each result that the schema gives the type of one of them."""
-    narrow = {position: x for position, x in enumerate(inputs) if isinstance(x, Tensor) and is_narrow_float(x.dtype)}
+    """Runs a definition on widened inputs, and brings its results to the types that the schema gives them."""
+    tensors = {position: x for position, x in enumerate(inputs) if isinstance(x, Tensor)}
+    narrow = {position: x for position, x in tensors.items() if is_narrow_float(x.dtype)}
     if not narrow or not _computes(op):
         return list(define(op, inputs))
-    dtypes = {_variable(op.schema.inputs, position): x.dtype for position, x in narrow.items()}
+    dtypes = {_variable(op.schema.inputs, position): x.dtype for position, x in tensors.items()}
+    if "stash_type" not in op.schema.attributes:
+        # A result such as LinearAttention's state has a type of its own, which no operand need give.
+        for position, declared in enumerate(op.result_types):
+            if is_tensor(declared):
+                dtypes.setdefault(_variable(op.schema.outputs, position), dtype_of(element_type(declared)))
     wide: list[Any] = [_widened(narrow[position]) if position in narrow else x for position, x in enumerate(inputs)]
     results: list[Any] = list(define(op, wide))
     for position, result in enumerate(results):
-        if isinstance(result, Tensor) and (dtype := dtypes.get(_variable(op.schema.outputs, position))) is not None:
-            results[position] = result.astype(dtype)
+        dtype = dtypes.get(_variable(op.schema.outputs, position), FLOAT32)
+        if isinstance(result, Tensor) and result.dtype == FLOAT32 and is_narrow_float(dtype):
+            results[position] = _rounded(result, dtype)
     return results
 
 
@@ -54,10 +69,19 @@ def _variable(parameters: Sequence[Parameter], position: int) -> str:
     return parameters[min(position, len(parameters) - 1)].type
 
 
+def _rounded(x: Tensor, dtype: DType) -> Tensor:
+    result = x.astype(dtype)
+    if (rounding := producer(result.value, "linalg.generic")) is not None and rounding.operands[0] is x.value:
+        rounding.attributes[IMPLICIT_ATTRIBUTE] = UnitAttr()
+    return result
+
+
 def _widened(x: Tensor) -> Tensor:
-    """A constant stays a constant, which the definition can read and a later pass can pack."""
+    if (rounding := producer(x.value, "linalg.generic")) is not None and IMPLICIT_ATTRIBUTE in rounding.attributes:
+        return Tensor(rounding.operands[0], x.shape, FLOAT32)
     elements = constant_attribute(x.value)
     if elements is None:
         return x.astype(FLOAT32)
+    # A constant stays a constant, which the definition can read and a later pass can pack.
     wide = converted(elements, F32)
     return Tensor(site().outer.value("arith.constant", (), wide.get_type(), value=wide), x.shape, FLOAT32)

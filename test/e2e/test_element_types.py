@@ -176,6 +176,19 @@ def test_operators_compute_in_float32_and_round_once(name):
         assert_same(build(graph(nodes, {"x": x}, w=w), **options).run({"x": x}), expected)
 
 
+def test_only_a_cast_rounds_between_two_operators():
+    text = """(float16[N] x, float[N] wide) => (float16[N] kept, float16[N] lost) {
+        sum = Add(x, big)
+        kept = Sub(sum, big)
+        cast = Cast<to = 10>(wide)
+        lost = Sub(cast, big)
+    }"""
+    feeds = {"x": np.array([0.5, 1], np.float16), "wide": np.array([4096.5, 4097], np.float32)}
+    for level in (0, 2):
+        results = build(model(text, big=np.float16(4096)), opt_level=level).run(feeds)
+        assert_same(results, [feeds["x"], np.zeros(2, np.float16)])
+
+
 def test_a_half_precision_network_agrees_with_onnx_runtime():
     text = """(float16[N, 3, 9, 9] x) => (float16[N, 8, 4, 4] y) {
         c = Conv<pads = [1, 1, 1, 1]>(x, w, b)
