@@ -28,7 +28,10 @@ def softmax(x: Tensor, *, axis: int) -> Tensor:
 @lowers("LogSoftmax")
 def log_softmax(x: Tensor, *, axis: int) -> Tensor:
     shifted = x - max_over(x, [axis])
-    return shifted - reduce_axes(shifted.math("exp"), [axis]).math("log")
+    # The peak's own term is 1. Left out of the sum, it cannot swamp the others, which are all of a small loss.
+    others = reduce_axes(elementwise(lambda e: e.equals(0).where(0, e.math("exp")), shifted), [axis])
+    peaks = reduce_axes(shifted.equals(0).astype(x.dtype), [axis])
+    return shifted - (others + (peaks - 1)).math("log1p")
 
 
 @lowers("Hardmax")
