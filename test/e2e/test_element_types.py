@@ -12,7 +12,7 @@ from glow.dialects.printer import to_text
 from glow.frontends.onnx.importer import import_model
 from glow.interpreter.evaluator import interpret
 from glow.support.dtypes import DTYPES, bits_of, finite_range, kind_of, onnx_name
-from oracle import assert_close, build, check, model, normal, reference
+from oracle import assert_close, build, check, command, model, normal, reference
 
 CODES = {dtype.name: code for code, dtype in DTYPES.items()}
 NARROW_FLOATS = [dtype for dtype in DTYPES.values() if kind_of(dtype) == "f" and dtype.itemsize < 4]
@@ -157,6 +157,20 @@ def test_constants_survive_the_text_and_a_bundle(count, tmp_path):
     build(tmp_path / "model.mlir").save(tmp_path / "bundle")
     expected = [x.astype(np.float64) for x in constants.values()] + list(constants.values())
     assert_same(glow.load(tmp_path / "bundle").run(feeds), expected)
+
+
+@pytest.mark.parametrize("stage", ["linalg", "vector", "llvm"])
+def test_every_stage_can_be_printed_and_run(stage, tmp_path):
+    feeds = {name: every_value(np.dtype(name))[:21] for name in ("uint4", "float8_e5m2fnuz", "float4_e2m1fn")}
+    targets = ("int2", "bfloat16", "float16")
+    nodes = [("Cast", [name], {"to": CODES[target]}) for name, target in zip(feeds, targets)]
+    onnx.save(graph(nodes, feeds), tmp_path / "model.onnx")
+    pipeline = f"--pass-pipeline=builtin.module(glow-to-{stage})"
+    assert command("glow-opt", tmp_path / "model.onnx", pipeline, "-o", tmp_path / "model.mlir").returncode == 0
+    expected = [
+        x.astype(np.float32 if "float" in name else np.int32).astype(t) for (name, x), t in zip(feeds.items(), targets)
+    ]
+    assert_same(build(tmp_path / "model.mlir").run(feeds), expected)
 
 
 def test_packed_external_data_is_unpacked(tmp_path):
