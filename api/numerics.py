@@ -3,6 +3,7 @@
 Each run goes through the plain lowering, which takes IR of any stage and has none of the optimising passes.
 """
 
+import faulthandler
 import multiprocessing
 import signal
 import time
@@ -173,6 +174,8 @@ def _run_apart(bundle: Bundle, inputs: Mapping[str, Array], limit: float | None)
 
 
 def _run_and_send(bundle: Bundle, inputs: Mapping[str, Array], sender: Connection) -> None:
+    # The parent reports a crash, and Python's stack says nothing about it.
+    faulthandler.disable()
     try:
         sender.send(Executable(bundle).run(inputs))
     except GlowError as error:

@@ -3,7 +3,7 @@
 from xdsl.dialects.builtin import FileLineColLoc, FusedLoc, LocationAttr, NameLoc, NoneAttr, StringAttr
 from xdsl.ir import Attribute, Operation
 
-from glow.dialects.attributes import from_attribute
+from glow.dialects.attributes import from_attribute, get
 
 
 def node_location(name: str) -> LocationAttr:
@@ -25,4 +25,6 @@ def describe(location: Attribute) -> str:
 def located(op: Operation, message: str) -> str:
     """A message about an op, led by its location."""
     where = describe(op.location)
-    return f"{where}: '{op.name}' {message}" if where else f"'{op.name}' {message}"
+    # A custom or an unregistered op keeps its real name in an attribute.
+    name = (get(op, "function_name") if op.name == "onnx.Custom" else get(op, "op_name__")) or op.name
+    return f"{where}: '{name}' {message}" if where else f"'{name}' {message}"

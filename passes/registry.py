@@ -8,7 +8,7 @@ from xdsl.passes import ModulePass
 
 Registry = Mapping[str, Callable[[], type[ModulePass]]]
 
-_FOLDERS = {
+FOLDERS = {
     "common": ("canonicalize", "check-sizes", "cse", "dce", "declare-interface"),
     "onnx": ("fold-batch-norm", "fold-constants", "infer-shapes", "simplify-onnx"),
     "linalg": (
@@ -42,6 +42,6 @@ def pass_in(module: str, name: str) -> type[ModulePass]:
 
 PASSES: Registry = {
     name: partial(pass_in, f"glow.passes.{folder}.{name.replace('-', '_')}", name)
-    for folder, names in _FOLDERS.items()
+    for folder, names in FOLDERS.items()
     for name in names
 }

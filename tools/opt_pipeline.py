@@ -7,7 +7,7 @@ import textwrap
 from xdsl.context import Context
 
 from glow.backends.registry import PIPELINES, all_passes
-from glow.passes.manager import Step, expanded
+from glow.passes.manager import Step
 from glow.passes.pipeline_parser import parse_pipeline
 from glow.passes.plugins import Plugins, xdsl_passes
 from glow.passes.reference import summary_of, usage_of
@@ -28,7 +28,7 @@ def steps_asked(parser: argparse.ArgumentParser, arguments: argparse.Namespace, 
         # These options would have nothing to say about an empty pipeline.
         watching = arguments.check_numerics or arguments.remarks or arguments.remarks_filter or arguments.report
         text = ",".join(flags) or (DEFAULT_PIPELINE if watching or edits_asked(arguments) else "")
-    steps = list(expanded(parse_pipeline(text, registry)))
+    steps = parse_pipeline(text, registry)
     return pipeline_edits(arguments).applied_to(steps, registry) if edits_asked(arguments) else steps
 
 

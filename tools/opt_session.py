@@ -24,7 +24,8 @@ from glow.passes.editing import require_among
 from glow.passes.instruments.measuring import Statistics, Timing
 from glow.passes.instruments.printing import PrintIR
 from glow.passes.instruments.reproducer import read_recipe, write_reproducer
-from glow.passes.manager import Instrumentation, PassManager, ShowProgress, passes_in
+from glow.passes.instruments.stages import CheckStages
+from glow.passes.manager import Instrumentation, PassManager, ShowProgress, expanded, passes_in
 from glow.passes.pipeline_parser import format_pipeline
 from glow.passes.plugins import load_plugins
 from glow.sources import is_model, read_ir, read_source
@@ -33,7 +34,7 @@ from glow.support.errors import GlowError, NumericsError, PluginError
 from glow.support.expectations import mismatches, read_expectations
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, read_text
 from glow.support.progress import Progress
-from glow.tools.command import show, write_text
+from glow.tools.command import edits_asked, show, write_text
 from glow.tools.opt_pipeline import dialect_list, pass_list, steps_asked
 
 if TYPE_CHECKING:
@@ -75,12 +76,13 @@ class Session(Instrumentation):
         if arguments.run_reproducer:
             recipe = read_recipe(read_text(self.name), self.name)
             arguments.pass_pipeline, arguments.verify_each = recipe.pipeline, recipe.verify_each
-        self.steps = steps_asked(self.parser, arguments, self.plugins)
+        written = steps_asked(self.parser, arguments, self.plugins)
+        self.steps = list(expanded(written))
         if arguments.list_passes or arguments.show_dialects:
             return write_text(pass_list(self.plugins) if arguments.list_passes else dialect_list(self.context), "-")
         if arguments.dump_pass_pipeline:
             print(f"Pass Manager with {len(self.steps)} passes:\n{format_pipeline(self.steps)}", file=sys.stderr)
-        self.instruments = list(self._instruments())
+        self.instruments = [CheckStages([] if edits_asked(arguments) else written), *self._instruments()]
         with self.progress:
             modules = [self._process(text, read) for text, read in self._parts()]
         with self.timing.measuring("Output"):

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from xdsl.dialects import arith
-from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects import arith, llvm
+from xdsl.dialects.builtin import IntegerAttr, StringAttr, i64
 from xdsl.ir import Dialect
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def
 from xdsl.passes import ModulePass
@@ -58,6 +58,29 @@ class Say(ModulePass):
             if inner.name == "arith.addf":
                 inner.attributes["said"] = StringAttr(f"{self.text} {self.sizes}")
                 remark(inner, f"says {self.text}", "warning" if self.warn else "remark")
+
+
+class LoopForEver(ModulePass):
+    name = "loop-for-ever"
+
+    def apply(self, ctx, op):
+        for inner in op.walk():
+            if inner.name == "cf.cond_br":
+                inner.successors = [inner.parent, inner.parent]
+
+
+class AddressZero(ModulePass):
+    """At the llvm stage, it makes every load read from the unmapped first page."""
+
+    name = "address-zero"
+
+    def apply(self, ctx, op):
+        for load in [inner for inner in op.walk() if inner.name == "llvm.load"]:
+            address = llvm.ConstantOp(IntegerAttr(8, i64), i64)
+            null = llvm.IntToPtrOp(address.results[0])
+            load.parent.insert_op_before(address, load)
+            load.parent.insert_op_before(null, load)
+            load.operands[0] = null.results[0]
 
 
 @irdl_op_definition

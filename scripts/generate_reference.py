@@ -1,0 +1,66 @@
+"""Writes docs/passes.md from the passes' docstrings and options. `make docs` runs it."""
+
+import itertools
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+from xdsl.passes import ModulePass
+
+from glow.backends.registry import PIPELINES
+from glow.passes.base import FunctionPass, OperationPass, Pipeline
+from glow.passes.pipeline_parser import options_of
+from glow.passes.reference import description_of, usage_of
+from glow.passes.registry import FOLDERS, PASSES
+
+PAGE = Path(__file__).parent.parent / "docs" / "passes.md"
+HEADINGS = {"common": "Passes for any stage", "conversion": "Conversions between stages"}
+INTRODUCTION = """\
+# Passes
+
+`make docs` writes this page from the passes' docstrings. Each pass is a name in a pipeline and a flag of
+[glow-opt](glow-opt.md). The examples leave out types and other details.
+"""
+
+
+def page() -> str:
+    parts = [INTRODUCTION, *_pipelines()]
+    for folder, names in FOLDERS.items():
+        parts.append(f"## {HEADINGS.get(folder, f'Passes of the {folder} stage')}\n")
+        for name in names:
+            parts += _pass(PASSES[name]())
+    return "\n".join(parts)
+
+
+def _pipelines() -> Iterator[str]:
+    yield "## Pipelines\n"
+    yield "Each runs the one before it and then its own passes. The passes in bold also run at `opt-level=0`.\n"
+    rows, done = [], 0
+    for load in PIPELINES.values():
+        kind = load()
+        assert issubclass(kind, Pipeline)
+        names = [step.name for step in kind().passes()]
+        plain = {step.name for step in kind(**{"opt_level": 0}).passes()}
+        links = [f"**[{name}](#{name})**" if name in plain else f"[{name}](#{name})" for name in names[done:]]
+        rows.append(f"| `{usage_of(kind)}` | {description_of(kind)} | {', '.join(links)} |\n")
+        done = len(names)
+    yield "".join(["| Pipeline and its options | Purpose | Passes |\n|---|---|---|\n", *rows])
+
+
+def _pass(kind: type[ModulePass]) -> Iterator[str]:
+    yield f"### {kind.name}\n"
+    # In a docstring, the examples are indented.
+    for is_example, lines in itertools.groupby(description_of(kind).split("\n"), lambda line: line.startswith("    ")):
+        text = textwrap.dedent("\n".join(lines)).strip("\n")
+        if text:
+            yield f"```mlir\n{text}\n```\n" if is_example else f"{text}\n"
+    scope = (
+        "any op" if issubclass(kind, OperationPass) else "functions" if issubclass(kind, FunctionPass) else "modules"
+    )
+    source = f"{kind.__module__.removeprefix('glow.').replace('.', '/')}.py"
+    options = f" Options: `{usage_of(kind)}`." if options_of(kind) else ""
+    yield f"It runs on {scope}.{options} Source: [{source}](../{source}).\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())

@@ -1,0 +1,16 @@
+import runpy
+
+import oracle
+from glow.passes.registry import FOLDERS
+
+
+def test_the_page_is_current():
+    script = runpy.run_path(str(oracle.ROOT / "scripts/generate_reference.py"))
+    assert script["PAGE"].read_text() == script["page"](), "run `make docs`"
+
+
+def test_every_pass_in_the_source_is_registered():
+    for folder, names in FOLDERS.items():
+        sources = (oracle.ROOT / "passes" / folder).glob("*.py")
+        defined = {path.stem.replace("_", "-") for path in sources if '\n    name = "' in path.read_text()}
+        assert defined == set(names)
