@@ -10,6 +10,7 @@ from xdsl.ir import Dialect, Operation
 
 from glow.dialects.onnx.ops import onnx_op_class
 from glow.dialects.onnx.types import ONNX_TYPES
+from glow.dialects.onnx_mlir import ONNX_MLIR_ATTRIBUTES, onnx_mlir_op_class
 
 STANDARD_DIALECTS = {
     "affine": "Affine",
@@ -41,13 +42,17 @@ class GlowContext(Context):
     """Loads each dialect on first use, and each `onnx` op on its own first use."""
 
     def get_optional_op(self, name: str, *, dialect_stack: Sequence[str] = ()) -> type[Operation] | None:
-        return onnx_op_class(name) or super().get_optional_op(name, dialect_stack=dialect_stack)
+        return (
+            onnx_op_class(name)
+            or onnx_mlir_op_class(name)
+            or super().get_optional_op(name, dialect_stack=dialect_stack)
+        )
 
 
 def new_context() -> GlowContext:
     context = GlowContext()
     context.load_dialect(Builtin)
-    context.load_dialect(Dialect("onnx", [], ONNX_TYPES))
+    context.load_dialect(Dialect("onnx", [], [*ONNX_TYPES, *ONNX_MLIR_ATTRIBUTES]))
     for name in STANDARD_DIALECTS:
         context.register_dialect(name, partial(_load, name))
     return context

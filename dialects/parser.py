@@ -35,7 +35,7 @@ from glow.dialects.lexer import GlowLexer, check_nesting
 from glow.dialects.module import FORMAT_VERSION, VERSION_ATTRIBUTE, WEIGHTS_ATTRIBUTE
 from glow.dialects.types import is_static
 from glow.dialects.weights_file import read_weights
-from glow.support.errors import GlowError, IRError
+from glow.support.errors import GlowError, IRError, suggestion
 
 SHOWN_COLUMNS = 100
 """How much of a long line an error shows on each side of the fault."""
@@ -62,6 +62,14 @@ class GlowParser(Parser):
             line = bisect.bisect_right(self._line_starts, start)
             op.location = FileLineColLoc(self._file, IntAttr(line), IntAttr(start - self._line_starts[line - 1] + 1))
         return op
+
+    def _get_op_by_name(self, name: str) -> type[Operation]:
+        """The error points at the name, which has just been read, and not at what follows it."""
+        if found := self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack):
+            return found
+        known = [op.name for op in self.ctx.loaded_ops]
+        start = max(self.lexer.input.content.rfind(name, 0, self.pos), 0)
+        self.raise_error(f"the op '{name}' is not registered{suggestion(name, known)}", start, start + len(name))
 
     def parse_elements(self, type: Any) -> Attribute:
         """A `dense` or `dense_resource` attribute whose type is not written."""

@@ -1,13 +1,12 @@
 """The named linalg ops, whose body and indexing maps follow from their name. Each is a row of a table."""
 
 from collections.abc import Callable, Sequence
-from enum import StrEnum, auto
 from typing import Any, ClassVar, Self
 
 from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, DenseIntOrFPElementsAttr
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.attrs import IteratorTypeAttr
-from xdsl.ir import Attribute, Block, EnumAttribute, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Data, Operation, Region, SSAValue
 from xdsl.irdl import AttrSizedOperandSegments, irdl_attr_definition, irdl_op_definition, opt_prop_def
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
@@ -27,24 +26,20 @@ from glow.dialects.types import I1, bit_width, element_type, is_float, rank
 
 Body = Callable[..., SSAValue]
 """Takes an emitter, an element of each input and the output's element, and gives what is yielded."""
-
-
-class TypeFunction(StrEnum):
-    CAST_SIGNED = auto()
-    CAST_UNSIGNED = auto()
+_CASTS = ("cast_signed", "cast_unsigned")
 
 
 @irdl_attr_definition
-class TypeFunctionAttr(EnumAttribute[TypeFunction]):
+class TypeFunctionAttr(Data[str]):
     name = "linalg.type_fn"
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> TypeFunction:
+    def parse_parameter(cls, parser: AttrParser) -> str:
         with parser.in_angle_brackets():
-            return super().parse_parameter(parser)
+            return parser.expect(lambda: parser.parse_optional_keyword_in(_CASTS), f"expected {' or '.join(_CASTS)}")
 
     def print_parameter(self, printer: Printer) -> None:
-        printer.print_string(f"<{self.data.value}>")
+        printer.print_string(f"<{self.data}>")
 
 
 @irdl_op_definition
@@ -109,7 +104,7 @@ class NamedOp(LinalgStructuredOperation):
             parser.raise_error(f"{cls.name} takes {cls.ARITY} inputs and one output")
         attributes |= parser.parse_optional_attr_dict()
         properties = {name: attributes.pop(name) for name in cls.get_irdl_definition().properties if name in attributes}
-        unsigned = properties.get("cast") == TypeFunctionAttr(TypeFunction.CAST_UNSIGNED)
+        unsigned = properties.get("cast") == TypeFunctionAttr("cast_unsigned")
         op = cls.create(
             operands=[*inputs, *outputs],
             result_types=parse_results(parser),
