@@ -87,7 +87,7 @@ class _Exporter:
         *ops, terminator = block.ops
         for argument, name in zip(block.args, inputs):
             self._define(argument, name)
-            graph.input.add(name=name, type=_type(argument.type))
+            graph.input.add(name=name, type=self.types.get(name))
         for value, name in zip(terminator.operands, outputs):
             is_computed_here = isinstance(value, OpResult) and value.op.parent is block and isinstance(value.op, OnnxOp)
             if is_computed_here and value not in self.names and name not in inputs:

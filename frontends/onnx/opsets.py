@@ -8,12 +8,11 @@ import onnx
 
 from glow.dialects.onnx.schemas import pinned_opset, schema_of
 from glow.frontends.onnx.graph import subgraphs
-from glow.frontends.onnx.upgrade import old_defaults
 
 OLDEST_EXPORTED_OPSET = 21
 """Since this one, operators have gained attributes, inputs and types, but have kept their form."""
-DOMAIN_VERSIONS = {"ai.onnx.ml": 3}
-"""The IR does not record them. Other domains get version 1."""
+_OLD_HAMMING = {"alpha": float(np.float32(25 / 46)), "beta": float(np.float32(21 / 46))}
+"""The coefficients that HammingWindow had before they became attributes, with other defaults."""
 
 
 def use_oldest_opset(model: onnx.ModelProto, types: Mapping[str, onnx.TypeProto]) -> None:
@@ -30,7 +29,16 @@ def use_oldest_opset(model: onnx.ModelProto, types: Mapping[str, onnx.TypeProto]
     model.opset_import.add(domain="", version=opset)
     model.ir_version = onnx.helper.find_min_ir_version_for(list(model.opset_import))
     for domain in sorted({node.domain for node in every} - {""}):
-        model.opset_import.add(domain=domain, version=DOMAIN_VERSIONS.get(domain, 1))
+        model.opset_import.add(domain=domain, version=_domain_version(domain, every))
+
+
+def _domain_version(domain: str, nodes: Sequence[onnx.NodeProto]) -> int:
+    """The IR does not record it, so it is the oldest that has the newest form of each of these operators."""
+    used = {node.op_type for node in nodes if node.domain == domain}
+    known = onnx.defs.get_all_schemas_with_history()
+    return max(
+        (s.since_version for s in known if s.domain == domain and s.name in used and not s.deprecated), default=1
+    )
 
 
 def _nodes(graph: onnx.GraphProto) -> Iterator[onnx.NodeProto]:
@@ -54,26 +62,48 @@ def _holds(opset: int, node: onnx.NodeProto, types: Mapping[str, onnx.TypeProto]
         kinds = (parameters[min(position, len(parameters) - 1)].type_str for position in range(len(names)))
         return all(_spelling(types[x]) in allowed.get(kind, [kind]) for x, kind in zip(names, kinds) if x in types)
 
-    given = {attribute.name: attribute for attribute in node.attribute}
-    implied = old_defaults(node.op_type, opset)
-    for name, definition in pinned.attributes.items():
+    given = {attribute.name: _value(attribute) for attribute in node.attribute}
+    values = {name: given.get(name, _value(attribute.default_value)) for name, attribute in pinned.attributes.items()}
+    for name, attribute in pinned.attributes.items():
+        default = _value(attribute.default_value)
         if name not in schema.attributes:
             # A newer attribute can be left out only if it asks for what the operator always did.
-            default = _value(definition.default_value)
-            if _value(given.get(name, definition.default_value)) != _rounded(implied.get(name, default)):
+            if values[name] != (_OLD_HAMMING[name] if node.op_type == "HammingWindow" else default):
                 return False
-        elif name not in given and _value(schema.attributes[name].default_value) != _value(definition.default_value):
+        elif name not in given and _value(schema.attributes[name].default_value) != default:
             return False
-    return fit(node.input, schema.inputs) and fit(node.output, schema.outputs)
+    inputs = [types.get(name, onnx.TypeProto()).tensor_type for name in node.input]
+    return (
+        opset >= _meaning_since(node.op_type, values, inputs)
+        and fit(node.input, schema.inputs)
+        and fit(node.output, schema.outputs)
+    )
+
+
+def _meaning_since(operator: str, attributes: Mapping[str, object], inputs: Sequence[Any]) -> int:
+    """The opset that a node needs because of a change that only an operator's description shows."""
+    match operator:
+        case "AveragePool" | "MaxPool" if attributes["ceil_mode"]:
+            return 22  # A window may no longer start in the padding.
+        case "Attention" if _has_short_mask(*inputs):
+            return 24
+        case "Mod" if not attributes["fmod"] and "INT" not in onnx.TensorProto.DataType.Name(inputs[0].elem_type):
+            return 28
+        case "Gemm" if inputs[0].HasField("shape") and len(inputs[0].shape.dim) != 2:
+            return 29
+        case "ScatterElements" | "ScatterND" if attributes["reduction"] == b"mean":
+            return 29
+    return OLDEST_EXPORTED_OPSET
+
+
+def _has_short_mask(query: Any, key: Any, value: Any, mask: Any = None, past_key: Any = None, *rest: Any) -> bool:
+    """Whether it is known to cover fewer keys than there are."""
+    lengths = [keys.shape.dim[-2].dim_value for keys in (key, past_key) if keys and len(keys.shape.dim) > 1]
+    return bool(mask and mask.shape.dim and 0 < mask.shape.dim[-1].dim_value < sum(lengths))
 
 
 def _value(attribute: onnx.AttributeProto) -> object:
     return onnx.helper.get_attribute_value(attribute) if attribute.type else None
-
-
-def _rounded(value: object) -> object:
-    """As a model stores it."""
-    return float(np.float32(value)) if isinstance(value, float) else value
 
 
 def _spelling(type: onnx.TypeProto) -> str:

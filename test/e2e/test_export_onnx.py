@@ -77,13 +77,17 @@ def test_results_and_names_stay(name):
     ("graph", "opset"),
     [
         ("(float[2] x) => (float[2] y) { y = RMSNormalization(x, x) }", 23),
+        ("(float[1, 1, 4] x) => (float[1, 1, K] y) { y = MaxPool <kernel_shape = [3], ceil_mode = 1> (x) }", 22),
+        ("(float[2] x) => (float[2] y) { y = Mod(x, x) }", 28),
+        ("(int32[2] x) => (int32[2] y) { y = Mod(x, x) }", 21),
+        ("(float[2, 3, 4] x, float[4, 4] w) => (float[2, 3, 4] y) { y = Gemm(x, w) }", 29),
         ("(bfloat16[2] x) => (bfloat16[2] y) { y = Sin(x) }", 22),
         ('(float[2] x) => (int8[2] y) { y = Cast <to = 3, round_mode = "up"> (x) }', 21),
         ('(float[2] x) => (int8[2] y) { y = Cast <to = 3, round_mode = "down"> (x) }', 24),
     ],
 )
 def test_the_opset_is_the_oldest_that_holds_the_model(graph, opset):
-    assert exported(model(graph, 24)).opset_import[0].version == opset
+    assert exported(model(graph, 29)).opset_import[0].version == opset
 
 
 def test_an_operator_whose_defaults_changed_keeps_its_meaning():

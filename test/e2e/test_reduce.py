@@ -60,7 +60,7 @@ def test_ops_that_only_fail_together_are_joined():
     [("linalg", "arith.divf"), ("memref", "arith.divf"), ("vector", "arith.divf"), ("llvm", "llvm.fdiv")],
 )
 def test_later_stages(stage, culprit, tmp_path):
-    module = read_source(context := new_context(), chain(["Add", "Softmax", "Add"]), {"v0": (2, 80)})
+    module = read_source(context := new_context(), chain(["Add", "Neg", "Div", "Relu", "Add"]), {"v0": (2, 80)})
     PassManager(context).run(parse_pipeline(f"builtin.module(glow-to-{stage}{{opt-level=0}})", all_passes()), module)
     small = smallest(module, lambda candidate: culprit in names(candidate))
     assert names(small).count(culprit) == 1
