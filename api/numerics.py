@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 
-import ml_dtypes
 import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -25,7 +24,7 @@ from glow.passes.manager import Instrumentation
 from glow.runtime.executable import Executable
 from glow.runtime.feeds import random_inputs, typed_inputs
 from glow.support.arrays import Array
-from glow.support.dtypes import kind_of
+from glow.support.dtypes import is_narrow_float, kind_of, limits
 from glow.support.errors import GlowError, NumericsError, RunError
 from glow.support.interface import format_shape
 from glow.targets.backend import Bundle
@@ -134,7 +133,7 @@ class CheckNumerics(Instrumentation):
 
 def _step(array: Array) -> float:
     """The distance from 1 to the next float of a type narrower than float32. Wider ones go by the tolerance alone."""
-    return float(ml_dtypes.finfo(array.dtype).eps) if array.itemsize < 4 else 0
+    return float(limits(array.dtype).eps) if is_narrow_float(array.dtype) else 0
 
 
 def _errors(actual: Array, expected: Array) -> Array:
