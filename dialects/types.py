@@ -22,7 +22,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute
 
 from glow.support.arrays import DType
-from glow.support.dtypes import bits_of, kind_of
+from glow.support.dtypes import bits_of, dtype_named, kind_of
 from glow.support.errors import UnsupportedError
 
 INDEX = IndexType()
@@ -190,10 +190,10 @@ def dtype_of(element: Attribute) -> DType:
         return np.dtype("int64")
     if isinstance(element, IntegerType) and element.bitwidth in (1, 2, 4, 8, 16, 32, 64):
         sign = "u" if element.signedness.data == Signedness.UNSIGNED else ""
-        return np.dtype("bool" if element.bitwidth == 1 else f"{sign}int{element.bitwidth}")
+        return dtype_named("bool" if element.bitwidth == 1 else f"{sign}int{element.bitwidth}")
     for name, known in _FLOATS.items():
         if element == known:
-            return np.dtype(name)
+            return dtype_named(name)
     raise UnsupportedError(f"the element type {element} is not supported")
 
 

@@ -40,7 +40,7 @@ def _pipelines() -> Iterator[str]:
         kind = load()
         assert issubclass(kind, Pipeline)
         names = [step.name for step in kind().passes()]
-        plain = {step.name for step in kind(**{"opt_level": 0}).passes()}
+        plain = {step.name for step in kind(opt_level=0).passes()}
         links = [f"**[{name}](#{name})**" if name in plain else f"[{name}](#{name})" for name in names[done:]]
         rows.append(f"| `{usage_of(kind)}` | {description_of(kind)} | {', '.join(links)} |\n")
         done = len(names)

@@ -3,11 +3,13 @@
 `dtype.kind` says nothing useful about ml_dtypes' types, so ask the functions here.
 """
 
+from collections.abc import Iterator, Mapping
 from functools import cache
+from importlib import import_module
 from typing import Any
 
-import ml_dtypes
 import numpy as np
+from numpy.typing import DTypeLike
 
 from glow.support.arrays import DType
 from glow.support.errors import UnsupportedError
@@ -39,7 +41,27 @@ _NAMES_BY_CODE = {
     28: "float6_e3m2fn",
     23: "float4_e2m1fn",
 }
-DTYPES: dict[int, DType] = {code: np.dtype(name) for code, name in _NAMES_BY_CODE.items()}
+
+
+def dtype_named(name: DTypeLike) -> DType:
+    """`np.dtype`, also of such names as "bfloat16". ml_dtypes is slow to import, so that waits until one is met."""
+    if isinstance(name, str) and name not in np.sctypeDict:
+        import ml_dtypes  # noqa: F401
+    return np.dtype(name)
+
+
+class _ByCode(Mapping[int, DType]):
+    def __getitem__(self, code: int) -> DType:
+        return dtype_named(_NAMES_BY_CODE[code])
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(_NAMES_BY_CODE)
+
+    def __len__(self) -> int:
+        return len(_NAMES_BY_CODE)
+
+
+DTYPES = _ByCode()
 """Every supported type, by its number in ONNX's TensorProto."""
 
 _OTHER_CODES = {8: "string", 14: "complex64", 15: "complex128"}
@@ -76,8 +98,8 @@ def kind_of(dtype: DType) -> str:
 
 def limits(dtype: DType) -> Any:
     """The `finfo` of a float or the `iinfo` of an integer."""
-    describe: Any = ml_dtypes.finfo if kind_of(dtype) == "f" else ml_dtypes.iinfo
-    return describe(dtype)
+    package = import_module("numpy" if dtype.type.__module__ == "numpy" else "ml_dtypes")
+    return package.finfo(dtype) if kind_of(dtype) == "f" else package.iinfo(dtype)
 
 
 @cache

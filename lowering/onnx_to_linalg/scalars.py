@@ -16,7 +16,7 @@ from glow.dialects.index import Dim, Expr, symbol
 from glow.dialects.types import I64, INDEX, signless_type
 from glow.lowering.onnx_to_linalg.site import site
 from glow.support.arrays import DType
-from glow.support.dtypes import bits_of, finite_range, is_narrow_float, kind_of
+from glow.support.dtypes import bits_of, dtype_named, finite_range, is_narrow_float, kind_of
 from glow.support.errors import ModelError, UnsupportedError
 
 BOOL, INT64, FLOAT32 = np.dtype("bool"), np.dtype("int64"), np.dtype("float32")
@@ -93,12 +93,12 @@ class Operand(ABC):
         return self.apply(_select, self, chosen, otherwise)
 
     def astype(self, dtype: DTypeLike) -> Self:
-        target = np.dtype(dtype)
+        target = dtype_named(dtype)
         return self if target == self.dtype else self.apply(lambda x: _convert(x, target), self)
 
     def bitcast(self, dtype: DTypeLike) -> Self:
         """The same bits as another type of the same width."""
-        target = np.dtype(dtype)
+        target = dtype_named(dtype)
         return self if target == self.dtype else self.apply(lambda x: _cast("bitcast", x, target), self)
 
     def widened(self) -> Self:
@@ -118,7 +118,7 @@ class Scalar(Operand):
     @staticmethod
     def of(number: float | Expr, dtype: DTypeLike = INT64) -> Scalar:
         """A constant, a size or a loop's variable."""
-        dtype, emit = np.dtype(dtype), site().emit
+        dtype, emit = dtype_named(dtype), site().emit
         if isinstance(number, Expr):
             value = emit.pure("arith.index_cast", [emit.index(number)], I64)
             site().dims[value] = number

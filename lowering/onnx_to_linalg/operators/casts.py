@@ -9,7 +9,7 @@ from glow.support.arrays import DType
 from glow.support.dtypes import bits_of, dtype_numbered, finite_range, kind_of
 from glow.support.errors import ModelError
 
-POWER_OF_TWO = np.dtype("float8_e8m0fnu")
+POWER_OF_TWO = "float8_e8m0fnu"
 """It holds an exponent and nothing else."""
 _EXPONENT_BIAS, _NAN_EXPONENT = 127, 255
 _F64_MANTISSA, _F64_BIAS = 52, 1023
@@ -43,7 +43,7 @@ def _cast(x: Tensor, target: DType, saturate: int, round_mode: str) -> Tensor:
         raise ModelError(f"has the unknown round_mode '{round_mode}'")
     if x.dtype == target:
         return x
-    if target == POWER_OF_TWO:
+    if target.name == POWER_OF_TWO:
         return elementwise(_to_power_of_two, x, saturate, round_mode)
     return elementwise(convert, x, target, saturate)
 

@@ -76,8 +76,8 @@ def quantize(
     if zero is not None and zero.dtype != target:
         raise ModelError(f"has the output_dtype {target}, but a zero point of type {zero.dtype}")
     working = dtype_numbered(precision) if precision else scale.dtype
-    if working == POWER_OF_TWO or kind_of(working) != "f":
-        working = FLOAT32 if working == POWER_OF_TWO else np.dtype("float64")
+    if working.name == POWER_OF_TWO or kind_of(working) != "f":
+        working = FLOAT32 if working.name == POWER_OF_TWO else np.dtype("float64")
     scale_at, zero_at = _parameter(scale, x, axis, block_size), zero and _parameter(zero, x, axis, block_size)
 
     def element(*i: Dim) -> Scalar:
@@ -92,7 +92,7 @@ def dequantize(
     x: Tensor, scale: Tensor, zero: Tensor | None, *, axis: int, block_size: int, output_dtype: int
 ) -> Tensor:
     target = dtype_numbered(output_dtype) if output_dtype else scale.dtype
-    if target == POWER_OF_TWO or kind_of(target) != "f":
+    if target.name == POWER_OF_TWO or kind_of(target) != "f":
         raise ModelError(f"cannot give elements of type {target}; set output_dtype to a float type")
     scale_at, zero_at = _parameter(scale, x, axis, block_size), zero and _parameter(zero, x, axis, block_size)
     return generate(
