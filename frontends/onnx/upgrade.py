@@ -42,9 +42,7 @@ _adapters: dict[str, tuple[int, Adapter]] = {}
 
 def add_upgraded(node: Node, opset: int, graph: Graph) -> Sequence[SSAValue]:
     """Adds the nodes that mean what this one meant in its opset, and gives the values of its outputs."""
-    for (operator, changed_in), defaults in _OLD_DEFAULTS.items():
-        if node.operator == operator and opset < changed_in:
-            node.attributes = defaults | node.attributes
+    node.attributes = old_defaults(node.operator, opset) | node.attributes
     _move_attributes_to_inputs(node, graph)
     changed_in, adapter = _adapters.get(node.operator, (0, None))
     # What is malformed is left for the verifier to report.
@@ -53,13 +51,20 @@ def add_upgraded(node: Node, opset: int, graph: Graph) -> Sequence[SSAValue]:
 
 
 _FLOAT_MAX = float(np.finfo("float32").max)
-_OLD_DEFAULTS: dict[tuple[str, int], dict[str, Any]] = {
-    ("Clip", 11): {"min": -_FLOAT_MAX, "max": _FLOAT_MAX},
-    ("DFT", 20): {"axis": 1},
-    ("HammingWindow", 29): {"alpha": 25 / 46, "beta": 21 / 46},
-    ("RoiAlign", 16): {"coordinate_transformation_mode": "output_half_pixel"},
+_OLD_DEFAULTS: dict[str, tuple[int, dict[str, Any]]] = {
+    "Clip": (11, {"min": -_FLOAT_MAX, "max": _FLOAT_MAX}),
+    "DFT": (20, {"axis": 1}),
+    "HammingWindow": (29, {"alpha": 25 / 46, "beta": 21 / 46}),
+    "RoiAlign": (16, {"coordinate_transformation_mode": "output_half_pixel"}),
 }
-"""By the operator and the opset that changed them."""
+"""By operator: the opset that changed them, and what they were before."""
+
+
+def old_defaults(operator: str, opset: int) -> dict[str, Any]:
+    """The attributes whose default in that opset differs from the pinned one's."""
+    changed_in, defaults = _OLD_DEFAULTS.get(operator, (0, {}))
+    return defaults if opset < changed_in else {}
+
 
 _INPUT_NAMES = {("Pad", "value"): "constant_value", ("TopK", "k"): "K"}
 

@@ -6,6 +6,7 @@ from glow.dialects.index import Dim, maximum, minimum
 from glow.lowering.onnx_to_linalg.operators.shapes import sizes_in
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import Scalar
+from glow.lowering.onnx_to_linalg.sizes import as_shape
 from glow.lowering.onnx_to_linalg.tensor import Tensor, generate, require_equal, require_shape
 from glow.lowering.onnx_to_linalg.validation import distinct_axes, require_choice, require_positive, require_rank
 
@@ -46,6 +47,7 @@ def center_crop_pad(x: Tensor, shape: Tensor, *, axes: Sequence[int] | None) -> 
     changed = distinct_axes(x, axes)
     require_shape(shape, [len(changed)])
     wanted = dict(zip(changed, sizes_in(shape)))
+    as_shape(wanted.get(axis, size) for axis, size in enumerate(x.shape))
     for axis, size in wanted.items():
         x = x.slice(axis, maximum(x.shape[axis] - size, 0) // 2, minimum(x.shape[axis], size))
     missing = [wanted.get(axis, size) - size for axis, size in enumerate(x.shape)]

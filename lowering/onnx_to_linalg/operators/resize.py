@@ -11,7 +11,7 @@ from operator import add
 
 import numpy as np
 
-from glow.dialects.index import Dim, maximum
+from glow.dialects.index import Dim, maximum, minimum
 from glow.lowering.onnx_to_linalg.interpolation import (
     FAR,
     LINEAR,
@@ -26,6 +26,7 @@ from glow.lowering.onnx_to_linalg.interpolation import (
 from glow.lowering.onnx_to_linalg.operators.shapes import sizes_in
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import FLOAT32, Operand, Scalar, highest, lowest
+from glow.lowering.onnx_to_linalg.sizes import as_shape
 from glow.lowering.onnx_to_linalg.tensor import (
     Tensor,
     elementwise,
@@ -174,7 +175,7 @@ def _taps(coordinates: Tensor, axis: _Axis, filter: Filter, antialias: bool) -> 
 
 def _interpolated(x: Tensor, position: int, taps: Taps) -> Tensor:
     indices = clamped(taps.positions, x.shape[position])
-    shape = replaced(x.shape, position, indices.shape[1])
+    shape = as_shape(replaced(x.shape, position, indices.shape[1]))
 
     def term(*i: Dim) -> Scalar:
         at = (i[-1], i[position])
@@ -234,9 +235,9 @@ def resize(
     crops = _crops(roi, len(named)) if transform == "tf_crop_and_resize" else [None] * len(named)
     every = {at: _Axis(x.shape[at], *target, crop) for at, target, crop in zip(named, targets, crops)}
     changed = {at: axis for at, axis in sorted(every.items(), reverse=True) if axis.may_change}
-    shape = [changed[at].resized if at in changed else size for at, size in enumerate(x.shape)]
+    shape = as_shape(changed[at].resized if at in changed else size for at, size in enumerate(x.shape))
     for axis in changed.values():
-        require_at_least(axis.size * axis.resized, axis.resized, "cannot enlarge an empty axis")
+        require_at_least(axis.size, minimum(axis.resized, 1), "cannot enlarge an empty axis")
     if not changed or 0 in shape:
         return full(shape, 0, x.dtype) if changed else x
     coordinates = {at: _coordinates(axis, transform) for at, axis in changed.items()}

@@ -9,6 +9,7 @@ from glow.lowering.onnx_to_linalg.operators.shapes import sizes_in
 from glow.lowering.onnx_to_linalg.operators.windows import Ints, add_bias, group_of, require_filters, slides
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import Scalar
+from glow.lowering.onnx_to_linalg.sizes import as_shape
 from glow.lowering.onnx_to_linalg.tensor import (
     Tensor,
     elementwise,
@@ -90,7 +91,7 @@ def affine_grid(theta: Tensor, size: Tensor, *, align_corners: int) -> Tensor:
             total += theta[n, row, column] * (Scalar.of(doubled - span, theta.dtype) / span)
         return total
 
-    return generate([batch, *image, len(image)], element)
+    return generate(as_shape([batch, *image, len(image)]), element)
 
 
 @lowers("DeformConv", ignoring=("kernel_shape",))

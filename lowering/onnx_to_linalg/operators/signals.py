@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 
 from glow.dialects.index import Dim, maximum, minimum, product
-from glow.lowering.onnx_to_linalg.operators.shapes import choose, sizes_in
+from glow.lowering.onnx_to_linalg.operators.shapes import sizes_in
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import Operand, Scalar
+from glow.lowering.onnx_to_linalg.sizes import as_shape, if_negative
 from glow.lowering.onnx_to_linalg.tensor import Tensor, generate, reduce, require_at_least, require_equal, require_shape
 from glow.lowering.onnx_to_linalg.validation import require_rank
 from glow.support.dtypes import dtype_numbered
@@ -76,6 +77,7 @@ def _require_signal(x: Tensor, length: Dim) -> None:
 def _transformed(x: Tensor, length: Dim, inverse: int, onesided: int) -> Tensor:
     """Transforms the second axis of (before, time, after, part), which is cut or padded to `length`."""
     before, size, after, parts = x.shape
+    as_shape([before, length, after, 2])
     half = length // 2 + 1
     read = half if inverse and onesided else length
     x = x.slice(1, 0, minimum(size, read)).pad([0] * 4, [0, read - minimum(size, read), 0, 0])
@@ -94,27 +96,21 @@ def _transformed(x: Tensor, length: Dim, inverse: int, onesided: int) -> Tensor:
     return generate(shape, lambda b, k, a, p: spectra[p, k, b, a].astype(x.dtype))
 
 
-def _if_below(a: Dim, b: Dim, chosen: Dim, otherwise: Dim) -> Dim:
-    if isinstance(a, int) and isinstance(b, int):
-        return chosen if a < b else otherwise
-    return maximum(choose(a, "slt", b, chosen, otherwise), 0)
-
-
 @lowers("DFT")
 def dft(x: Tensor, length: Tensor | None, axis: Tensor | None, *, inverse: int, onesided: int) -> Tensor:
     require_rank(x, 2, or_more=True)
     given = -2 if axis is None else axis.reshape(()).dims()[0]
-    time, signal = _if_below(given, 0, given + x.rank, given), x.shape[:-1]
+    time, signal = if_negative(given, given + x.rank, given), x.shape[:-1]
     require_at_least(minimum(given + x.rank, x.rank - 2 - time), 0, "has an axis that is not one of the signal's")
-    before = product(_if_below(at, time, size, 1) for at, size in enumerate(signal))
-    after = product(_if_below(time, at, size, 1) for at, size in enumerate(signal))
+    before = product(if_negative(at - time, size, 1) for at, size in enumerate(signal))
+    after = product(if_negative(time - at, size, 1) for at, size in enumerate(signal))
     size = signal[0]
     for at in range(1, len(signal)):
-        size = _if_below(time, at, size, signal[at])
+        size = if_negative(time - at, size, signal[at])
     points = _count(length) if length is not None else 2 * (size - 1) if inverse and onesided else size
     _require_signal(x, points)
     y = _transformed(x.reshape([before, size, after, x.shape[-1]]), points, inverse, onesided)
-    shape = [_if_below(at, time, old, _if_below(time, at, old, y.shape[1])) for at, old in enumerate(signal)]
+    shape = [if_negative(at - time, old, if_negative(time - at, old, y.shape[1])) for at, old in enumerate(signal)]
     return y.reshape([*shape, y.shape[3]])
 
 
@@ -129,7 +125,7 @@ def stft(x: Tensor, step: Tensor, window: Tensor | None, length: Tensor | None, 
     require_at_least(hop, 1, "needs a positive frame_step")
     require_at_least(size, points, "has frames that are longer than the signal")
     count = (size - points) // hop + 1
-    frames = generate([batch, count, points, parts], lambda n, frame, t, p: x[n, frame * hop + t, p])
+    frames = generate(as_shape([batch, count, points, parts]), lambda n, frame, t, p: x[n, frame * hop + t, p])
     frames = frames if window is None else frames * window.reshape([points, 1])
     y = _transformed(frames.reshape([batch * count, points, 1, parts]), points, 0, onesided)
     return y.reshape([batch, count, y.shape[1], 2])
@@ -178,4 +174,4 @@ def mel_weight_matrix(
         slope = (bin < peak).where((bin - left) / (peak - left), (right - bin) / (right - peak))
         return bin.equals(peak).where(1, ((bin > left) & (bin < right)).where(slope, 0))
 
-    return generate([points // 2 + 1, count], element).astype(dtype_numbered(output_datatype))
+    return generate(as_shape([points // 2 + 1, count]), element).astype(dtype_numbered(output_datatype))

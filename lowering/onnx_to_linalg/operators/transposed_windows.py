@@ -19,6 +19,7 @@ from glow.lowering.onnx_to_linalg.operators.windows import (
 )
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import Scalar
+from glow.lowering.onnx_to_linalg.sizes import as_shape
 from glow.lowering.onnx_to_linalg.tensor import (
     Tensor,
     concatenate,
@@ -165,7 +166,7 @@ def conv_transpose(
         element = phases[n, *phase, f, *step]
         return element if skipped == 0 else Scalar.of(skipped).equals(0).where(element, 0)
 
-    shape = (x.shape[0], w.shape[1] * group, *(axis.length for axis in axes))
+    shape = as_shape([x.shape[0], w.shape[1] * group, *(axis.length for axis in axes)])
     return add_bias(generate(shape, interleaved), bias)
 
 
@@ -176,7 +177,7 @@ def col2im(
     require_rank(columns, 3)
     block = sizes_in(block_shape)
     require_at_least(product(block), 1, "has an empty block")
-    shape = (columns.shape[0], columns.shape[1] // product(block), *sizes_in(image_shape))
+    shape = as_shape([columns.shape[0], columns.shape[1] // product(block), *sizes_in(image_shape)])
     axes = slides(shape, block, "NOTSET", pads, strides, dilations)
     windows = [slide.positions for slide in axes]
     mismatch = f"has columns of shape {format_shape(columns.shape)}, which do not fit the image and the block"
