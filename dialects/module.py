@@ -1,7 +1,7 @@
 """What a module says about itself: its format version, entry function, interface and target."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 
 from glow.dialects.attributes import get, to_attribute
+from glow.dialects.onnx.types import OptionalType, SequenceType, innermost, is_container
 from glow.dialects.types import dtype_of, element_type, signless_type, sizes
 from glow.support.errors import IRError, PipelineError
-from glow.support.interface import Extent, Interface, TensorInfo
+from glow.support.interface import TRAITS, Extent, Interface, TensorInfo
 from glow.targets.machine import Machine, machine_named
 
 FORMAT_VERSION = 1
@@ -71,7 +72,7 @@ def read_interface(module: ModuleOp) -> Interface | None:
 
     def info(entry: dict[str, Any]) -> TensorInfo:
         shape = tuple(None if extent == "?" else extent for extent in entry["shape"])
-        return TensorInfo(entry["name"], np.dtype(entry["type"]), shape)
+        return TensorInfo(entry["name"], np.dtype(entry["type"]), shape, *(name in entry for name in TRAITS))
 
     try:
         return Interface(tuple(map(info, stored["inputs"])), tuple(map(info, stored["outputs"])))
@@ -82,7 +83,7 @@ def read_interface(module: ModuleOp) -> Interface | None:
 def write_interface(module: ModuleOp, interface: Interface) -> None:
     def entry(info: TensorInfo) -> dict[str, object]:
         shape = ["?" if extent is None else extent for extent in info.shape]
-        return {"name": info.name, "type": info.dtype.name, "shape": shape}
+        return {"name": info.name, "type": info.dtype.name, "shape": shape, **info.traits}
 
     stored = {"inputs": map(entry, interface.inputs), "outputs": map(entry, interface.outputs)}
     module.attributes[VERSION_ATTRIBUTE] = to_attribute(FORMAT_VERSION)
@@ -109,19 +110,28 @@ def interface_of(module: ModuleOp) -> Interface:
 
 
 def _describe(type: Attribute, attributes: dict[str, Any], default_name: str) -> TensorInfo:
-    return TensorInfo(attributes.get("onnx.name", default_name), dtype_of(element_type(type)), sizes(type))
+    return refined(
+        TensorInfo(attributes.get("onnx.name", default_name), dtype_of(element_type(innermost(type))), ()), type
+    )
 
 
 def refined(info: TensorInfo, type: Attribute) -> TensorInfo:
     """`info` with the element type, the rank and the static sizes of `type`. Dynamic sizes keep their names."""
     if isinstance(type, UnrankedTensorType):
         return info
+    if is_container(type):
+        held, tensor = type.item if isinstance(type, OptionalType) else type, innermost(type)
+        is_sequence, is_optional = isinstance(held, SequenceType), held is not type
+        is_unranked = is_sequence and isinstance(tensor, UnrankedTensorType)
+        return TensorInfo(
+            info.name, dtype_of(element_type(tensor)), sizes(tensor), is_sequence, is_optional, is_unranked
+        )
     shape = sizes(type)
     declared: tuple[Extent, ...] = info.shape if len(info.shape) == len(shape) else (None,) * len(shape)
     names = (extent if isinstance(extent, str) else None for extent in declared)
     # Below the onnx stage, a type no longer says whether its integers are unsigned.
     dtype = info.dtype if signless_type(info.dtype) == element_type(type) else dtype_of(element_type(type))
-    return replace(info, dtype=dtype, shape=tuple(name if size is None else size for size, name in zip(shape, names)))
+    return TensorInfo(info.name, dtype, tuple(name if size is None else size for size, name in zip(shape, names)))
 
 
 def machine_of(module: ModuleOp, cpu: str = "") -> Machine:

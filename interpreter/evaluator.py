@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
@@ -18,17 +19,21 @@ from glow.dialects.weights import array_of, constant_array
 from glow.interpreter.arithmetic import evaluate_arithmetic
 from glow.interpreter.structured import evaluate_structured
 from glow.lowering.onnx_to_linalg.conversion import convert_module
+from glow.runtime.arguments import input_arrays, output_values
 from glow.support.arrays import Array
 from glow.support.errors import RunError, UnsupportedError
 
 
-def interpret(module: ModuleOp, inputs: Sequence[Array]) -> list[Array]:
+def interpret(module: ModuleOp, inputs: Sequence[Any]) -> list[Any]:
     """Runs the entry function of a module at the onnx or the linalg stage."""
     module = module.clone()
     convert_module(module)
-    arguments = [x.view(dtype_of(signless_type(x.dtype))) for x in inputs]
+    interface = interface_of(module)
+    arrays = input_arrays(interface, {info.name: value for info, value in zip(interface.inputs, inputs)})
+    arguments = [x.view(dtype_of(signless_type(x.dtype))) for x in arrays]
     results = Evaluator().call(entry_function(module).body.block, arguments)
-    return [np.array(x).view(info.dtype) for x, info in zip(results, interface_of(module).outputs)]
+    parts = [np.array(x).view(info.dtype) for x, info in zip(results, interface.flattened.outputs)]
+    return output_values(interface.outputs, parts)
 
 
 class Evaluator:

@@ -5,16 +5,16 @@ import math
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from glow.runtime.allocator import Allocator
+from glow.runtime.arguments import input_arrays, output_values
 from glow.runtime.library import Library
 from glow.runtime.storage import load_bundle, save_bundle
 from glow.support.arrays import Array, aligned_bytes
-from glow.support.dtypes import kind_of
-from glow.support.errors import InputError, PipelineError, RunError
+from glow.support.errors import PipelineError, RunError
 from glow.support.files import PathLike
 from glow.support.interface import TensorInfo
 from glow.targets.abi import ContextField, DescriptorField
@@ -49,54 +49,27 @@ class Executable:
     def outputs(self) -> list[TensorInfo]:
         return list(self._bundle.interface.outputs)
 
-    def run(self, inputs: Mapping[str, ArrayLike]) -> list[Array]:
-        """Runs the model on arrays given by name, and returns new arrays in the order of `outputs`."""
-        arrays = self._checked(inputs)
+    def run(self, inputs: Mapping[str, Any]) -> list[Any]:
+        """Runs the model on arrays given by name, and returns new arrays in the order of `outputs`.
+
+        A sequence is a list of arrays, and an empty optional is None.
+        """
+        interface = self._bundle.interface
+        arrays = input_arrays(interface, inputs)
         with self._lock:
             if self._session is None:
                 self._session = _Session(self._bundle, self._threads)
-            return self._session.run(arrays)
+            results = self._session.run(arrays)
+        return results if len(results) == len(interface.outputs) else output_values(interface.outputs, results)
 
     def save(self, path: PathLike) -> None:
         """Writes the bundle to a folder, in place of any bundle that is there."""
         save_bundle(self._bundle, Path(path))
 
-    def _checked(self, inputs: Mapping[str, ArrayLike]) -> list[Array]:
-        interface = self._bundle.interface
-        if not isinstance(inputs, Mapping):
-            raise InputError(f"the inputs must be a dictionary of arrays by name, not a {type(inputs).__name__}")
-        missing = [info.name for info in interface.inputs if info.name not in inputs]
-        if missing or len(inputs) != len(interface.inputs):
-            for name in inputs:
-                interface.input(name)
-            raise InputError(f"missing input{'s' if len(missing) > 1 else ''} {', '.join(map(repr, missing))}")
-        symbols: dict[str, int] = {}
-        arrays = [_as_array(info, inputs[info.name]) for info in interface.inputs]
-        for info, array in zip(interface.inputs, arrays):
-            if array.shape != info.shape:
-                info.check_shape(array.shape, symbols)
-        return arrays
-
 
 def load(path: PathLike, threads: int | None = None) -> Executable:
     """Loads a bundle that `Executable.save` or `model-compiler` wrote. Its code runs in this process, so trust it."""
     return Executable(load_bundle(Path(path)), threads)
-
-
-def _as_array(info: TensorInfo, value: ArrayLike) -> Array:
-    """An array must have the input's type. Python's lists and numbers are converted to it, if nothing is cut off."""
-    try:
-        array = np.asarray(value)
-    except (ValueError, TypeError, RuntimeError):
-        raise InputError(f"input '{info.name}' is not an array") from None
-    if array.dtype != info.dtype and isinstance(value, list | tuple | int | float) and array.dtype.kind in "biuf":
-        with np.errstate(all="ignore"):
-            converted = array.astype(info.dtype)
-        array = converted if kind_of(info.dtype) == "f" or np.array_equal(converted, array) else array
-    if array.dtype != info.dtype:
-        raise InputError(f"input '{info.name}' has type {array.dtype}, expected {info.dtype}")
-    flags = array.flags
-    return array if flags.c_contiguous and flags.aligned else array.copy(order="C")
 
 
 class _Descriptors:
@@ -121,9 +94,10 @@ class _Session:
 
     def __init__(self, bundle: Bundle, threads: int) -> None:
         self.library, self.allocator = Library(bundle, threads), Allocator()
-        self.outputs = [(info, info.is_static) for info in bundle.interface.outputs]
-        self.input_descriptors = _Descriptors(bundle.interface.inputs)
-        self.output_descriptors = _Descriptors(bundle.interface.outputs)
+        interface = bundle.interface.flattened
+        self.outputs = [(info, info.is_static) for info in interface.outputs]
+        self.input_descriptors = _Descriptors(interface.inputs)
+        self.output_descriptors = _Descriptors(interface.outputs)
         self.context = (ctypes.c_void_p * len(ContextField))()
         self.context[ContextField.ALLOCATE] = self.allocator.allocate
         self.context[ContextField.RELEASE] = self.allocator.release

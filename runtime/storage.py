@@ -12,7 +12,7 @@ import numpy as np
 from glow.support.arrays import Array
 from glow.support.errors import BundleError
 from glow.support.files import read_bytes, temporary_beside
-from glow.support.interface import Interface, TensorInfo
+from glow.support.interface import TRAITS, Interface, TensorInfo
 from glow.support.version import VERSION
 from glow.targets.backend import Bundle
 from glow.targets.machine import Machine
@@ -115,11 +115,13 @@ def _read_manifest(path: Path) -> Any:
 
 
 def _encode(info: TensorInfo) -> dict[str, object]:
-    return {"name": info.name, "dtype": info.dtype.name, "shape": info.shape}
+    return {"name": info.name, "dtype": info.dtype.name, "shape": info.shape, **info.traits}
 
 
 def _decode(entry: Any) -> TensorInfo:
-    return TensorInfo(entry["name"], np.dtype(entry["dtype"]), tuple(entry["shape"]))
+    return TensorInfo(
+        entry["name"], np.dtype(entry["dtype"]), tuple(entry["shape"]), *(name in entry for name in TRAITS)
+    )
 
 
 def _read_object(path: Path, digest: str) -> bytes:

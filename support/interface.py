@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +13,52 @@ Extent = int | str | None
 """A fixed size, a symbolic dimension's name, or None for a dimension without either."""
 
 
+class Column:
+    """In the table of a packed sequence, which has a row for each item."""
+
+    OFFSET = 0
+    """Of the item's first element in the data."""
+    RANK = 1
+    SIZES = 2
+
+
+MAX_ITEM_RANK = 14
+TABLE_COLUMNS = Column.SIZES + MAX_ITEM_RANK
+TRAITS = ("is_sequence", "is_optional", "is_unranked")
+
+
 @dataclass(frozen=True)
 class TensorInfo:
-    """One input or output of a model."""
+    """One input or output of a model. For a sequence or an optional, the type and shape are those of what it holds."""
 
     name: str
     dtype: DType
     shape: tuple[Extent, ...]
+    is_sequence: bool = False
+    """Its value is a list of arrays."""
+    is_optional: bool = False
+    """Its value may be None."""
+    is_unranked: bool = False
+    """The items of the sequence may have any rank."""
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.is_sequence or self.is_optional)
+
+    @property
+    def traits(self) -> dict[str, bool]:
+        """The flags that are set, for a file to store."""
+        return {name: True for name in TRAITS if getattr(self, name)}
+
+    @property
+    def parts(self) -> tuple["TensorInfo", ...]:
+        """The plain tensors in which compiled code takes or gives it."""
+        if self.is_plain:
+            return (self,)
+        flag = [("bool", ())] if self.is_optional else []
+        packed = [(self.dtype, (None,)), ("int64", (None, TABLE_COLUMNS)), ("int64", (2,))]
+        parts: list[Any] = [*flag, *(packed if self.is_sequence else [(self.dtype, self.shape)])]
+        return tuple(TensorInfo(self.name, np.dtype(dtype), shape) for dtype, shape in parts)
 
     @property
     def is_static(self) -> bool:
@@ -40,6 +80,13 @@ class TensorInfo:
 class Interface:
     inputs: tuple[TensorInfo, ...]
     outputs: tuple[TensorInfo, ...]
+
+    @property
+    def flattened(self) -> "Interface":
+        """With the parts of each sequence and optional in its place."""
+        return Interface(
+            *(tuple(part for info in infos for part in info.parts) for infos in (self.inputs, self.outputs))
+        )
 
     def input(self, name: str) -> TensorInfo:
         for info in self.inputs:

@@ -36,6 +36,8 @@ from glow.support.errors import suggestion
 OPSET_ATTRIBUTE = "onnx.opset"
 NONE = NoneType()
 SI64 = IntegerType(64, Signedness.SIGNED)
+NODES_SHOWN = 3
+"""How many nodes an error names for each unsupported operator."""
 
 _ATTRIBUTE_CLASSES: dict[str, Any] = {"int": IntegerAttr, "float": FloatAttr, "string": StringAttr, "tensor": Elements}
 
@@ -213,3 +215,16 @@ def onnx_op_class(name: str) -> type[Operation] | None:
 def onnx_attribute(value: object) -> Attribute:
     """As onnx-mlir writes it: a lone integer is an si64."""
     return IntegerAttr(value, SI64) if isinstance(value, int) else to_attribute(value)
+
+
+def unsupported_operators(nodes: Sequence[tuple[str, str]]) -> str:
+    """A message with a line for each operator. Each node is an operator's name and a place."""
+    places: dict[str, list[str]] = {}
+    for operator, place in nodes:
+        places.setdefault(operator, []).append(place)
+    lines = [
+        f"  {operator}: {', '.join(found[:NODES_SHOWN])}"
+        + (f" and {len(found) - NODES_SHOWN} more" if len(found) > NODES_SHOWN else "")
+        for operator, found in places.items()
+    ]
+    return "\n".join([f"unsupported operator{'s' if len(lines) > 1 else ''}:", *lines])

@@ -2,13 +2,16 @@
 
 import heapq
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 
 import onnx
 import onnx.shape_inference
 
 from glow.dialects.weights import INLINE_ELEMENTS
 from glow.support.errors import ModelError
+
+DEFAULT_DOMAINS = ("", "ai.onnx")
 
 
 def node_name(node: onnx.NodeProto) -> str:
@@ -20,19 +23,30 @@ def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
     return (attribute.g for attribute in node.attribute if attribute.type == onnx.AttributeProto.GRAPH)
 
 
+def every_node(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+    for node in nodes:
+        yield node
+        for graph in subgraphs(node):
+            yield from every_node(graph.node)
+
+
+def stored_names(graph: onnx.GraphProto) -> set[str]:
+    return {tensor.name for tensor in (*graph.initializer, *(sparse.values for sparse in graph.sparse_initializer))}
+
+
 def _needs(node: onnx.NodeProto) -> Iterator[str]:
     """The node's inputs, and the values that its subgraphs capture."""
     yield from filter(None, node.input)
     for graph in subgraphs(node):
-        local = {value.name for value in (*graph.input, *graph.initializer)}
+        local = {value.name for value in graph.input} | stored_names(graph)
         local.update(name for inner in graph.node for name in inner.output)
         used = [*(name for inner in graph.node for name in _needs(inner)), *(value.name for value in graph.output)]
         yield from (name for name in used if name not in local)
 
 
-def sorted_nodes(graph: onnx.GraphProto, defined: Container[str]) -> list[onnx.NodeProto]:
+def sorted_nodes(unsorted: Iterable[onnx.NodeProto], defined: Container[str]) -> list[onnx.NodeProto]:
     """The nodes with each after those it needs, and otherwise in the file's order."""
-    nodes = list(graph.node)
+    nodes = list(unsorted)
     makers: dict[str, int] = {}
     for position, node in enumerate(nodes):
         for name in filter(None, node.output):
@@ -62,10 +76,12 @@ def sorted_nodes(graph: onnx.GraphProto, defined: Container[str]) -> list[onnx.N
     return ordered
 
 
-def inferred_types(model: onnx.ModelProto, nodes: list[onnx.NodeProto]) -> dict[str, onnx.TypeProto]:
-    """What ONNX's own inference finds, from the inputs alone: types stored in a file are often stale."""
-    outline = onnx.ModelProto(ir_version=max(model.ir_version, 4), opset_import=model.opset_import)
-    stored = {tensor.name for tensor in model.graph.initializer}
+def with_inferred_types(model: onnx.ModelProto, nodes: list[onnx.NodeProto], opset: int) -> onnx.GraphProto:
+    """A graph of these nodes, with what ONNX's own inference finds from the inputs: stored types are often stale."""
+    others = [entry for entry in model.opset_import if entry.domain not in DEFAULT_DOMAINS]
+    imports = [onnx.helper.make_opsetid("", opset), *others]
+    outline = onnx.ModelProto(ir_version=max(model.ir_version, 4), opset_import=imports)
+    stored = stored_names(model.graph)
     outline.graph.input.extend(value for value in model.graph.input if value.name not in stored)
     outline.graph.node.extend(nodes)
     for tensor in model.graph.initializer:
@@ -73,13 +89,8 @@ def inferred_types(model: onnx.ModelProto, nodes: list[onnx.NodeProto]) -> dict[
             outline.graph.initializer.append(tensor)
         else:
             outline.graph.input.append(onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
-    try:
-        graphs = [onnx.shape_inference.infer_shapes(outline).graph]
-    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError, RuntimeError):
-        # The fault is reported later, with its node, by the verifier or by the operator's definition.
-        graphs = []
-    types: dict[str, onnx.TypeProto] = {}
-    for graph in graphs:
-        types.update((value.name, value.type) for value in (*graph.value_info, *graph.output))
-        graphs.extend(inner for node in graph.node for inner in subgraphs(node))
-    return types
+    # A fault is reported later, with its node, by the verifier or by the operator's definition.
+    with suppress(onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError, RuntimeError):
+        outline = onnx.shape_inference.infer_shapes(outline)
+    graph: onnx.GraphProto = outline.graph
+    return graph

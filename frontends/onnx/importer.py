@@ -11,49 +11,63 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnx.inliner
 from xdsl.dialects.builtin import FunctionType, ModuleOp, UnrankedTensorType
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, Region, SSAValue
+from xdsl.ir import Block, Region, SSAValue
 
 from glow.dialects.attributes import to_attribute
 from glow.dialects.emitter import Emitter
 from glow.dialects.locations import node_location
 from glow.dialects.module import ENTRY_NAME, refined, write_interface
-from glow.dialects.onnx.ops import NONE, OPSET_ATTRIBUTE, ConstantOp, NoValueOp, onnx_attribute
+from glow.dialects.onnx.ops import NONE, OPSET_ATTRIBUTE, ConstantOp, NoValueOp, onnx_attribute, unsupported_operators
 from glow.dialects.onnx.schemas import pinned_opset, schema_of
-from glow.dialects.types import F32, dtype_of, element_type, onnx_type, tensor_type
+from glow.dialects.onnx.types import innermost, is_container
+from glow.dialects.types import F32, dtype_of, element_type
 from glow.dialects.weights import elements_attribute
-from glow.frontends.onnx.graph import inferred_types, node_name, sorted_nodes
-from glow.frontends.onnx.reading import dtype_of_code, read_tensor
+from glow.frontends.onnx.functions import OPSET_KEY, expanded_nodes
+from glow.frontends.onnx.graph import (
+    DEFAULT_DOMAINS,
+    every_node,
+    node_name,
+    sorted_nodes,
+    stored_names,
+    with_inferred_types,
+)
+from glow.frontends.onnx.reading import read_tensor
+from glow.frontends.onnx.sparse import read_sparse_tensor
 from glow.frontends.onnx.upgrade import OLDEST_OPSET, Node, add_upgraded
+from glow.frontends.onnx.value_types import declared_shape, hinted_type, input_info, read_info, type_of
 from glow.support.arrays import Array
 from glow.support.errors import ModelError, UnsupportedError
-from glow.support.interface import Extent, Interface, TensorInfo
+from glow.support.interface import Interface, TensorInfo
 
-DEFAULT_DOMAINS = ("", "ai.onnx")
-PLACEHOLDER_SYMBOLS = ("", "?", "None", "-1")
-"""Names that exporters give to unrelated dimensions alike."""
+TEXT_OPERATORS = ("RegexFullMatch", "StringConcat", "StringNormalizer", "StringSplit", "TfIdfVectorizer")
+TAKING_DECLARED_RANK = ("SequenceAt", "ConcatFromSequence")
+"""Nothing but the model's own word may give the rank of a sequence's items. It is checked at run time."""
+
+Types = Mapping[str, onnx.TypeProto]
 
 
 def import_model(
     model: onnx.ModelProto, folder: Path | None = None, shapes: Mapping[str, Sequence[int]] | None = None
 ) -> ModuleOp:
     """`folder` holds the external data. `shapes` gives a rank to inputs that the model declares without one."""
-    if model.functions:
-        model = _inlined(model)
-    graph, opset = model.graph, _opset(model)
-    stored = {tensor.name for tensor in graph.initializer}
-    inputs = [_input_info(value, shapes or {}) for value in graph.input if value.name not in stored]
-    names = [info.name for info in inputs]
-    context = _Model(folder, opset, inferred_types(model, sorted_nodes(graph, {*stored, *names})))
-
-    body = Block(arg_types=[tensor_type(info.shape, onnx_type(info.dtype)) for info in inputs])
-    importer = _GraphImporter(context, body, ChainMap(dict(zip(names, body.args))))
-    results = importer.import_graph(graph, "func.return")
+    graph, opset, nodes = model.graph, _opset(model), expanded_nodes(model)
+    stored = stored_names(graph)
+    try:
+        inputs = [input_info(value, shapes or {}) for value in graph.input if value.name not in stored]
+        names = [info.name for info in inputs]
+        if len(set(names)) < len(names):
+            raise ModelError(f"the graph has two inputs called '{max(names, key=names.count)}'")
+        typed = with_inferred_types(model, sorted_nodes(nodes, {*stored, *names}), opset)
+        body = Block(arg_types=list(map(type_of, inputs)))
+        importer = _GraphImporter(_Model(folder, opset), body, ChainMap(dict(zip(names, body.args))))
+        results = importer.import_graph(graph, typed, "func.return")
+    except UnsupportedError as error:
+        raise UnsupportedError(f"{error}{_out_of_scope(nodes)}") from None
     outputs = [
-        refined(TensorInfo(value.name, dtype_of(element_type(result.type)), _declared_shape(value.type)), result.type)
-        for value, result in zip(graph.output, results)
+        refined(TensorInfo(value.name, dtype_of(element_type(innermost(x.type))), declared_shape(value.type)), x.type)
+        for value, x in zip(graph.output, results)
     ]
 
     function = FuncOp(ENTRY_NAME, FunctionType.from_lists(body.arg_types, [r.type for r in results]), Region(body))
@@ -65,48 +79,34 @@ def import_model(
     return module
 
 
-def _inlined(model: onnx.ModelProto) -> onnx.ModelProto:
-    try:
-        return onnx.inliner.inline_local_functions(model)
-    except (RuntimeError, ValueError, onnx.checker.ValidationError) as error:
-        raise ModelError(f"the model's local functions are invalid: {error}") from None
+def _out_of_scope(nodes: Sequence[onnx.NodeProto]) -> str:
+    """A model with strings has no form in the dialect, so its operators are named here, and not by the lowering."""
+    found = [
+        (".".join(filter(None, (node.domain, node.op_type))), f"node '{node_name(node)}'")
+        for node in every_node(nodes)
+        if node.domain.startswith("ai.onnx.") or node.op_type in (*TEXT_OPERATORS, "ImageDecoder")
+    ]
+    return f"\n{unsupported_operators(found)}" if found else ""
 
 
 def _opset(model: onnx.ModelProto) -> int:
+    """The model's own. Its functions may have others."""
     if not model.graph.output:
         raise ModelError("the model's graph has no outputs")
-    version = next((int(o.version) for o in model.opset_import if o.domain in DEFAULT_DOMAINS), pinned_opset())
-    if not OLDEST_OPSET <= version <= pinned_opset():
-        raise UnsupportedError(f"the model has opset {version}; Glow reads opsets {OLDEST_OPSET} to {pinned_opset()}")
-    return version
-
-
-def _declared_shape(type: onnx.TypeProto) -> tuple[Extent, ...]:
-    def extent(dim: Any) -> Extent:
-        if dim.HasField("dim_value"):
-            return int(dim.dim_value) if dim.dim_value >= 0 else None
-        return None if dim.dim_param in PLACEHOLDER_SYMBOLS else str(dim.dim_param)
-
-    return tuple(map(extent, type.tensor_type.shape.dim))
-
-
-def _input_info(value: onnx.ValueInfoProto, shapes: Mapping[str, Sequence[int]]) -> TensorInfo:
-    what = f"input '{value.name}'"
-    if not value.type.HasField("tensor_type"):
-        raise UnsupportedError(f"{what} is not a tensor, which is not supported")
-    dtype = dtype_of_code(value.type.tensor_type.elem_type, what)
-    if value.type.tensor_type.HasField("shape"):
-        return TensorInfo(value.name, dtype, _declared_shape(value.type))
-    if value.name not in shapes:
-        raise ModelError(f"{what} has no declared rank; give its shape")
-    return TensorInfo(value.name, dtype, (None,) * np.size(shapes[value.name]))
+    entries = (entry for owner in (model, *model.functions) for entry in owner.opset_import)
+    versions = [int(entry.version) for entry in entries if entry.domain in DEFAULT_DOMAINS]
+    for version in versions:
+        if not OLDEST_OPSET <= version <= pinned_opset():
+            raise UnsupportedError(
+                f"the model has opset {version}; Glow reads opsets {OLDEST_OPSET} to {pinned_opset()}"
+            )
+    return versions[0] if versions else pinned_opset()
 
 
 @dataclass(frozen=True)
 class _Model:
     folder: Path | None
     opset: int
-    types: Mapping[str, onnx.TypeProto]
 
 
 class _GraphImporter:
@@ -115,18 +115,25 @@ class _GraphImporter:
         self.emit = Emitter(block)
         self._none: SSAValue | None = None
 
-    def import_graph(self, graph: onnx.GraphProto, terminator: str) -> list[SSAValue]:
-        if graph.sparse_initializer:
-            raise UnsupportedError("sparse initializers are not supported")
+    def import_graph(self, graph: onnx.GraphProto, typed: onnx.GraphProto, terminator: str) -> list[SSAValue]:
+        """`typed` has the graph's nodes, and the types that were inferred for them."""
         for tensor in graph.initializer:
-            self.emit.location = node_location(tensor.name)
-            self.values[tensor.name] = self.constant(read_tensor(tensor, self.model.folder), tensor.name)
-        for node in sorted_nodes(graph, self.values):
+            self._define(tensor.name, read_tensor(tensor, self.model.folder))
+        for sparse in graph.sparse_initializer:
+            self._define(sparse.values.name, read_sparse_tensor(sparse, self.model.folder))
+        inferred, declared = ({value.name: value.type for value in (*g.value_info, *g.output)} for g in (typed, graph))
+        for node in sorted_nodes(typed.node, self.values):
             self.emit.location = node_location(node_name(node))
-            self.values.update(zip(node.output, self._import_node(node)))
-        if undefined := [value.name for value in graph.output if value.name not in self.values]:
+            if redefined := [name for name in node.output if name and name in self.values.maps[0]]:
+                raise ModelError(f"the value '{redefined[0]}' is defined twice, again by node '{node_name(node)}'")
+            self.values.update(zip(node.output, self._import_node(node, inferred, declared)))
+        if undefined := [value.name for value in graph.output if not value.name or value.name not in self.values]:
             raise ModelError(f"nothing defines the graph's output '{undefined[0]}'")
         return list(self.emit.op(terminator, [self.values[value.name] for value in graph.output]).operands)
+
+    def _define(self, name: str, array: Array) -> None:
+        self.emit.location = node_location(name)
+        self.values[name] = self.constant(array, name)
 
     def constant(self, array: Array, name: str = "constant") -> SSAValue:
         identifier = re.sub(r"\W", "_", name, flags=re.ASCII).strip("_")
@@ -139,10 +146,15 @@ class _GraphImporter:
         inputs = list(node.inputs)
         if schema is not None and not any(parameter.is_variadic for parameter in schema.inputs):
             inputs += [None] * (len(schema.inputs) - len(inputs))
-        graphs = [node.attributes.pop(name) for name in (schema.subgraphs if schema else ()) if name in node.attributes]
+        given = {name: x for name, x in node.attributes.items() if isinstance(x, onnx.GraphProto)}
+        graphs = [given[name] for name in (schema.subgraphs if schema else ()) if name in given]
+        # A subgraph where none belongs is left for the verifier or the definition to refuse.
+        attributes = node.attributes | dict.fromkeys(given, "graph")
+        for name in schema.subgraphs if schema else ():
+            attributes.pop(name, None)
         operands = [value or self._omitted() for value in inputs]
         op = self.emit.op(f"onnx.{node.operator}", operands, node.types, *map(self._subgraph, graphs))
-        op.attributes.update((name, onnx_attribute(value)) for name, value in sorted(node.attributes.items()))
+        op.attributes.update((name, onnx_attribute(value)) for name, value in sorted(attributes.items()))
         return list(op.results)
 
     def _omitted(self) -> SSAValue:
@@ -150,15 +162,22 @@ class _GraphImporter:
         return self._none
 
     def _subgraph(self, graph: onnx.GraphProto) -> Block:
-        block = Block(arg_types=[self._type(value.type, value.name, F32) for value in graph.input])
-        scope = self.values.new_child({value.name: argument for value, argument in zip(graph.input, block.args)})
-        _GraphImporter(self.model, block, scope).import_graph(graph, "onnx.Yield")
+        stored = stored_names(graph)
+        inputs = [value for value in graph.input if value.name not in stored]
+        block = Block(arg_types=[hinted_type(value.type, F32, keeps_sizes=False) for value in inputs])
+        scope = self.values.new_child({value.name: argument for value, argument in zip(inputs, block.args)})
+        _GraphImporter(self.model, block, scope).import_graph(graph, graph, "onnx.Yield")
         return block
 
-    def _import_node(self, node: onnx.NodeProto) -> list[SSAValue]:
+    def _import_node(self, node: onnx.NodeProto, inferred: Types, declared: Types) -> Sequence[SSAValue]:
         inputs = [self.values[name] if name else None for name in node.input]
-        guess = element_type(inputs[0].type) if inputs and inputs[0] else F32
-        types = [self._type(self.model.types.get(name), name, guess) if name else NONE for name in node.output]
+        guess = element_type(innermost(inputs[0].type)) if inputs and inputs[0] else F32
+        # In a subgraph, inference builds on declared sizes, and those may only be true of the first iteration.
+        keeps_sizes = len(self.values.maps) == 1
+        types = [hinted_type(inferred.get(name), guess, keeps_sizes) if name else NONE for name in node.output]
+        if node.op_type in TAKING_DECLARED_RANK and types and isinstance(types[0], UnrankedTensorType):
+            types[0] = hinted_type(declared.get(node.output[0]), guess, keeps_sizes=False)
+        opset = next((int(x.value) for x in node.metadata_props if x.key == OPSET_KEY and x.value.isdecimal()), None)
         attributes = {attribute.name: self._attribute(node, attribute) for attribute in node.attribute}
         domain = "" if node.domain in DEFAULT_DOMAINS else node.domain
         if node.op_type == "Constant" and not domain:
@@ -167,23 +186,35 @@ class _GraphImporter:
             if isinstance(value, np.ndarray):
                 attributes[name] = elements_attribute(value)
         if domain or schema_of(node.op_type) is None:
-            plain = {name: "graph" if isinstance(x, onnx.GraphProto) else x for name, x in attributes.items()}
-            return self.add(
-                Node("Custom", inputs, plain | {"function_name": node.op_type, "domain_name": domain}, types)
-            )
-        return list(add_upgraded(Node(node.op_type, inputs, attributes, types), self.model.opset, self))
+            names = {"function_name": node.op_type, "domain_name": domain}
+            return self.add(Node("Custom", inputs, attributes | names, types))
+        if inputs and inputs[0] and is_container(inputs[0].type):
+            # No operator on sequences or optionals has changed its form.
+            return self.add(Node(node.op_type, inputs, attributes, types))
+        return add_upgraded(Node(node.op_type, inputs, attributes, types), opset or self.model.opset, self))
 
     def _constant_node(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> SSAValue:
         for name, value in attributes.items():
-            if name == "value" or name.startswith(("value_int", "value_float")):
-                dtype = None if name == "value" else "int64" if "int" in name else "float32"
-                return self.constant(np.asarray(value, dtype), node_name(node))
-        raise UnsupportedError(f"node '{node_name(node)}': only dense numeric constants are supported")
+            if name in ("value", "sparse_value") and isinstance(value, np.ndarray):
+                return self.constant(value, node_name(node))
+            if name.startswith(("value_int", "value_float")) and np.asarray(value).dtype.kind in "if":
+                return self.constant(np.asarray(value, "int64" if "int" in name else "float32"), node_name(node))
+        raise UnsupportedError(
+            f"node '{node_name(node)}': a Constant needs a numeric value, and strings are not supported"
+        )
 
     def _attribute(self, node: onnx.NodeProto, attribute: onnx.AttributeProto) -> Any:
         kinds = onnx.AttributeProto
         if attribute.type == kinds.TENSOR:
             return read_tensor(attribute.t, self.model.folder)
+        if attribute.type == kinds.SPARSE_TENSOR:
+            return read_sparse_tensor(attribute.sparse_tensor, self.model.folder)
+        if attribute.type == kinds.TYPE_PROTO:
+            return type_of(read_info("", attribute.tp, f"attribute '{attribute.name}' of node '{node_name(node)}'"))
+        if attribute.ref_attr_name:
+            raise ModelError(
+                f"node '{node_name(node)}' refers to an attribute '{attribute.ref_attr_name}' outside a function"
+            )
         if attribute.type == kinds.STRING:
             return attribute.s.decode(errors="replace")
         if attribute.type == kinds.STRINGS:
@@ -191,11 +222,3 @@ class _GraphImporter:
         if attribute.type in (kinds.INT, kinds.INTS, kinds.FLOAT, kinds.FLOATS, kinds.GRAPH):
             return onnx.helper.get_attribute_value(attribute)
         raise UnsupportedError(f"node '{node_name(node)}': the kind of attribute '{attribute.name}' is not supported")
-
-    def _type(self, type: onnx.TypeProto | None, name: str, guess: Attribute) -> Attribute:
-        """Where nothing is known, `guess` stands in for the element type until shapes are inferred."""
-        if type is None or not type.tensor_type.elem_type:
-            return UnrankedTensorType(guess)
-        element = onnx_type(dtype_of_code(type.tensor_type.elem_type, f"value '{name}'"))
-        ranked = type.tensor_type.HasField("shape")
-        return tensor_type(_declared_shape(type), element) if ranked else UnrankedTensorType(element)

@@ -1,108 +1,56 @@
-"""Runs the definitions of a function's onnx ops, in order."""
+"""Replaces the onnx ops of a module by what their definitions emit."""
+
+from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ModuleOp, TensorType
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from glow.dialects import shaped
-from glow.dialects.attributes import get
+from glow.dialects.attributes import get, to_attribute
 from glow.dialects.emitter import Emitter
-from glow.dialects.index import Dim
 from glow.dialects.locations import describe, located
-from glow.dialects.module import find_entry, functions, interface_of, read_interface, write_interface
-from glow.dialects.onnx.ops import NONE, OPSET_ATTRIBUTE, ConstantOp, NoValueOp, OnnxOp, YieldOp
-from glow.dialects.rewriting import blocks_in, erase_dead_ops, ops_in, replace, retype, update_signature
-from glow.dialects.shapes import shape_of
+from glow.dialects.module import (
+    argument_attributes,
+    find_entry,
+    functions,
+    interface_of,
+    refined,
+    result_attributes,
+    write_interface,
+)
+from glow.dialects.onnx.ops import NONE, OPSET_ATTRIBUTE, OnnxOp, unsupported_operators
+from glow.dialects.onnx.types import is_container
+from glow.dialects.rewriting import (
+    ancestor_in,
+    blocks_in,
+    erase_dead_ops,
+    ops_in,
+    replace,
+    returns_of,
+    retype,
+    update_signature,
+)
+from glow.dialects.shapes import producer
 from glow.dialects.types import compatible, dtype_of, element_type, signless_type, sizes, tensor_type
-from glow.dialects.weights import constant_attribute, retyped
-from glow.lowering.onnx_to_linalg.precision import in_working_precision
-from glow.lowering.onnx_to_linalg.registry import definitions
-from glow.lowering.onnx_to_linalg.site import Site, building_at
+from glow.lowering.onnx_to_linalg.forms import Form
+from glow.lowering.onnx_to_linalg.graph import CAST, GraphLowering, is_supported
+from glow.lowering.onnx_to_linalg.site import building_at
 from glow.lowering.onnx_to_linalg.tensor import Tensor
-from glow.support.errors import GlowError, IRError, UnsupportedError
-
-NODES_SHOWN = 3
-"""How many nodes an error names for each unsupported operator."""
+from glow.lowering.onnx_to_linalg.values import form_of, part_types, taken_apart
+from glow.support.errors import IRError, UnsupportedError
+from glow.support.interface import Interface
 
 
 def is_onnx(op: Operation) -> bool:
     return op.name.startswith("onnx.")
 
 
-def is_supported(op: Operation) -> bool:
-    if isinstance(op, OnnxOp):
-        return op.operator in definitions()
-    return isinstance(op, ConstantOp | NoValueOp | YieldOp)
-
-
 def require_supported(module: ModuleOp) -> None:
     """Refuses a module with operators that have no definition, naming them all."""
-    nodes: dict[str, list[str]] = {}
-    for op in ops_in(module):
-        if is_onnx(op) and not is_supported(op):
-            name = op.operator if isinstance(op, OnnxOp) else op.name
-            nodes.setdefault(name, []).append(describe(op.location))
-    lines = [
-        f"  {name}: {', '.join(places[:NODES_SHOWN])}"
-        + (f" and {len(places) - NODES_SHOWN} more" if len(places) > NODES_SHOWN else "")
-        for name, places in nodes.items()
-    ]
-    if lines:
-        raise UnsupportedError("\n".join([f"unsupported operator{'s' if len(lines) > 1 else ''}:", *lines]))
-
-
-class GraphLowering:
-    """Emits linalg for onnx ops, and remembers the tensor that each of their results became."""
-
-    def __init__(self, function: FuncOp, emit: Emitter) -> None:
-        self.site = Site(emit)
-        self.tensors: dict[SSAValue, Tensor] = {}
-        self._share_symbols(function)
-
-    def _share_symbols(self, function: FuncOp) -> None:
-        """Sizes of the inputs that have the same symbolic name become the same `Dim`."""
-        module = function.parent_op()
-        if not isinstance(module, ModuleOp) or find_entry(module) is not function:
-            return
-        interface = read_interface(module)
-        symbols: dict[str, Dim] = {}
-        for argument, info in zip(function.args, interface.inputs if interface else ()):
-            if isinstance(argument.type, TensorType) and len(info.shape) == len(sizes(argument.type)):
-                shape = tuple(
-                    symbols.setdefault(extent, dim) if isinstance(extent, str) and not isinstance(dim, int) else dim
-                    for extent, dim in zip(info.shape, shape_of(argument))
-                )
-                self.tensors[argument] = Tensor(argument, shape, dtype_of(element_type(argument.type)))
-
-    def lower(self, op: OnnxOp) -> list[Tensor]:
-        """The results of an op. Those at the end that nothing uses may be missing."""
-        self.site.outer.location = op.location
-        try:
-            with building_at(self.site):
-                inputs = [None if operand.type == NONE else self.tensor(operand) for operand in op.operands]
-                results = in_working_precision(op, inputs, definitions()[op.operator])
-            if any(result.first_use for result in op.results[len(results) :]):
-                raise UnsupportedError(f"is not supported with more than {len(results)} of its outputs")
-        except GlowError as error:
-            raise type(error)(located(op, str(error))) from None
-        self.tensors.update(zip(op.results, results))
-        return results
-
-    def tensor(self, value: SSAValue) -> Tensor:
-        """What a value became. Constants and arguments are brought to signless types on first use."""
-        if not isinstance(value.type, TensorType) and value not in self.tensors:
-            raise UnsupportedError(f"needs the rank of its operands, and one is a {value.type}")
-        known = self.tensors.get(value) or Tensor(value, shape_of(value), dtype_of(element_type(value.type)))
-        type, emit = tensor_type(known.shape, signless_type(known.dtype)), self.site.outer
-        if known.value is value and (elements := constant_attribute(value)) is not None:
-            known = Tensor(
-                emit.value("arith.constant", (), type, value=retyped(elements, type)), known.shape, known.dtype
-            )
-        elif known.value.type != type:
-            signless = emit.value("builtin.unrealized_conversion_cast", [known.value], type)
-            known = Tensor(signless, known.shape, known.dtype)
-        self.tensors[value] = known
-        return known
+    found = [op for op in ops_in(module) if isinstance(op, OnnxOp) and not is_supported(op)]
+    if found:
+        raise UnsupportedError(unsupported_operators([(op.operator, describe(op.location)) for op in found]))
 
 
 def convert_module(module: ModuleOp) -> None:
@@ -113,48 +61,100 @@ def convert_module(module: ModuleOp) -> None:
         write_interface(module, interface_of(module))
     called = {get(op, "callee") for op in ops_in(module) if op.name == "func.call"}
     for function in functions(module):
-        if any(map(is_onnx, ops_in(function))) or any(
-            _signless(type) != type for type in function.function_type.inputs
-        ):
+        types = function.function_type.inputs
+        if any(map(is_onnx, ops_in(function))) or any(is_container(t) or _signless(t) != t for t in types):
             _convert_function(function, keeps_signature=function.sym_name.data in called)
     module.attributes.pop(OPSET_ATTRIBUTE, None)
 
 
 def _convert_function(function: FuncOp, keeps_signature: bool) -> None:
     for block in blocks_in(function):
-        if block.first_op is not None and any(map(is_onnx, block.ops)):
+        if not is_onnx(block.parent_op() or function) and any(map(is_onnx, block.ops)):
             _convert_block(function, block, keeps_signature)
+    erase_dead_ops(function)
     for block in blocks_in(function):
         for value in (*block.args, *(result for op in block.ops for result in op.results)):
             retype(value, _signless(value.type))
+    _flatten_signature(function, keeps_signature)
     for op in ops_in(function):
-        if op.name == "builtin.unrealized_conversion_cast" and op.operand_types == op.result_types:
+        if op.name == CAST and op.operand_types == op.result_types:
             replace(op, op.operands)
     erase_dead_ops(function)
     update_signature(function)
 
 
 def _convert_block(function: FuncOp, block: Block, keeps_signature: bool) -> None:
-    """The onnx ops are left without users."""
+    """The onnx ops are left without users, but for each other."""
     ops = list(block.ops)
     emit = Emitter.at(ops[0])
-    graph = GraphLowering(function, emit)
+    graph = GraphLowering.of(function, emit)
     for op in filter(is_onnx, ops):
         emit.move_to(op)
         if isinstance(op, OnnxOp):
             graph.lower(op)
         for result in op.results:
-            for use in [use for use in result.uses if not (is_onnx(use.operation) and use.operation.parent is block)]:
+            for use in [use for use in result.uses if not _is_lowered_with(use.operation, block)]:
                 if result.type == NONE:
                     continue
-                value = graph.tensor(result).value
-                if keeps_signature or use.operation.name != "func.return" or len(function.body.blocks) > 1:
-                    if isinstance(result.type, TensorType) and not compatible(value.type, _signless(result.type)):
-                        raise IRError(located(op, f"gives a {value.type}, not the declared {result.type}"))
-                    value = shaped.cast(emit, value, _signless(result.type))
+                is_free = use.operation.name == "func.return" and not keeps_signature and len(function.body.blocks) == 1
+                value = _replacement(graph, result, is_free)
                 if is_onnx(use.operation) and value.type != result.type:
-                    value = emit.value("builtin.unrealized_conversion_cast", [value], result.type)
+                    value = emit.value(CAST, [value], result.type)
                 use.operation.operands[use.index] = value
+
+
+def _is_lowered_with(user: Operation, block: Block) -> bool:
+    """Whether it is an onnx op of the block, or in a subgraph of one."""
+    holder = ancestor_in(block, user)
+    return holder is not None and is_onnx(holder)
+
+
+def _replacement(graph: GraphLowering, result: OpResult, may_change_type: bool) -> SSAValue:
+    emit, value = graph.site.outer, graph.value(result)
+    if not isinstance(value, Tensor):
+        form = form_of(value)
+        with building_at(graph.site):
+            return emit.value(CAST, taken_apart(value, form), form.type)
+    if may_change_type:
+        return value.value
+    if isinstance(result.type, TensorType) and not compatible(value.value.type, _signless(result.type)):
+        raise IRError(located(result.op, f"gives a {value.value.type}, not the declared {result.type}"))
+    return shaped.cast(emit, value.value, _signless(result.type))
+
+
+def _flatten_signature(function: FuncOp, keeps_signature: bool) -> None:
+    """Puts the parts of each sequence and optional in its place. Casts stand between the two until then."""
+    entry, terminators, module = function.body.blocks[0], list(returns_of(function)), function.parent_op()
+    types = (entry.arg_types, *(terminator.operand_types for terminator in terminators[:1]))
+    if not any(is_container(type) for group in types for type in group):
+        return
+    assert isinstance(module, ModuleOp)
+    if keeps_signature or len(terminators) != 1:
+        raise UnsupportedError(located(function, "has sequences or optionals, so it must be the entry, of one block"))
+    if find_entry(module) is function:
+        interface = interface_of(module)
+        write_interface(module, Interface(interface.inputs, tuple(map(refined, interface.outputs, types[1]))))
+    for key, group, named in zip(("arg_attrs", "res_attrs"), types, (argument_attributes, result_attributes)):
+        counts = (len(part_types(Form.of_type(type))) for type in group)
+        function.properties[key] = to_attribute(x for x, count in zip(named(function), counts) for _ in range(count))
+    for argument in [argument for argument in entry.args if is_container(argument.type)]:
+        parts = [entry.insert_arg(type, argument.index) for type in part_types(Form.of_type(argument.type))]
+        assert entry.first_op is not None
+        argument.replace_all_uses_with(Emitter.at(entry.first_op).value(CAST, parts, argument.type))
+        entry.erase_arg(argument)
+    for op in ops_in(function):
+        if any(map(is_container, op.operand_types)):
+            cast = producer(op.operands[0], CAST)
+            if op.name == CAST and cast is not None and cast.operand_types == op.result_types:
+                replace(op, cast.operands)
+            elif op is not terminators[0]:
+                raise UnsupportedError(located(op, "cannot take a sequence or an optional"))
+    terminators[0].operands = [part for value in terminators[0].operands for part in _parts_of(value)]
+
+
+def _parts_of(value: SSAValue) -> Sequence[SSAValue]:
+    cast = producer(value, CAST) if is_container(value.type) else None
+    return [value] if cast is None else cast.operands
 
 
 def _signless(type: Attribute) -> Attribute:

@@ -1,6 +1,8 @@
 """Builds the bundle's entry point, which unpacks the descriptors and calls the module's entry function."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, OpResult, Region, SSAValue
@@ -60,7 +62,8 @@ def add_entry_point(program: Program, function: FuncOp, interface: Interface) ->
     program.add_function(ENTRY_SYMBOL, emit.block.arg_types, I32, Region(emit.block))
 
     ordered = [output_types[position] for position in sorted(output_types)]
-    for infos, types in ((interface.inputs, input_types), (interface.outputs, ordered)):
+    flat = interface.flattened
+    for infos, types in ((flat.inputs, input_types), (flat.outputs, ordered)):
         elements = [llvm_type(element_type(type)) for type in types]
         if [llvm_type(signless_type(info.dtype)) for info in infos] != elements or sorted(output_types) != list(
             range(len(ordered))
@@ -69,8 +72,16 @@ def add_entry_point(program: Program, function: FuncOp, interface: Interface) ->
                 located(function, f"does not match the module's {INTERFACE_ATTRIBUTE}; update or delete that")
             )
     return Interface(
-        tuple(map(_input_info, interface.inputs, input_types)), tuple(map(refined, interface.outputs, ordered))
+        _updated(interface.inputs, input_types, _input_info), _updated(interface.outputs, ordered, refined)
     )
+
+
+def _updated(
+    infos: Sequence[TensorInfo], types: Sequence[Attribute], update: Callable[[TensorInfo, Attribute], TensorInfo]
+) -> tuple[TensorInfo, ...]:
+    """A sequence or an optional, which has several of the types, stays as it is."""
+    starts = accumulate((len(info.parts) for info in infos), initial=0)
+    return tuple(update(info, types[start]) if info.is_plain else info for info, start in zip(infos, starts))
 
 
 def _input_info(info: TensorInfo, type: Attribute) -> TensorInfo:

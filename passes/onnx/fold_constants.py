@@ -23,7 +23,8 @@ MAX_ITERATIONS = 2048
 class FoldConstants(FunctionPass):
     """Computes the onnx ops whose operands are constants, and the parts of shapes that are static. Also infers shapes.
 
-    An op is left alone if its result would have over `growth` elements more than its operands, or if it would fail.
+    An If whose condition is known gives way to its branch. An op is left alone if it has a subgraph,
+    if its result would have over `growth` elements more than its operands, or if it would fail.
 
         %0 = "onnx.Shape"(%x) : (tensor<?x3xf32>) -> tensor<2xi64>
         %1 = onnx.Constant dense<1> : tensor<i64>

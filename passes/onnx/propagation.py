@@ -1,44 +1,47 @@
 """Finds the shapes of onnx ops by running their definitions, into a block that is then thrown away."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
-from xdsl.dialects.builtin import ModuleOp, TensorType
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.module import find_entry, read_interface, refined, write_interface
 from glow.dialects.onnx.ops import NONE, ConstantOp, OnnxOp
-from glow.dialects.rewriting import blocks_in, ops_in, replace, retype, update_signature
-from glow.dialects.types import onnx_type, tensor_type
+from glow.dialects.rewriting import blocks_in, free_values, ops_in, replace, retype, update_signature
 from glow.dialects.weights import elements_attribute, name_of
-from glow.lowering.onnx_to_linalg.conversion import GraphLowering, is_supported
+from glow.lowering.onnx_to_linalg.control import known_truth
+from glow.lowering.onnx_to_linalg.graph import GraphLowering
 from glow.lowering.onnx_to_linalg.site import building_at
 from glow.lowering.onnx_to_linalg.tensor import Tensor
+from glow.lowering.onnx_to_linalg.values import form_of
 from glow.support.arrays import Array
-from glow.support.errors import UnsupportedError
+from glow.support.errors import GlowError, ModelError, UnsupportedError
 from glow.support.interface import Interface
 
 Fold = Callable[[OnnxOp, Sequence[Tensor], Sequence[Operation]], Sequence[Array] | None]
 """Given an op, what its results became and the ops emitted for it, gives the results' values if it can."""
 
 
-def propagate(function: FuncOp, fold: Fold = lambda *_: None) -> None:
-    """Gives each op's results the types that its definition implies, and replaces those that `fold` has values for."""
+def propagate(function: FuncOp, fold: Fold | None = None) -> None:
+    """Gives each op's results the types that its definition implies.
+
+    With `fold`, it also replaces the ops that this has values for, and each If whose condition is known by its branch.
+    """
     module = function.parent_op()
     assert isinstance(module, ModuleOp)
     if not any(isinstance(op, OnnxOp) for op in ops_in(function)):
         return
     is_called = any(op.name == "func.call" and get(op, "callee") == function.sym_name.data for op in ops_in(module))
     may_change = ("onnx.",) if is_called or len(function.body.blocks) > 1 else ("onnx.", "func.return")
-    for block in blocks_in(function):
+    for block in [block for block in blocks_in(function) if not isinstance(block.parent_op(), OnnxOp)]:
         scratch = Block()
         try:
-            graph = GraphLowering(function, Emitter(scratch))
-            for op in list(block.ops):
-                if isinstance(op, OnnxOp) and is_supported(op):
-                    _visit(op, graph, fold, may_change)
+            _Propagation(fold, may_change).visit(block, GraphLowering.of(function, Emitter(scratch)))
         finally:
             scratch.drop_all_references()
     update_signature(function)
@@ -48,33 +51,93 @@ def propagate(function: FuncOp, fold: Fold = lambda *_: None) -> None:
             write_interface(module, Interface(interface.inputs, outputs))
 
 
-def _visit(op: OnnxOp, graph: GraphLowering, fold: Fold, may_change: tuple[str, ...]) -> None:
-    scratch = graph.site.outer.block
-    if not all(operand.type == NONE or isinstance(operand.type, TensorType) for operand in op.operands):
-        return
-    last = scratch.last_op
-    try:
-        tensors = graph.lower(op)
-    except UnsupportedError:
-        return
-    emitted, current = [], scratch.first_op if last is None else last.next_op
-    while current is not None:
-        emitted.append(current)
-        current = current.next_op
-    with building_at(graph.site):
-        arrays = fold(op, tensors, emitted)
+@dataclass(frozen=True)
+class _Propagation:
+    fold: Fold | None
+    may_change: tuple[str, ...]
+    """The ops whose operands may get other types."""
+    unknown: set[SSAValue] = field(default_factory=set)
+    """The values that depend on a subgraph's arguments, while the types of those have not been found."""
 
-    def fits(result: SSAValue, type: object) -> bool:
-        return result.type == type or all(use.operation.name.startswith(may_change) for use in result.uses)
+    def visit(self, block: Block, graph: GraphLowering, is_final: bool = True) -> None:
+        waiting = list(reversed(block.ops))
+        while waiting:
+            op = waiting.pop()
+            if not isinstance(op, OnnxOp):
+                continue
+            if (inlined := self._inline_branch(op, graph)) is not None:
+                waiting += reversed(inlined)
+                continue
+            # A definition may need the constants that its subgraphs compute from captured values.
+            for region in op.regions:
+                self._visit_subgraph(region.block, graph, None)
+            is_known = not self.unknown or self.unknown.isdisjoint(free_values([op]))
+            if not (is_known and (is_final or not op.regions) and self._visit_op(op, graph)) and graph.parent:
+                self.unknown.update(op.results)
 
-    for result, tensor in zip(op.results, tensors):
-        type = tensor_type(tensor.shape, onnx_type(tensor.dtype))
-        if result.type != NONE and fits(result, type):
-            del graph.tensors[result]
-            graph.tensors[retype(result, type)] = tensor
-    if arrays is not None:
+    def _visit_subgraph(self, block: Block, graph: GraphLowering, types: Sequence[Attribute] | None) -> None:
+        for argument, type in zip(block.args, types or ()):
+            retype(argument, type)
+        within = _Propagation(self.fold, self.may_change, self.unknown | set(block.args if types is None else ()))
+        place = dataclasses.replace(graph.site, outer=graph.site.outer.nested())
+        try:
+            within.visit(block, GraphLowering(place, block, graph), is_final=types is not None)
+        except ModelError:
+            pass  # The op that holds the subgraph decides whether that is an error now, at run time or never.
+        finally:
+            place.outer.block.drop_all_references()
+
+    def _inline_branch(self, op: OnnxOp, graph: GraphLowering) -> list[Operation] | None:
+        """Gives the ops that took the place of an If."""
+        if self.fold is None or op.name != "onnx.If" or op.operands[0] in self.unknown:
+            return None
+        try:
+            with building_at(graph.site):
+                condition = graph.value(op.operands[0])
+                truth = known_truth(condition) if isinstance(condition, Tensor) else None
+        except GlowError:
+            return None
+        *ops, terminator = op.regions[0 if truth else 1].block.ops
+        if truth is None or len(terminator.operands) != len(op.results) or not all(map(self._is_free, op.results)):
+            return None
+        for inner in ops:
+            inner.detach()
+            Emitter.at(op).insert(inner)
+        replace(op, terminator.operands)
+        return ops
+
+    def _is_free(self, result: SSAValue) -> bool:
+        return all(use.operation.name.startswith(self.may_change) for use in result.uses)
+
+    def _visit_op(self, op: OnnxOp, graph: GraphLowering) -> bool:
+        """Gives whether its types were found."""
+        scratch = graph.site.outer.block
+        last = scratch.last_op
+        try:
+            values = graph.lower(op)
+        except UnsupportedError:
+            return False
+        emitted, current = [], scratch.first_op if last is None else last.next_op
+        while current is not None:
+            emitted.append(current)
+            current = current.next_op
+        tensors = [value for value in values if isinstance(value, Tensor)]
+        with building_at(graph.site):
+            arrays = self.fold(op, tensors, emitted) if self.fold and tensors == values and not op.regions else None
+        for region in op.regions:
+            if (types := graph.arguments.pop(region.block, None)) is not None:
+                self._visit_subgraph(region.block, graph, types)
+        for result, value in zip(op.results, values):
+            if result.type != NONE and self._is_free(result):
+                del graph.values[result]
+                graph.values[retype(result, form_of(value).type)] = value
+        if arrays is not None:
+            self._replace_by_constants(op, arrays)
+        return True
+
+    def _replace_by_constants(self, op: OnnxOp, arrays: Sequence[Array]) -> None:
         constants = [ConstantOp.of(elements_attribute(array, name=name_of(*op.operands))) for array in arrays]
-        if all(result.type == NONE or fits(result, c.results[0].type) for result, c in zip(op.results, constants)):
+        if all(result.type in (NONE, constant.results[0].type) for result, constant in zip(op.results, constants)):
             for constant in constants:
                 constant.location = op.location
                 Emitter.at(op).insert(constant)

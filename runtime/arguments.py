@@ -1,0 +1,104 @@
+"""Checks what a caller passes, and converts between Python's values and the plain arrays of compiled code."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from glow.support.arrays import Array
+from glow.support.dtypes import kind_of
+from glow.support.errors import InputError
+from glow.support.interface import MAX_ITEM_RANK, TABLE_COLUMNS, Column, Interface, TensorInfo
+
+
+def input_arrays(interface: Interface, inputs: Mapping[str, Any]) -> list[Array]:
+    """One for each part of each input. An optional input may be left out."""
+    if not isinstance(inputs, Mapping):
+        raise InputError(f"the inputs must be a dictionary of arrays by name, not a {type(inputs).__name__}")
+    absent = [info for info in interface.inputs if info.name not in inputs]
+    if absent or len(inputs) != len(interface.inputs):
+        for name in inputs:
+            interface.input(name)
+        if missing := [info.name for info in absent if not info.is_optional]:
+            raise InputError(f"missing input{'s' if len(missing) > 1 else ''} {', '.join(map(repr, missing))}")
+    symbols: dict[str, int] = {}
+    return [part for info in interface.inputs for part in _parts(info, inputs.get(info.name), symbols)]
+
+
+def _parts(info: TensorInfo, value: Any, symbols: dict[str, int]) -> list[Array]:
+    if info.is_plain:
+        return [_as_array(info, value, symbols)]
+    flag = [np.array(value is not None)] if info.is_optional else []
+    is_absent = info.is_optional and value is None
+    if info.is_sequence:
+        return [*flag, *_packed(info, [] if is_absent else value)]
+    if not is_absent:
+        return [*flag, _as_array(info, value, {})]
+    return [*flag, np.zeros([extent if isinstance(extent, int) else 0 for extent in info.shape], info.dtype)]
+
+
+def _packed(info: TensorInfo, items: Any) -> list[Array]:
+    """Each item may have its own sizes for the symbolic dimensions."""
+    if not isinstance(items, list | tuple):
+        raise InputError(
+            f"input '{info.name}' is a sequence, so it must be a list of arrays, not a {type(items).__name__}"
+        )
+    arrays = [_as_array(replace(info, name=f"{info.name}[{i}]"), item, {}) for i, item in enumerate(items)]
+    table, used = np.zeros((len(arrays) or 1, TABLE_COLUMNS), np.int64), 0
+    for row, array in zip(table, arrays):
+        if array.ndim > MAX_ITEM_RANK:
+            raise InputError(f"input '{info.name}' has an item of rank {array.ndim}; the limit is {MAX_ITEM_RANK}")
+        row[: Column.SIZES + array.ndim] = (used, array.ndim, *array.shape)
+        used += array.size
+    data = np.concatenate([np.empty(0, info.dtype), *(array.reshape(-1) for array in arrays)])
+    return [data, table, np.array([len(arrays), used], np.int64)]
+
+
+def _as_array(info: TensorInfo, value: Any, symbols: dict[str, int]) -> Array:
+    """An array must have the input's type. Python's lists and numbers are converted to it, if nothing is cut off."""
+    try:
+        array = np.asarray(value)
+    except (ValueError, TypeError, RuntimeError):
+        raise InputError(f"input '{info.name}' is not an array") from None
+    if array.dtype != info.dtype:
+        array = _converted(info, value, array)
+    if array.shape != info.shape and not info.is_unranked:
+        info.check_shape(array.shape, symbols)
+    flags = array.flags
+    try:
+        return array if flags.c_contiguous and flags.aligned else array.copy(order="C")
+    except MemoryError:
+        raise InputError(f"input '{info.name}' is not contiguous, and there is no memory for a copy that is") from None
+
+
+def _converted(info: TensorInfo, value: Any, array: Array) -> Array:
+    if not array.dtype.isnative and array.dtype.newbyteorder() == info.dtype:
+        return array.astype(info.dtype)
+    if isinstance(value, list | tuple | int | float) and array.dtype.kind in "biuf":
+        with np.errstate(all="ignore"):
+            converted = array.astype(info.dtype)
+        if kind_of(info.dtype) == "f" or np.array_equal(converted, array):
+            return converted
+    found = "is None" if value is None else f"has type {array.dtype}"
+    raise InputError(f"input '{info.name}' {found}, expected {info.dtype}")
+
+
+def output_values(infos: Sequence[TensorInfo], arrays: Sequence[Array]) -> list[Any]:
+    """Puts each output together from its parts: an array, a list of arrays, or None."""
+    parts = iter(arrays)
+    return [_assembled(info, parts) for info in infos]
+
+
+def _assembled(info: TensorInfo, parts: Iterator[Array]) -> Array | list[Array] | None:
+    is_present = next(parts) if info.is_optional else True
+    value = _unpacked(next(parts), next(parts), next(parts)) if info.is_sequence else next(parts)
+    return value if is_present else None
+
+
+def _unpacked(data: Array, table: Array, counts: Array) -> list[Array]:
+    items = []
+    for offset, rank, *sizes in table[: counts[0]].tolist():
+        items.append(data[offset : offset + math.prod(sizes[:rank])].reshape(sizes[:rank]).copy())
+    return items
