@@ -66,3 +66,7 @@ def schema_of(operator: str) -> Schema | None:
         {name: AttributeSchema(*attribute) for name, attribute in entry["attributes"].items()},
         entry["types"],
     )
+
+
+def operators() -> list[str]:
+    return list(_table()["operators"])

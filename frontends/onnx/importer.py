@@ -191,7 +191,7 @@ class _GraphImporter:
         if inputs and inputs[0] and is_container(inputs[0].type):
             # No operator on sequences or optionals has changed its form.
             return self.add(Node(node.op_type, inputs, attributes, types))
-        return add_upgraded(Node(node.op_type, inputs, attributes, types), opset or self.model.opset, self))
+        return add_upgraded(Node(node.op_type, inputs, attributes, types), opset or self.model.opset, self)
 
     def _constant_node(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> SSAValue:
         for name, value in attributes.items():

@@ -59,7 +59,7 @@ def loop_(trips: Tensor | None, condition: Tensor | None, *initial: Value | None
         goes_on, *outputs = outputs_of(body, [*leading, *carried], extra=1)
         ends_as_value[:] = (not form_of(value).is_optional for value in outputs[: len(state)])
         scanned = tensors(outputs[len(state) :], "scan outputs")
-        return Step(outputs[: len(state)], scanned, *tensors([goes_on], "conditions"))
+        return Step(outputs[: len(state)], scanned, tensors([goes_on], "conditions")[0])
 
     finals = iterate(limit, state, step, carried_forms(body))
     return [present(value) if unwrap else value for value, unwrap in zip(finals, ends_as_value)] + finals[len(state) :]
