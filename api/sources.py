@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from glow.dialects.module import find_entry, interface_of, read_interface, write
 from glow.dialects.parser import parse_module
 from glow.dialects.types import element_type, tensor_type
 from glow.dialects.verifier import verify
+from glow.frontends.onnx.onnx_mlir import normalize
 from glow.passes.manager import collection_paused
 from glow.support.errors import InputError, ModelError, UnsupportedError
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, read_text
@@ -27,6 +29,7 @@ Shapes = Mapping[str, Sequence[int]]
 
 IR_SUFFIX = ".mlir"
 MODEL_SUFFIXES = (".onnx", ".onnxtxt", ".tflite")
+_CODE = re.compile(r"^[ \t]*(?!//)\S", re.MULTILINE)
 
 
 def is_model(name: str) -> bool:
@@ -53,7 +56,10 @@ def read_source(context: Context, source: Source, shapes: Shapes | None = None) 
 
 def read_ir(context: Context, text: str, name: str, folder: Path, shapes: Shapes | None = None) -> ModuleOp:
     with collection_paused():
-        return _prepared(context, parse_module(context, text, name, folder), shapes)
+        # As for mlir-opt, comments alone are an empty module. A test's first part is often just that.
+        module = parse_module(context, text, name, folder) if _CODE.search(text) else ModuleOp([])
+        normalize(module)
+        return _prepared(context, module, shapes)
 
 
 def _import(source: Source, shapes: Shapes | None) -> ModuleOp:

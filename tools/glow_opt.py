@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from glow.support.files import STANDARD_STREAM
 from glow.tools.command import (
@@ -146,9 +145,3 @@ def _parser() -> argparse.ArgumentParser:
     switch(group, "--mlir-pass-pipeline-local-reproducer", "start the reproducer just before the pass that failed")
     switch(group, "--run-reproducer", "run the pipeline that the input holds")
     return parser
-
-
-def read_modules(context: Any, input: str, split: bool, shapes: dict[str, tuple[int, ...]]) -> Iterator[Any]:
-    from glow.sources import read_input
-
-    yield read_input(context, input, shapes)

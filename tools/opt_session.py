@@ -185,7 +185,7 @@ class Session(Instrumentation):
             stack = "".join(traceback.format_tb(error.__traceback__, -SHOWN_FRAMES)).rstrip()
             reason = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
             culprit = f"the pass {self.running}" if self.running else "the compiler"
-            raise _Crash(f"{culprit} crashed, which is a bug: {reason}\n{stack}") from None
+            raise _Crash(f"{culprit} crashed: {reason}\n{stack}") from None
         for check in checks:
             self._print(f"{self.parser.prog}: {check.verdict()}\n")
         return module
@@ -231,7 +231,7 @@ class Session(Instrumentation):
             steps = steps[self.done : self.done + 1]
         path = arguments.reproducer or Path(tempfile.mkdtemp(prefix="glow-")) / "reproducer.mlir"
         write_reproducer(path, module, steps, arguments.verify_each)
-        # A file of IR never names code to load, so the plugins stay on the command line.
+        # Plugins are code, so a file of IR never names them and they stay on the command line.
         words = [self.parser.prog, str(path), "--run-reproducer"]
         words += [f"--load-pass-plugin={plugin}" for plugin in arguments.plugins]
         words += ["--allow-unregistered-dialect"] if arguments.allow_unregistered_dialect else []

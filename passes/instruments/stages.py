@@ -25,7 +25,9 @@ def _uses_memrefs(op: Operation) -> bool:
     return any(isinstance(value.type, MemRefType) for value in (*op.operands, *op.results))
 
 
-_ONNX = _Need("ops of the onnx dialect, so it must come before convert-onnx-to-linalg", lambda op: "onnx." in op.name)
+_ONNX = _Need(
+    "ops of the onnx dialect, so it must come before convert-onnx-to-linalg", lambda op: op.name.startswith("onnx.")
+)
 _LINALG = _Need(
     "linalg ops, so it must come after convert-onnx-to-linalg and before convert-linalg-to-loops",
     lambda op: op.name.startswith(("linalg.", "tensor.", "memref.copy")),

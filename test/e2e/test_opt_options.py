@@ -125,6 +125,11 @@ def test_files_saved_on_windows(tmp_path, encoding):
     assert glow_opt(windows, "--split-input-file").stdout == glow_opt(saved(tmp_path, text), "-split-input-file").stdout
 
 
+def test_comments_alone_are_an_empty_module(tmp_path):
+    source = saved(tmp_path, f"  // RUN: true\n// -----\n{SCALARS}// -----\n")
+    assert glow_opt(source, "--split-input-file", "--cse").stdout.count("builtin.module") == 3
+
+
 def test_deep_nesting_is_refused(tmp_path):
     source = saved(tmp_path, "module {" * 100_000)
     assert re.match(r".*in.mlir:1:\d+: error: .*the limit is 64", glow_opt(source, status=1).stderr)
@@ -173,7 +178,7 @@ def test_a_crash_in_glow_leaves_a_reproducer_unasked(tmp_path, monkeypatch):
     monkeypatch.setattr(DeadCodeElimination, "run", lambda self, root: {}["key"])
     source = saved(tmp_path, SCALARS + "// expected-error @unknown {{crashed}}")
     messages = glow_opt(source, "--dce", "--verify-diagnostics", status=1).stderr
-    assert "error: the pass dce crashed, which is a bug: KeyError: 'key'" in messages
+    assert "error: the pass dce crashed: KeyError: 'key'" in messages
     (reproducer,) = tmp_path.glob("glow-*/reproducer.mlir")
     monkeypatch.undo()
     assert "arith.mulf" in glow_opt(reproducer, "--run-reproducer").stdout
