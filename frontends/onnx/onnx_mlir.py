@@ -22,7 +22,7 @@ from glow.dialects.module import (
     read_interface,
     write_interface,
 )
-from glow.dialects.onnx.ops import NONE, ConstantOp, NoValueOp, onnx_attribute
+from glow.dialects.onnx.ops import NONE, ConstantOp, NoValueOp, OnnxOp, onnx_attribute
 from glow.dialects.onnx.schemas import pinned_opset, schema_of
 from glow.dialects.onnx_mlir import DOMAINS, ForeignOp, ReturnOp, split_version
 from glow.dialects.types import compatible, dtype_of, element_type
@@ -60,6 +60,11 @@ def _normalize_op(module: ModuleOp, op: Operation) -> None:
     if op.name == "onnx.Cast" and isinstance(target := op.attributes.get("to"), TypeAttribute):
         codes = {dtype: code for code, dtype in DTYPES.items()}
         op.attributes["to"] = onnx_attribute(STRING_CODE if target.name == "onnx.String" else codes[dtype_of(target)])
+    if isinstance(op, OnnxOp):
+        # Where an old attribute stands beside the operand that replaced it, onnx-mlir ignores the attribute.
+        for parameter, operand in zip(op.schema.inputs, op.operands):
+            if parameter.name not in op.schema.attributes and operand.type != NONE:
+                op.attributes.pop(parameter.name, None)
     if isinstance(op, ConstantOp):
         _constant(op)
     elif isinstance(op, ReturnOp):
@@ -68,13 +73,16 @@ def _normalize_op(module: ModuleOp, op: Operation) -> None:
         _entry_point(module, op)
     elif op.name in ("onnx.DimGroup", "onnx.PrintSignature"):
         Rewriter.erase_op(op)
-    elif isinstance(op, ForeignOp) or op.name in ("onnx.Scatter", "onnx.Upsample") or _is_old_split(op):
+    elif isinstance(op, ForeignOp) or (isinstance(op, OnnxOp) and _has_old_form(op)):
         _replace(op)
 
 
-def _is_old_split(op: Operation) -> bool:
-    has_sizes = any(operand.type != NONE for operand in op.operands[1:])
-    return op.name == "onnx.Split" and not has_sizes and "num_outputs" not in op.attributes
+def _has_old_form(op: OnnxOp) -> bool:
+    """An op without a suffix has the form of the newest opset that its writer knew."""
+    if op.operator == "Split" and op.operand(1) is None and "num_outputs" not in op.attributes:
+        return True
+    moved = {parameter.name for parameter in op.schema.inputs[len(op.operands) :]} - op.schema.attributes.keys()
+    return op.operator in ("Scatter", "Upsample") or any(name in op.attributes for name in moved)
 
 
 def _constant(op: ConstantOp) -> None:

@@ -29,6 +29,19 @@ func.func @version_suffix(%x: tensor<3x1xf32>) -> tensor<3xf32> {
 
 // -----
 
+// Older versions have `axes` as an attribute. Beside the operand, it is only left over.
+// CHECK-LABEL: @old_attribute
+// CHECK: [[AXES:%.*]] = onnx.Constant dense<1> : tensor<1xi64>
+// CHECK: "onnx.ReduceMax"(%x, [[AXES]]) :
+// CHECK: "onnx.ReduceMin"(%x, %axes) :
+func.func @old_attribute(%x: tensor<3x2xf32>, %axes: tensor<1xi64>) {
+  %0 = "onnx.ReduceMax"(%x) {axes = [1]} : (tensor<3x2xf32>) -> tensor<*xf32>
+  %1 = "onnx.ReduceMin"(%x, %axes) {axes = [1]} : (tensor<3x2xf32>, tensor<1xi64>) -> tensor<*xf32>
+  onnx.Return
+}
+
+// -----
+
 // CHECK-LABEL: @constants_and_casts
 // CHECK: onnx.Constant dense<[1, 2]> : tensor<2xi64>
 // CHECK: "onnx.Cast"({{.*}}) {to = 11 : si64} : (tensor<2xi64>)
