@@ -5,10 +5,10 @@ from hypothesis import HealthCheck, Phase, assume, given, seed, settings
 from hypothesis import strategies as st
 
 from oracle import build, reference
-from random_graphs import computations, movements
+from random_graphs import computations, control, movements
 from random_graphs.graph import Graph, Unfit
 
-STEPS = (*computations.STEPS, *movements.STEPS)
+STEPS = (*computations.STEPS, *movements.STEPS, *control.STEPS)
 FEWEST_STEPS, MOST_STEPS = 3, 7
 SETTINGS = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
 

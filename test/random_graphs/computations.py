@@ -155,6 +155,16 @@ def gemm(g):
     g.add("Gemm", x, weights, bias, beta=g.choose(1.0, 1.0, 2.0), **options, **SUMS)
 
 
+def einsum(g):
+    x = g.pick(("float32", "float64", "int32"), range(2, 5))
+    require(all(map(x.least, range(x.rank))))
+    sizes = dict(zip("abcd", x.shape)) | {"z": g.size(4, 1, 17)}
+    right = g.random.sample(list(sizes), g.choose(2, 1, 3))
+    kept = g.random.sample(letters := sorted({*"abcd"[: x.rank], *right}), g.random.randint(1, min(len(letters), 4)))
+    equation = f"{'abcd'[: x.rank]},{''.join(right)}->{''.join(kept)}"
+    g.add("Einsum", x, g.weights([sizes[letter] for letter in right], x.dtype), equation=equation, **SUMS)
+
+
 def _image(g):
     x = g.pick(("float32",), g.choose([4], [4], [3, 4, 5]))
     require(is_static(x.shape[1]) and all(map(x.least, range(x.rank))))
@@ -219,5 +229,5 @@ STEPS = (
     *[arithmetic] * 6,
     *[activation, smooth, matmul, convolution, reduction] * 2,
     *(clip, root, division, rounding, logic, where, cast, cast, search, running_sum, softmax, layer_norm),
-    *(channel_norm, gemm, convolution_block, transposed_convolution, pool),
+    *(channel_norm, gemm, einsum, convolution_block, transposed_convolution, pool),
 )

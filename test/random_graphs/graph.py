@@ -138,7 +138,7 @@ class Graph:
             room //= np.max(size)
         return shape
 
-    def _name(self, prefix):
+    def name(self, prefix):
         self._names += 1
         return f"{prefix}{self._names}"
 
@@ -152,13 +152,13 @@ class Graph:
     def input(self, shape, dtype, make=None):
         """A symbolic dimension has no name at times, so that the compiler cannot know that two are equal."""
         arrays = tuple((make or self._array)(_concrete(shape, run), dtype) for run in RUNS)
-        value = Value(self._name("x"), arrays)
+        value = Value(self.name("x"), arrays)
         named = not (self.is_dynamic and self.chance(5))
         self.inputs[value] = [s if is_static(s) else f"n{s[0]}_{s[1]}" if named else None for s in shape]
         return value
 
     def constant(self, array, dtype="int64"):
-        value = Value(self._name("c"), (np.asarray(array, dtype),) * len(RUNS))
+        value = Value(self.name("c"), (np.asarray(array, dtype),) * len(RUNS))
         self.constants.append(value)
         return value
 
@@ -191,13 +191,13 @@ class Graph:
         shape = [1 if self.chance(3) else size for size in x.shape]
         return self.weights(shape[self.random.randint(0, x.rank) if self.chance(2) else 0 :], dtype)
 
-    def add(self, operator, *operands, rounds="never", results=1, hidden=False, **attributes):
+    def add(self, operator, *operands, rounds="never", results=1, hidden=False, captures=(), **attributes):
         """Adds a node. It `rounds` "never", "always", or, as sums and products do, "unless coarse"."""
-        given = list(dict.fromkeys(filter(None, operands)))
-        names = [self._name("v") for _ in range(results)]
+        given = list(dict.fromkeys(filter(None, (*operands, *captures))))
+        names = [self.name("v") for _ in range(results)]
         node = helper.make_node(operator, [x.name if x else "" for x in operands], names, **attributes)
         outputs = [helper.make_empty_tensor_value_info(name) for name in names]
-        alone = _model([node], [_info(x, None) for x in given], outputs)
+        alone = _model([node], [_info(x, [None] * x.rank) for x in given], outputs)
         try:
             runs = [reference(alone, {x.name: x.arrays[run] for x in given}) for run in RUNS]
         except runtime.NotImplemented:
