@@ -16,6 +16,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
+from glow.dialects.extensions.common import predicate_of
 from glow.dialects.index import (
     Atom,
     Binary,
@@ -32,7 +33,7 @@ from glow.dialects.index import (
     symbol,
     variable,
 )
-from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int, dim_of, mixed, shape_of
+from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int, dim_of, mixed, producer, shape_of
 from glow.dialects.structured import Access, Structured
 from glow.dialects.types import (
     I1,
@@ -87,6 +88,27 @@ def _varies(dim: Dim) -> bool:
     return any(isinstance(x, Lane) or (isinstance(x, Symbol) and is_vector(x.value.type)) for x in leaves(dim))
 
 
+def _needed_ops(op: Structured, point: Sequence[Dim], wanted: SSAValue) -> list[tuple[Operation, Sequence[SSAValue]]]:
+    """The ops that `wanted` depends on, with the operands that each needs. A select on a static index needs one."""
+    live, needed = {wanted}, []
+    for inner in reversed(list(op.body.ops)[:-1]):
+        if inner.results[0] in live:
+            holds = _static_test(inner.operands[0], point) if inner.name == "arith.select" else None
+            operands = inner.operands[:] if holds is None else [inner.operands[1 if holds else 2]]
+            live.update(operands)
+            needed.append((inner, operands))
+    return needed[::-1]
+
+
+def _static_test(condition: SSAValue, point: Sequence[Dim]) -> bool | None:
+    test = producer(condition, "arith.cmpi")
+    index = producer(test.operands[0], "linalg.index") if test and predicate_of(test) == "eq" else None
+    if test is None or index is None:
+        return None
+    coordinate, constant = point[get(index, "dim")], constant_int(test.operands[1])
+    return coordinate == constant if isinstance(coordinate, int) and constant is not None else None
+
+
 @dataclass(frozen=True)
 class Lanes:
     emit: Emitter
@@ -99,22 +121,27 @@ class Lanes:
     ) -> SSAValue:
         """A value of the body at `point`. `given` has the elements of some operands, by position."""
         values: dict[SSAValue, Value] = {}
-        for position, (argument, access) in enumerate(zip(op.body.args, (*op.inputs, *op.outputs))):
-            if argument.first_use:
-                is_array = is_memref(access.value.type)
-                found = given.get(position) or (self.load(access.at(point)) if is_array else access.value)
-                values[argument] = symbol(found) if argument.type == INDEX else found
+        positions: dict[SSAValue, int] = {argument: position for position, argument in enumerate(op.body.args)}
 
         def value_of(value: SSAValue) -> Value:
+            """Operands are loaded where they are first used, which keeps fewer of them in registers at once."""
+            if value not in values and value in positions:
+                access = (*op.inputs, *op.outputs)[positions[value]]
+                found = given.get(positions[value]) or access.value
+                found = self.load(access.at(point)) if is_memref(found.type) else found
+                values[value] = symbol(found) if value.type == INDEX else found
             return values[value] if value in values else dim_of(value) if value.type == INDEX else value
 
-        for inner in op.body.ops:
-            if wanted in values or inner is op.body.last_op:
-                break
-            is_index = inner.name == "linalg.index"
-            result = point[get(inner, "dim")] if is_index else self._apply(inner, list(map(value_of, inner.operands)))
-            is_opaque = inner.results[0].type == INDEX and isinstance(result, SSAValue)
-            values[inner.results[0]] = symbol(result) if is_opaque and isinstance(result, SSAValue) else result
+        for inner, operands in _needed_ops(op, point, wanted):
+            result: Value
+            if inner.name == "linalg.index":
+                result = point[get(inner, "dim")]
+            elif len(operands) < len(inner.operands):
+                result = value_of(operands[0])
+            else:
+                result = self._apply(inner, list(map(value_of, operands)))
+            is_index = inner.results[0].type == INDEX
+            values[inner.results[0]] = symbol(result) if is_index and isinstance(result, SSAValue) else result
         return self.widened(self._materialized(value_of(wanted)))
 
     def _apply(self, op: Operation, operands: list[Value]) -> Value:

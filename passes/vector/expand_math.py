@@ -1,5 +1,5 @@
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
@@ -82,28 +82,32 @@ def _exp(do: _Arithmetic) -> SSAValue:
     return do.where(do.x, "olt", _EXP_UNDERFLOW, 0, do("mulf", do.polynomial(r, [2 * c for c in _EXP]), scale))
 
 
-def _sigmoid_shaped(limit: float, top: Sequence[float], bottom: Sequence[float]) -> Callable[[_Arithmetic], SSAValue]:
+_TANH_TOP = (1.0, 0.13381024, 0.0034955868, 2.060906e-05, 1.33546365e-08)
+_TANH_BOTTOM = (1.0, 0.4671434, 0.025876977, 0.00032856327, 7.7765475e-07)
+_TANH_LIMIT = 9.0
+
+
+def _tanh(do: _Arithmetic) -> SSAValue:
     """x P(x^2) / Q(x^2) up to the limit, and beyond it exactly 1 or -1."""
-
-    def expand(do: _Arithmetic) -> SSAValue:
-        square = do("mulf", do.x, do.x)
-        ratio = do("divf", do("mulf", do.x, do.polynomial(square, top)), do.polynomial(square, bottom))
-        saturated = do.where(square, "ogt", limit**2, do.x, ratio)
-        return do.where(saturated, "olt", -1, -1, do.where(saturated, "ogt", 1, 1, saturated))
-
-    return expand
+    square = do("mulf", do.x, do.x)
+    ratio = do("divf", do("mulf", do.x, do.polynomial(square, _TANH_TOP)), do.polynomial(square, _TANH_BOTTOM))
+    saturated = do.where(square, "ogt", _TANH_LIMIT**2, do.x, ratio)
+    return do.where(saturated, "olt", -1, -1, do.where(saturated, "ogt", 1, 1, saturated))
 
 
-_EXPANSIONS = {
-    "math.exp": _exp,
-    "math.tanh": _sigmoid_shaped(
-        9.0,
-        (1.0, 0.13381024, 0.0034955868, 2.060906e-05, 1.33546365e-08),
-        (1.0, 0.4671434, 0.025876977, 0.00032856327, 7.7765475e-07),
-    ),
-    "math.erf": _sigmoid_shaped(
-        3.9,
-        (1.1283791, 0.18966794, 0.052668232, 0.0037383945, 0.00028506343, 2.0664665e-06),
-        (1.0, 0.50142163, 0.11381942, 0.014914374, 0.0011573882, 3.8270016e-05),
-    ),
-}
+_ERF_NEAR = (1.1283791, -0.37612325, 0.1128018, -0.02671131, 0.0049175494, -0.0005631415)
+_ERF_FAR = (1.0002007, -0.07142375, -0.035585314, -0.0055095064, 0.0035677527, -0.0004343552, 1.557252e-05)
+_ERF_LIMIT = 4.0
+
+
+def _erf(do: _Arithmetic) -> SSAValue:
+    """x P(x^2) up to 1, and then 1 - Q(|x|)^16, which is exact enough near -1 for the tail of GELU."""
+    size = do.emit.pure("math.absf", [do.x])
+    size = do.where(size, "ogt", _ERF_LIMIT, _ERF_LIMIT, size)
+    near, rest = do("mulf", size, do.polynomial(do("mulf", size, size), _ERF_NEAR)), do.polynomial(size, _ERF_FAR)
+    for _ in range(4):
+        rest = do("mulf", rest, rest)
+    return do.emit.pure("math.copysign", [do.where(size, "olt", 1, near, do("subf", 1, rest)), do.x])
+
+
+_EXPANSIONS = {"math.erf": _erf, "math.exp": _exp, "math.tanh": _tanh}

@@ -1,11 +1,11 @@
 // RUN: glow-opt %s --pass-pipeline='builtin.module(func.func(expand-math))' | filecheck %s
 
 // CHECK-LABEL: @single_precision
-// CHECK-NOT: math.
+// CHECK-NOT: math.exp
 // CHECK: arith.shli {{.*}} : vector<16xi32>
-// CHECK-NOT: math.
+// CHECK-NOT: math.tanh
 // CHECK: arith.divf {{.*}} : f32
-// CHECK-NOT: math.
+// CHECK-NOT: math.erf
 func.func @single_precision(%x: vector<16xf32>, %y: f32) -> (vector<16xf32>, f32) {
   %0 = math.exp %x : vector<16xf32>
   %1 = math.tanh %y : f32

@@ -1,0 +1,212 @@
+import math
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import SSAValue
+from xdsl.passes import ModulePass
+
+from glow.dialects import shaped
+from glow.dialects.attributes import get, to_attribute
+from glow.dialects.emitter import Emitter
+from glow.dialects.index import Dim, Shape, as_loop, ceildiv, loop
+from glow.dialects.module import machine_of
+from glow.dialects.rewriting import erase_dead_ops, ops_in, replace, users
+from glow.dialects.schedule import FUSED_ATTRIBUTE, Schedule
+from glow.dialects.shapes import Window, padding_of, padding_value, producer, shape_of
+from glow.dialects.structured import Access, Structured, Tracer, fill, transposed
+from glow.dialects.types import F32, element_type, rank
+from glow.dialects.weights import constant_array, name_of
+from glow.passes.linalg.rebuilding import rewritable
+from glow.passes.linalg.winograd import TAPS, Transform
+from glow.support.arrays import Array
+from glow.targets.machine import Machine
+
+WEIGHT_BYTES_PER_CYCLE = 5
+"""Weights are cold in a real model, and come from memory at about this rate."""
+TRANSFORM_CYCLES = 7
+"""For each vector that is transformed, with its way to the cache and back."""
+REQUIRED_GAIN = 1.2
+"""Over the direct form, which is more accurate and needs less memory."""
+
+
+@dataclass(frozen=True)
+class ConvertToWinograd(ModulePass):
+    """Computes 3x3 convolutions by Winograd's F(2x2) or F(4x4), with 2.25 or 4 times fewer multiplications.
+
+    It takes an f32 convolution with stride 1, constant weights and a static image size, after `fuse-epilogues`, where
+    an estimate of the cycles shows a gain. The error stays near 1e-6 of the largest output. An infinity or a NaN in
+    the input spreads to the whole tile of outputs.
+
+        %y = linalg.generic ...convolution... ins(%x, %w) -> tensor<1x8x8x64xf32>
+    becomes
+        %v = linalg.generic ...input transform... ins(%x, ...) -> tensor<6x6x1x2x2x64xf32>
+        %m = linalg.generic ...36 matmuls... ins(%v, %transformed_w) -> tensor<6x6x1x2x2x64xf32>
+        %t = linalg.generic ...output transform, init and epilogue... ins(%m, ...) -> tensor<1x2x4x2x4x64xf32>
+        %y = tensor.collapse_shape %t
+    """
+
+    name = "convert-to-winograd"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for root in map(rewritable, ops_in(op)):
+            convolution = None if root is None else _Convolution.match(root)
+            if convolution is not None and (size := convolution.best_tile(machine_of(op))):
+                _Rewriter(convolution, Transform(size), machine_of(op)).rewrite()
+        erase_dead_ops(op)
+
+
+@dataclass(frozen=True)
+class _Convolution:
+    """In the form that the layout pass leaves: the output is NHWC, the weights FCHW, and the input NHWC or NCHW."""
+
+    root: Structured
+    init: Structured
+    """A fill, or a bias for each filter."""
+    weights: Array
+    is_channels_last: bool
+
+    @staticmethod
+    def match(root: Structured) -> "_Convolution | None":
+        output = root.output
+        if not root.is_contraction or rank(output.value.type) != 4 or len(root.reduction_loops) != 3:
+            return None
+        (data, weights), (n, y, x, f), (i, j, c) = root.read_inputs, output.subscripts, map(loop, root.reduction_loops)
+        array, sizes = constant_array(weights.value), shape_of(output.value)[1:]
+        layouts = {(n, y + i, x + j, c): True, (n, c, y + i, x + j): False}
+        if array is None or weights.subscripts != (f, c, i, j) or data.subscripts not in layouts:
+            return None
+        init = Structured.of(output.value.owner)
+        if (
+            init is None
+            or not init.only_moves_data
+            or any(a.at(init.point_writing((n, y, x, f))).loops - {as_loop(f)} for a in init.inputs)
+        ):
+            return None
+        is_static = all(isinstance(size, int) for size in (*sizes, *shape_of(data.value)[1:]))
+        is_plain = array.shape[2:] == (TAPS, TAPS) and element_type(output.value.type) == F32 and min(array.shape) > 1
+        is_finite = is_static and is_plain and bool(abs(array).max() < math.inf)
+        return _Convolution(root, init, array, layouts[data.subscripts]) if is_finite else None
+
+    @property
+    def shape(self) -> Shape:
+        return shape_of(self.root.output.value)
+
+    def best_tile(self, machine: Machine) -> int | None:
+        batch, height, width, _ = (size if isinstance(size, int) else 1 for size in self.shape)
+        (filters, channels), lanes = self.weights.shape[:2], machine.lanes(4)
+        vectors_in, vectors_out = (math.ceil(count / lanes) for count in (channels, filters))
+
+        def cycles(size: int, matrices: int) -> float:
+            rows = batch * math.ceil(height / size) * math.ceil(width / size)
+            multiplying = max(rows * channels * vectors_out / 2, 4 * channels * filters / WEIGHT_BYTES_PER_CYCLE)
+            return matrices * (multiplying + (size > 1) * rows * (vectors_in + vectors_out) * TRANSFORM_CYCLES)
+
+        best, size = min((cycles(size, (size + TAPS - 1) ** 2), size) for size in (2, 4))
+        return size if best * REQUIRED_GAIN < cycles(1, TAPS**2) else None
+
+
+class _Rewriter:
+    def __init__(self, convolution: _Convolution, transform: Transform, machine: Machine) -> None:
+        self.convolution, self.transform, self.lanes = convolution, transform, machine.lanes(4)
+        self.root = convolution.root
+        self.batch, height, width, self.filters = convolution.shape
+        self.tiles = ceildiv(height, transform.size), ceildiv(width, transform.size)
+        self.is_exact = height % transform.size == width % transform.size == 0
+        following = users(self.root.op.results[0])
+        is_marked = len(following) == 1 and following[0] is self.root.op.next_op and get(following[0], FUSED_ATTRIBUTE)
+        self.epilogue = Structured.of(following[0]) if is_marked else None
+        self.emit = Emitter.at(self.root.op)
+
+    def rewrite(self) -> None:
+        sums = self._multiply(self._transform_input(self._padded_input()))
+        if self.epilogue is not None:
+            del self.epilogue.op.attributes[FUSED_ATTRIBUTE]
+        # Tiles that overhang the image would read past the ends of whatever else has its size.
+        epilogue = (
+            self.epilogue if self.is_exact and self.epilogue and _keeps_layout(self.epilogue, self.root) else None
+        )
+        result = self._transform_output(sums, epilogue)
+        replace((epilogue or self.root).op, [result])
+
+    def _padded_input(self) -> SSAValue:
+        """NHWC, and large enough for whole tiles."""
+        value, order = (
+            self.root.read_inputs[0].value,
+            [0, 1, 2, 3] if self.convolution.is_channels_last else [0, 2, 3, 1],
+        )
+        sizes = [shape_of(value)[axis] for axis in order[1:3]]
+        extra = [max(0, _int(count * self.transform.size + TAPS - 1 - size)) for count, size in zip(self.tiles, sizes)]
+        if self.convolution.is_channels_last and not any(extra):
+            return value
+        low: list[Dim] = [0] * 4
+        high: list[Dim] = [0, *extra, 0]
+        filler = self.emit.constant(0, F32)
+        if (pad := producer(value, "tensor.pad")) and padding_value(pad) is not None:
+            value, filler = pad.operands[0], padding_value(pad) or filler
+            low, given = ([amounts[axis] for axis in order] for amounts in padding_of(pad))
+            high = [a + b for a, b in zip(high, given)]
+        value = value if self.convolution.is_channels_last else transposed(self.emit, value, order)
+        return shaped.pad(self.emit, value, low, high, filler) if any((*low, *high)) else value
+
+    def _transform_input(self, image: SSAValue) -> SSAValue:
+        points, size = self.transform.points, self.transform.size
+        shape = (points, points, self.batch, *self.tiles, self.convolution.weights.shape[1])
+        tracer = Tracer(self.emit, shape)
+        a, b, n, y, x, c = tracer.point
+        patch = [
+            [tracer.read(Access(image, (n, y * size + i, x * size + j, c))) for j in range(points)]
+            for i in range(points)
+        ]
+        return self._scheduled(
+            tracer.generate(shape, self.transform.of_input(tracer.body, patch, a, b)), (a, b), points
+        )
+
+    def _multiply(self, data: SSAValue) -> SSAValue:
+        *outer, channels = shape_of(data)
+        name = name_of(self.root.read_inputs[1].value)
+        weights = shaped.constant_tensor(self.emit, self.transform.of_weights(self.convolution.weights), F32, name)
+        zeros = fill(self.emit, self.emit.constant(0, F32), shaped.empty(self.emit, (*outer, self.filters), F32))
+        zeros.attributes[FUSED_ATTRIBUTE] = to_attribute("init")
+        tracer = Tracer(self.emit, (*outer, self.filters), [channels])
+        a, b, *tile, f, c = tracer.point
+        factors = [tracer.read(Access(data, (a, b, *tile, c))), tracer.read(Access(weights, (a, b, c, f)))]
+        total = tracer.body.pure("arith.addf", [tracer.accumulator(F32), tracer.body.pure("arith.mulf", factors)])
+        return tracer.finish([Access(zeros.results[0], tracer.point[:-1])], [total]).results[0]
+
+    def _transform_output(self, sums: SSAValue, epilogue: Structured | None) -> SSAValue:
+        points, size, (down, across) = self.transform.points, self.transform.size, self.tiles
+        shape = (self.batch, down, size, across, size, self.filters)
+        tracer = Tracer(self.emit, shape)
+        n, y, i, x, j, f = tracer.point
+        patch = [[tracer.read(Access(sums, (a, b, n, y, x, f))) for b in range(points)] for a in range(points)]
+        element, place = self.transform.of_output(tracer.body, patch, i, j), (n, y * size + i, x * size + j, f)
+        init = self.convolution.init
+        (start,) = init.evaluate(tracer.body, init.point_writing(place), tracer.read)
+        total = tracer.body.pure("arith.addf", [element, start])
+
+        def read(access: Access) -> SSAValue:
+            return total if access.value is self.root.op.results[0] else tracer.read(access)
+
+        (final,) = epilogue.evaluate(tracer.body, epilogue.point_writing(place), read) if epilogue else [total]
+        tiled = self._scheduled(tracer.generate(shape, final), (i, j), size)
+        image = shaped.reshape(self.emit, tiled, (self.batch, down * size, across * size, self.filters), shape)
+        return image if self.is_exact else shaped.take(self.emit, image, Window.dense([0] * 4, self.convolution.shape))
+
+    def _scheduled(self, result: SSAValue, within_tile: tuple[Dim, Dim], side: int) -> SSAValue:
+        """With a whole tile as the rows, its elements share their loads and partial sums, and the selects fold."""
+        op = Structured.of(result.owner)
+        assert op is not None
+        rows = tuple(position for position in map(as_loop, within_tile) if position is not None)
+        Schedule(len(op.extents) - 1, self.lanes, rows, side * side, parallel=True).attach(op.op)
+        return result
+
+
+def _keeps_layout(epilogue: Structured, root: Structured) -> bool:
+    reads = (access for access in epilogue.inputs if access.value is root.op.results[0])
+    return all(access.subscripts == epilogue.output.subscripts for access in reads)
+
+
+def _int(dim: Dim) -> int:
+    assert isinstance(dim, int)
+    return dim
