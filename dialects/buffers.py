@@ -3,6 +3,7 @@
 from xdsl.ir import OpResult, SSAValue, Use
 from xdsl.traits import IsTerminator
 
+from glow.dialects.rewriting import READS
 from glow.dialects.structured import Structured
 from glow.dialects.types import is_memref
 
@@ -12,8 +13,6 @@ VIEWS = (
     *("memref.subview", "memref.cast", "memref.view", "memref.assume_alignment", "memref.extract_strided_metadata"),
 )
 """The first result of each of these is a view of its first operand."""
-
-READS = ("memref.load", "vector.load", "vector.maskedload", "vector.gather", "vector.transfer_read")
 
 FRESH_ATTRIBUTE = "glow.fresh_results"
 """On a call whose memref results are new allocations, which the caller owns."""

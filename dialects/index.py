@@ -170,6 +170,17 @@ def leaves(dim: Dim) -> Iterator[Atom]:
             yield atom
 
 
+def atom_count(dim: Dim) -> int:
+    """The length of an expression. A chain of ops can double it at each step, so whoever follows one needs a limit."""
+    count = 0
+    for atom in () if isinstance(dim, int) else dim.terms:
+        if isinstance(atom, Product):
+            count += sum(atom_count(variable(factor)) for factor in atom.factors)
+        else:
+            count += 1 + (atom_count(atom.lhs) + atom_count(atom.rhs) if isinstance(atom, Binary) else 0)
+    return count
+
+
 def loops_in(dims: Iterable[Dim]) -> set[int]:
     return {leaf.position for dim in dims for leaf in leaves(dim) if isinstance(leaf, Loop)}
 

@@ -9,9 +9,9 @@ from xdsl.rewriter import Rewriter
 from xdsl.traits import IsTerminator, is_side_effect_free
 
 from glow.dialects.attributes import get
-from glow.dialects.buffers import READS
 from glow.dialects.types import is_memref
 
+READS = ("memref.load", "vector.load", "vector.maskedload", "vector.gather", "vector.transfer_read")
 _ALLOCATIONS = {"memref.alloc", "memref.alloca"}
 
 

@@ -99,7 +99,7 @@ class _Convolution:
 
         def cycles(size: int, matrices: int) -> float:
             rows = batch * math.ceil(height / size) * math.ceil(width / size)
-            multiplying = max(rows * channels * vectors_out / 2, 4 * channels * filters / WEIGHT_BYTES_PER_CYCLE)
+            multiplying: float = max(rows * channels * vectors_out / 2, 4 * channels * filters / WEIGHT_BYTES_PER_CYCLE)
             return matrices * (multiplying + (size > 1) * rows * (vectors_in + vectors_out) * TRANSFORM_CYCLES)
 
         best, size = min((cycles(size, (size + TAPS - 1) ** 2), size) for size in (2, 4))

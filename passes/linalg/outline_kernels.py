@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import FunctionType, FusedLoc, ModuleOp, NoneAttr, SymbolRefAttr, UnitAttr
+from xdsl.dialects.builtin import ArrayAttr, FunctionType, FusedLoc, ModuleOp, NoneAttr, SymbolRefAttr, UnitAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 from xdsl.passes import ModulePass
@@ -106,7 +106,7 @@ def _outline(group: list[Operation], name: str) -> FuncOp:
     kernel.attributes[KERNEL_ATTRIBUTE] = UnitAttr()
     call = Emitter.at(last).op("func.call", arguments, last.result_types, callee=SymbolRefAttr(name))
     sources = tuple(dict.fromkeys(inner.location for op in group for inner in op.walk()))
-    kernel.location = call.location = sources[0] if len(sources) == 1 else FusedLoc(sources, NoneAttr())
+    kernel.location = call.location = sources[0] if len(sources) == 1 else FusedLoc(ArrayAttr(sources), NoneAttr())
     replace(last, call.results)
     for op in reversed(group[:-1]):
         replace(op)
