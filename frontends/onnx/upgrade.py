@@ -13,6 +13,7 @@ from glow.dialects.onnx.ops import NONE
 from glow.dialects.onnx.schemas import schema_of
 from glow.dialects.types import I1, I64, dtype_of, element_type, rank
 from glow.support.arrays import Array
+from glow.support.errors import ModelError
 
 OLDEST_OPSET = 7
 _DEPRECATED = sys.maxsize
@@ -46,7 +47,7 @@ def add_upgraded(node: Node, opset: int, graph: Graph) -> Sequence[SSAValue]:
     _move_attributes_to_inputs(node, graph)
     changed_in, adapter = _adapters.get(node.operator, (0, None))
     # What is malformed is left for the verifier to report.
-    has_data = any(node.inputs[:1]) and node.types
+    has_data = any(node.inputs[: 2 if node.operator == "Scan" else 1]) and node.types
     return adapter(node, graph) if adapter and opset < changed_in and has_data else graph.add(node)
 
 
@@ -188,3 +189,21 @@ def _resize(node: Node, graph: Graph) -> Sequence[SSAValue]:
 @_before(_DEPRECATED, "Scatter")
 def _scatter(node: Node, graph: Graph) -> Sequence[SSAValue]:
     return graph.add(replace(node, operator="ScatterElements"))
+
+
+@_before(9, "Scan")
+def _scan(node: Node, graph: Graph) -> Sequence[SSAValue]:
+    # This needs onnx, which is slow to import and which reading IR must do without.
+    from glow.frontends.onnx.batched_scan import one_of_the_batch
+
+    lengths, *given = node.inputs
+    inputs, scanned = [x for x in given if x is not None], node.attributes.pop("num_scan_inputs", None)
+    if len(inputs) < len(given) or scanned not in range(1, len(inputs) + 1) or NONE in node.types:
+        raise ModelError("a Scan of opset 8 needs all its inputs and outputs, and a num_scan_inputs that fits them")
+    node.attributes["scan_input_directions"] = node.attributes.pop("directions", None)
+    takes, gives = (
+        [dtype_of(element_type(type)) for type in types] for types in ([x.type for x in inputs], node.types)
+    )
+    body = one_of_the_batch(takes, gives, lengths is not None, scanned, node.attributes)
+    inputs += [] if lengths is None else [lengths]
+    return graph.add(Node("Scan", [*inputs], {"body": body, "num_scan_inputs": len(inputs)}, node.types))

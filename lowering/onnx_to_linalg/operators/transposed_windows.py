@@ -33,6 +33,9 @@ from glow.lowering.onnx_to_linalg.validation import require_rank
 from glow.support.errors import ModelError, UnsupportedError
 from glow.support.interface import format_shape
 
+MAX_PHASES = 2**20
+"""The product of the strides. Each phase is stored, whether or not the output is long enough to use it."""
+
 
 @dataclass(frozen=True)
 class _Spread:
@@ -142,6 +145,8 @@ def conv_transpose(
     if len(kernel) < count:
         raise UnsupportedError("needs the size of its kernel at compile time")
     pads, strides, dilations = window_attributes(x.shape, kernel, auto_pad, pads, strides, dilations)
+    if math.prod(strides) > MAX_PHASES:
+        raise UnsupportedError(f"is not supported with strides whose product is over {MAX_PHASES}")
     extra = output_padding or [0] * count
     if len(extra) != count or min(extra) < 0 or (output_shape and len(output_shape) not in (count, x.rank)):
         raise ModelError(f"has an output_padding or output_shape that does not fit shape {format_shape(x.shape)}")
