@@ -64,6 +64,13 @@ def require_at_least(a: Dim, b: Dim, message: str) -> None:
         learn_nonnegative(difference)
 
 
+def require_different(a: Dim, b: Dim, message: str) -> None:
+    if a == b:
+        raise ModelError(message)
+    if not is_different(a, b):
+        require(_compare("ne", a, b), message)
+
+
 def require(condition: SSAValue, message: str) -> None:
     if not any(condition in facts.conditions for facts in visible_facts()):
         site().check(condition, message)

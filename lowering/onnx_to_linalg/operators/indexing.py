@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 
-from glow.dialects.index import Dim, Shape, loop, loops_in, maximum
+from glow.dialects.index import Dim, Shape, loop, loops_in, maximum, minimum
 from glow.lowering.onnx_to_linalg.facts import is_at_least
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import BOOL, INT64, Operand, Scalar
@@ -54,22 +54,21 @@ def _lookup(x: Tensor, axis: int, indices: Tensor) -> tuple[Tensor, Lookup]:
 
     Indices that are all the same, or that count up like position ids, are not read: they become a slice.
     """
-    size = x.shape[axis]
-    formula = None if indices.size == 0 else indices.formula()
-    if formula is not None:
-        along = min(loops_in([formula]), default=None)
-        first, length = (formula, 1) if along is None else (formula - loop(along), indices.shape[along])
-        from_back = is_at_least(0, first + length) and is_at_least(-1, first) and is_at_least(first, -TOO_LARGE)
-        if not loops_in([first]) and (from_back or (is_at_least(first, 0) and _is_moderate(first))):
-            require_at_least(size, -first if from_back else first + length, _out_of_range(size))
-            return x.slice(
-                axis, first + size if from_back else first, length
-            ), lambda i: 0 if along is None else i[along]
-    return x, _checked(indices, size).__getitem__
-
-
-def _is_moderate(dim: Dim) -> bool:
-    return not isinstance(dim, int) or dim < TOO_LARGE
+    size, formula = x.shape[axis], None if indices.size == 0 else indices.formula()
+    if formula is None or abs(formula if isinstance(formula, int) else formula.constant) >= TOO_LARGE:
+        return x, _checked(indices, size).__getitem__
+    along = min(loops_in([formula]), default=None)
+    first, length = (formula, 1) if along is None else (formula - loop(along), indices.shape[along])
+    from_back = is_at_least(-1, first) and is_at_least(0, first + length)
+    if loops_in([first]) or not (from_back or is_at_least(first, 0)):
+        return x, _checked(indices, size).__getitem__
+    first, needed = (first + size, -first) if from_back else (first, first + length)
+    if not is_at_least(size, needed):
+        # No index is out of range if there are none.
+        reach = needed if needed == indices.size else needed * minimum(indices.size, 1)
+        require_at_least(size, reach, _out_of_range(size))
+        length = minimum(length, indices.size)
+    return x.slice(axis, first, length), lambda i: 0 if along is None else i[along]
 
 
 @lowers("Gather")

@@ -6,10 +6,10 @@ import numpy as np
 
 from glow.dialects.index import Dim, ceildiv, maximum, product
 from glow.lowering.onnx_to_linalg.axes import Axes
-from glow.lowering.onnx_to_linalg.facts import simplified
+from glow.lowering.onnx_to_linalg.facts import is_equal, simplified
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import INT64, Scalar
-from glow.lowering.onnx_to_linalg.sizes import TOO_LARGE, as_shape, as_size, if_equal, if_negative
+from glow.lowering.onnx_to_linalg.sizes import TOO_LARGE, as_shape, as_size, if_equal, require_different
 from glow.lowering.onnx_to_linalg.tensor import (
     Tensor,
     broadcast_shapes,
@@ -24,13 +24,8 @@ from glow.lowering.onnx_to_linalg.tensor import (
 )
 from glow.support.arrays import Array
 from glow.support.dtypes import dtype_numbered
-from glow.support.errors import ModelError, UnsupportedError
+from glow.support.errors import ModelError
 from glow.support.interface import format_shape
-
-
-def choose(dim: Dim, predicate: str, other: Dim, chosen: Dim, otherwise: Dim) -> Dim:
-    """Decides between two dims by the predicate `eq` or `slt`."""
-    return if_equal(dim, other, chosen, otherwise) if predicate == "eq" else if_negative(dim - other, chosen, otherwise)
 
 
 def sizes_in(shape: Tensor) -> list[Dim]:
@@ -86,9 +81,10 @@ def flatten(x: Tensor, *, axis: int) -> Tensor:
 def squeeze(x: Tensor, axes: Tensor | None) -> Tensor:
     given = [] if axes is None else axes.dims()
     if not given:
-        if len(x.static_shape) < x.rank:
-            raise UnsupportedError("needs axes, or a static shape, for its result to have a known rank")
-        given = [axis for axis, size in enumerate(x.shape) if size == 1]
+        given = [axis for axis, size in enumerate(x.shape) if is_equal(size, 1)]
+        for size in x.shape:
+            if not is_equal(size, 1):
+                require_different(size, 1, "needs axes to squeeze a size that is not static, since ranks are")
     dropped = Axes.of(given, x.rank)
     for size in dropped.pick(x.shape):
         require_equal(size, 1, f"cannot squeeze an axis of shape {format_shape(x.shape)} whose size is not 1")

@@ -6,7 +6,7 @@ from glow.dialects.index import Dim, ceildiv, maximum, minimum
 from glow.lowering.onnx_to_linalg.axes import Axes
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import Scalar
-from glow.lowering.onnx_to_linalg.sizes import TOO_LARGE, as_shape, as_size, compact, if_equal, if_negative
+from glow.lowering.onnx_to_linalg.sizes import TOO_LARGE, as_shape, as_size, compact, if_negative, require_different
 from glow.lowering.onnx_to_linalg.tensor import Tensor, concatenate, generate, require_at_least, require_equal
 from glow.support.errors import ModelError, UnsupportedError
 from glow.support.interface import format_shape
@@ -21,7 +21,7 @@ def slice_(x: Tensor, starts: Tensor, ends: Tensor, axes: Tensor | None, steps: 
     sliced = Axes.of(range(len(firsts)) if axes is None else axes.dims(), x.rank).distinct()
     strides = [1] * len(firsts) if steps is None else steps.dims()
     for step in strides:
-        require_equal(if_equal(step, 0, 1, 0), 0, "has a step of 0")
+        require_different(step, 0, "has a step of 0")
     per_axis = zip(sliced.spread(firsts, 0), sliced.spread(ends.dims(), TOO_LARGE), sliced.spread(strides, 1))
     shape: list[Dim] = []
     walks: list[tuple[Dim, Dim]] = []
