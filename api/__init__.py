@@ -10,16 +10,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from glow import onnx_backend, operators
     from glow.compiler import compile
     from glow.runtime.executable import Executable, load
+    from glow.session import InferenceSession
     from glow.support.errors import GlowError
     from glow.support.interface import TensorInfo
 
-__all__ = ["Executable", "GlowError", "TensorInfo", "compile", "load"]
+__all__ = ["Executable", "GlowError", "InferenceSession", "TensorInfo", "compile", "load", "onnx_backend", "operators"]
+
+_MODULES = ("onnx_backend", "operators")
 
 _HOMES = {
     "Executable": ("glow.runtime.executable", "Executable"),
     "GlowError": ("glow.support.errors", "GlowError"),
+    "InferenceSession": ("glow.session", "InferenceSession"),
     "TensorInfo": ("glow.support.interface", "TensorInfo"),
     "__version__": ("glow.support.version", "VERSION"),
     "compile": ("glow.compiler", "compile"),
@@ -28,6 +33,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name in _MODULES:
+        return import_module(f"glow.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'glow' has no attribute '{name}'")
     module, member = _HOMES[name]
@@ -35,4 +42,4 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_HOMES, *_MODULES})
