@@ -22,7 +22,7 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 from glow.dialects.attributes import int_array, integer
 from glow.dialects.context import op_class
 from glow.dialects.extensions.common import FLOAT_PREDICATES, INTEGER_PREDICATES
-from glow.dialects.index import Atom, Binary, Dim, Product, Size, Symbol, is_nonnegative, symbol
+from glow.dialects.index import Atom, Binary, Dim, Product, Size, Symbol, is_nonnegative, maximum, symbol
 from glow.dialects.shapes import constant_int
 from glow.dialects.types import (
     I1,
@@ -69,6 +69,7 @@ class Emitter:
         self.block, self.location, self.before = block, location, before
         self.parent: Self | None = None
         self._known: dict[Hashable, SSAValue] = {}
+        self._positive: set[SSAValue] = set()
 
     @classmethod
     def at(cls, op: Operation) -> Self:
@@ -83,7 +84,7 @@ class Emitter:
     def nested(self, argument_types: Sequence[Attribute] = ()) -> Self:
         """An emitter for the body of an op that this one is about to create."""
         child = type(self)(Block(arg_types=argument_types), self.location)
-        child.parent = self
+        child.parent, child._positive = self, self._positive
         return child
 
     def insert(self, op: Operation) -> Operation:
@@ -116,14 +117,18 @@ class Emitter:
     def pure(self, name: str, operands: Values, type: Attribute | None = None, /, **properties: Attribute) -> SSAValue:
         """The result of an op without effects. Its type is by default that of its last operand."""
         type = type or operands[-1].type
-        may_trap = name.partition(".")[2] in _DIVISIONS and constant_int(operands[1]) in (None, 0, -1)
-        home = self if may_trap else self._home(operands)
+        is_safe = name.partition(".")[2] not in _DIVISIONS or self._is_safe_divisor(operands[1])
+        home = self._home(operands) if is_safe else self
         key = (name, *operands, type, *properties.values())
         if key not in home._known:
             home.location, kept = self.location, home.location
             home._known[key] = home.value(name, operands, type, **properties)
             home.location = kept
         return home._known[key]
+
+    def _is_safe_divisor(self, value: SSAValue) -> bool:
+        """Whether dividing by it cannot trap, so that the division may move out of a loop or a branch."""
+        return value in self._positive or constant_int(value) not in (None, 0, -1)
 
     def _home(self, operands: Values) -> Self:
         blocks = [value.op.parent if isinstance(value, OpResult) else value.owner for value in operands]
@@ -188,9 +193,11 @@ class Emitter:
         raise AssertionError(f"{atom} has no value outside of its loop")
 
     def _division(self, atom: Binary) -> SSAValue:
-        lhs, rhs = self.indices((atom.lhs, atom.rhs))
-        if not isinstance(atom.rhs, int):
-            # A size may be 0. Nothing then uses the quotient, but computing it must not trap.
+        # A size may be 0. Nothing then uses the quotient, but computing it must not trap.
+        lhs, rhs = self.indices((atom.lhs, maximum(atom.rhs, 1) if is_nonnegative(atom.rhs) else atom.rhs))
+        if is_nonnegative(atom.rhs):
+            self._positive.add(rhs)
+        else:
             rhs = self.select(self.compare("eq", rhs, self.index(0)), self.index(1), rhs)
         if is_nonnegative(atom.lhs) and is_nonnegative(atom.rhs):
             return self.pure("arith.divui" if atom.kind == "floordiv" else "arith.remui", (lhs, rhs))

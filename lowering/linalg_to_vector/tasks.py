@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from glow.dialects.emitter import Emitter, Values, segment_sizes
-from glow.dialects.index import Dim, ceildiv, delinearize, minimum, product, symbol
+from glow.dialects.index import Dim, ceildiv, delinearize, maximum, minimum, product, symbol
 from glow.dialects.rewriting import replace
 from glow.dialects.schedule import Schedule
 from glow.dialects.types import INDEX, element_bytes
@@ -116,7 +116,7 @@ class _TaskLoops:
         height, rows = product(self.row_extents), self.schedule.rows
         position = tile * rows + row
         always_exists = row == 0 or (isinstance(height, int) and row <= (height - 1) % rows)
-        clamped = position if always_exists else minimum(position, height - 1)
+        clamped = position if always_exists else minimum(position, maximum(height - 1, 0))
         return dict(zip(self.schedule.row_loops, delinearize(clamped, self.row_extents)))
 
 

@@ -13,8 +13,8 @@ from glow.dialects.weights import constant_attribute
 from glow.passes.linalg.rebuilding import channel_loop, inner_loop
 from glow.targets.machine import Machine
 
-ASSUMED_EXTENT = 120
-"""Stands in for a dynamic size when costs are compared."""
+ASSUMED_EXTENT = 192
+"""Stands in for a dynamic size when costs are compared. Like most real sizes, the usual tiles divide it."""
 PARALLEL_POINTS = 32_768
 """With less work than this, handing tasks to other threads costs more than it saves."""
 TASK_ELEMENTS = 4096
