@@ -14,6 +14,7 @@ FOLDERS = {
     "linalg": (
         "choose-schedules",
         "convert-to-channels-last",
+        "convert-to-winograd",
         "fold-reshapes",
         "fuse-elementwise",
         "fuse-epilogues",

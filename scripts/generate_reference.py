@@ -9,7 +9,8 @@ from xdsl.passes import ModulePass
 
 from glow.backends.registry import PIPELINES
 from glow.passes.base import FunctionPass, OperationPass, Pipeline
-from glow.passes.pipeline_parser import options_of
+from glow.passes.manager import passes_in
+from glow.passes.pipeline_parser import options_of, parse_pipeline
 from glow.passes.reference import description_of, usage_of
 from glow.passes.registry import FOLDERS, PASSES
 
@@ -40,7 +41,7 @@ def _pipelines() -> Iterator[str]:
         kind = load()
         assert issubclass(kind, Pipeline)
         names = [step.name for step in kind().passes()]
-        plain = {step.name for step in kind(opt_level=0).passes()}
+        plain = {step.name for step in passes_in(parse_pipeline(f"{kind.name}{{opt-level=0}}", PIPELINES))}
         links = [f"**[{name}](#{name})**" if name in plain else f"[{name}](#{name})" for name in names[done:]]
         rows.append(f"| `{usage_of(kind)}` | {description_of(kind)} | {', '.join(links)} |\n")
         done = len(names)
