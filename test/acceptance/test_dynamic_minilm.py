@@ -39,10 +39,10 @@ def test_agrees_with_onnx_runtime(executable, proto, shape):
 
 
 def test_bad_input_names_the_node_and_the_next_call_works(executable, proto):
-    with pytest.raises(GlowError, match="/embeddings/Add_1.*cannot broadcast"):
+    with pytest.raises(GlowError, match=r"/embeddings/Add_1.*cannot broadcast"):
         executable.run(tokens(1, 513))
     inputs = tokens(2, 5)
-    with pytest.raises(GlowError, match="word_embeddings/Gather.*out of range"):
+    with pytest.raises(GlowError, match=r"word_embeddings/Gather.*out of range"):
         executable.run(inputs | {"input_ids": np.full((2, 5), VOCABULARY)})
     assert_close(executable.run(inputs), reference(proto, inputs), 1e-4)
 

@@ -74,14 +74,17 @@ def test_slices_with_any_run_time_limits():
 
 @pytest.mark.parametrize("mode", ["constant", "reflect", "edge", "wrap"])
 def test_run_time_pads(mode):
-    graph = f'(float[a, b] x, int64[2] pads, int64[1] axes) => (float[?, ?] y) {{ y = Pad <mode = "{mode}"> (x, pads, "", axes) }}'
+    graph = f"""(float[a, b] x, int64[2] pads, int64[1] axes) => (float[?, ?] y) {{
+        y = Pad <mode = "{mode}"> (x, pads, "", axes)
+    }}"""
     amounts = ((0, 0), (2, 1), (-1, 2), (1, -2))
     feeds = [{"x": normal(5, 6), "pads": ints(*pads), "axes": ints(axis)} for pads in amounts for axis in (0, -1)]
     check(model(graph), *feeds, levels=[2 if mode in ("constant", "edge") else 0])
 
 
 def test_sizes_that_may_or_may_not_be_one():
-    graph = """(float[a, 2, b] x, float[c, 2, d] y, float[e, b, 3] z) => (float[?, ?, ?] again, float[?, ?, ?] product) {
+    graph = """(float[a, 2, b] x, float[c, 2, d] y, float[e, b, 3] z)
+               => (float[?, ?, ?] again, float[?, ?, ?] product) {
         sum = Add(x, y)
         again = Mul(y, sum)
         product = MatMul(x, z)
@@ -167,7 +170,7 @@ def test_position_embeddings_are_a_slice_and_one_check(tmp_path):
     proto = model(graph, positions=np.arange(16)[None], table=normal(16, 4), zero=ints(0), one=ints(1))
     assert_affine(linalg_of(proto, tmp_path), ["add"])
     check(proto, {"x": normal(2, 1, 4)}, {"x": normal(1, 16, 4)}, levels=[2])
-    with pytest.raises(GlowError, match="add.*cannot broadcast"):
+    with pytest.raises(GlowError, match=r"add.*cannot broadcast"):
         build(proto).run({"x": normal(1, 17, 4)})
 
 
