@@ -25,3 +25,16 @@ class DescriptorField(IntEnum):
 
     DATA = 0
     SIZES = 1
+
+
+class RecyclerField(IntEnum):
+    """What follows the context if its allocator is the bundle's `glow_recycling_allocate` and `_release`."""
+
+    HOST_ALLOCATE = len(ContextField)
+    HOST_RELEASE = len(ContextField) + 1
+    COUNT = len(ContextField) + 2
+    """Set it to 0 after each run."""
+
+
+RECYCLING_CONTEXT_WORDS = 128
+"""With room for the recycler's lock and its table."""

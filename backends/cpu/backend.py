@@ -18,7 +18,7 @@ from glow.targets.abi import ENTRY_SYMBOL
 from glow.targets.backend import Bundle
 from glow.targets.machine import Machine, machine_named, usable_cores
 
-THREAD_POOL = Path(__file__).with_name("thread_pool.ll")
+SUPPORT_CODE = ("thread_pool.ll", "recycler.ll")
 
 
 class CpuBackend:
@@ -31,13 +31,13 @@ class CpuBackend:
             entry_function(module)
             raise IRError(f"the module lacks @{ENTRY_SYMBOL} or the attributes that convert-to-llvm writes")
         machine, weights = machine_of(module), _weights(memory)
-        objects = (*compile_modules(split_llvm_ir(module, usable_cores()), machine), _thread_pool(machine))
+        objects = (*compile_modules(split_llvm_ir(module, usable_cores()), machine), *_support_objects(machine))
         return Bundle("cpu", machine, interface, objects, weights, memory["state"], memory["scratch"])
 
 
 @cache
-def _thread_pool(machine: Machine) -> bytes:
-    return compile_modules([THREAD_POOL.read_text()], machine)[0]
+def _support_objects(machine: Machine) -> list[bytes]:
+    return [compile_modules([Path(__file__).with_name(name).read_text()], machine)[0] for name in SUPPORT_CODE]
 
 
 def _weights(memory: Any) -> Array:
