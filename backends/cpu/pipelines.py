@@ -20,6 +20,7 @@ OPTIMIZED = {
         "convert-to-channels-last",
         "fuse-elementwise",
         "fuse-epilogues",
+        "convert-to-winograd",
         "choose-schedules",
         "pack-weights",
         "outline-kernels",

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from oracle import check, model, normal
+from oracle import check, command, model, normal
 
 CONVOLUTIONS = {
     "padded": ((1, 8, 9, 11), (24, 8, 3, 3), "pads = [1, 1, 1, 1]"),
@@ -84,3 +86,33 @@ def test_symbolic_image_size():
     check(
         network(("N", 3, "H", "W")), *({"x": normal(*shape)} for shape in ((1, 3, 8, 8), (3, 3, 21, 5), (1, 3, 1, 40)))
     )
+
+
+WINOGRAD = {
+    # The input's shape, the filters, the padding, and the side of the transformed tiles.
+    "large_tiles": ((1, 64, 24, 28), 64, 1, 6),
+    "ragged_tiles": (("N", 48, 27, 30), 70, 1, 6),
+    "no_padding": ((1, 64, 30, 30), 64, 0, 6),
+    "small_tiles": ((1, 256, 14, 14), 200, 1, 4),
+}
+
+
+@pytest.mark.parametrize("name", WINOGRAD)
+def test_winograd(name, tmp_path):
+    """The first convolution reads NCHW. The second reads NHWC, and adds a residual if the sizes allow."""
+    shape, filters, pad, points = WINOGRAD[name]
+    proto = model(
+        f"""({declared(shape)} x) => (float[] y) {{
+            a = Conv <pads = {[pad] * 4}> (x, w1, b)
+            r = Relu(a)
+            c = Conv <pads = {[pad] * 4}> (r, w2)
+            y = Add(c, {"r" if pad else "c"})
+        }}""",
+        w1=normal(filters, shape[1], 3, 3) / 20,
+        w2=normal(filters, filters, 3, 3) / 20,
+        b=normal(filters),
+    )
+    (tmp_path / "m.onnx").write_bytes(proto.SerializeToString())
+    text = command("glow-opt", tmp_path / "m.onnx", "-p", "glow-to-linalg{cpu=skylake-avx512}").stdout
+    assert len(re.findall(f"func.call .* -> tensor<{points}x{points}x", text)) == 4
+    check(proto, {"x": normal(*(2 if size == "N" else size for size in shape))}, levels=[2])
