@@ -10,6 +10,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
+from typing import Any
 
 import numpy as np
 from xdsl.context import Context
@@ -22,7 +23,7 @@ from glow.dialects.remarks import listening
 from glow.dialects.rewriting import fingerprint
 from glow.passes.manager import Instrumentation
 from glow.runtime.executable import Executable
-from glow.runtime.feeds import random_inputs, typed_inputs
+from glow.runtime.feeds import named_arrays, random_inputs, typed_inputs
 from glow.support.arrays import Array
 from glow.support.dtypes import is_narrow_float, kind_of, limits
 from glow.support.errors import GlowError, NumericsError, RunError
@@ -50,7 +51,7 @@ class CheckNumerics(Instrumentation):
     tolerance: float = TOLERANCE
     checks: int = 0
     largest_error: float = 0
-    _inputs: list[Array] = field(default_factory=list)
+    _inputs: list[Any] = field(default_factory=list)
     _expected: dict[str, Array] = field(default_factory=dict)
     _limit: float | None = None
     _before: object = None
@@ -67,17 +68,18 @@ class CheckNumerics(Instrumentation):
         if not bundle.interface.outputs:
             raise NumericsError("it has no outputs")
         for size, limit in SEEDED_INPUTS:
-            feeds = random_inputs(infos, self.seed, size, limit) if self.given is None else self.given
+            arrays = random_inputs(infos, self.seed, size, limit) if self.given is None else self.given
+            feeds = typed_inputs(infos, arrays)
             start = time.monotonic()
             try:
-                outputs = _run_apart(bundle, typed_inputs(infos, feeds), None)
+                outputs = _run_apart(bundle, feeds, None)
             except RunError:
                 if self.given is not None or (size, limit) == SEEDED_INPUTS[-1]:
                     raise
             else:
                 self._limit = HANG_SECONDS + HANG_FACTOR * (time.monotonic() - start)
-                self._inputs = [feeds[info.name] for info in infos]
-                self._expected = {info.name: array for info, array in zip(bundle.interface.outputs, outputs)}
+                self._inputs = [feeds.get(info.name) for info in infos]
+                self._expected = named_arrays(bundle.interface.outputs, outputs)
                 return
 
     def before_pass(self, step: ModulePass, op: Operation) -> None:
@@ -91,12 +93,11 @@ class CheckNumerics(Instrumentation):
         assert isinstance(module, ModuleOp)
         try:
             bundle = self._compiled(module)
-            infos = bundle.interface.inputs
-            feeds = {info.name: array for info, array in zip(infos, self._inputs)}
-            outputs = _run_apart(bundle, typed_inputs(infos, feeds), self._limit)
+            feeds = {info.name: value for info, value in zip(bundle.interface.inputs, self._inputs)}
+            outputs = named_arrays(bundle.interface.outputs, _run_apart(bundle, feeds, self._limit))
         except GlowError as error:
             raise NumericsError(f"after the pass {step.name}, the module no longer runs: {error}") from None
-        if fault := self._fault(outputs):
+        if fault := self._fault(list(outputs.values())):
             raise NumericsError(f"the pass {step.name} changed the results: {fault}")
         self.checks += 1
 

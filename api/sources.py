@@ -99,7 +99,9 @@ def _pin(context: Context, module: ModuleOp, shapes: Shapes) -> None:
     interface = interface_of(module).pinned(shapes)
     write_interface(module, interface)
     if (entry := find_entry(module)) is not None:
-        for argument, info in zip(entry.args, interface.inputs):
+        # Below the onnx stage, a sequence or an optional is several arguments.
+        infos = (interface if len(entry.args) == len(interface.inputs) else interface.flattened).inputs
+        for argument, info in zip(entry.args, infos):
             users = (use.operation.name for use in argument.uses)
             if isinstance(argument.type, TensorType) and all(
                 name.startswith(("onnx.", "func.return")) for name in users

@@ -1,9 +1,11 @@
 """Arrays for a model's inputs and from its outputs: made up, read from a file, or written to one."""
 
+import itertools
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +19,10 @@ from glow.support.interface import TensorInfo, format_shape
 def random_inputs(
     infos: Sequence[TensorInfo], seed: int = 0, symbolic_size: int = 1, integer_limit: int = 2
 ) -> dict[str, Array]:
-    """Normal floats, and by default integers of 0 or 1, which are valid as token ids and as masks alike."""
+    """Normal floats, and by default integers of 0 or 1, which are valid as token ids and as masks alike.
+
+    A sequence gets one item, named as by `named_arrays`.
+    """
     generator, arrays = np.random.default_rng(seed), {}
     for info in infos:
         shape = [extent if isinstance(extent, int) else symbolic_size for extent in info.shape]
@@ -27,19 +32,36 @@ def random_inputs(
             values = generator.standard_normal(shape) if kind == "f" else generator.integers(0, limit, shape)
         except (MemoryError, ValueError):
             raise InputError(f"input '{info.name}' of shape {format_shape(shape)} does not fit in memory") from None
-        arrays[info.name] = np.asarray(values).astype(info.dtype)
+        arrays[f"{info.name}.0" if info.is_sequence else info.name] = np.asarray(values).astype(info.dtype)
     return arrays
 
 
-def typed_inputs(infos: Sequence[TensorInfo], arrays: Mapping[str, Array]) -> dict[str, Array]:
-    """An .npz file cannot name bfloat16 and the like, and holds them as raw bytes. These get their input's type."""
-    typed = dict(arrays)
+def typed_inputs(infos: Sequence[TensorInfo], arrays: Mapping[str, Array]) -> dict[str, Any]:
+    """What `Executable.run` takes, from arrays by the names that `named_arrays` gives them."""
+    inputs: dict[str, Any] = dict(arrays)
     for info in infos:
-        array = arrays.get(info.name)
-        is_raw = array is not None and array.dtype.type is np.void and array.dtype.names is None
-        if array is not None and is_raw and not _has_name(info.dtype) and array.itemsize == info.dtype.itemsize:
-            typed[info.name] = array.view(info.dtype)
-    return typed
+        if info.name in inputs:
+            inputs[info.name] = _typed(inputs[info.name], info.dtype)
+        elif info.is_sequence:
+            keys = itertools.takewhile(arrays.__contains__, (f"{info.name}.{n}" for n in itertools.count()))
+            items = [_typed(inputs.pop(key), info.dtype) for key in keys]
+            inputs[info.name] = items or (None if info.is_optional else [])
+    return inputs
+
+
+def _typed(array: Array, dtype: DType) -> Array:
+    """An .npz file cannot name bfloat16 and the like, and holds them as raw bytes."""
+    is_raw = array.dtype.type is np.void and array.dtype.names is None and array.itemsize == dtype.itemsize
+    return array.view(dtype) if is_raw and not _has_name(dtype) else array
+
+
+def named_arrays(infos: Sequence[TensorInfo], values: Sequence[Any]) -> dict[str, Array]:
+    """The items of a sequence are NAME.0, NAME.1 and so on, and an empty optional is left out."""
+    arrays: dict[str, Array] = {}
+    for info, value in zip(infos, values):
+        if value is not None:
+            arrays |= {f"{info.name}.{n}": x for n, x in enumerate(value)} if info.is_sequence else {info.name: value}
+    return arrays
 
 
 def read_arrays(path: Path) -> dict[str, Array]:

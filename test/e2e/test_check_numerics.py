@@ -1,9 +1,11 @@
 import re
 
 import numpy as np
+import onnx
 import pytest
 from opt_runner import PLUGIN, TENSORS, glow_opt, saved
 
+import oracle
 from glow import numerics
 
 
@@ -73,3 +75,18 @@ def test_code_that_hangs_is_stopped(tmp_path, monkeypatch):
     assert "after the pass loop-for-ever, the module no longer runs" in check(
         tmp_path, loop, "--loop-for-ever", status=1
     )
+
+
+def test_sequences_in_the_check_and_in_files(tmp_path):
+    model = oracle.model(
+        "(seq(float[2]) s, float[2] x) => (seq(float[2]) y) { z = Add(x, x)  y = SequenceInsert(s, z) }"
+    )
+    onnx.save(model, path := tmp_path / "model.onnx")
+    run = glow_opt(path, PLUGIN, "--check-numerics", "-p", "convert-onnx-to-linalg,add-to-sub", status=1)
+    assert "the pass add-to-sub changed the results: output 'y.1'" in run.stderr
+    given = {"s.0": oracle.normal(2), "s.1": oracle.normal(2, seed=1), "x": oracle.normal(2, seed=2)}
+    np.savez(tmp_path / "in.npz", **given)
+    run = oracle.command("model-runner", path, "--inputs", tmp_path / "in.npz", "--outputs", tmp_path / "out.npz")
+    assert run.returncode == 0, run.stderr
+    expected = {"y.0": given["s.0"], "y.1": given["s.1"], "y.2": 2 * given["x"]}
+    np.testing.assert_equal(dict(np.load(tmp_path / "out.npz")), expected)
