@@ -33,12 +33,11 @@ from glow.dialects.attributes import get
 from glow.dialects.dense import parse_dense
 from glow.dialects.lexer import GlowLexer, check_nesting
 from glow.dialects.module import FORMAT_VERSION, VERSION_ATTRIBUTE, WEIGHTS_ATTRIBUTE
+from glow.dialects.onnx.schemas import operators
 from glow.dialects.types import is_static
 from glow.dialects.weights_file import read_weights
+from glow.support.diagnostics import Position
 from glow.support.errors import GlowError, IRError, suggestion
-
-SHOWN_COLUMNS = 100
-"""How much of a long line an error shows on each side of the fault."""
 
 
 _ALIAS_DEFINITION = re.compile(r"^[ \t]*(#[\w$.-]+)\s*=", re.MULTILINE)
@@ -67,7 +66,7 @@ class GlowParser(Parser):
         """The error points at the name, which has just been read, and not at what follows it."""
         if found := self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack):
             return found
-        known = [op.name for op in self.ctx.loaded_ops]
+        known = [*(op.name for op in self.ctx.loaded_ops), *(f"onnx.{operator}" for operator in operators())]
         start = max(self.lexer.input.content.rfind(name, 0, self.pos), 0)
         self.raise_error(f"the op '{name}' is not registered{suggestion(name, known)}", start, start + len(name))
 
@@ -192,9 +191,5 @@ def _with_source(span: Span[Any], message: str) -> str:
     """`file:line:column: message`, then the line and a caret."""
     text: str = span.input.content
     position = min(span.start, len(text))
-    start = text.rfind("\n", 0, position) + 1
-    line, column = text[start:].partition("\n")[0], position - start
-    skipped = max(0, column - SHOWN_COLUMNS)
-    shown = line[skipped : column + SHOWN_COLUMNS].rstrip()
-    where = f"{span.input.name}:{text.count(chr(10), 0, start) + 1}:{column + 1}"
-    return f"{where}: {message}\n{shown}\n{' ' * (column - skipped)}^"
+    line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
+    return Position(span.input.name, line, column).quoted(message, text)

@@ -8,11 +8,10 @@ import onnx
 
 from glow.dialects.onnx.schemas import pinned_opset, schema_of
 from glow.frontends.onnx.graph import subgraphs
+from glow.frontends.onnx.upgrade import old_defaults
 
 OLDEST_EXPORTED_OPSET = 21
 """Since this one, operators have gained attributes, inputs and types, but have kept their form."""
-_OLD_HAMMING = {"alpha": float(np.float32(25 / 46)), "beta": float(np.float32(21 / 46))}
-"""The coefficients that HammingWindow had before they became attributes, with other defaults."""
 
 
 def use_oldest_opset(model: onnx.ModelProto, types: Mapping[str, onnx.TypeProto]) -> None:
@@ -68,7 +67,8 @@ def _holds(opset: int, node: onnx.NodeProto, types: Mapping[str, onnx.TypeProto]
         default = _value(attribute.default_value)
         if name not in schema.attributes:
             # A newer attribute can be left out only if it asks for what the operator always did.
-            if values[name] != (_OLD_HAMMING[name] if node.op_type == "HammingWindow" else default):
+            implied = old_defaults(node.op_type, opset).get(name, default)
+            if values[name] != (float(np.float32(implied)) if isinstance(implied, float) else implied):
                 return False
         elif name not in given and _value(schema.attributes[name].default_value) != default:
             return False

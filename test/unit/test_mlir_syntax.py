@@ -66,6 +66,8 @@ BAD = {
     "arrays": ("module attributes {a.b = " + "[" * 1_000_000, f"the limit is {MAX_NESTING}"),
     "types": ("func.func private @f(" + "tuple<" * 100_000, f"the limit is {MAX_NESTING}"),
     "string": ('module attributes {a.b = "' + "x" * 100_000, "no closing quote"),
+    "op": ("arith.adf\n\nreturn", r":1:1: the op 'arith.adf' is not registered; did you mean 'arith.addf'"),
+    "onnx_op": ('"onnx.Rleu"() : () -> ()', "did you mean 'onnx.Relu'"),
     "alias": ("%0 = arith.constant 1 : i32 loc(#a)", "undefined symbol alias '#a'"),
     "alias_cycle": ('%0 = arith.constant 1 : i32 loc(#a)\n#a = loc("x"(#a))', "nested too deeply"),
     "shape": ("%0 = arith.constant dense<[1, 2]> : tensor<3xi32>", "does not fit tensor<3xi32>"),
