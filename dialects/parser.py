@@ -39,7 +39,6 @@ from glow.dialects.weights_file import read_weights
 from glow.support.diagnostics import Position
 from glow.support.errors import GlowError, IRError, suggestion
 
-
 _ALIAS_DEFINITION = re.compile(r"^[ \t]*(#[\w$.-]+)\s*=", re.MULTILINE)
 
 

@@ -1,6 +1,7 @@
 """Upstream's mlir-opt accepts what every operator is lowered to, and Glow reads back what it prints."""
 
 import pytest
+from upstream import GENERIC, STAGES, mlir_opt, parsed
 
 from glow.backends.registry import all_passes
 from glow.dialects.context import new_context
@@ -10,7 +11,6 @@ from glow.passes.pipeline_parser import parse_pipeline
 from glow.sources import read_source
 from glow.support.errors import UnsupportedError
 from node_cases import all_cases
-from upstream import GENERIC, STAGES, mlir_opt, parsed
 
 
 def kind(case):
