@@ -1,6 +1,7 @@
 """Opset 8's Scan, whose inputs and outputs all have a batch axis in front, as one Scan inside another."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import onnx
@@ -20,7 +21,7 @@ class _Body:
         place.append(helper.make_tensor_value_info(next(self._names), code, None))
         return str(place[-1].name)
 
-    def add(self, operator: str, inputs: list[str], codes: list[int], **attributes: Any) -> list[str]:
+    def add(self, operator: str, inputs: list[str], codes: Sequence[int], **attributes: Any) -> list[str]:
         """`codes` are the element types of the results."""
         outputs = [self.value(code, self.graph.value_info) for code in codes]
         self.graph.node.append(helper.make_node(operator, inputs, outputs, **attributes))
