@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
 from xdsl.dialects.builtin import ModuleOp, UnrankedTensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
@@ -12,6 +11,7 @@ from xdsl.ir import Attribute, Operation
 from glow.dialects.attributes import get, to_attribute
 from glow.dialects.onnx.types import OptionalType, SequenceType, innermost, is_container
 from glow.dialects.types import dtype_of, element_type, signless_type, sizes
+from glow.support.dtypes import dtype_named
 from glow.support.errors import IRError, PipelineError
 from glow.support.interface import TRAITS, Extent, Interface, TensorInfo
 from glow.targets.machine import Machine, machine_named
@@ -72,7 +72,7 @@ def read_interface(module: ModuleOp) -> Interface | None:
 
     def info(entry: dict[str, Any]) -> TensorInfo:
         shape = tuple(None if extent == "?" else extent for extent in entry["shape"])
-        return TensorInfo(entry["name"], np.dtype(entry["type"]), shape, *(name in entry for name in TRAITS))
+        return TensorInfo(entry["name"], dtype_named(entry["type"]), shape, *(name in entry for name in TRAITS))
 
     try:
         return Interface(tuple(map(info, stored["inputs"])), tuple(map(info, stored["outputs"])))

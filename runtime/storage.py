@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from glow.support.arrays import Array
+from glow.support.dtypes import dtype_named
 from glow.support.errors import BundleError
 from glow.support.files import read_bytes, temporary_beside
 from glow.support.interface import TRAITS, Interface, TensorInfo
@@ -120,7 +121,7 @@ def _encode(info: TensorInfo) -> dict[str, object]:
 
 def _decode(entry: Any) -> TensorInfo:
     return TensorInfo(
-        entry["name"], np.dtype(entry["dtype"]), tuple(entry["shape"]), *(name in entry for name in TRAITS)
+        entry["name"], dtype_named(entry["dtype"]), tuple(entry["shape"]), *(name in entry for name in TRAITS)
     )
 
 

@@ -15,6 +15,10 @@ from glow.support.errors import ModelError, UnsupportedError
 from glow.support.interface import format_shape
 
 
+class RankMismatchError(UnsupportedError):
+    """Two paths give a tensor different ranks."""
+
+
 @dataclass(frozen=True)
 class Form:
     """Of a tensor, or of the tensors in a sequence or an optional."""
@@ -54,7 +58,7 @@ class Form:
             shape = None
         else:
             shapes = " or ".join(format_shape(form.shape or ()) for form in (self, other))
-            raise UnsupportedError(
+            raise RankMismatchError(
                 f"has a value whose rank depends on the path taken, with shape {shapes}; "
                 "if the inputs' shapes decide that, pin them"
             )

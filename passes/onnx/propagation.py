@@ -1,8 +1,11 @@
 """Finds the shapes of onnx ops by running their definitions, into a block that is then thrown away."""
 
 import dataclasses
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import takewhile
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -15,10 +18,12 @@ from glow.dialects.onnx.ops import NONE, ConstantOp, OnnxOp
 from glow.dialects.rewriting import blocks_in, free_values, ops_in, replace, retype, update_signature
 from glow.dialects.weights import elements_attribute, name_of
 from glow.lowering.onnx_to_linalg.control import known_truth
+from glow.lowering.onnx_to_linalg.forms import Form, RankMismatchError
 from glow.lowering.onnx_to_linalg.graph import GraphLowering
 from glow.lowering.onnx_to_linalg.site import building_at
 from glow.lowering.onnx_to_linalg.tensor import Tensor
 from glow.lowering.onnx_to_linalg.values import form_of
+from glow.passes.onnx.sinking import sink_users
 from glow.support.arrays import Array
 from glow.support.errors import GlowError, ModelError, UnsupportedError
 from glow.support.interface import Interface
@@ -51,6 +56,12 @@ def propagate(function: FuncOp, fold: Fold | None = None) -> None:
             write_interface(module, Interface(interface.inputs, outputs))
 
 
+def _yield_count(op: Operation) -> int | None:
+    """None if the branches disagree."""
+    counts = {len(terminator.operands) for region in op.regions if (terminator := region.block.last_op)}
+    return counts.pop() if len(counts) == 1 else None
+
+
 @dataclass(frozen=True)
 class _Propagation:
     fold: Fold | None
@@ -70,22 +81,51 @@ class _Propagation:
                 continue
             # A definition may need the constants that its subgraphs compute from captured values.
             for region in op.regions:
-                self._visit_subgraph(region.block, graph, None)
-            is_known = not self.unknown or self.unknown.isdisjoint(free_values([op]))
-            if not (is_known and (is_final or not op.regions) and self._visit_op(op, graph)) and graph.parent:
+                self._visit_subgraph(region.block, graph, None, is_final and not region.block.args)
+            if (is_final or not op.regions) and (not self.unknown or self.unknown.isdisjoint(free_values([op]))):
+                earlier = op.prev_op
+                try:
+                    self._visit_op(op, graph)
+                    continue
+                except RankMismatchError:
+                    if op.name == "onnx.If" and len(op.results) == _yield_count(op) and sink_users(op):
+                        waiting = list(takewhile(partial(operator.is_not, earlier), reversed(block.ops)))
+                        continue
+                    if self._retry_loop(op, graph):
+                        continue
+                except UnsupportedError:
+                    pass
+            if graph.parent:
                 self.unknown.update(op.results)
 
-    def _visit_subgraph(self, block: Block, graph: GraphLowering, types: Sequence[Attribute] | None) -> None:
+    def _visit_subgraph(
+        self, block: Block, graph: GraphLowering, types: Sequence[Attribute] | None, is_final: bool = True
+    ) -> None:
+        """Unless it is final, the ops in it that have subgraphs are not lowered, which would take exponential time."""
         for argument, type in zip(block.args, types or ()):
             retype(argument, type)
         within = _Propagation(self.fold, self.may_change, self.unknown | set(block.args if types is None else ()))
         place = dataclasses.replace(graph.site, outer=graph.site.outer.nested())
         try:
-            within.visit(block, GraphLowering(place, block, graph), is_final=types is not None)
+            within.visit(block, GraphLowering(place, block, graph), is_final)
         except ModelError:
             pass  # The op that holds the subgraph decides whether that is an error now, at run time or never.
         finally:
             place.outer.block.drop_all_references()
+
+    def _retry_loop(self, op: OnnxOp, graph: GraphLowering) -> bool:
+        """Mends the Ifs in a loop's body, knowing only the ranks of its arguments. Gives whether that helped."""
+        body = op.regions[0].block if op.regions else None
+        if body is None or not body.args or body not in graph.arguments:
+            return False
+        forms = map(Form.of_type, graph.arguments[body])
+        vague = (dataclasses.replace(x, shape=None if x.is_sequence else (None,) * len(x.shape or ())) for x in forms)
+        self._visit_subgraph(body, graph, [form.type for form in vague])
+        try:
+            self._visit_op(op, graph)
+        except UnsupportedError:
+            return False
+        return True
 
     def _inline_branch(self, op: OnnxOp, graph: GraphLowering) -> list[Operation] | None:
         """Gives the ops that took the place of an If."""
@@ -98,7 +138,7 @@ class _Propagation:
         except GlowError:
             return None
         *ops, terminator = op.regions[0 if truth else 1].block.ops
-        if truth is None or len(terminator.operands) != len(op.results) or not all(map(self._is_free, op.results)):
+        if truth is None or _yield_count(op) != len(op.results) or not all(map(self._is_free, op.results)):
             return None
         for inner in ops:
             inner.detach()
@@ -109,14 +149,10 @@ class _Propagation:
     def _is_free(self, result: SSAValue) -> bool:
         return all(use.operation.name.startswith(self.may_change) for use in result.uses)
 
-    def _visit_op(self, op: OnnxOp, graph: GraphLowering) -> bool:
-        """Gives whether its types were found."""
+    def _visit_op(self, op: OnnxOp, graph: GraphLowering) -> None:
         scratch = graph.site.outer.block
         last = scratch.last_op
-        try:
-            values = graph.lower(op)
-        except UnsupportedError:
-            return False
+        values = graph.lower(op)
         emitted, current = [], scratch.first_op if last is None else last.next_op
         while current is not None:
             emitted.append(current)
@@ -125,7 +161,7 @@ class _Propagation:
         with building_at(graph.site):
             arrays = self.fold(op, tensors, emitted) if self.fold and tensors == values and not op.regions else None
         for region in op.regions:
-            if (types := graph.arguments.pop(region.block, None)) is not None:
+            if types := graph.arguments.pop(region.block, None):
                 self._visit_subgraph(region.block, graph, types)
         for result, value in zip(op.results, values):
             if result.type != NONE and self._is_free(result):
@@ -133,7 +169,6 @@ class _Propagation:
                 graph.values[retype(result, form_of(value).type)] = value
         if arrays is not None:
             self._replace_by_constants(op, arrays)
-        return True
 
     def _replace_by_constants(self, op: OnnxOp, arrays: Sequence[Array]) -> None:
         constants = [ConstantOp.of(elements_attribute(array, name=name_of(*op.operands))) for array in arrays]
