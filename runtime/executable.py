@@ -17,7 +17,7 @@ from glow.support.arrays import Array, aligned_bytes
 from glow.support.errors import PipelineError, RunError
 from glow.support.files import PathLike
 from glow.support.interface import TensorInfo
-from glow.targets.abi import ContextField, DescriptorField
+from glow.targets.abi import RECYCLING_CONTEXT_WORDS, ContextField, DescriptorField, RecyclerField
 from glow.targets.backend import Bundle
 from glow.targets.machine import usable_cores
 
@@ -98,9 +98,11 @@ class _Session:
         self.outputs = [(info, info.is_static) for info in interface.outputs]
         self.input_descriptors = _Descriptors(interface.inputs)
         self.output_descriptors = _Descriptors(interface.outputs)
-        self.context = (ctypes.c_void_p * len(ContextField))()
-        self.context[ContextField.ALLOCATE] = self.allocator.allocate
-        self.context[ContextField.RELEASE] = self.allocator.release
+        self.context = (ctypes.c_void_p * RECYCLING_CONTEXT_WORDS)()
+        self.context[ContextField.ALLOCATE] = self.library.allocate
+        self.context[ContextField.RELEASE] = self.library.release
+        self.context[RecyclerField.HOST_ALLOCATE] = self.allocator.allocate
+        self.context[RecyclerField.HOST_RELEASE] = self.allocator.release
         self.context[ContextField.PARALLEL_FOR] = self.library.parallel_for
         self.context[ContextField.POOL] = self.library.pool
         try:
@@ -129,7 +131,7 @@ class _Session:
         except (MemoryError, ValueError):
             raise RunError("out of memory for the model's outputs") from None
         finally:
-            self.context[ContextField.ERROR] = None
+            self.context[ContextField.ERROR] = self.context[RecyclerField.COUNT] = None
             self.allocator.blocks.end_run()
 
     def _take(self, position: int) -> Array:

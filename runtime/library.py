@@ -14,7 +14,10 @@ from glow.targets.abi import ENTRY_SYMBOL
 from glow.targets.backend import Bundle
 from glow.targets.machine import host, host_features
 
-SYMBOLS = (ENTRY_SYMBOL, "glow_parallel_for", "glow_pool_bytes", "glow_pool_start", "glow_pool_stop")
+SYMBOLS = (
+    *(ENTRY_SYMBOL, "glow_recycling_allocate", "glow_recycling_release"),
+    *("glow_parallel_for", "glow_pool_bytes", "glow_pool_start", "glow_pool_stop"),
+)
 POINTER, INT64 = ctypes.c_void_p, ctypes.c_int64
 
 
@@ -45,6 +48,8 @@ class Library:
         except RuntimeError as error:
             raise BundleError(f"the model's code calls a function that is not defined: {error}") from None
         self.run: Callable[..., int] = ctypes.CFUNCTYPE(ctypes.c_int32, *[POINTER] * 6)(self._code[ENTRY_SYMBOL])
+        self.allocate: int = self._code["glow_recycling_allocate"]
+        self.release: int = self._code["glow_recycling_release"]
         self.parallel_for: int = self._code["glow_parallel_for"]
         self.pool = self._start_pool(threads) if threads > 1 else 0
 

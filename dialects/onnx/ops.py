@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -51,6 +51,11 @@ class OnnxOp(Operation):
     @property
     def operator(self) -> str:
         return self.name.removeprefix("onnx.")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        """onnx-mlir writes a few ops in the generic form, but without the quotes."""
+        return cast(Self, parser._parse_generic_operation(cls))
 
     def operand(self, position: int) -> SSAValue | None:
         """None if it is omitted."""

@@ -12,7 +12,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from glow.dialects.affine import apply_map
 from glow.dialects.attributes import integer
 from glow.dialects.emitter import Values
-from glow.dialects.index import Dim, Expr, symbol
+from glow.dialects.index import Dim, Expr, atom_count, is_nonnegative, symbol
 from glow.dialects.locations import describe, located
 from glow.dialects.rewriting import SymbolNames
 from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int
@@ -28,6 +28,9 @@ Lowered = SSAValue | Dim | Buffer
 
 Handler = Callable[["Converter", LlvmEmitter, Operation], Sequence[Lowered] | None]
 HANDLERS: dict[str, Handler] = {}
+
+MAX_ATOMS = 48
+"""A larger expression becomes a value, since a chain of them can double in size at each step."""
 
 MEMORIES = ("constants", "state", "scratch")
 """Every function takes the context and a pointer to each of these, before its own arguments."""
@@ -72,6 +75,7 @@ class Program:
 
     def message(self, text: str) -> str:
         """The name of a global that holds `text` as a C string."""
+        text = text.replace("\0", "\\0")
         if text not in self._messages:
             name = self._messages[text] = self.names.new("message")
             properties = {
@@ -181,6 +185,8 @@ class Converter:
         result = op.results[0]
         if result.type == INDEX:
             symbolic = INDEX_ARITHMETIC[op.name](*self.dims(op.operands)) if op.name in INDEX_ARITHMETIC else None
+            if symbolic is not None and atom_count(symbolic) > MAX_ATOMS:
+                return symbol(emit.index(symbolic), is_nonnegative(symbolic))
             for known in (symbolic, constant_int(result)):
                 if known is not None:
                     return known

@@ -5,10 +5,10 @@ import time
 
 import numpy as np
 import pytest
+from allocations import Allocations
 
 from glow.dialects.context import new_context
 from glow.interpreter.evaluator import interpret
-from glow.runtime.allocator import Blocks
 from glow.sources import read_source
 from oracle import assert_close, build
 
@@ -119,32 +119,16 @@ class Program:
         return f"func.func @f(%a: {STATIC}, %b: {DYNAMIC}) -> ({', '.join(types)}) {{\n{body}\n}}"
 
 
-@pytest.fixture
-def leftovers(monkeypatch):
-    """How many blocks each run failed to free. Freeing one that is not allocated fails the test."""
-    counts, end_run, release = [], Blocks.end_run, Blocks.release
-    strays = []
-
-    def checked_release(self, context, address):
-        if address not in self._live:
-            strays.append(address)
-        release(self, context, address)
-
-    monkeypatch.setattr(Blocks, "release", checked_release)
-    monkeypatch.setattr(Blocks, "end_run", lambda self: (counts.append(len(self._live)), end_run(self)))
-    yield counts
-    assert not strays
-
-
 @pytest.mark.parametrize("seed", range(16))
-def test_random_program(seed, tmp_path, leftovers):
+def test_random_program(seed, tmp_path, monkeypatch):
+    allocations = Allocations(monkeypatch)
     (path := tmp_path / "program.mlir").write_text(Program(seed).text())
     executable = build(path, threads=1, opt_level=2 * (seed % 2))
     for size in (4, 7):
         inputs = [np.random.default_rng([seed, n]).integers(0, 99, n, np.int32) for n in (4, size)]
         actual = executable.run({"arg0": inputs[0].copy(), "arg1": inputs[1].copy()})
         assert_close(actual, interpret(read_source(new_context(), path), inputs))
-    assert leftovers == [0, 0]
+    assert (allocations.leftovers, allocations.stray_releases) == ([0, 0], 0)
 
 
 @pytest.mark.parametrize("type", ["tensor<400000xi32>", DYNAMIC])
