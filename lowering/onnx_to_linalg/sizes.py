@@ -10,18 +10,16 @@ from xdsl.dialects.builtin import f64
 from xdsl.ir import SSAValue
 
 from glow.dialects.index import (
-    Binary,
     Dim,
-    Product,
     Shape,
     Symbol,
     as_atom,
+    atom_count,
     leaves,
     maximum,
     minimum,
     product,
     symbol,
-    variable,
 )
 from glow.dialects.types import I64
 from glow.lowering.onnx_to_linalg.facts import (
@@ -117,17 +115,7 @@ def compact(dim: Dim) -> Dim:
 
 
 def is_short(dim: Dim) -> bool:
-    return _atom_count(dim) <= MAX_ATOMS
-
-
-def _atom_count(dim: Dim) -> int:
-    count = 0
-    for atom in () if isinstance(dim, int) else dim.terms:
-        if isinstance(atom, Product):
-            count += sum(_atom_count(variable(factor)) for factor in atom.factors)
-        else:
-            count += 1 + (_atom_count(atom.lhs) + _atom_count(atom.rhs) if isinstance(atom, Binary) else 0)
-    return count
+    return atom_count(dim) <= MAX_ATOMS
 
 
 def if_equal(a: Dim, b: Dim, chosen: Dim, otherwise: Dim) -> Dim:

@@ -19,7 +19,7 @@ from numpy.typing import DTypeLike
 from xdsl.ir import SSAValue
 
 from glow.dialects import shaped
-from glow.dialects.index import Dim, Shape, loop, minimum, product
+from glow.dialects.index import Dim, Shape, as_loop, loop, minimum, product
 from glow.dialects.shapes import Window
 from glow.dialects.structured import Access, Tracer
 from glow.dialects.types import I64, signless_type, tensor_type
@@ -71,7 +71,12 @@ class Tensor(Operand):
         if self.size == 1 and (array := self.array) is not None:
             return Scalar.of(array.item(), self.dtype)
         if (tracer := site().tracer) is not None:
-            return Scalar(tracer.read(Access(self.value, dims)), self.dtype)
+            x = self
+            # Linalg takes a loop's extent from any axis that the loop indexes directly, so that must be no longer.
+            for axis, position in enumerate(map(as_loop, dims)):
+                if position is not None and (extent := tracer._extents[position]) not in (0, x.shape[axis]):
+                    x = x.slice(axis, 0, extent)
+            return Scalar(tracer.read(Access(x.value, dims)), self.dtype)
         emit = site().emit
         # A read must not be hoisted out of a loop or branch, which may be all that keeps it in bounds.
         read = emit.pure if emit.parent is None else emit.value

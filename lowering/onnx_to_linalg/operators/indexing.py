@@ -91,8 +91,6 @@ def _require_elementwise_fit(x: Tensor, indices: Tensor, axis: int) -> None:
 def gather_elements(x: Tensor, indices: Tensor, *, axis: int) -> Tensor:
     axis = x.axis(axis)
     _require_elementwise_fit(x, indices, axis)
-    for other in range(x.rank):
-        x = x if other == axis else x.slice(other, 0, indices.shape[other])
     x, position = _lookup(x, axis, indices)
     return generate(indices.shape, lambda *i: x[replaced(i, axis, position(i))])
 
