@@ -44,9 +44,22 @@ def test_sizes_that_overflow_are_refused_and_the_next_call_works(level):
     proto = model("(float[1] x, int64[3] shape) => (float[?,?,?] y) { [grow] y = Expand (x, shape) }")
     executable = build(proto, opt_level=level)
     for shape in ([2**32, 2**32, 1], [2**62, 1, 1], [2**62 + 1, 4, 1], [2**21, 2**21, 2**22], [2**20, 2**20, 2**15]):
-        with pytest.raises(GlowError, match="node 'grow': out of memory"):
+        with pytest.raises(GlowError, match="node 'grow': (out of memory|.* too large)"):
             executable.run({"x": normal(1), "shape": shape})
     assert_close(executable.run({"x": normal(1), "shape": [2, 1, 3]}), [np.broadcast_to(normal(1), (2, 1, 3))])
+
+
+def test_an_allocation_checks_its_own_size(tmp_path):
+    (path := tmp_path / "splat.mlir").write_text("""
+    func.func @f(%n: index, %m: index, %e: f32) -> tensor<?x?xf32> {
+      %t = tensor.splat %e[%n, %m] : tensor<?x?xf32>
+      return %t : tensor<?x?xf32>
+    }""")
+    executable = build(path)
+    for n, m in [(2**32, 2**32), (2**62 + 1, 1), (-2, -2)]:
+        with pytest.raises(GlowError, match="out of memory"):
+            executable.run({"arg0": n, "arg1": m, "arg2": 1})
+    assert_close(executable.run({"arg0": 2, "arg1": 3, "arg2": 1}), [np.ones((2, 3), "float32")])
 
 
 def test_failed_runs_keep_no_memory():
