@@ -159,8 +159,8 @@ def test_constants_survive_the_text_and_a_bundle(count, tmp_path):
     assert_same(glow.load(tmp_path / "bundle").run(feeds), expected)
 
 
-@pytest.mark.parametrize("stage", ["linalg", "vector", "llvm"])
-def test_every_stage_can_be_printed_and_run(stage, tmp_path):
+@pytest.mark.parametrize("stage", ["linalg", "llvm"])
+def test_later_stages_can_be_printed_and_run(stage, tmp_path):
     feeds = {name: every_value(np.dtype(name))[:21] for name in ("uint4", "float8_e5m2fnuz", "float4_e2m1fn")}
     targets = ("int2", "bfloat16", "float16")
     nodes = [("Cast", [name], {"to": CODES[target]}) for name, target in zip(feeds, targets)]

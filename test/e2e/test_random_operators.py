@@ -52,6 +52,17 @@ def test_a_seed_gives_the_same_sequence_however_the_model_is_run():
     assert (build(seeded(2.5)).run({})[0] != first[0]).mean() > 0.99
 
 
+def test_each_iteration_of_a_loop_draws_anew():
+    text = """() => (float[4, 5] y) {
+        y = Loop(count, "") <body = body (int64 i, bool go) => (bool more, float[5] draw) {
+            more = Identity(go)
+            draw = RandomUniform<shape = [5], seed = 3.0>()
+        }>
+    }"""
+    executable = build(model(text, count=np.array(4)))
+    assert len(set(np.ravel([executable.run({}), executable.run({})]))) == 40
+
+
 @pytest.mark.parametrize("level", [0, 2])
 def test_multinomial_follows_the_logits(level):
     text = f"(float[N, 4] x) => (int64[N, {COUNT}] y) {{ y = Multinomial<sample_size = {COUNT}, dtype = 7>(x) }}"
