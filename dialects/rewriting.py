@@ -67,7 +67,7 @@ def is_pure(op: Operation) -> bool:
     if op.name.startswith(("linalg.", "onnx.", "tensor.", "arith.", "math.", "vector.", "scf.")):
         if op.name in ("vector.print", "scf.while") or any(is_memref(operand.type) for operand in op.operands):
             return False
-        return all(is_pure(inner) for region in op.regions for inner in region.walk())
+        return all(is_pure(inner) for region in op.regions for block in region.blocks for inner in block.ops)
     return op.name == "affine.apply" or is_side_effect_free(op)
 
 

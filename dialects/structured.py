@@ -231,9 +231,9 @@ class Tracer:
     def __init__(self, outer: Emitter, parallel: Sequence[Dim], reduction: Sequence[Dim] = ()) -> None:
         self.outer = outer
         self.body: Emitter = _BodyEmitter(Block(), outer.location)
-        self._extents = [extent for extent in (*parallel, *reduction) if extent != 1]
+        self.extents = [extent for extent in (*parallel, *reduction) if extent != 1]
         self._parallel_count = sum(extent != 1 for extent in parallel)
-        variables = iter(identity(len(self._extents)))
+        variables = iter(identity(len(self.extents)))
         self.point: Shape = tuple(0 if extent == 1 else next(variables) for extent in (*parallel, *reduction))
         self._inputs: dict[Access, SSAValue] = {}
 
@@ -264,7 +264,7 @@ class Tracer:
                 block.erase_arg(self._inputs.pop(access))  # type: ignore[arg-type]
         self._give_every_loop_an_extent(outputs)
         accesses = [*map(self._trimmed, self._inputs), *outputs]
-        count = len(self._extents)
+        count = len(self.extents)
         return self.outer.op(
             "linalg.generic",
             [access.value for access in accesses],
@@ -286,17 +286,17 @@ class Tracer:
     def _give_every_loop_an_extent(self, outputs: Sequence[Access]) -> None:
         """A loop that only appears in sums, as a pooling window does, needs an operand that has just its shape."""
         plain = {as_loop(subscript) for access in (*self._inputs, *outputs) for subscript in access.subscripts}
-        if missing := [position for position in range(len(self._extents)) if position not in plain]:
-            window = shaped.empty(self.outer, [self._extents[position] for position in missing], I1)
+        if missing := [position for position in range(len(self.extents)) if position not in plain]:
+            window = shaped.empty(self.outer, [self.extents[position] for position in missing], I1)
             self.read(Access(window, tuple(map(loop, missing))))
 
     def _trimmed(self, access: Access) -> Access:
         """Linalg requires an axis that a loop indexes directly to be no longer than the loop."""
         static = sizes(access.value.type)
         wanted = {
-            axis: self._extents[position]
+            axis: self.extents[position]
             for axis, position in enumerate(map(as_loop, access.subscripts))
-            if position is not None and isinstance(static[axis], int) and isinstance(self._extents[position], int)
+            if position is not None and isinstance(static[axis], int) and isinstance(self.extents[position], int)
         }
         if all(static[axis] == extent for axis, extent in wanted.items()):
             return access

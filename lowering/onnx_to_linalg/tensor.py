@@ -74,7 +74,7 @@ class Tensor(Operand):
             x = self
             # Linalg takes a loop's extent from any axis that the loop indexes directly, so that must be no longer.
             for axis, position in enumerate(map(as_loop, dims)):
-                if position is not None and (extent := tracer._extents[position]) not in (0, x.shape[axis]):
+                if position is not None and (extent := tracer.extents[position]) not in (0, x.shape[axis]):
                     x = x.slice(axis, 0, extent)
             return Scalar(tracer.read(Access(x.value, dims)), self.dtype)
         emit = site().emit
