@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import ml_dtypes  # noqa: F401  # Teaches numpy such names as "bfloat16", which manifests and interfaces hold.
 import numpy as np
 from numpy.typing import NDArray
 

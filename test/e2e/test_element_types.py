@@ -281,3 +281,14 @@ def test_bit_casts():
     agree(nodes, feeds, ReferenceEvaluator(graph(nodes, feeds)).run(None, feeds), [{}])
     with pytest.raises(glow.GlowError, match="cannot reinterpret uint16 as float32"):
         build(graph([("BitCast", ["h"], {"to": 1})], feeds))
+
+
+def test_a_new_process_imports_ml_dtypes_only_for_a_narrow_type(tmp_path):
+    for name in ("float16", "bfloat16"):
+        build(graph([("Neg", ["x"], {})], {"x": np.ones(2, name)})).save(tmp_path / name)
+    script = """if True:
+        import sys, glow
+        for name in ("float16", "bfloat16"):
+            print(glow.load(name).inputs[0].dtype, "ml_dtypes" in sys.modules)
+    """
+    assert command("python", "-c", script, cwd=tmp_path).stdout.split() == ["float16", "False", "bfloat16", "True"]
