@@ -15,6 +15,8 @@ from glow.support.errors import ModelError, UnsupportedError
 from glow.support.files import read_bytes
 
 TEXT_SUFFIX = ".onnxtxt"
+LFS_POINTER = b"version https://git-lfs"
+"""How the file starts that Git LFS leaves in the place of one that it has not fetched."""
 
 
 def read_model(path: Path) -> onnx.ModelProto:
@@ -33,7 +35,7 @@ def read_model(path: Path) -> onnx.ModelProto:
 def decode_model(data: bytes, name: str) -> onnx.ModelProto:
     if not data:
         raise ModelError(f"{name} is empty, not an ONNX model")
-    if data.startswith(b"version https://git-lfs"):
+    if data.startswith(LFS_POINTER):
         raise ModelError(f"{name} is a Git LFS pointer, not the model; fetch it with `git lfs pull`")
     try:
         model: onnx.ModelProto = onnx.ModelProto.FromString(data)
@@ -85,6 +87,8 @@ def _external_bytes(tensor: onnx.TensorProto, folder: Path | None, size: int) ->
     if int(entries.get("length", size)) != size or offset < 0:
         raise ValueError
     try:
+        if path.stat().st_size and _mapped(path)[: len(LFS_POINTER)].tobytes() == LFS_POINTER:
+            raise ModelError(f"{path}, which holds {what}, is a Git LFS pointer; fetch it with `git lfs pull`")
         if offset + size > path.stat().st_size:
             raise ModelError(f"{what} runs past the end of {path}, which is truncated")
         return _mapped(path)[offset : offset + size] if size else np.empty(0, np.uint8)
