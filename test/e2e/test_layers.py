@@ -142,3 +142,9 @@ def test_old_scan_has_a_batch_axis(lengths):
         last, y = Scan <num_scan_inputs = 1, directions = [1], body = step (float[3] a, float[3] b) =>
             (float[3] c, float[3] d) {{ c = Add(a, b)  d = Mul(a, b) }}> ("{lengths}", s, x) }}"""
     check(model(text, 8), {"s": normal(2, 3), "x": normal(2, 4, 3), "n": np.int64([4, 2])})
+
+
+def test_norm_takes_its_statistics_in_the_precision_asked_for():
+    text = "(float[4] x) => (float[] y) { y = RMSNormalization <stash_type = 11> (x, s) }"
+    (y,) = build(model(text, 23, s=np.ones(4, np.float32))).run({"x": np.float32([1e30, -1e30, 1e30, 1e30])})
+    assert_close([y], [np.float32([1, -1, 1, 1])])

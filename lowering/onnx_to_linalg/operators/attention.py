@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from glow.dialects.index import Dim, minimum
+from glow.lowering.onnx_to_linalg.operators.normalization import stashed
 from glow.lowering.onnx_to_linalg.operators.reductions import max_over
 from glow.lowering.onnx_to_linalg.operators.windows import group_of
 from glow.lowering.onnx_to_linalg.registry import lowers
@@ -25,8 +26,6 @@ from glow.support.errors import ModelError
 
 HIDDEN = -float("inf")
 """The score of a key that a query may not see."""
-DOUBLE = 11
-"""Its number in TensorProto."""
 
 
 def unpack_heads(x: Tensor, heads: int | None) -> Tensor:
@@ -138,7 +137,7 @@ def attention(
     past = 0 if past_k is None else past_k.shape[2]
     biased = capped if mask is None else _masked(capped, mask)
     biased = _banded(biased, past, lengths, left_window_size, 0 if is_causal else right_window_size)
-    weights = _probabilities(biased.astype("float64") if softmax_precision == DOUBLE else biased).astype(q.dtype)
+    weights = _probabilities(stashed(biased, softmax_precision)).astype(q.dtype)
 
     def weighted(n: Dim, h: Dim, query: Dim, d: Dim, key: Dim) -> Scalar:
         return weights[n, h, query, key] * values[n, group_of(h, heads, shared), key, d]

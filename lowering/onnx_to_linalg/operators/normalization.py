@@ -17,6 +17,7 @@ from glow.lowering.onnx_to_linalg.tensor import (
     require_shape,
 )
 from glow.lowering.onnx_to_linalg.validation import require_choice, require_positive, require_rank
+from glow.support.dtypes import dtype_numbered
 
 
 @lowers("Softmax")
@@ -62,15 +63,24 @@ def _per_channel(values: Tensor, x: Tensor) -> Tensor:
     return values.reshape([*values.shape, *[1] * (x.rank - 1 - values.rank)]).astype(x.dtype)
 
 
-@lowers("LayerNormalization", ignoring=("stash_type",))
-def layer_norm(x: Tensor, scale: Tensor, bias: Tensor | None, *, axis: int, epsilon: float) -> Sequence[Tensor]:
-    y, mean, inverse = _standardized(x, range(x.axis(axis), x.rank), epsilon)
-    y = y * broadcast_to(scale, x.shape)
-    return y if bias is None else y + broadcast_to(bias, x.shape), mean.astype("float32"), inverse.astype("float32")
+def stashed(x: Tensor, stash_type: int | None) -> Tensor:
+    """In the precision that statistics are asked to have, or its own if that is higher."""
+    return x.astype("float64") if stash_type and dtype_numbered(stash_type) == "float64" else x
 
 
-@lowers("RMSNormalization", ignoring=("stash_type",))
-def rms_norm(x: Tensor, scale: Tensor, *, axis: int, epsilon: float) -> Tensor:
+@lowers("LayerNormalization")
+def layer_norm(
+    x: Tensor, scale: Tensor, bias: Tensor | None, *, axis: int, epsilon: float, stash_type: int
+) -> Iterator[Tensor]:
+    y, *statistics = _standardized(stashed(x, stash_type), range(x.axis(axis), x.rank), epsilon)
+    y = y.astype(x.dtype) * broadcast_to(scale, x.shape)
+    yield y if bias is None else y + broadcast_to(bias, x.shape)
+    yield from (statistic.astype(dtype_numbered(stash_type)) for statistic in statistics)
+
+
+@lowers("RMSNormalization")
+def rms_norm(x: Tensor, scale: Tensor, *, axis: int, epsilon: float, stash_type: int) -> Tensor:
+    x = stashed(x, stash_type)
     inverse = 1 / (mean_over(x * x, range(x.axis(axis), x.rank)) + epsilon).math("sqrt")
     return (x * inverse).astype(scale.dtype) * broadcast_to(scale, x.shape)
 
@@ -81,14 +91,14 @@ def instance_norm(x: Tensor, scale: Tensor, bias: Tensor, *, epsilon: float) -> 
     return _standardized(x, range(2, x.rank), epsilon)[0] * _per_channel(scale, x) + _per_channel(bias, x)
 
 
-@lowers("GroupNormalization", ignoring=("stash_type",))
-def group_norm(x: Tensor, scale: Tensor, bias: Tensor, *, epsilon: float, num_groups: int) -> Tensor:
+@lowers("GroupNormalization")
+def group_norm(x: Tensor, scale: Tensor, bias: Tensor, *, epsilon: float, num_groups: int, stash_type: int) -> Tensor:
     require_rank(x, 2, or_more=True)
     require_positive(num_groups=num_groups)
     batch, channels, *image = x.shape
     require_equal(channels % num_groups, 0, f"cannot divide the channels into {num_groups} groups")
     grouped = x.reshape([batch, num_groups, channels // num_groups, *image])
-    y = _standardized(grouped, range(2, grouped.rank), epsilon)[0]
+    y = _standardized(stashed(grouped, stash_type), range(2, grouped.rank), epsilon)[0].astype(x.dtype)
     scale, bias = (_per_channel(v, x).reshape([*grouped.shape[1:3], *[1] * len(image)]) for v in (scale, bias))
     return (y * scale + bias).reshape(x.shape)
 
