@@ -104,7 +104,7 @@ class _Call:
                 yield onnx.helper.make_node("Identity", [self._name(formal)], [actual], node_name(self._call))
 
     def _name(self, name: str) -> str:
-        return self._names.get(name, self._prefix + name)
+        return self._names.get(name, f"{self._prefix}{name}")
 
     def _bind(self, node: onnx.NodeProto) -> None:
         """Gives a node of the function the names and attributes of this call."""

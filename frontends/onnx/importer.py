@@ -54,6 +54,7 @@ def import_model(
     """`folder` holds the external data. `shapes` gives a rank to inputs that the model declares without one."""
     graph, opset, nodes = model.graph, _opset(model), expanded_nodes(model)
     stored = stored_names(graph)
+    _require_text(graph, nodes, stored)
     try:
         inputs = [input_info(value, shapes or {}) for value in graph.input if value.name not in stored]
         names = [info.name for info in inputs]
@@ -77,6 +78,16 @@ def import_model(
     module = ModuleOp([function], {OPSET_ATTRIBUTE: to_attribute(pinned_opset())})
     write_interface(module, Interface(tuple(inputs), tuple(outputs)))
     return module
+
+
+def _require_text(graph: onnx.GraphProto, nodes: Sequence[onnx.NodeProto], stored: set[str]) -> None:
+    """Protobuf gives a name that is not UTF-8 as bytes. Only those that stay inside the model may be such."""
+    names = [value.name for value in (*graph.input, *graph.output) if value.name not in stored]
+    for node in every_node(nodes):
+        names += [node.op_type, node.domain, *(attribute.name for attribute in node.attribute)]
+    for name in names:
+        if isinstance(name, bytes):
+            raise ModelError(f"the name {name!r} is not UTF-8 text; the model may be damaged")
 
 
 def _out_of_scope(nodes: Sequence[onnx.NodeProto]) -> str:
@@ -132,8 +143,8 @@ class _GraphImporter:
         return list(self.emit.op(terminator, [self.values[value.name] for value in graph.output]).operands)
 
     def _define(self, name: str, array: Array) -> None:
-        self.emit.location = node_location(name)
-        self.values[name] = self.constant(array, name)
+        self.emit.location = node_location(str(name))
+        self.values[name] = self.constant(array, str(name))
 
     def constant(self, array: Array, name: str = "constant") -> SSAValue:
         identifier = re.sub(r"\W", "_", name, flags=re.ASCII).strip("_")

@@ -40,6 +40,13 @@ def test_odd_names(name):
         executable.run({f"{name}i": [99]})
 
 
+def test_names_that_are_not_utf8():
+    data = model("(float[2] input) => (y) { y = Add (input, weights) }", weights=normal(2)).SerializeToString()
+    assert_close(build(data.replace(b"weights", b"\xffeights")).run({"input": normal(2)}), [2 * normal(2)])
+    with pytest.raises(GlowError, match="not UTF-8"):
+        build(data.replace(b"input", b"\xffnput"))
+
+
 def with_functions(graph, *functions, opset=18):
     header = f'<domain: "local", opset_import: ["": {opset}, "local": 1]>'
     text = "\n".join(f"{header} {function}" for function in functions)

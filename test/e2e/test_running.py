@@ -44,7 +44,7 @@ def test_sizes_that_overflow_are_refused_and_the_next_call_works(level):
     proto = model("(float[1] x, int64[3] shape) => (float[?,?,?] y) { [grow] y = Expand (x, shape) }")
     executable = build(proto, opt_level=level)
     for shape in ([2**32, 2**32, 1], [2**62, 1, 1], [2**62 + 1, 4, 1], [2**21, 2**21, 2**22], [2**20, 2**20, 2**15]):
-        with pytest.raises(GlowError, match="node 'grow': (out of memory|.* too large)"):
+        with pytest.raises(GlowError, match=r"node 'grow': (out of memory|.* too large)"):
             executable.run({"x": normal(1), "shape": shape})
     assert_close(executable.run({"x": normal(1), "shape": [2, 1, 3]}), [np.broadcast_to(normal(1), (2, 1, 3))])
 
