@@ -8,7 +8,7 @@ import pytest
 
 import glow
 from glow.lowering.onnx_to_linalg.registry import definitions
-from glow.operators import Tensor, full, lowers, standard
+from glow.operators import Tensor, full, lowers, reduce, require_at_least, standard
 from oracle import ROOT, assert_close, build, command, model, normal
 
 EXAMPLES = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/custom-operators.md").read_text(), re.DOTALL))
@@ -66,6 +66,18 @@ def test_requirements_are_checked_at_run_time():
     with pytest.raises(glow.GlowError, match=r"far.*expects an operand of shape"):
         executable.run({"a": a, "b": normal(20, 4)})
     assert_close(executable.run({"a": a, "b": b}), [np.abs(a[:, None] - b).sum(-1)])
+
+
+@pytest.mark.parametrize("level", [0, 2])
+def test_loop_may_be_shorter_than_a_dynamic_axis(level):
+    @lowers("com.example.Lagged")
+    def lagged(x: Tensor) -> Tensor:
+        require_at_least(x.shape[1], 1, "needs a column")
+        return reduce(x.shape[:1], [x.shape[1] - 1], lambda i, k: x[i, k] * x[i, k + 1])
+
+    executable = build(custom_model("(float[M, N] x) => (y) { y = com.example.Lagged(x) }"), opt_level=level)
+    for x in (normal(3, 21), normal(2, 1)):
+        assert_close(executable.run({"x": x}), [(x[:, :-1] * x[:, 1:]).sum(1)])
 
 
 def test_optional_inputs_arrays_and_several_results_of_other_types():

@@ -162,7 +162,10 @@ def einsum(g):
     right = g.random.sample(list(sizes), g.choose(2, 1, 3))
     kept = g.random.sample(letters := sorted({*"abcd"[: x.rank], *right}), g.random.randint(1, min(len(letters), 4)))
     equation = f"{'abcd'[: x.rank]},{''.join(right)}->{''.join(kept)}"
-    g.add("Einsum", x, g.weights([sizes[letter] for letter in right], x.dtype), equation=equation, **SUMS)
+    y = g.weights([sizes[letter] for letter in right], x.dtype)
+    # ONNX Runtime dies of a division by zero on an empty operand.
+    require(all(map(y.least, range(y.rank))))
+    g.add("Einsum", x, y, equation=equation, **SUMS)
 
 
 def _image(g):
