@@ -24,7 +24,8 @@ SKIP_REACH = 200
 
 def graph(count: int) -> onnx.ModelProto:
     """Every node depends on the input and feeds the next, so nothing folds or dies. Values stay bounded."""
-    rng, values, nodes, weights = random.Random(0), ["x"], [], []
+    rng, values, weights = random.Random(0), ["x"], []
+    nodes: list[onnx.NodeProto] = []
     while len(nodes) < count:
         name = f"v{len(nodes)}"
         operator = rng.choice(["Add", "Sub", "Mul", "Max", "MatMul", "Relu", "Softmax", "Transpose"])

@@ -28,6 +28,7 @@ FOLDERS = {
     "conversion": (
         "apply-schedules",
         "bufferize",
+        "convert-elementwise-to-linalg",
         "convert-linalg-to-loops",
         "convert-onnx-to-linalg",
         "convert-to-llvm",

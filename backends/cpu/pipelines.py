@@ -11,10 +11,13 @@ from xdsl.passes import ModulePass
 from glow.passes.base import Pipeline
 from glow.passes.registry import PASSES
 
+# Sizes are checked before the onnx ops are lowered, since their definitions check their own.
+_TO_LINALG = ("convert-elementwise-to-linalg", "check-sizes", "convert-onnx-to-linalg")
+
 OPTIMIZED = {
-    "onnx": ("declare-interface", "check-sizes", "fold-constants", "simplify-onnx", "fold-batch-norm", "cse", "dce"),
+    "onnx": ("declare-interface", "fold-constants", "simplify-onnx", "fold-batch-norm", "cse", "dce"),
     "linalg": (
-        "convert-onnx-to-linalg",
+        *_TO_LINALG,
         "normalize-linalg",
         "fold-reshapes",
         "convert-to-channels-last",
@@ -32,8 +35,8 @@ OPTIMIZED = {
     "llvm": ("convert-to-llvm",),
 }
 PLAIN = {
-    "onnx": ("declare-interface", "check-sizes", "fold-constants"),
-    "linalg": ("convert-onnx-to-linalg",),
+    "onnx": ("declare-interface", "fold-constants"),
+    "linalg": _TO_LINALG,
     "memref": ("bufferize",),
     "vector": ("convert-linalg-to-loops", "plan-memory"),
     "llvm": ("convert-to-llvm",),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -12,7 +13,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from glow.dialects.affine import apply_map
 from glow.dialects.attributes import integer
 from glow.dialects.emitter import Values
-from glow.dialects.index import Dim, Expr, atom_count, is_nonnegative, symbol
+from glow.dialects.index import Dim, Expr, atom_count, is_nonnegative, minimum, symbol
 from glow.dialects.locations import describe, located
 from glow.dialects.rewriting import SymbolNames
 from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int
@@ -174,8 +175,9 @@ class Converter:
             return HANDLERS[op.name](self, emit, op)
         if op.name.startswith(("arith.", "math.")) and len(op.results) == 1 and not is_memref(op.results[0].type):
             return [self._arithmetic(emit, op)]
-        if op.name == "affine.apply":
-            return apply_map(op.properties["map"].data, self.dims(op.operands))  # type: ignore[attr-defined]
+        if op.name in ("affine.apply", "affine.min"):
+            results = apply_map(op.properties["map"].data, self.dims(op.operands))  # type: ignore[attr-defined]
+            return [functools.reduce(minimum, results)]
         if op.name.startswith("llvm.") and not op.regions:
             values = dict(zip(op.operands, self.pack(emit, op.operands)))
             return emit.insert(op.clone(values, self.blocks)).results

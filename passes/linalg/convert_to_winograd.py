@@ -95,10 +95,10 @@ class _Convolution:
     def best_tile(self, machine: Machine) -> int | None:
         batch, height, width, _ = (size if isinstance(size, int) else 1 for size in self.shape)
         (filters, channels), lanes = self.weights.shape[:2], machine.lanes(4)
-        vectors_in, vectors_out = (math.ceil(count / lanes) for count in (channels, filters))
+        vectors_in, vectors_out = (math.ceil(int(count) / lanes) for count in (channels, filters))
 
         def cycles(size: int, matrices: int) -> float:
-            rows = batch * math.ceil(height / size) * math.ceil(width / size)
+            rows: int = batch * math.ceil(height / size) * math.ceil(width / size)
             multiplying: float = max(rows * channels * vectors_out / 2, 4 * channels * filters / WEIGHT_BYTES_PER_CYCLE)
             return matrices * (multiplying + (size > 1) * rows * (vectors_in + vectors_out) * TRANSFORM_CYCLES)
 

@@ -120,6 +120,17 @@ TENSOR_CASES = {
         [ROW, np.array(True)],
         [2 * ROW, 2 * ROW[3]],
     ),
+    "arithmetic_on_whole_tensors": (
+        """!t = tensor<?xf32>
+        func.func @f(%x: !t, %y: !t) -> !t {
+          %raised = math.exp %x : !t
+          %less = arith.cmpf olt, %x, %y : !t
+          %0 = arith.select %less, %raised, %y : tensor<?xi1>, !t
+          func.return %0 : !t
+        }""",
+        [ROW, -ROW],
+        [np.where(ROW < 0, np.exp(ROW), -ROW)],
+    ),
     "rounding_divisions": (
         """!t = tensor<6xi32>
         func.func @f(%x: !t) -> !t {
@@ -212,6 +223,15 @@ BUFFER_CASES = {
         }""",
         [np.array(6)],
         [np.array(720)],
+    ),
+    "affine_bounds": (
+        """func.func @f(%i: index) -> index {
+          %0 = "affine.min"(%i) <{map = affine_map<(i) -> (8, 19 - i)>}> : (index) -> index
+          %1 = affine.apply affine_map<(size) -> (size * 2 + 1)>(%0)
+          func.return %1 : index
+        }""",
+        [np.array(16)],
+        [np.array(7)],
     ),
     "returns_a_strided_view": (
         """func.func @f(%a: memref<7x19xf32>) -> memref<3xf32, strided<[38], offset: 23>> {
