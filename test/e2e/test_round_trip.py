@@ -62,7 +62,8 @@ def test_weights_beside_the_text_reach_another_process(tmp_path):
     pipeline = "--pass-pipeline=builtin.module(glow-to-vector)"
     done = command("glow-opt", tmp_path / "model.onnx", pipeline, LOCATIONS, "-o", tmp_path / "vector.mlir")
     assert done.returncode == 0, done.stderr
-    assert_same_results(tmp_path / "vector.mlir")
+    mlir_opt(tmp_path / "vector.mlir", "-o", tmp_path / "upstream.mlir")
+    assert_same_results(tmp_path / "upstream.mlir")
 
 
 @pytest.mark.parametrize("generic", [False, True])

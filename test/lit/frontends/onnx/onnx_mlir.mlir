@@ -48,6 +48,8 @@ func.func @old_attribute(%x: tensor<3x2xf32>, %axes: tensor<1xi64>) {
 func.func @constants_and_casts() -> tensor<*xf64> {
   %0 = onnx.Constant {value_ints = [1, 2]} : tensor<*xi64>
   %1 = "onnx.Cast"(%0) {to = f64} : (tensor<*xi64>) -> tensor<2xf64>
+  // CHECK: "onnx.ConstantOfShape"
+  %2 = onnx.ConstantOfShape(%0) {value = dense<1.0> : tensor<1xf32>} : (tensor<*xi64>) -> tensor<*xf32>
   onnx.Return %1 : tensor<2xf64>
 }
 
