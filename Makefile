@@ -3,8 +3,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 EXPORTER := build/export-venv
-ZOO := $(patsubst %,build/zoo/%/info.json,mlp resnet50 mobilenet_v2 minilm vit_base distilgpt2)
+ZOO := $(patsubst %,build/zoo/%/info.json,mlp resnet50 mobilenet_v2 minilm vit_base distilgpt2 \
+	resnet50_batch8 minilm_batch8)
 REAL_MODELS := $(patsubst %,build/zoo/%/info.json,t5_encoder t5_decoder wav2vec2 detr distilgpt2_cache)
+ARCHITECTURES := $(patsubst %,build/zoo/%/info.json,convnext_tiny yolo llama swin_tiny whisper_encoder lstm hifigan)
+MORE_ARCHITECTURES := $(patsubst %,build/zoo/%/info.json,efficientnet_b0 regnet densenet inception unet video_net \
+	mobilevit deberta gru)
+BENCH_MODELS := $(ZOO) $(ARCHITECTURES) build/zoo/distilgpt2_cache/info.json
+OPENVINO := .venv/.openvino
 PACKAGES := support targets runtime dialects frontends lowering interpreter passes backends tools
 
 export ORT_DISABLE_TELEMETRY := 1
@@ -36,17 +42,17 @@ docs: $(READY)
 	$(BIN)/python scripts/generate_reference.py
 	$(BIN)/python scripts/generate_operator_table.py
 
-zoo: $(ZOO)
+zoo: $(BENCH_MODELS) $(MORE_ARCHITECTURES)
 
-bench: $(READY) $(ZOO)
+bench: $(OPENVINO) $(BENCH_MODELS)
 	$(BIN)/python benchmarks/bench.py
 
 conformance: $(READY)
 	$(BIN)/pytest --quiet --numprocesses=auto test/conformance
 
-acceptance: $(READY) $(ZOO) $(REAL_MODELS) conformance
+acceptance: $(OPENVINO) zoo $(REAL_MODELS) conformance
 	$(BIN)/pytest --verbose test/acceptance
-	$(BIN)/python benchmarks/bench.py --check resnet50 minilm mobilenet_v2
+	$(BIN)/python benchmarks/bench.py --check tiny zoo serving others more
 	$(BIN)/python benchmarks/dynamic.py
 	$(BIN)/python benchmarks/scaling.py
 
@@ -56,6 +62,11 @@ clean:
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+# One of OpenVINO's dependencies sends telemetry, and it needs no other than numpy.
+$(OPENVINO): $(READY)
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps openvino==2026.5.1
 	@touch $@
 
 # PyTorch is large and only exports the zoo, so it has an environment of its own.
@@ -69,3 +80,6 @@ $(ZOO): build/zoo/%/info.json: | $(EXPORTER)/.ready
 
 $(REAL_MODELS): build/zoo/%/info.json: | $(EXPORTER)/.ready
 	$(EXPORTER)/bin/python benchmarks/export_real_models.py build/zoo $*
+
+$(ARCHITECTURES) $(MORE_ARCHITECTURES): build/zoo/%/info.json: | $(EXPORTER)/.ready
+	$(EXPORTER)/bin/python benchmarks/export_architectures.py build/zoo $*

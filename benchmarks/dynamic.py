@@ -1,10 +1,9 @@
 """Times MiniLM compiled for any batch and length against MiniLM compiled for 1x128, in alternating rounds."""
 
-import statistics
 import sys
 from functools import partial
 
-from bench import time_round
+from timing import interleaved, median_ratio
 
 from glow.compiler import compile_bundle
 from glow.runtime.executable import Executable
@@ -21,7 +20,7 @@ def main() -> None:
         symbolic, pinned = (partial(Executable(bundle, threads).run, inputs) for bundle in bundles)
         if relative_error(symbolic(), pinned()) > TOLERANCE:
             sys.exit("the two builds disagree")
-        ratios.append(statistics.median(time_round(symbolic) / time_round(pinned) for _ in range(ROUNDS)))
+        ratios.append(median_ratio(*interleaved([symbolic, pinned], ROUNDS)))
         print(f"{threads} thread(s): the symbolic build takes {ratios[-1]:.2f} times as long as the pinned one")
     if max(ratios) > BAR:
         sys.exit(f"that is more than {BAR}")

@@ -1,5 +1,6 @@
 """Real models, from benchmarks/export_real_models.py and from the onnx wheel, against ONNX Runtime."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,10 @@ import pytest
 
 import glow
 from oracle import normal, reference
-from zoo import TOLERANCE, Model, relative_error
+from zoo import TOLERANCE, Model, generate, relative_error
 
 LIGHT = Path(onnx.__file__).parent / "backend" / "test" / "data" / "light"
 LIGHT_MODELS = "bvlc_alexnet densenet121 inception_v1 inception_v2 resnet50 shufflenet squeezenet vgg19 zfnet512"
-GENERATED_TOKENS = 32
 
 
 def shortened(inputs):
@@ -32,23 +32,11 @@ def test_model_agrees(name):
         assert error <= TOLERANCE
 
 
-def generate(session, example):
-    """Greedy decoding from an empty cache. Gives the tokens, and the logits that each was chosen from."""
-    past = {name: x[:, :, :0] for name, x in example.items() if name.startswith("past_")}
-    ids, seen, steps = example["input_ids"], 0, []
-    for _ in range(GENERATED_TOKENS):
-        positions = np.arange(seen, seen := seen + ids.shape[1])[None]
-        inputs = {"input_ids": ids, "attention_mask": np.ones((1, seen), np.int64), "position_ids": positions}
-        logits, *present = session.run(None, inputs | past)
-        ids, past = logits[:, -1:].argmax(-1), dict(zip(past, present))
-        steps.append(logits[0, -1])
-    return [int(step.argmax()) for step in steps], steps
-
-
 def test_generation_with_a_cache_gives_the_same_tokens():
     model = Model("distilgpt2_cache")
-    tokens, logits = generate(glow.InferenceSession(model.path), model.inputs())
-    expected_tokens, expected_logits = generate(model.session(), model.inputs())
+    sessions = glow.InferenceSession(model.path), model.session()
+    logits, expected_logits = (generate(partial(session.run, None), model.inputs()) for session in sessions)
+    tokens, expected_tokens = (np.argmax(steps, -1).tolist() for steps in (logits, expected_logits))
     print(f"tokens {tokens}, relative error {relative_error(logits, expected_logits):.1e}")
     assert tokens == expected_tokens and len(set(tokens)) > 1
     assert relative_error(logits, expected_logits) <= TOLERANCE
