@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from glow.passes.plugins import Plugins, load_plugins, xdsl_passes
 from glow.passes.registry import PASSES, Registry, pass_in
-from glow.support.errors import PipelineError, suggestion
+from glow.targets.triples import canonical_triple
 
 if TYPE_CHECKING:
     from glow.targets.backend import Backend
@@ -25,9 +25,8 @@ def all_passes(plugins: Plugins | None = None) -> Registry:
 
 
 def backend_named(name: str) -> Backend:
-    if str(name).lower() not in BACKENDS:
-        known = ", ".join(BACKENDS)
-        raise PipelineError(f"unknown target '{name}' (known: {known}){suggestion(str(name).lower(), BACKENDS)}")
+    """A triple stands for the CPU backend, compiling for that system."""
+    triple = None if str(name).lower() in BACKENDS else canonical_triple(str(name))
     from glow.backends.cpu.backend import CpuBackend
 
-    return CpuBackend()
+    return CpuBackend(triple)
