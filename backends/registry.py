@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from glow.passes.plugins import Plugins, load_plugins, xdsl_passes
 from glow.passes.registry import PASSES, Registry, pass_in
-from glow.targets.triples import canonical_triple
+from glow.support.errors import PipelineError, suggestion
 
 if TYPE_CHECKING:
     from glow.targets.backend import Backend
@@ -25,8 +25,9 @@ def all_passes(plugins: Plugins | None = None) -> Registry:
 
 
 def backend_named(name: str) -> Backend:
-    """A triple stands for the CPU backend, compiling for that system."""
-    triple = None if str(name).lower() in BACKENDS else canonical_triple(str(name))
+    if str(name).lower() not in BACKENDS:
+        known = ", ".join(BACKENDS)
+        raise PipelineError(f"unknown target '{name}' (known: {known}){suggestion(str(name).lower(), BACKENDS)}")
     from glow.backends.cpu.backend import CpuBackend
 
-    return CpuBackend(triple)
+    return CpuBackend()

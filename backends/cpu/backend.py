@@ -1,6 +1,5 @@
 """Turns a module of the llvm stage into a bundle."""
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,15 +21,9 @@ from glow.targets.machine import Machine, machine_named, usable_cores
 SUPPORT_CODE = ("thread_pool.ll", "recycler.ll")
 
 
-@dataclass(frozen=True)
 class CpuBackend:
-    triple: str | None = None
-
     def pipeline(self, cpu: str | None, opt_level: int) -> str:
-        # IR that already has a target keeps whatever part of it is not asked for.
-        machine = machine_named(cpu, self.triple)
-        target = f" cpu={machine.cpu}" * bool(cpu) + f" triple={self.triple}" * bool(self.triple)
-        return f"glow-to-llvm{{opt-level={opt_level}{target}}}"
+        return f"glow-to-llvm{{opt-level={opt_level}{f' cpu={machine_named(cpu).cpu}' if cpu else ''}}}"
 
     def emit(self, module: ModuleOp) -> Bundle:
         interface, memory = read_interface(module), get(module, MEMORY_ATTRIBUTE)
