@@ -100,7 +100,7 @@ def exported(model: Callable[[], nn.Module], inputs: Callable[[], Inputs], optio
     return export(model(), inputs(), path, **options)
 
 
-ARCHITECTURES = {
+ARCHITECTURES: dict[str, tuple[Callable[[], nn.Module], Callable[[], Inputs], Mapping[str, Any]]] = {
     "convnext_tiny": (lambda: classifier(hf.ConvNextConfig()), image, DYNAMO),
     "whisper_encoder": (whisper_encoder, lambda: {"features": torch.randn(1, 80, 1000)}, TORCHSCRIPT),
     "llama": (llama, lambda: {"input_ids": token_ids(64)}, DYNAMO),
