@@ -21,6 +21,11 @@ class Blocks:
         self._free: dict[int, list[tuple[int, Array]]] = defaultdict(list)
         self._spare: dict[int, list[tuple[int, Array]]] = defaultdict(list)
 
+    @property
+    def is_in_use(self) -> bool:
+        """Whether `end_run` has anything to do."""
+        return bool(self._live or self._free)
+
     def allocate(self, context: int, size: int) -> int:
         """Gives 0 if there is not enough memory."""
         if size < 0:

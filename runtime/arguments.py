@@ -15,6 +15,10 @@ from glow.support.interface import MAX_ITEM_RANK, TABLE_COLUMNS, Column, Interfa
 
 def input_arrays(interface: Interface, inputs: Mapping[str, Any]) -> list[Array]:
     """One for each part of each input. An optional input may be left out."""
+    if type(inputs) is dict and len(inputs) == len(interface.inputs):
+        arrays = [array for info in interface.inputs if _is_ready(info, array := inputs.get(info.name))]
+        if len(arrays) == len(inputs):
+            return arrays  # type: ignore[return-value]
     if not isinstance(inputs, Mapping):
         raise InputError(f"the inputs must be a dictionary of arrays by name, not a {type(inputs).__name__}")
     absent = [info for info in interface.inputs if info.name not in inputs]
@@ -25,6 +29,14 @@ def input_arrays(interface: Interface, inputs: Mapping[str, Any]) -> list[Array]
             raise InputError(f"missing input{'s' if len(missing) > 1 else ''} {', '.join(map(repr, missing))}")
     symbols: dict[str, int] = {}
     return [part for info in interface.inputs for part in _parts(info, inputs.get(info.name), symbols)]
+
+
+def _is_ready(info: TensorInfo, value: Any) -> bool:
+    """The usual case, which a tiny model cannot afford to check at length."""
+    if type(value) is not np.ndarray or value.shape != info.shape or value.dtype != info.dtype or not info.is_plain:
+        return False
+    flags = value.flags
+    return bool(flags.c_contiguous and flags.aligned)
 
 
 def _parts(info: TensorInfo, value: Any, symbols: dict[str, int]) -> list[Array]:

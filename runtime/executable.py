@@ -13,7 +13,7 @@ from glow.runtime.allocator import Allocator
 from glow.runtime.arguments import input_arrays, output_values
 from glow.runtime.library import Library
 from glow.runtime.storage import load_bundle, save_bundle
-from glow.support.arrays import Array, aligned_bytes
+from glow.support.arrays import Array, address_of, aligned_bytes
 from glow.support.errors import PipelineError, RunError
 from glow.support.files import PathLike
 from glow.support.interface import TensorInfo
@@ -22,6 +22,7 @@ from glow.targets.backend import Bundle
 from glow.targets.machine import usable_cores
 
 MAX_THREADS = 1024
+DESCRIPTOR_WORDS = len(DescriptorField)
 
 
 def thread_count(threads: int | None) -> int:
@@ -77,16 +78,16 @@ class _Descriptors:
 
     def __init__(self, infos: Sequence[TensorInfo]) -> None:
         self.sizes = [(ctypes.c_int64 * len(info.shape))() for info in infos]
-        self.words = (ctypes.c_size_t * (len(DescriptorField) * len(infos)))()
-        self.words[DescriptorField.SIZES :: len(DescriptorField)] = [ctypes.addressof(sizes) for sizes in self.sizes]
+        self.words = (ctypes.c_size_t * (DESCRIPTOR_WORDS * len(infos)))()
+        self.words[DescriptorField.SIZES :: DESCRIPTOR_WORDS] = [ctypes.addressof(sizes) for sizes in self.sizes]
         self.address = ctypes.addressof(self.words)
 
     def set(self, position: int, array: Array) -> None:
-        self.words[position * len(DescriptorField)] = array.ctypes.data
-        self.sizes[position][:] = list(array.shape)
+        self.words[position * DESCRIPTOR_WORDS] = address_of(array)
+        self.sizes[position][:] = array.shape  # type: ignore[call-overload]
 
     def data(self, position: int) -> int:
-        return int(self.words[position * len(DescriptorField)])
+        return int(self.words[position * DESCRIPTOR_WORDS])
 
 
 class _Session:
@@ -95,7 +96,9 @@ class _Session:
     def __init__(self, bundle: Bundle, threads: int) -> None:
         self.library, self.allocator = Library(bundle, threads), Allocator()
         interface = bundle.interface.flattened
-        self.outputs = [(info, info.is_static) for info in interface.outputs]
+        self.outputs = interface.outputs
+        self.static_outputs = [(position, info) for position, info in enumerate(self.outputs) if info.is_static]
+        self.dynamic_outputs = [position for position, info in enumerate(self.outputs) if not info.is_static]
         self.input_descriptors = _Descriptors(interface.inputs)
         self.output_descriptors = _Descriptors(interface.outputs)
         self.context = (ctypes.c_void_p * RECYCLING_CONTEXT_WORDS)()
@@ -111,30 +114,32 @@ class _Session:
             raise RunError(f"out of memory: the model needs {bundle.scratch_bytes:,} bytes to work in") from None
         self.memories[1][:] = bundle.weights[bundle.weights.size - bundle.state_bytes :]
         pointers = (ctypes.addressof(self.context), *(memory.ctypes.data for memory in self.memories))
-        self.arguments = (*pointers, self.input_descriptors.address, self.output_descriptors.address)
+        descriptors = self.input_descriptors.address, self.output_descriptors.address
+        self.arguments = tuple(map(ctypes.c_void_p, (*pointers, *descriptors)))
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         for position, array in enumerate(inputs):
             self.input_descriptors.set(position, array)
-        results: dict[int, Array] = {}
+        results: list[Any] = [None] * len(self.outputs)
+        is_clean = False
         try:
-            for position, (info, is_static) in enumerate(self.outputs):
-                if is_static:
-                    results[position] = np.empty(info.shape, info.dtype)  # type: ignore[type-var]
-                    self.output_descriptors.set(position, results[position])
+            for position, info in self.static_outputs:
+                results[position] = np.empty(info.shape, info.dtype)  # type: ignore[type-var]
+                self.output_descriptors.set(position, results[position])
             if self.library.run(*self.arguments):
                 raise RunError(ctypes.string_at(self.context[ContextField.ERROR] or 0).decode(errors="replace"))
-            return [
-                results[position] if position in results else self._take(position)
-                for position in range(len(self.outputs))
-            ]
+            for position in self.dynamic_outputs:
+                results[position] = self._take(position)
+            is_clean = not (self.dynamic_outputs or self.allocator.blocks.is_in_use)
+            return results
         except (MemoryError, ValueError):
             raise RunError("out of memory for the model's outputs") from None
         finally:
-            self.context[ContextField.ERROR] = self.context[RecyclerField.COUNT] = None
-            self.allocator.blocks.end_run()
+            if not is_clean:
+                self.context[ContextField.ERROR] = self.context[RecyclerField.COUNT] = None
+                self.allocator.blocks.end_run()
 
     def _take(self, position: int) -> Array:
-        dtype, shape = self.outputs[position][0].dtype, tuple(self.output_descriptors.sizes[position])
+        dtype, shape = self.outputs[position].dtype, tuple(self.output_descriptors.sizes[position])
         block = self.allocator.blocks.take(self.output_descriptors.data(position), math.prod(shape) * dtype.itemsize)
         return block.view(dtype).reshape(shape)
