@@ -1,29 +1,36 @@
-"""Keeps compiled models on disk, by a digest of everything that went into them."""
+"""Keeps compiled models on disk, by a digest of everything that went into them. A hit loads neither xDSL nor onnx.
+
+An entry is a bundle with a seal. If a model reads other files, their names are in a list of its own, and their contents
+are part of the entry's name.
+"""
 
 import hashlib
+import json
 import os
+import re
 import shutil
+import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
-from importlib import import_module, metadata
+from importlib.util import find_spec
 from pathlib import Path
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp
+import numpy as np
 
-from glow.dialects.printer import to_text
-from glow.dialects.weights import Elements, array_of
-from glow.runtime.storage import load_bundle, save_bundle
-from glow.support.arrays import raw_bytes
-from glow.support.errors import BundleError
+from glow.runtime.storage import MANIFEST, load_bundle, save_bundle
+from glow.support.errors import GlowError
+from glow.support.files import recording_reads, replacing, stamp_of
 from glow.targets.backend import Bundle
 from glow.targets.machine import host
 
 MAX_BYTES = 4 * 2**30
 """Beyond this, the entries that were used longest ago are deleted."""
-PACKAGES = ("support", "targets", "dialects", "lowering", "interpreter", "passes", "backends")
-"""Those whose code decides what a module compiles to."""
+PACKAGES = ("support", "targets", "dialects", "frontends", "lowering", "interpreter", "passes", "backends")
+"""With this file's own, those whose code decides what a model compiles to."""
+SEAL = "seal"
+OWN_NAME = r"\.?[0-9a-f]{40}\.(bundle|files)(\.[0-9a-f]+\.tmp)?"
 
 
 def cache_folder() -> Path:
@@ -32,57 +39,113 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "glow"
 
 
-def cached(module: ModuleOp, options: str, compile: Callable[[], Bundle]) -> Bundle:
-    """The bundle for this module and these options, which `compile` makes if there is no sound entry for it."""
-    digest = hashlib.sha256()
-    for part in _ingredients(module, options):
-        digest.update(hashlib.sha256(part).digest())
-    entry = cache_folder() / f"{digest.hexdigest()[:40]}.bundle"
-    with suppress(BundleError):
-        bundle = load_bundle(entry)
+def cached(model: object, options: str, compile: Callable[[], Bundle], may_keep: Callable[[], bool]) -> Bundle:
+    """The bundle for this model and these options, which `compile` makes if there is no sound entry for it."""
+    path = Path(model) if isinstance(model, str | os.PathLike) else None
+    try:
+        stamps = {path: stamp_of(path)} if path else {}
+        key = _digest([_compiler_digest(), repr(host()), options, _model_digest(path or model)])
+    except (OSError, TypeError, ValueError):
+        key = None
+    if key is None:
+        return compile()
+    folder, listing = path.parent if path else Path(), cache_folder() / f"{key}.files"
+    with suppress(GlowError, OSError, TypeError, ValueError):
+        names = json.loads(listing.read_bytes()) if listing.exists() else []
+        return _load(_entry(key, folder, names), listing)
+
+    with recording_reads() as reads:
+        bundle = compile()
+    if may_keep() and bundle.weights.size < MAX_BYTES:
         with suppress(OSError):
-            entry.touch()
-        return bundle
-    bundle = compile()
-    if bundle.weights.size < MAX_BYTES:
-        _store(bundle, entry)
+            names = [os.path.relpath(read, folder) for read in reads]
+            entry = _entry(key, folder, names)
+            # A file that changed meanwhile may have been hashed in one state and compiled in another.
+            if all(stamp_of(file) == stamp for file, stamp in (stamps | reads).items()):
+                _store(bundle, entry, listing, names)
     return bundle
 
 
-def _ingredients(module: ModuleOp, options: str) -> Iterator[bytes | memoryview]:
-    # Locations are part of the result, since run-time errors name them.
-    yield from (text.encode() for text in (_compiler_digest(), repr(host()), options, to_text(module, locations=True)))
-    for op in module.walk():
-        attributes = [*op.attributes.values(), *op.properties.values()]
-        for attribute in attributes:
-            if isinstance(attribute, Elements):
-                yield raw_bytes(array_of(attribute))
-            elif isinstance(attribute, ArrayAttr | DictionaryAttr):
-                attributes.extend(attribute.data.values() if isinstance(attribute, DictionaryAttr) else attribute.data)
+def _digest(parts: Iterable[str]) -> str:
+    return hashlib.sha256(repr(list(parts)).encode(errors="backslashreplace")).hexdigest()[:40]
+
+
+def _file_digest(path: Path) -> str:
+    if not path.is_file():
+        raise ValueError("a pipe can be read only once")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _model_digest(model: object) -> str:
+    if isinstance(model, Path):
+        # The run-time errors of IR name its file.
+        return _digest([os.fspath(model) if model.suffix.lower() == ".mlir" else model.suffix, _file_digest(model)])
+    if isinstance(model, bytes | bytearray | memoryview):
+        return hashlib.sha256(model).hexdigest()
+    try:
+        return hashlib.sha256(model.SerializeToString()).hexdigest()  # type: ignore[attr-defined]
+    except Exception as error:
+        raise ValueError("it is no model, or too large for protobuf") from error
 
 
 @cache
 def _compiler_digest() -> str:
-    digest = hashlib.sha256(" ".join(map(metadata.version, ("xdsl", "llvmlite", "numpy"))).encode())
-    for package in PACKAGES:
-        for path in sorted(Path(import_module(f"glow.{package}").__path__[0]).rglob("*")):
-            if path.suffix in (".py", ".json", ".ll"):
-                digest.update(path.read_bytes())
-    return digest.hexdigest()
+    """Glow's source, and the name and version of every installed package."""
+    digest, own = hashlib.sha256(), os.path.dirname(__file__)
+    specs = filter(None, (find_spec(f"glow.{package}") for package in PACKAGES))
+    walks = [[(own, [], os.listdir(own))], *(os.walk(os.path.dirname(spec.origin or "")) for spec in specs)]
+    for path in sorted(os.path.join(folder, name) for walk in walks for folder, _, names in walk for name in names):
+        if path.endswith((".py", ".json", ".ll")):
+            with open(path, "rb", buffering=0) as file:
+                digest.update(file.read())
+    folders = [folder or "." for folder in sys.path if os.access(folder or ".", os.R_OK) and not os.path.isfile(folder)]
+    installed = {name for folder in folders for name in os.listdir(folder) if name.endswith(".dist-info")}
+    return _digest([digest.hexdigest(), *sorted(installed)])
 
 
-def _store(bundle: Bundle, entry: Path) -> None:
+def _entry(key: str, folder: Path, names: Sequence[str]) -> Path:
+    return cache_folder() / f"{_digest([key, *(_file_digest(folder / name) for name in names)])}.bundle"
+
+
+def _seal(entry: Path, bundle: Bundle) -> bytes:
+    """Ties the contents to the entry's name. The manifest has the digests of the code."""
+    words = bundle.weights.size // 8 * 8
+    checksum = bundle.weights[:words].view(np.uint64).sum(), bundle.weights[words:].tobytes()
+    return _digest([entry.name, _file_digest(entry / MANIFEST), repr(checksum)]).encode()
+
+
+def _load(entry: Path, listing: Path) -> Bundle:
+    bundle = load_bundle(entry)
+    if (entry / SEAL).read_bytes() != _seal(entry, bundle):
+        raise ValueError("the entry is damaged, or belongs to another key")
+    with suppress(OSError):
+        os.utime(entry)
+        os.utime(listing)
+    return bundle
+
+
+def _store(bundle: Bundle, entry: Path, listing: Path, names: Sequence[str]) -> None:
     shutil.rmtree(entry, ignore_errors=True)
     try:
         save_bundle(bundle, entry)
-    except BundleError as error:
+        with replacing(entry / SEAL) as file:
+            file.write(_seal(entry, bundle))
+        if names:
+            with replacing(listing) as file:
+                file.write(json.dumps(names).encode())
+    except GlowError as error:
         # Another process may have just stored the same entry, which is as good.
-        if not os.path.isdir(entry):
+        if not os.path.isdir(entry) or not os.access(entry.parent, os.W_OK):
             warnings.warn(f"the compiled model is not cached: {error}", stacklevel=2)
         return
-    with suppress(OSError):
-        total = 0
-        for old in sorted(entry.parent.glob("*.bundle"), key=lambda path: -path.stat().st_mtime_ns):
-            total += sum(file.stat().st_size for file in old.iterdir())
-            if total > MAX_BYTES and old != entry:
-                shutil.rmtree(old)
+    _make_room(kept=(entry, listing))
+
+
+def _make_room(kept: Sequence[Path]) -> None:
+    own = (path for path in cache_folder().iterdir() if re.fullmatch(OWN_NAME, path.name))
+    total = 0
+    for path in sorted(own, key=lambda path: -path.stat().st_mtime_ns):
+        total += sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
+        if total > MAX_BYTES and path not in kept:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()

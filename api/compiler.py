@@ -1,4 +1,4 @@
-"""From a model to a bundle: read it, run the backend's pipeline, and emit code."""
+"""Compiles a model, or finds it in the cache. The compiler proper is imported only when it has work to do."""
 
 from __future__ import annotations
 
@@ -7,28 +7,19 @@ import sys
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
-
-from glow.backends.registry import all_passes, backend_named
 from glow.cache import cached
-from glow.dialects.module import entry_function, read_interface
-from glow.passes.editing import PipelineEdits
-from glow.passes.manager import PassManager, ShowProgress, Step, collection_paused, expanded, passes_in
-from glow.passes.pipeline_parser import format_pipeline, parse_pipeline
-from glow.passes.plugins import is_from_plugin, load_plugins
 from glow.runtime.executable import Executable, thread_count
-from glow.sources import Shapes, read_source
 from glow.support.errors import PipelineError
 from glow.support.files import PathLike
-from glow.support.progress import Progress
 from glow.targets.backend import Bundle
 
 if TYPE_CHECKING:
-    from glow.sources import Source
+    from xdsl.passes import ModulePass
 
-Insertions = Mapping[str, str | ModulePass]
+    from glow.sources import Shapes, Source
+
+    Insertions = Mapping[str, str | ModulePass]
+
 T = TypeVar("T")
 
 
@@ -63,7 +54,11 @@ def compile(
     """
     threads = thread_count(threads)
     before, after = _insertions("insert_before", insert_before), _insertions("insert_after", insert_after)
-    edits, files = PipelineEdits(before, after, _listed("skip_passes", skip_passes)), _listed("plugins", plugins)
+    skipped, files, edits = _listed("skip_passes", skip_passes), _listed("plugins", plugins), None
+    if before or after or skipped:
+        from glow.passes.editing import PipelineEdits
+
+        edits = PipelineEdits(before, after, skipped)
     bundle = compile_bundle(
         model, shapes, target=target, cpu=cpu, opt_level=opt_level, plugins=files, edits=edits, cache=cache
     )
@@ -84,52 +79,21 @@ def _listed(option: str, given: Sequence[T]) -> list[T]:
     return list(items)
 
 
-def compile_bundle(
-    model: Source,
-    shapes: Shapes | None = None,
-    *,
-    target: str = "cpu",
-    cpu: str | None = None,
-    opt_level: int = 2,
-    plugins: Sequence[PathLike] = (),
-    edits: PipelineEdits | None = None,
-    cache: bool = False,
-    verify_each: bool = False,
-    progress: Progress | None = None,
-) -> Bundle:
-    if opt_level not in (0, 1, 2, 3):
-        raise PipelineError(f"opt_level must be 0, 1, 2 or 3, not {opt_level!r}")
-    backend, loaded = backend_named(target), load_plugins(plugins)
-    context, registry = loaded.new_context(), all_passes(loaded)
-    steps = parse_pipeline(backend.pipeline(cpu, int(opt_level)), registry)
-    if edits:
-        steps = edits.applied_to(steps, registry)
-    # A pass of the user's own may leave invalid IR, which only the verifier can explain.
-    manager = PassManager(context, verify_each or bool(edits), [ShowProgress(progress)] if progress else [])
+def compile_bundle(model: Source, shapes: Shapes | None = None, *, cache: bool = False, **options: Any) -> Bundle:
+    """`options` are those of `build_bundle`."""
 
     def build() -> Bundle:
-        _lower(manager, steps, module)
-        if progress:
-            progress.show("generating code")
-        return backend.emit(module)
+        from glow.building import build_bundle
 
-    with collection_paused():
-        module = read_source(context, model, shapes)
-        # The cache's key covers Glow's code, but not the user's.
-        has_own_passes = any(is_from_plugin(type(step)) for step in passes_in(steps))
-        if not cache or plugins or has_own_passes or "glow.operators" in sys.modules:
-            return build()
-        return cached(module, format_pipeline(list(expanded(steps))), build)
+        return build_bundle(model, shapes, **options)
 
+    def has_no_plugins() -> bool:
+        from glow.passes.plugins import load_plugins
 
-def compile_plainly(context: Context, module: ModuleOp) -> Bundle:
-    """Compiles a copy of a module of any stage, at opt_level 0."""
-    backend, copy = backend_named("cpu"), module.clone()
-    _lower(PassManager(context, verify_each=False), parse_pipeline(backend.pipeline(None, 0), all_passes()), copy)
-    return backend.emit(copy)
+        return not (load_plugins().passes or load_plugins().dialects or "glow.operators" in sys.modules)
 
-
-def _lower(manager: PassManager, steps: Sequence[Step], module: ModuleOp) -> None:
-    if read_interface(module) is None:
-        entry_function(module)
-    manager.run(steps, module)
+    # The cache's key covers Glow's code, but not the user's.
+    if not cache or options.get("plugins") or options.get("edits") or "glow.operators" in sys.modules:
+        return build()
+    settings = [shapes, *map(options.get, ("target", "cpu", "opt_level"))]
+    return cached(model, repr(settings), build, has_no_plugins)

@@ -18,7 +18,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from glow.compiler import compile_plainly
+from glow.building import compile_plainly
 from glow.dialects.remarks import listening
 from glow.dialects.rewriting import fingerprint
 from glow.passes.manager import Instrumentation

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
@@ -40,6 +41,31 @@ def read_text(name: str) -> str:
         return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:
         raise IRError(f"{name} is not IR: it is not UTF-8 text") from None
+
+
+Stamp = tuple[int, ...]
+
+_reads: ContextVar[dict[Path, Stamp]] = ContextVar("reads")
+
+
+def stamp_of(path: Path) -> Stamp:
+    """It changes when the file is written or replaced."""
+    status = path.stat()
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def note_read(path: Path) -> None:
+    """Whoever opens a file that a model refers to calls this, so that the cache knows what the result depends on."""
+    _reads.get({}).setdefault(path, stamp_of(path))
+
+
+@contextmanager
+def recording_reads() -> Iterator[dict[Path, Stamp]]:
+    token = _reads.set({})
+    try:
+        yield _reads.get()
+    finally:
+        _reads.reset(token)
 
 
 def temporary_beside(path: Path) -> Path:

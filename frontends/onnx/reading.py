@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 from glow.support.arrays import Array, DType
 from glow.support.dtypes import DTYPES, bits_of
 from glow.support.errors import ModelError, UnsupportedError
-from glow.support.files import read_bytes
+from glow.support.files import Stamp, note_read, read_bytes, stamp_of
 
 TEXT_SUFFIX = ".onnxtxt"
 LFS_POINTER = b"version https://git-lfs"
@@ -87,6 +87,7 @@ def _external_bytes(tensor: onnx.TensorProto, folder: Path | None, size: int) ->
     if int(entries.get("length", size)) != size or offset < 0:
         raise ValueError
     try:
+        note_read(path)
         if path.stat().st_size and _mapped(path)[: len(LFS_POINTER)].tobytes() == LFS_POINTER:
             raise ModelError(f"{path}, which holds {what}, is a Git LFS pointer; fetch it with `git lfs pull`")
         if offset + size > path.stat().st_size:
@@ -96,13 +97,12 @@ def _external_bytes(tensor: onnx.TensorProto, folder: Path | None, size: int) ->
         raise ModelError(f"cannot read {path}, which holds {what}: {cause.strerror}") from None
 
 
-_maps: WeakValueDictionary[tuple[int, ...], Array] = WeakValueDictionary()
+_maps: WeakValueDictionary[Stamp, Array] = WeakValueDictionary()
 
 
 def _mapped(path: Path) -> Array:
     """Each mapping holds a file descriptor, so all the tensors of one file share one."""
-    status = path.stat()
-    key = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
+    key = stamp_of(path)
     mapped = _maps.get(key)
     if mapped is None:
         mapped = _maps[key] = np.memmap(path, np.uint8, mode="r")
