@@ -30,7 +30,7 @@ COMMANDS = [
     ("model-runner unsupported.onnx --outputs out", ["acme.Fold", "'one'", "'three'", "acme.Spin", "'two'"]),
     ("model-runner layer.onnx --shape z=1x40 --outputs out", ["no input 'z'", "'x'"]),
     ("model-runner layer.onnx --inputs page.onnx --outputs out", ["not an .npz file"]),
-    ("glow-opt layer.onnx --pass-pipeline=builtin.module(cse -o out", ["pipeline", "ends too early"]),
+    ("glow-opt layer.onnx --pass-pipeline=builtin.module(cse -o out", ["pipeline at column 19", "expected ')'"]),
     ("glow-opt syntax.mlir -o out", ["syntax.mlir:2", "arith.nonsense"]),
     ("glow-opt types.mlir -o out", ["types.mlir:2", "linalg.matmul"]),
     ("glow-translate --mlir-to-llvmir layer.onnx -o out", ["run glow-to-llvm"]),
