@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import time
 import timeit
 from collections.abc import Mapping, Sequence
@@ -20,10 +21,11 @@ from xdsl.passes import ModulePass
 from glow.compiler import compile_bundle
 from glow.dialects.attributes import get, to_attribute
 from glow.dialects.emitter import Emitter, segment_sizes
-from glow.dialects.index import product
+from glow.dialects.index import bounds
 from glow.dialects.locations import describe
 from glow.dialects.module import entry_function, functions, interface_of, is_kernel, result_attributes, write_interface
 from glow.dialects.rewriting import ops_in, update_signature
+from glow.dialects.shapes import dim_of
 from glow.dialects.structured import Structured
 from glow.dialects.types import I64, is_float, tensor_type
 from glow.passes.editing import PipelineEdits
@@ -149,10 +151,12 @@ def _flops(kernel: Operation) -> int:
     """Additions, subtractions and multiplications. A body that selects among results does fewer than it lists."""
     total = 0
     for op in filter(None, map(Structured.of, ops_in(kernel))):
-        points = product(op.extents)
+        loop = op.op.parent_op()
+        repeats = dim_of(loop.operands[1]) if loop is not None and loop.name == "scf.for" else 1
+        points = math.prod(bounds(extent)[1] for extent in (repeats, *op.extents))
         names = [inner.name for inner in op.body.ops if inner.results and is_float(inner.results[0].type)]
-        if isinstance(points, int) and not any(inner.name == "linalg.index" for inner in op.body.ops):
-            total += points * sum(name in ("arith.addf", "arith.subf", "arith.mulf") for name in names)
+        if points < math.inf and not any(inner.name == "linalg.index" for inner in op.body.ops):
+            total += int(points) * sum(name in ("arith.addf", "arith.subf", "arith.mulf") for name in names)
     return total
 
 

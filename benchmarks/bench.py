@@ -55,15 +55,16 @@ Ratios = dict[str, dict[int, float]]
 def measure(model: Model, bundle: Bundle, threads: int, rounds: int) -> float:
     """Prints a row, and gives its ratio."""
     engines = [Executable(bundle, threads).run, *(start(model, threads) for start in PEERS.values())]
-    runs = [partial(model.workload(), engine) for engine in engines]
+    runs = [partial(model.workload(), engine) for engine in engines if engine is not None]
     error = relative_error(runs[0](), runs[1]())
     if error > TOLERANCE:
         print(f"{model.name} disagrees with ONNX Runtime: the error is {error:.1e}", file=sys.stderr)
         return 0
-    runs[2]()
+    runs[-1]()
     own, *peers = times = interleaved(runs, rounds)
     ratio = min(median_ratio(peer, own) for peer in peers)
-    milliseconds = (f"{1e3 * statistics.median(column):.4g}" for column in times)
+    medians = (f"{1e3 * statistics.median(column):.4g}" for column in times)
+    milliseconds = ["refuses it" if engine is None else next(medians) for engine in engines]
     print_row(model.name, threads, *milliseconds, f"{ratio:.2f}", f"{error:.0e}")
     return ratio
 

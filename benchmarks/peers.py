@@ -11,14 +11,17 @@ def onnx_runtime(model: Model, threads: int) -> Run:
     return partial(model.session(threads).run, None)
 
 
-def openvino(model: Model, threads: int) -> Run:
-    """In f32, tuned for latency, and with the shapes that Glow is given."""
+def openvino(model: Model, threads: int) -> Run | None:
+    """In f32, tuned for latency, and with the shapes that Glow is given. None if it cannot read the model."""
     # Importing OpenVINO reports home unless this package is missing, as it is after `pip install --no-deps`.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     from openvino import Core
 
     core = Core()
-    network = core.read_model(model.path)
+    try:
+        network = core.read_model(model.path)
+    except RuntimeError:
+        return None
     if shapes := model.pinned_shapes():
         network.reshape({name: list(shape) for name, shape in shapes.items()})
     options = {
@@ -32,4 +35,4 @@ def openvino(model: Model, threads: int) -> Run:
     return lambda inputs: list(request.infer(inputs, share_inputs=True).to_tuple())
 
 
-PEERS: dict[str, Callable[[Model, int], Run]] = {"ONNX Runtime": onnx_runtime, "OpenVINO": openvino}
+PEERS: dict[str, Callable[[Model, int], Run | None]] = {"ONNX Runtime": onnx_runtime, "OpenVINO": openvino}

@@ -1,6 +1,6 @@
 """How a structured op's loops are to be tiled, vectorised and shared among threads. docs/schedules.md explains it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from xdsl.ir import Operation
@@ -13,9 +13,12 @@ from glow.support.errors import IRError, suggestion
 SCHEDULE_ATTRIBUTE = "glow.schedule"
 FUSED_ATTRIBUTE = "glow.fused"
 """On an op that runs inside a reduction's tiles: as its "init", or as its "epilogue"."""
+PARALLEL_ATTRIBUTE = "glow.parallel"
+"""On an `scf.for` whose iterations are independent: each writes a part of the result that no other touches."""
 
 MAX_TILE_ELEMENTS = 16384
 """Over all rows and unrolled steps. It only keeps a mistyped schedule from producing endless code."""
+STREAMS = 3
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Schedule:
     column_loop: int = -1
     """The loop that becomes vector lanes, or -1 for none. If it is a reduction, the lanes are combined at its end."""
     columns: int = 1
+    panel: int = 0
+    """The width that weights are packed in; 0 for `columns`. A tile of several panels reads that many streams."""
     row_loops: tuple[int, ...] = ()
     """Parallel loops that are flattened into one list of rows. Every other parallel loop counts tasks."""
     rows: int = 1
@@ -38,12 +43,25 @@ class Schedule:
     unrolled_loops: tuple[int, ...] = ()
     prefetch: bool = False
     """Whether to fetch the second input's next block into the cache, while working on this one."""
+    single_row: bool = False
+    """Whether there is separate code for when a dynamic number of rows turns out to be 1, as it does in decoding."""
     parallel: bool = False
     """Whether tasks are shared among threads."""
+
+    def for_one_row(self) -> "Schedule":
+        """One row does little but wait for its weights, and memory serves a few streams faster than one."""
+        panel = self.panel or self.columns
+        return replace(self, rows=1, columns=panel * STREAMS, panel=panel, reduction_block=0, prefetch=False)
 
     def attach(self, op: Operation) -> None:
         defaults = asdict(Schedule())
         op.attributes[SCHEDULE_ATTRIBUTE] = to_attribute({k: v for k, v in asdict(self).items() if v != defaults[k]})
+
+
+def is_in_parallel_loop(op: Operation | None) -> bool:
+    if op is None:
+        return False
+    return op.name == "scf.parallel" or PARALLEL_ATTRIBUTE in op.attributes or is_in_parallel_loop(op.parent_op())
 
 
 def schedule_of(op: Structured) -> Schedule | None:
@@ -84,7 +102,10 @@ def _check(schedule: Schedule, op: Structured) -> None:
     require(op.is_regular, "only an op with one output and a body of plain arithmetic can have one")
     require(-1 <= column < len(op.extents), f"column_loop is {column}, but the op has {len(op.extents)} loops")
     require(min(schedule.rows, schedule.columns) >= 1, "rows and columns must be at least 1")
-    require(min(schedule.task_rows, schedule.task_columns, schedule.reduction_block) >= 0, "a block size is negative")
+    blocks = (schedule.task_rows, schedule.task_columns, schedule.reduction_block, schedule.panel)
+    require(min(blocks) >= 0, "a block size is negative")
+    require(schedule.panel <= schedule.columns, "a panel cannot be wider than the columns")
+    require(column in op.parallel_loops or not schedule.single_row, "single_row needs a parallel column_loop")
     require(column >= 0 or schedule.columns == 1, "columns need a column_loop")
     require(bool(rows) or schedule.rows == 1, "rows need row_loops")
     require(len({column, *rows, *unrolled}) == 1 + len(rows) + len(unrolled), "a loop is named twice")

@@ -12,6 +12,7 @@ from glow.dialects.types import (
     INDEX,
     Sizes,
     element_type,
+    is_row_major,
     is_tensor,
     memref_type,
     sizes,
@@ -84,6 +85,11 @@ def take(emit: Emitter, value: SSAValue, window: Window, axes: Sequence[int] | N
     return _windowed(emit, "memref.subview", [value], window, type)
 
 
+def insert(emit: Emitter, part: SSAValue, whole: SSAValue, window: Window) -> SSAValue:
+    """A `tensor.insert_slice`."""
+    return _windowed(emit, "tensor.insert_slice", [part, whole], window, whole.type)
+
+
 def reinterpret(emit: Emitter, buffer: SSAValue, shape: Sequence[Dim]) -> SSAValue:
     """A row-major memref seen in another shape."""
     window = Window((0,), tuple(shape), row_major_strides(shape))
@@ -123,10 +129,10 @@ def reshape(emit: Emitter, value: SSAValue, shape: Sequence[Dim], current: Seque
         return value
     if not source or not target:
         value = cast(emit, value, _reshaped_type(value, (1,) * len(source)))
-        return expand(emit, value, [], target) if target else _collapse(emit, value, [])
+        return expand(emit, value, [], target) if target else collapse(emit, value, [])
     merged, split = _common_groups(source, target)
     if len(merged) < len(source):
-        value = _collapse(emit, value, merged)
+        value = collapse(emit, value, merged)
     value = cast(emit, value, _reshaped_type(value, _merged_sizes(static_part(target), split)))
     return expand(emit, value, split, target) if len(split) < len(target) else value
 
@@ -136,20 +142,21 @@ def _merged_sizes(shape: Sizes, groups: list[list[int]]) -> list[Dim | None]:
     return [None if None in part else product(size or 0 for size in part) for part in parts]
 
 
-def _collapse(emit: Emitter, value: SSAValue, groups: list[list[int]]) -> SSAValue:
+def collapse(emit: Emitter, value: SSAValue, groups: list[list[int]]) -> SSAValue:
     type = _reshaped_type(value, _merged_sizes(sizes(value.type), groups))
     return emit.value(f"{_dialect(value)}.collapse_shape", [value], type, reassociation=to_attribute(groups))
 
 
 def expand(emit: Emitter, value: SSAValue, groups: list[list[int]], shape: Sequence[Dim]) -> SSAValue:
     static, dynamic = emit.split(shape)
-    return emit.value(
-        f"{_dialect(value)}.expand_shape",
-        [value, *dynamic],
-        _reshaped_type(value, shape),
-        reassociation=to_attribute(groups),
-        static_output_shape=static,
-    )
+    type = _reshaped_type(value, shape)
+    if not (is_tensor(value.type) or is_row_major(value.type)):
+        strides, offset = static_layout(value.type)
+        inner = (static_part(row_major_strides([shape[axis] for axis in group])) for group in groups)
+        steps = tuple(_times(stride, step) for stride, within in zip(strides, inner) for step in within)
+        type = strided_type(static_part(shape), element_type(type), steps, offset)
+    properties = {"reassociation": to_attribute(groups), "static_output_shape": static}
+    return emit.value(f"{_dialect(value)}.expand_shape", [value, *dynamic], type, **properties)
 
 
 def _common_groups(source: Shape, target: Shape) -> tuple[list[list[int]], list[list[int]]]:

@@ -10,7 +10,15 @@ Registry = Mapping[str, Callable[[], type[ModulePass]]]
 
 FOLDERS = {
     "common": ("canonicalize", "check-sizes", "cse", "dce", "declare-interface"),
-    "onnx": ("fold-batch-norm", "fold-constants", "infer-shapes", "simplify-onnx"),
+    "onnx": (
+        "fold-batch-norm",
+        "fold-constants",
+        "fold-scales",
+        "infer-shapes",
+        "merge-matmuls",
+        "recognize-layers",
+        "simplify-onnx",
+    ),
     "linalg": (
         "choose-schedules",
         "convert-to-channels-last",
@@ -18,13 +26,15 @@ FOLDERS = {
         "fold-reshapes",
         "fuse-elementwise",
         "fuse-epilogues",
+        "fuse-tiles",
         "merge-kernels",
         "normalize-linalg",
+        "order-kernels",
         "outline-kernels",
         "pack-weights",
     ),
     "memref": ("update-in-place",),
-    "vector": ("expand-math", "plan-memory"),
+    "vector": ("expand-math", "parallelize-loops", "plan-memory"),
     "conversion": (
         "apply-schedules",
         "bufferize",

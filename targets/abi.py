@@ -5,6 +5,9 @@ from enum import IntEnum
 ENTRY_SYMBOL = "glow_run"
 """int32 glow_run(context, constants, state, scratch, input descriptors, output descriptors); 0 means success."""
 
+TASK_STACK_BYTES = 2**20
+"""The most that the buffers of one task take on the stack of the thread that runs it."""
+
 
 class ContextField(IntEnum):
     """The context is an array of pointers."""

@@ -15,7 +15,17 @@ from glow.passes.registry import PASSES
 _TO_LINALG = ("convert-elementwise-to-linalg", "check-sizes", "convert-onnx-to-linalg")
 
 OPTIMIZED = {
-    "onnx": ("declare-interface", "fold-constants", "simplify-onnx", "fold-batch-norm", "cse", "dce"),
+    "onnx": (
+        "declare-interface",
+        "fold-constants",
+        "simplify-onnx",
+        "cse",
+        "recognize-layers",
+        "fold-batch-norm",
+        "fold-scales",
+        "merge-matmuls",
+        "dce",
+    ),
     "linalg": (
         *_TO_LINALG,
         "normalize-linalg",
@@ -24,14 +34,23 @@ OPTIMIZED = {
         "fuse-elementwise",
         "fuse-epilogues",
         "convert-to-winograd",
+        "fuse-tiles",
         "choose-schedules",
         "pack-weights",
         "outline-kernels",
         "merge-kernels",
+        "order-kernels",
     ),
     "memref": ("bufferize", "update-in-place"),
     # Bufferization makes copies and fills, which need schedules too.
-    "vector": ("choose-schedules", "apply-schedules", "convert-linalg-to-loops", "expand-math", "plan-memory"),
+    "vector": (
+        "choose-schedules",
+        "apply-schedules",
+        "convert-linalg-to-loops",
+        "parallelize-loops",
+        "expand-math",
+        "plan-memory",
+    ),
     "llvm": ("convert-to-llvm",),
 }
 PLAIN = {

@@ -1,7 +1,7 @@
-"""Expanding a tensor of rank 0, and `tensor.generate`."""
+"""Expanding a tensor of rank 0, a pad whose result is more static than its operands, and `tensor.generate`."""
 
 from xdsl.dialects import tensor
-from xdsl.dialects.builtin import IndexType, TensorType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, TensorType
 from xdsl.ir import Operation
 from xdsl.irdl import IRDLOperation, irdl_op_definition, region_def, result_def, traits_def, var_operand_def
 from xdsl.traits import RecursiveMemoryEffect
@@ -14,6 +14,19 @@ class ExpandShapeOp(tensor.ExpandShapeOp):
     def verify_(self) -> None:
         if rank(self.src.type) or len(self.static_output_shape) != rank(self.result.type):
             super().verify_()  # type: ignore[no-untyped-call]
+
+
+class PadOp(tensor.PadOp):
+    def verify_(self) -> None:
+        source, result = sizes(self.source.type), sizes(self.result.type)
+        low, high = self.static_low.get_values(), self.static_high.get_values()
+        if not len(source) == len(result) == len(low) == len(high) == len(self.region.block.args):
+            raise VerifyException("the source, the result, the paddings and the body's arguments must have one rank")
+        if (low.count(DYNAMIC_INDEX), high.count(DYNAMIC_INDEX)) != (len(self.low), len(self.high)):
+            raise VerifyException("expected an operand for each dynamic padding")
+        for size, before, after, padded in zip(source, low, high, result):
+            if size is not None and DYNAMIC_INDEX not in (before, after) and padded != before + size + after:
+                raise VerifyException(f"a size of {size}, padded by {before} and {after}, is not {padded or '?'}")
 
 
 @irdl_op_definition
@@ -36,4 +49,4 @@ class GenerateOp(IRDLOperation):
             raise VerifyException("the body must yield one element")
 
 
-OPS: list[type[Operation]] = [ExpandShapeOp, GenerateOp]
+OPS: list[type[Operation]] = [ExpandShapeOp, GenerateOp, PadOp]

@@ -106,12 +106,21 @@ def _opset(model: onnx.ModelProto) -> int:
         raise ModelError("the model's graph has no outputs")
     entries = (entry for owner in (model, *model.functions) for entry in owner.opset_import)
     versions = [int(entry.version) for entry in entries if entry.domain in DEFAULT_DOMAINS]
+    if versions and 0 < versions[0] < OLDEST_OPSET and _means_the_same(model, versions[0]):
+        versions[0] = OLDEST_OPSET
     for version in versions:
         if not OLDEST_OPSET <= version <= pinned_opset():
             raise UnsupportedError(
                 f"the model has opset {version}; Glow reads opsets {OLDEST_OPSET} to {pinned_opset()}"
             )
     return versions[0] if versions else pinned_opset()
+
+
+def _means_the_same(model: onnx.ModelProto, opset: int) -> bool:
+    """Whether none of its operators changed between that opset and the oldest that is read."""
+    names = {node.op_type for node in every_node(model.graph.node) if node.domain in DEFAULT_DOMAINS}
+    has_all = not model.functions and all(onnx.defs.has(name, opset) for name in names)
+    return has_all and all(onnx.defs.get_schema(name, OLDEST_OPSET).since_version <= opset for name in names)
 
 
 @dataclass(frozen=True)

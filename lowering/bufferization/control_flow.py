@@ -169,6 +169,7 @@ def _rebuild(op: Operation, operands: Sequence[SSAValue], kept: Sequence[int], o
     """Replaces an op by one with only the results at these positions, which own their buffers."""
     blocks = [region.detach_block(region.block) for region in op.regions]
     new = Emitter.at(op).op(op.name, operands, [buffer_type(op.results[p].type) for p in kept], *blocks)
+    new.attributes.update(op.attributes)
     owners.rename(op, new)
     for position, result in zip(kept, new.results):
         if is_tensor(op.results[position].type):

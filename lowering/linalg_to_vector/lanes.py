@@ -71,16 +71,15 @@ class Piece:
 SCALAR = Piece(0, 1)
 
 
-def pieces_of(columns: int, lanes: int) -> list[Piece]:
-    """Vectors that cover a row. Their widths are powers of two, which LLVM splits into registers without waste."""
+def pieces_of(columns: int, panel: int, lanes: int) -> list[Piece]:
+    """Vectors that cover a row, each within a panel. LLVM splits a power of two into registers without waste."""
     pieces: list[Piece] = []
     offset = 0
-    while (left := columns - offset) > 0:
+    while (left := min(columns - offset, panel - offset % panel)) > 0:
         width = 1 << left.bit_length() - 1
-        if left < lanes and width != left:
-            return [*pieces, Piece(offset, 2 * width, left)]
-        pieces.append(Piece(offset, width))
-        offset += width
+        is_masked = left < lanes and width != left
+        pieces.append(Piece(offset, 2 * width, left) if is_masked else Piece(offset, width))
+        offset += left if is_masked else width
     return pieces
 
 

@@ -47,19 +47,25 @@ class _Blocks:
 def lower_nest(nest: Nest, schedule: Schedule, machine: Machine) -> None:
     emit = Emitter.at(nest.ops[-1])
     emit.location = nest.root.op.location
-    _TaskLoops(nest, schedule, machine).emit(emit)
+    usual = _TaskLoops(nest, schedule, machine)
+    if schedule.single_row and not isinstance(usual.height, int):
+        single = _TaskLoops(nest, schedule.for_one_row(), machine, height=1)
+        emit.branch(emit.compare("eq", *emit.indices((usual.height, 1))), single.emit, usual.emit)
+    else:
+        usual.emit(emit)
     for op in nest.ops:
         replace(op)
 
 
 class _TaskLoops:
-    def __init__(self, nest: Nest, schedule: Schedule, machine: Machine) -> None:
+    def __init__(self, nest: Nest, schedule: Schedule, machine: Machine, height: int | None = None) -> None:
         self.nest, self.schedule = nest, schedule
         root = nest.root
         self.lanes = machine.lanes(max(4, element_bytes(root.output.value.type)))
         self.outer = [loop for loop in root.parallel_loops if loop not in (schedule.column_loop, *schedule.row_loops)]
         self.row_extents = [root.extents[loop] for loop in schedule.row_loops]
-        self.rows = _Blocks(ceildiv(product(self.row_extents), schedule.rows), schedule.task_rows)
+        self.height = height or product(self.row_extents)
+        self.rows = _Blocks(ceildiv(self.height, schedule.rows), schedule.task_rows)
         self.width = root.extents[schedule.column_loop] if schedule.column_loop in root.parallel_loops else None
         self.columns = _Blocks(ceildiv(self.width or 1, schedule.columns), schedule.task_columns)
 
@@ -80,7 +86,7 @@ class _TaskLoops:
     def _task(self, emit: Emitter, outer: Coordinates, row_block: Dim, column_block: Dim) -> None:
         if self.width is None:
             return self._panel(emit, outer, row_block, 0, [SCALAR])
-        whole, rest = segments_of(self.width, self.schedule.columns, self.lanes)
+        whole, rest = segments_of(self.width, self.schedule, self.lanes)
 
         def whole_tile(inner: Emitter, tile: Dim, _: Values) -> None:
             self._panel(inner, outer, row_block, tile * whole.width, whole.pieces(0))
@@ -113,9 +119,9 @@ class _TaskLoops:
 
     def _row(self, tile: Dim, row: int) -> Coordinates:
         """Rows past the end are clamped to the last one, which they compute again. So there is no tail to emit."""
-        height, rows = product(self.row_extents), self.schedule.rows
+        height, rows = self.height, self.schedule.rows
         position = tile * rows + row
-        always_exists = row == 0 or (isinstance(height, int) and row <= (height - 1) % rows)
+        always_exists = row == 0 or (isinstance(last := (height - 1) % rows, int) and row <= last)
         clamped = position if always_exists else minimum(position, maximum(height - 1, 0))
         return dict(zip(self.schedule.row_loops, delinearize(clamped, self.row_extents)))
 

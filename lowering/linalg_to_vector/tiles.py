@@ -10,7 +10,7 @@ from xdsl.dialects.arith import FastMathFlagsAttr
 from xdsl.dialects.builtin import BoolAttr
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.dialects.vector import CombiningKindAttr, CombiningKindFlag
-from xdsl.ir import SSAValue
+from xdsl.ir import Attribute, OpResult, SSAValue
 
 from glow.dialects import shaped
 from glow.dialects.attributes import integer
@@ -42,14 +42,15 @@ class Segment:
     """Given a tile's first column."""
 
 
-def segments_of(extent: Dim, columns: int, lanes: int) -> tuple[Segment, Segment]:
+def segments_of(extent: Dim, schedule: Schedule, lanes: int) -> tuple[Segment, Segment]:
     """The whole tiles of a row, and the rest of it."""
+    columns, panel = schedule.columns, schedule.panel or schedule.columns
     count = extent // columns
-    whole, left = Segment(0, count, columns, lambda _: pieces_of(columns, lanes)), extent - count * columns
+    whole, left = Segment(0, count, columns, lambda _: pieces_of(columns, panel, lanes)), extent - count * columns
     if isinstance(left, int):
-        return whole, Segment(count * columns, min(left, 1), left, lambda _: pieces_of(left, lanes))
+        return whole, Segment(count * columns, min(left, 1), left, lambda _: pieces_of(left, panel, lanes))
     # The rest must not straddle a panel of packed weights, so its width divides the tile's.
-    width = math.gcd(lanes, columns)
+    width = math.gcd(lanes, columns, panel)
     return whole, Segment(
         count * columns,
         ceildiv(left, width),
@@ -187,7 +188,8 @@ class Tile:
         assert root.combiner is not None
         name, term = root.combiner
         outer = [position for position in root.reduction_loops if position != column]
-        flags = {"fastmath": CONTRACT} if name in CONTRACTIBLE else {}
+        assert isinstance(root.yielded[0], OpResult)
+        flags = root.yielded[0].op.properties | ({"fastmath": CONTRACT} if name in CONTRACTIBLE else {})
 
         def identity(piece: Piece) -> SSAValue:
             type = term.type if piece.width == 1 else vector_type(piece.width, term.type)
@@ -205,13 +207,13 @@ class Tile:
             return values
 
         totals = list(sums)
-        for segment in segments_of(root.extents[column], self.schedule.columns, self.lanes):
+        for segment in segments_of(root.extents[column], self.schedule, self.lanes):
             pieces = segment.pieces(0) if segment.count != 0 else []
             extents = [*(root.extents[position] for position in outer), segment.count]
             vectors = emit.loops(extents, partial(body, segment), [identity(p) for _ in self.rows for p in pieces])
             for position, vector in enumerate(vectors):
                 row = position // len(pieces)
-                totals[row] = emit.pure(name, [totals[row], _across_lanes(emit, name, vector)])
+                totals[row] = emit.pure(name, [totals[row], _across_lanes(emit, name, vector, flags)], **flags)
         return totals
 
 
@@ -234,10 +236,10 @@ def _identity(combiner: str, bits: int) -> float:
     return identities.get(combiner.removeprefix("arith."), 0)
 
 
-def _across_lanes(emit: Emitter, combiner: str, vector: SSAValue) -> SSAValue:
+def _across_lanes(emit: Emitter, combiner: str, vector: SSAValue, given: Mapping[str, Attribute]) -> SSAValue:
     if vector.type == element_type(vector.type):
         return vector
     name = combiner.removeprefix("arith.")
     kind = CombiningKindFlag(name if name.startswith(("max", "min")) else name[:-1])
-    flags = {"fastmath": REASSOCIATE} if name in ("addf", "mulf") else {}
+    flags = {key: REASSOCIATE if name in ("addf", "mulf") else given[key] for key in given.keys() & {"fastmath"}}
     return emit.pure("vector.reduction", [vector], element_type(vector.type), kind=CombiningKindAttr(kind), **flags)

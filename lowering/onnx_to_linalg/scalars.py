@@ -10,6 +10,8 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
+from xdsl.dialects.arith import FastMathFlagsAttr
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import SSAValue
 
 from glow.dialects.index import Dim, Expr, symbol
@@ -36,6 +38,8 @@ _ARITHMETIC = {
     "shift left": (None, "shli", "shli"),
     "shift right": (None, "shrsi", "shrui"),
 }
+_EITHER_ZERO = FastMathFlagsAttr([FastMathFlag.NO_SIGNED_ZEROS])
+"""ONNX does not say which of 0 and -0 is the greater, and on x86 deciding that doubles the cost."""
 _PREDICATES = {
     "==": ("oeq", "eq", "eq"),
     "!=": ("une", "ne", "ne"),
@@ -152,7 +156,8 @@ def binary(name: str, lhs: Any, rhs: Any) -> Scalar:
         return Scalar(site().emit.compare(_PREDICATES[name][column], a.value, b.value), BOOL)
     if (op := _ARITHMETIC[name][column]) is None:
         raise UnsupportedError(f"is not supported on elements of type {a.dtype}")
-    return Scalar(site().emit.pure(f"arith.{op}", [a.value, b.value]), a.dtype)
+    flags = {"fastmath": _EITHER_ZERO} if op in ("maximumf", "minimumf") else {}
+    return Scalar(site().emit.pure(f"arith.{op}", [a.value, b.value], **flags), a.dtype)
 
 
 def _math(name: str, *operands: Any) -> Scalar:

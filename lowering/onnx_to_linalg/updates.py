@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 
 from numpy.typing import DTypeLike
 
-from glow.dialects.emitter import segment_sizes
+from glow.dialects import shaped
 from glow.dialects.index import Dim, Shape
+from glow.dialects.shapes import Window
 from glow.lowering.onnx_to_linalg.loops import loops
 from glow.lowering.onnx_to_linalg.scalars import Scalar
 from glow.lowering.onnx_to_linalg.site import site
@@ -30,17 +31,7 @@ def with_slice(x: Tensor, offsets: Sequence[Subscript], part: Tensor) -> Tensor:
     _require_fit(x, part.rank, part.dtype)
     if part.size == 0:
         return x
-    emit = site().outer
-    (starts, lengths, steps), dynamic = zip(*map(emit.split, (as_dims(offsets), part.shape, [1] * x.rank)))
-    value = emit.value(
-        "tensor.insert_slice",
-        [part.value, x.value, *(value for group in dynamic for value in group)],
-        x.value.type,
-        static_offsets=starts,
-        static_sizes=lengths,
-        static_strides=steps,
-        operandSegmentSizes=segment_sizes(1, 1, *map(len, dynamic)),
-    )
+    value = shaped.insert(site().outer, part.value, x.value, Window.dense(as_dims(offsets), part.shape))
     return Tensor(value, x.shape, x.dtype)
 
 

@@ -125,7 +125,7 @@ class LlvmEmitter(Emitter):
             flags = fast_math(properties.get("fastmath")) if _INSTRUCTIONS[name] in ("fadd", "fsub", "fmul") else {}
             return self.pure(f"llvm.{_INSTRUCTIONS[name]}", operands, type, **kept, **flags)
         if name in _INTRINSICS:
-            return self.intrinsic(_INTRINSICS[name], operands, type)
+            return self.intrinsic(_INTRINSICS[name], operands, type, **fast_math(properties.get("fastmath")))
         if name in _FLAGGED_INTRINSICS:
             return self.intrinsic(_FLAGGED_INTRINSICS[name], [*operands, self.constant(0, I1)], type)
         if name in _C_FUNCTIONS:

@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 
 from glow.dialects.attributes import get, integer
 from glow.dialects.index import Dim, dot, product, row_major_strides, symbol
-from glow.dialects.shapes import Window, kept_axes, mixed
+from glow.dialects.shapes import Window, constant_int, kept_axes, mixed
 from glow.dialects.types import (
     F64,
     I8,
@@ -26,10 +26,10 @@ from glow.lowering.to_llvm.converter import MEMORIES, Converter, Lowered, conver
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter
 from glow.support.arrays import ALIGNMENT
 from glow.support.errors import IRError, UnsupportedError
-from glow.targets.abi import ContextField
+from glow.targets.abi import TASK_STACK_BYTES, ContextField
 
 MAX_STACK_BYTES = 65536
-"""A larger `memref.alloca` comes from the allocator."""
+"""A larger `memref.alloca` comes from the allocator, unless it is in a task with room for it."""
 MAX_ALLOCATION_BYTES = 2**62
 
 
@@ -39,12 +39,19 @@ def _allocate(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lower
     if not is_row_major(type):
         raise UnsupportedError("can only allocate row-major memrefs")
     shape = mixed(sizes(type), op.operands, to.dim)
-    if op.name == "memref.alloca" and is_static(type) and byte_size(type) <= MAX_STACK_BYTES:
+    if op.name == "memref.alloca" and is_static(type) and byte_size(type) <= _room_on_stack(to):
         size = to.entry.index(byte_size(type))
         pointer = to.entry.value("llvm.alloca", [size], POINTER, elem_type=I8, alignment=integer(ALIGNMENT))
     else:
         pointer = to.allocate(emit, _checked_bytes(emit, shape, element_bytes(type)))
     return [Buffer.row_major(pointer, type, shape)]
+
+
+def _room_on_stack(to: Converter) -> int:
+    if not to.is_task:
+        return MAX_STACK_BYTES
+    taken = (constant_int(op.operands[0]) or 0 for op in to.entry.block.ops if op.name == "llvm.alloca")
+    return max(TASK_STACK_BYTES - sum(taken), MAX_STACK_BYTES)
 
 
 def _checked_bytes(emit: LlvmEmitter, shape: Sequence[Dim], item_bytes: int) -> Dim:

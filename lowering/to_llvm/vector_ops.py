@@ -138,7 +138,8 @@ def _reduced(emit: LlvmEmitter, op: Operation, vector: SSAValue, *start: SSAValu
     if is_float(type) and kind in ("add", "mul"):
         first = start[0] if start else emit.constant(-0.0 if kind == "add" else 1, type)
         return emit.intrinsic(f"vector.reduce.f{kind}", [first, vector], type, **fast_math(op.properties["fastmath"]))
-    total = emit.intrinsic(f"vector.reduce.{_REDUCTIONS.get(kind, kind)}", [vector], type)
+    flags = fast_math(op.properties.get("fastmath")) if is_float(type) else {}
+    total = emit.intrinsic(f"vector.reduce.{_REDUCTIONS.get(kind, kind)}", [vector], type, **flags)
     return emit.pure(f"arith.{kind}" if kind in _REDUCTIONS else f"arith.{kind}i", [*start, total]) if start else total
 
 

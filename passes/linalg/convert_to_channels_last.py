@@ -8,9 +8,9 @@ from xdsl.ir import Operation, SSAValue
 from glow.dialects import shaped
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
-from glow.dialects.index import as_loop, loops_in
+from glow.dialects.index import Dim, as_loop, loop, loops_in, product
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
-from glow.dialects.shapes import Window, padding_of, padding_value
+from glow.dialects.shapes import Window, padding_of, padding_value, producer
 from glow.dialects.structured import Access, Structured, Tracer, transposed
 from glow.dialects.types import rank, sizes
 from glow.dialects.weights import constant_attribute
@@ -19,13 +19,17 @@ from glow.passes.linalg.rebuilding import channel_loop, rebuild, rewritable
 
 T = TypeVar("T")
 
+MIN_DEPTH, MIN_REUSE = 16, 64
+"""Below these, an axis is too short to choose a layout for, and an operand is read too seldom to be worth a copy."""
+
 
 @dataclass(frozen=True)
 class ConvertToChannelsLast(FunctionPass):
     """Stores tensors so that the axis that contractions vectorise comes last: NHWC, for a convolution.
 
-    Elementwise ops, pooling, pads, slices and concatenations follow the layout of their operands. Any other user, such
-    as a reshape or a return, gets a copy in the original layout. Constants are left to `pack-weights`.
+    Elementwise ops, transposes, gathers, pooling, pads, slices and concatenations follow the layout of their operands,
+    so transposes sink and cancel. Any other user, such as a reshape or a return, gets a copy in the original layout.
+    Constants are left to `pack-weights`.
 
         %0 = linalg.generic ...convolution... -> tensor<1x16x8x8xf32>
         %1 = linalg.generic ...relu... ins(%0) -> tensor<1x16x8x8xf32>
@@ -66,23 +70,46 @@ def _order_with_last(value: SSAValue, axis: int) -> list[int] | None:
     return [*range(axis), *range(axis + 1, len(shape)), axis]
 
 
+def _depth_loop(op: Structured, data: Access, channel: int) -> int | None:
+    """The last reduction loop, if each element is used often enough to pay for a copy in which that is contiguous."""
+    depth, *taps = reversed(op.reduction_loops)
+    is_deep = _is_at_least(op.extents[depth], MIN_DEPTH)
+    is_reused = _is_at_least(product(op.extents[position] for position in (channel, *taps)), MIN_REUSE)
+    return depth if is_deep and is_reused and depth in data.loops else None
+
+
+def _is_at_least(size: Dim, limit: int) -> bool:
+    return not isinstance(size, int) or size >= limit
+
+
+def _is_moved_whole(op: Structured, access: Access, position: int) -> bool:
+    """Whether the op copies all of a tensor, and this loop walks its last axis, which is wide enough for vectors."""
+    is_wide = _is_at_least(op.extents[position], MIN_DEPTH)
+    return is_wide and access.is_contiguous_in(position) and len(access.loops) == len(op.extents)
+
+
 class _Layouts:
     def __init__(self) -> None:
         self._stored: dict[SSAValue, _Stored] = {}
 
     def convert_structured(self, op: Structured) -> None:
-        channel = channel_loop(op)
+        channel, gathered = channel_loop(op), self._redirect_gathers(op)
         sources = {access.value: self._stored[access.value] for access in op.inputs if access.value in self._stored}
         if channel is not None:
             for access in op.read_inputs:
-                axes = [axis for axis, subscript in enumerate(access.subscripts) if channel in loops_in([subscript])]
+                wanted = channel if channel in access.loops else _depth_loop(op, access, channel)
+                axes = [axis for axis, subscript in enumerate(access.subscripts) if wanted in loops_in([subscript])]
                 if len(axes) == 1 and constant_attribute(access.value) is None:
                     sources.pop(access.value, None)
                     if order := _order_with_last(access.value, axes[0]):
                         sources[access.value] = self._in_order(op.op, access.value, order)
         else:
-            followed = (sources[a.value].permuted(a.subscripts)[-1] for a in op.inputs if a.value in sources)
-            channel = next((position for position in map(as_loop, followed) if position in op.parallel_loops), None)
+            followed = [sources[a.value].permuted(a.subscripts)[-1] for a in op.inputs if a.value in sources]
+            if op.only_moves_data and not sources:
+                # A transpose becomes a plain copy, which fusion removes, and whose users follow its layout.
+                followed = [loop(p) for a in op.read_inputs for p in a.loops if _is_moved_whole(op, a, p)]
+            loops = (*map(as_loop, followed), *gathered)
+            channel = next((position for position in loops if position in op.parallel_loops), None)
 
         axes = [axis for axis, s in enumerate(op.output.subscripts) if channel is not None and as_loop(s) == channel]
         order = _order_with_last(op.output.value, axes[0]) if axes else None
@@ -98,6 +125,16 @@ class _Layouts:
         else:
             start = None if op.is_elementwise else self._in_order(op.op, op.output.value, order).value
             self._replace(op.op, _Stored(rebuild(op, read, order, start), order))
+
+    def _redirect_gathers(self, op: Structured) -> list[int]:
+        """Makes the body's own reads use the stored layouts, and gives the loops that walk their last axes."""
+        loops = []
+        for read in (inner for inner in op.body.ops if inner.name == "tensor.extract"):
+            if (stored := self._stored.get(read.operands[0])) is not None:
+                read.operands = [stored.value, *stored.permuted(read.operands[1:])]
+                index = producer(read.operands[-1], "linalg.index")
+                loops += [get(index, "dim")] if index else []
+        return loops
 
     def convert_copy(self, op: Operation) -> None:
         first = next((self._stored[operand] for operand in op.operands if operand in self._stored), None)

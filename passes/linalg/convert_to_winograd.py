@@ -198,7 +198,7 @@ class _Rewriter:
         op = Structured.of(result.owner)
         assert op is not None
         rows = tuple(position for position in map(as_loop, within_tile) if position is not None)
-        Schedule(len(op.extents) - 1, self.lanes, rows, side * side, parallel=True).attach(op.op)
+        Schedule(len(op.extents) - 1, self.lanes, row_loops=rows, rows=side * side, parallel=True).attach(op.op)
         return result
 
 

@@ -1,22 +1,33 @@
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import SSAValue
 
+from glow.dialects import shaped
 from glow.dialects.attributes import get
-from glow.dialects.index import Dim, dot, row_major_strides
+from glow.dialects.emitter import Emitter
+from glow.dialects.index import Dim, Expr, Loop, Shape, as_loop, at, dot, is_nonnegative, row_major_strides
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
-from glow.dialects.shapes import producer
-from glow.dialects.structured import Access
-from glow.dialects.types import sizes
+from glow.dialects.shapes import producer, shape_of
+from glow.dialects.structured import Access, Structured, Tracer
+from glow.dialects.types import element_type, sizes
+from glow.dialects.weights import constant_attribute
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import rebuild, rewritable
+from glow.passes.linalg.rebuilding import channel_loop, inner_loop, rebuild, rewritable
+
+MAX_LOOPS = 10
+"""An op is not split any further than this."""
 
 
 @dataclass(frozen=True)
 class FoldReshapes(FunctionPass):
-    """Makes structured ops read through reshapes, which otherwise stand in the way of fusion.
+    """Makes structured ops read through reshapes, which otherwise stand in the way of fusion and layout changes.
 
-    A reshape stays where reading through it would need a division, or a multiplication by a dynamic size.
+    A loop that walks several collapsed axes is split into one for each, so the collapse sinks below the op, until it
+    meets an expansion. It stays where it would split the loop that becomes vector lanes, a reduction or an axis of
+    constant weights, and where reading through it would need a division or a multiplication by a dynamic size.
 
         %1 = tensor.expand_shape %0 [[0, 1]] : tensor<12xf32> into tensor<3x4xf32>
         linalg.generic {indexing_maps = [(i, j) -> (i, j), ...]} ins(%1)
@@ -27,31 +38,101 @@ class FoldReshapes(FunctionPass):
     name = "fold-reshapes"
 
     def run(self, function: FuncOp) -> None:
-        for op in ops_in(function):
-            structured = rewritable(op)
-            if structured is not None and any(_source(access) != access for access in structured.read_inputs):
-                replace(op, [rebuild(structured, lambda tracer, access: tracer.read(_source(access)))])
+        for op in filter(None, map(rewritable, ops_in(function))):
+            sources = [_source(access, op.extents) for access in op.read_inputs]
+            splits = {position: parts for source in sources for position, parts in _splits(op, source).items()}
+            if splits and len(op.extents) + sum(map(len, splits.values())) <= MAX_LOOPS:
+                replace(op.op, [_with_split_loops(op, splits)])
+            elif sources != op.read_inputs:
+                replace(op.op, [rebuild(op, _read)])
         erase_dead_ops(function)
 
 
-def _source(access: Access) -> Access:
+def _read(tracer: Tracer, access: Access) -> SSAValue:
+    return tracer.read(_source(access, tracer.extents))
+
+
+def _source(access: Access, extents: Sequence[Dim]) -> Access:
     """The same element, in the tensor before any reshapes."""
     reshape = producer(access.value, "tensor.expand_shape", "tensor.collapse_shape")
     if reshape is None:
         return access
-    source, groups = reshape.operands[0], get(reshape, "reassociation")
+    source, expands = reshape.operands[0], reshape.name == "tensor.expand_shape"
+    wide = sizes((access.value if expands else source).type)
     subscripts: list[Dim] = [0] * len(sizes(source.type))
-    for narrow, group in enumerate(groups):
-        if reshape.name == "tensor.expand_shape":
-            moving = [axis for axis in group if sizes(access.value.type)[axis] != 1]
-            shape = [sizes(access.value.type)[axis] for axis in moving]
-            if None in shape[1:]:
-                return access
-            strides = row_major_strides([size or 0 for size in shape])
+    for narrow, group in enumerate(get(reshape, "reassociation")):
+        moving = [axis for axis in group if wide[axis] != 1] or group[:1]
+        if any(wide[axis] is None for axis in moving[1:]):
+            return access
+        strides = [stride for stride in row_major_strides([wide[axis] or 0 for axis in moving]) if type(stride) is int]
+        if expands:
             subscripts[narrow] = dot((access.subscripts[axis] for axis in moving), strides)
+        elif (parts := _separated(access.subscripts[narrow], strides, extents)) is not None:
+            for axis, part in zip(moving, parts):
+                subscripts[axis] = part
         else:
-            moving = [axis for axis in group if sizes(source.type)[axis] != 1]
-            if len(moving) > 1:
-                return access
-            subscripts[(moving or group)[0]] = access.subscripts[narrow]
-    return _source(Access(source, tuple(subscripts)))
+            return access
+    return _source(Access(source, tuple(subscripts)), extents)
+
+
+def _separated(position: Dim, strides: Sequence[int], extents: Sequence[Dim]) -> list[Dim] | None:
+    """The subscripts of a position, if they can be had without dividing."""
+    if len(strides) == 1:
+        return [position]
+    stride, terms = strides[0], position.terms if isinstance(position, Expr) else {}
+    constant = position.constant if isinstance(position, Expr) else position
+    if stride == 0 or not all(isinstance(atom, Loop) and weight > 0 for atom, weight in terms.items()):
+        return None
+    whole = {atom: weight // stride for atom, weight in terms.items() if weight % stride == 0}
+    first = Expr(whole, constant // stride) if whole else constant // stride
+    rest = position - first * stride
+    if constant < 0 or not is_nonnegative(stride - 1 - at([rest], [extent - 1 for extent in extents])[0]):
+        return None
+    others = _separated(rest, strides[1:], extents)
+    return None if others is None else [first, *others]
+
+
+def _splits(op: Structured, access: Access) -> dict[int, Shape]:
+    """By loop, the extents that would let the op read through a collapse. There are none unless all loops allow it."""
+    collapse = producer(access.value, "tensor.collapse_shape")
+    if collapse is None:
+        return {}
+    weights = op.read_inputs[1] if op.is_contraction else None
+    kept = {*op.reduction_loops, channel_loop(op)}
+    kept |= weights.loops if weights and constant_attribute(weights.value) is not None else set()
+    splits, shape, groups = {}, shape_of(collapse.operands[0]), get(collapse, "reassociation")
+    for subscript, group in zip(access.subscripts, groups):
+        parts, position = tuple(shape[axis] for axis in group if shape[axis] != 1), as_loop(subscript)
+        if len(parts) > 1:
+            is_lanes = position == inner_loop(op) and group is groups[-1]
+            if position is None or position in kept or is_lanes or not all(isinstance(n, int) for n in parts[1:]):
+                return {}
+            splits[position] = parts
+    return splits
+
+
+def _with_split_loops(op: Structured, splits: Mapping[int, Shape]) -> SSAValue:
+    emit, old_shape = Emitter.at(op.op), shape_of(op.output.value)
+    groups = [splits.get(as_loop(s), (size,)) for s, size in zip(op.output.subscripts, old_shape)]  # type: ignore[arg-type]
+    shape = [size for group in groups for size in group]
+
+    def joined(tracer: Tracer) -> Shape:
+        variables = iter(tracer.point)
+        return tuple(dot([next(variables) for _ in group], row_major_strides(group)) for group in groups)
+
+    tracer = Tracer(emit, shape, [op.extents[position] for position in op.reduction_loops])
+    point = op.point_writing(joined(tracer))
+    for position, variable in zip(op.reduction_loops, tracer.point[len(shape) :]):
+        point[position] = variable
+    accumulators = [] if op.is_elementwise else [tracer.accumulator(element_type(op.output.value.type))]
+    (element,) = op.evaluate(tracer.body, point, lambda access: _read(tracer, access), accumulators)
+    if op.is_elementwise:
+        result = tracer.generate(shape, element)
+    else:
+        # Fusion makes one op of this copy and of the fill that it usually reads.
+        copy = Tracer(emit, shape)
+        start = copy.generate(shape, _read(copy, Access(op.output.value, joined(copy))))
+        result = tracer.finish([Access(start, tracer.point[: len(shape)])], [element]).results[0]
+    ends = [sum(map(len, groups[:count])) for count in range(len(groups) + 1)]
+    collapsed = shaped.collapse(emit, result, [list(range(a, b)) for a, b in pairwise(ends)])
+    return shaped.cast(emit, collapsed, op.output.value.type)

@@ -6,19 +6,24 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 from xdsl.passes import ModulePass
 
-from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.module import KERNEL_ATTRIBUTE, functions, is_kernel
 from glow.dialects.rewriting import SymbolNames, erase_dead_ops, free_values, ops_in, replace, users
-from glow.dialects.schedule import FUSED_ATTRIBUTE
+from glow.dialects.schedule import PARALLEL_ATTRIBUTE, is_in_parallel_loop
 from glow.dialects.structured import Structured
 from glow.dialects.types import is_memref, is_tensor
+from glow.passes.linalg.rebuilding import nest_ending_in
+
+_JOINS = ("tensor.pad", "tensor.concat")
+MAX_JOINED, MAX_DEPTH = 8, 3
+"""The operands of one concatenation, and the joins within joins. They bound the size of a kernel."""
 
 
 @dataclass(frozen=True)
 class OutlineKernels(ModulePass):
-    """Moves each structured op into a function of its own, with its init, its epilogue and a pad of its result.
+    """Moves each structured op into a function of its own, with its init and its epilogue. So too each chain of tiles.
 
+    A pad or a concatenation takes along the ops whose results only it uses, which can then write straight into it.
     Slices, empty tensors and scalar constants are copied into the kernels that use them. Ops on memrefs stay.
 
         %0 = linalg.generic ins(%x) ...
@@ -40,34 +45,44 @@ class OutlineKernels(ModulePass):
 
 
 def _groups(function: FuncOp) -> list[list[Operation]]:
+    """From the last op back, so that a user takes its producers along."""
+    positions = {op: position for position, op in enumerate(ops_in(function))}
     groups: list[list[Operation]] = []
     taken: set[Operation] = set()
-    for op in ops_in(function):
-        computes = op.name in ("tensor.pad", "tensor.concat") or Structured.of(op) is not None
-        if not computes or op in taken or any(is_memref(value.type) for value in free_values([op])):
-            continue
-        group = [op]
-        while (follower := _follower(group[-1])) is not None and follower not in taken:
-            group.append(follower)
-        taken.update(group)
-        groups.append(group)
-    return groups
+    for op in reversed(positions):
+        if op not in taken and _computes(op) and not is_in_parallel_loop(op.parent_op()):
+            groups.append(sorted(filter(_computes_or_reshapes, _written_into(op)), key=positions.__getitem__))
+            taken.update(groups[-1])
+    return groups[::-1]
 
 
-def _follower(op: Operation) -> Operation | None:
-    """The only user of an op's result, if it belongs in the same kernel."""
-    following = users(op.results[0]) if len(op.results) == 1 else []
-    if len(following) != 1 or following[0].parent is not op.parent:
-        return None
-    user = following[0]
-    if get(op, FUSED_ATTRIBUTE) == "init" or user.name == "tensor.pad":
-        return user
-    # `fuse-epilogues` puts a reduction right before its epilogue, which tells it from the epilogue's other inputs.
-    return user if get(user, FUSED_ATTRIBUTE) == "epilogue" and op.next_op is user else None
+def _computes(op: Operation) -> bool:
+    computes = op.name in _JOINS or PARALLEL_ATTRIBUTE in op.attributes or Structured.of(op) is not None
+    return computes and not any(is_memref(value.type) for value in free_values([op]))
+
+
+def _computes_or_reshapes(op: Operation) -> bool:
+    return _computes(op) or op.name == "tensor.collapse_shape"
+
+
+def _written_into(op: Operation, depth: int = MAX_DEPTH) -> list[Operation]:
+    """An op's nest, or for a pad or a concatenation, the ops that can compute its operands inside its result."""
+    if op.name not in (*_JOINS, "tensor.collapse_shape"):
+        return nest_ending_in(op)
+    group = [op]
+    for operand in dict.fromkeys(op.operands) if depth and len(op.operands) <= MAX_JOINED else ():
+        source = operand.owner
+        is_private = isinstance(source, Operation) and source.parent is op.parent and users(operand) == [op]
+        if isinstance(source, Operation) and is_private and len(source.results) == 1 and _computes_or_reshapes(source):
+            ops = _written_into(source, depth - 1)
+            group += ops if any(map(_computes, ops)) else []
+    return group
 
 
 def _kind(group: list[Operation]) -> str:
-    structured = [op for op in map(Structured.of, group) if op is not None]
+    structured = [op for member in group for op in map(Structured.of, (member, *ops_in(member))) if op is not None]
+    if any(PARALLEL_ATTRIBUTE in op.attributes for op in group):
+        return "chain"
     if any(op.is_contraction for op in structured):
         return "contraction"
     if any(op.reduction_loops for op in structured):

@@ -4,7 +4,7 @@ import numpy as np
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.dialects.linalg.ops import GenericOp
-from xdsl.ir import SSAValue
+from xdsl.ir import OpResult, SSAValue
 
 from glow.dialects import shaped
 from glow.dialects.affine import to_map
@@ -44,15 +44,16 @@ class PackWeights(FunctionPass):
                 continue
             if len(loops) != len(weights.loops & set(loops)) or (array := constant_array(weights.value)) is None:
                 continue
-            column, width = schedule.column_loop, schedule.columns
+            column, width = schedule.column_loop, schedule.panel or schedule.columns
             outer = [position for position in op.parallel_loops if position in loops and position != column]
             inner = [position for position in op.reduction_loops if position in loops]
             axes = tuple(loops.index(position) for position in (*outer, column, *inner))
-            key = (op.op.parent, weights.value, axes, width, *(s for s in weights.subscripts if isinstance(s, int)))
+            key = (weights.value, axes, width, *(s for s in weights.subscripts if isinstance(s, int)))
             if key not in packed:
                 panels = _panels(_moving_part(weights, array).transpose(axes), len(outer), width)
+                assert isinstance(weights.value, OpResult)
                 element, name = element_type(weights.value.type), name_of(weights.value)
-                packed[key] = shaped.constant_tensor(Emitter.at(op.op), panels, element, name)
+                packed[key] = shaped.constant_tensor(Emitter.at(weights.value.op), panels, element, name)
             subscripts = (*map(loop, outer), loop(column) // width, *map(loop, inner), loop(column) % width)
             maps = list(op.op.indexing_maps)
             op.op.operands[1], maps[1] = packed[key], to_map(len(op.extents), subscripts)

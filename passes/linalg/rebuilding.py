@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import OpResult, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from glow.dialects import shaped
+from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Expr, Loop, as_loop, loops_in
 from glow.dialects.module import is_kernel
+from glow.dialects.rewriting import users
 from glow.dialects.schedule import FUSED_ATTRIBUTE, SCHEDULE_ATTRIBUTE
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access, Structured, Tracer
@@ -28,6 +30,22 @@ def rewritable(op: object) -> Structured | None:
 
 def rewritable_producer(value: SSAValue) -> Structured | None:
     return rewritable(value.op) if isinstance(value, OpResult) else None
+
+
+def nest_ending_in(last: Operation) -> list[Operation]:
+    """The ops that run as one, in order: an init, its reduction, the epilogue, and a pad that they write into."""
+    structured = Structured.of(last)
+    if last.name == "tensor.pad":
+        earlier = last.operands[0].owner if Structured.of(last.operands[0].owner) else None
+    elif get(last, FUSED_ATTRIBUTE) == "epilogue":
+        # `fuse-epilogues` puts a reduction right before its epilogue, which tells it from the other inputs.
+        earlier = last.prev_op
+    else:
+        earlier = structured.outputs[0].value.owner if structured and structured.outputs else None
+        earlier = earlier if isinstance(earlier, Operation) and get(earlier, FUSED_ATTRIBUTE) == "init" else None
+    if not isinstance(earlier, Operation) or earlier.parent is not last.parent or len(earlier.results) != 1:
+        return [last]
+    return [*nest_ending_in(earlier), last] if users(earlier.results[0]) == [last] else [last]
 
 
 def rebuild(

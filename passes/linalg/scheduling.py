@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from glow.dialects.index import as_loop
+from glow.dialects.index import as_loop, bounds
 from glow.dialects.remarks import remark
-from glow.dialects.schedule import Schedule
+from glow.dialects.schedule import Schedule, is_in_parallel_loop
 from glow.dialects.structured import Structured
 from glow.dialects.types import element_bytes
 from glow.dialects.weights import constant_attribute
@@ -29,6 +29,8 @@ PREFETCH_BYTES = 32_768
 """Weights smaller than this are not worth fetching ahead."""
 FMA_LATENCY = 8
 """Two units of four cycles each: a tile with fewer accumulators than this leaves them idle."""
+ROW_ADDRESS_STEPS = 8
+"""How many multiply-adds could run in the time that it takes to divide a row's number into subscripts."""
 ADDRESS_REGISTERS = 8
 """How many rows of a tile can each have a pointer of their own."""
 
@@ -48,7 +50,7 @@ class _Problem:
 
     def extent(self, *loops: int) -> int:
         extents = (self.op.extents[position] for position in loops)
-        return math.prod(extent if isinstance(extent, int) else ASSUMED_EXTENT for extent in extents)
+        return math.prod(x if isinstance(x, int) else int(max(min(bounds(x)[1], ASSUMED_EXTENT), 1)) for x in extents)
 
     def columns(self, loop: int, vectors: int) -> int:
         """That many vectors, or as few as cover the loop."""
@@ -77,8 +79,11 @@ def choose_schedule(op: Structured, machine: Machine) -> Schedule:
     elif op.reduction_loops:
         schedule = _window(problem, inner)
     else:
-        columns = problem.columns(inner, 2)
+        # A polynomial is a long chain of dependent steps, so it takes more vectors to keep the units busy.
+        columns = problem.columns(inner, 4 if any(step.name.startswith("math.") for step in op.body.ops) else 2)
         schedule = Schedule(column_loop=inner, columns=columns, task_columns=TASK_ELEMENTS // columns)
+    if is_in_parallel_loop(op.op):
+        return replace(schedule, task_rows=0, task_columns=0, prefetch=False, single_row=False)
     return replace(schedule, parallel=problem.extent(*range(len(op.extents))) >= PARALLEL_POINTS)
 
 
@@ -131,7 +136,10 @@ def _contraction(problem: _Problem, column: int) -> Schedule:
     if reduction_block and columns_first and others >= MIN_TASKS // 4:
         blocks = math.ceil(row_tiles / (4 * TASK_ROW_TILES))
     weight_bytes = problem.extent(column, *op.reduction_loops) * problem.element_bytes
-    return Schedule(
+    is_streamed = constant_attribute(weights.value) is not None and weight_bytes >= PREFETCH_BYTES
+    heights = {op.extents[position] for position in row_loops}
+    may_be_one_row = len(op.reduction_loops) == 1 and all(bounds(height)[0] <= 1 for height in heights)
+    schedule = Schedule(
         column_loop=column,
         columns=columns,
         row_loops=row_loops,
@@ -141,15 +149,19 @@ def _contraction(problem: _Problem, column: int) -> Schedule:
         columns_first=columns_first,
         reduction_block=reduction_block,
         unrolled_loops=problem.unrolled_loops(),
-        prefetch=constant_attribute(weights.value) is not None and weight_bytes >= PREFETCH_BYTES and row_tiles > 1,
+        prefetch=is_streamed and row_tiles > 1,
+        single_row=is_streamed and may_be_one_row and bool(heights),
     )
+    if is_streamed and not heights and _group_width(problem, column) is None:
+        return replace(schedule, columns=problem.columns(column, 4)).for_one_row()
+    return schedule
 
 
 def _register_tile(problem: _Problem, column: int, row_loops: tuple[int, ...]) -> tuple[int, int]:
     """The rows and columns that take the fewest cycles, of those whose accumulators and operands fit the registers."""
     lanes, height, width = problem.lanes, problem.extent(*row_loops), problem.extent(column)
     spare = problem.machine.registers - (1 if problem.machine.has_fma else 2)
-    group = _group_width(problem, column)
+    group, depth = _group_width(problem, column), problem.extent(*problem.op.reduction_loops)
     innermost = problem.op.extents[row_loops[-1]] if row_loops else 1
 
     def cycles(tile: tuple[int, int]) -> float:
@@ -158,7 +170,9 @@ def _register_tile(problem: _Problem, column: int, row_loops: tuple[int, ...]) -
         vectors = [math.ceil(panel / lanes) for panel in panels]
         # Loads overlap with the arithmetic, though not for free.
         step = sum(max(rows * count, rows + count, FMA_LATENCY) + 0.3 * rows + 0.6 * count for count in vectors)
-        return math.ceil(height / rows) * step
+        # Each row of a tile that may straddle the end of a line of the image has to find its own place.
+        is_aligned = len(row_loops) < 2 or (isinstance(innermost, int) and innermost % rows == 0)
+        return math.ceil(height / rows) * (step * depth + len(panels) * ROW_ADDRESS_STEPS * (1 if is_aligned else rows))
 
     widths = [problem.columns(column, vectors) for vectors in range(1, 6)]
     if group is not None:

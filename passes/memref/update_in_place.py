@@ -5,12 +5,14 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, OpResult, SSAValue, Use
 
 from glow.dialects import shaped
+from glow.dialects.attributes import get
 from glow.dialects.buffers import RESHAPES, VIEWS, accesses_of, escapes, root_of
 from glow.dialects.emitter import Emitter
+from glow.dialects.index import is_nonnegative, symbol
 from glow.dialects.module import OUTPUT_ATTRIBUTE, argument_attributes
 from glow.dialects.remarks import remark
-from glow.dialects.rewriting import ancestor_in, blocks_in, erase_dead_ops, is_pure, replace
-from glow.dialects.shapes import producer
+from glow.dialects.rewriting import ancestor_in, blocks_in, erase_dead_ops, is_pure, replace, users
+from glow.dialects.shapes import Window, kept_axes, producer
 from glow.dialects.structured import Structured
 from glow.dialects.types import byte_size, element_type, is_row_major, is_static, sizes, static_sizes
 from glow.passes.base import FunctionPass
@@ -58,6 +60,31 @@ def _temporaries(transfer: Structured) -> Iterator[tuple[Operation, SSAValue]]:
             yield allocation, source
 
 
+def _takes_any_layout(buffer: SSAValue, besides: Operation | None = None) -> bool:
+    indifferent = ("linalg.", "memref.copy", "memref.load", "memref.store", "memref.dim")
+    return all(
+        _takes_any_layout(user.results[0]) if user.name == "memref.subview" else user.name.startswith(indifferent)
+        for user in users(buffer)
+        if user is not besides
+    )
+
+
+def _operand(use: Use) -> SSAValue:
+    return use.operation.operands[use.index]
+
+
+def _are_apart(buffer: SSAValue, target: SSAValue) -> bool:
+    """Whether the target is a window, and the buffer lies within another of the same memref that it does not meet."""
+    own = producer(target, "memref.subview")
+    while own is not None and (view := producer(buffer, "memref.subview", *RESHAPES[:2])) is not None:
+        buffer = view.operands[0]
+        if view.name == "memref.subview" and buffer is own.operands[0]:
+            a, b = Window.of(own), Window.of(view)
+            gaps = (q - p - n for x, y in ((a, b), (b, a)) for p, n, q in zip(x.offsets, x.sizes, y.offsets))
+            return set(a.steps) == set(b.steps) == {1} and any(map(is_nonnegative, gaps))
+    return False
+
+
 class _Forwarding:
     def __init__(self, block: Block, outputs: set[SSAValue]) -> None:
         self.block, self.outputs = block, outputs
@@ -85,9 +112,7 @@ class _Forwarding:
             if obstacle is not None:
                 remark(transfer.op, f"not updated in place: {obstacle}")
                 continue
-            if target.type != temporary.type and is_row_major(target.type):
-                target = self._reshaped(target, allocation)
-            replace(allocation, [target])
+            self._substitute(temporary, source, target)
             for copy in [*copies, transfer.op] if transfer.op.name == "memref.copy" else copies:
                 replace(copy)
             return
@@ -105,7 +130,8 @@ class _Forwarding:
         for use in accesses_of(destination):
             is_own = use.operation in copies or (use.operation is transfer.op and use.index == len(transfer.inputs))
             is_returned = use.operation.name == "func.return"
-            if not is_own and ((escapes(use) and not is_returned) or start <= self.position(use) <= end):
+            overlaps = start <= self.position(use) <= end and not _are_apart(_operand(use), transfer.output.value)
+            if not is_own and ((escapes(use) and not is_returned) or overlaps):
                 return "its destination is in use while its input is being computed"
         return None
 
@@ -115,8 +141,36 @@ class _Forwarding:
             return source is temporary or is_static(target.type)
         if is_row_major(target.type):
             return is_static(target.type) and is_static(temporary.type) and byte_size(target.type) > 0
-        any_layout = ("linalg.", "memref.copy", "memref.load", "memref.store", "memref.dim")
-        return source is temporary and all(use.operation.name.startswith(any_layout) for use in temporary.uses)
+        if source is temporary:
+            return _takes_any_layout(temporary)
+        # The way back through a collapse is an expansion, which any layout allows.
+        collapse = producer(source, "memref.collapse_shape")
+        if collapse is None or collapse.operands[0] is not temporary or not is_static(temporary.type):
+            return False
+        return _takes_any_layout(source) and _takes_any_layout(temporary, besides=collapse)
+
+    def _substitute(self, temporary: SSAValue, source: SSAValue, target: SSAValue) -> None:
+        allocation = temporary.owner
+        assert isinstance(allocation, Operation)
+        emit, previous, view = Emitter.at(allocation), allocation.prev_op, target
+        if target.type != temporary.type and is_row_major(target.type):
+            view = shaped.reshape(emit, target, static_sizes(temporary.type))
+        elif target.type != temporary.type and (collapse := producer(source, "memref.collapse_shape")):
+            view = shaped.expand(emit, target, get(collapse, "reassociation"), static_sizes(temporary.type))
+            self._redirect(collapse, target)
+        self._number_from(previous, allocation)
+        self._redirect(allocation, view)
+
+    def _redirect(self, op: Operation, buffer: SSAValue) -> None:
+        """Replaces an op by a buffer. If the layouts differ, so will those of the subviews."""
+        subviews = [user for user in users(op.results[0]) if user.name == "memref.subview"]
+        for subview in subviews if op.results[0].type != buffer.type else ():
+            previous, window = subview.prev_op, Window.of(subview, symbol)
+            new = shaped.take(Emitter.at(subview), buffer, window, kept_axes(subview, subview.results[0].type))
+            if subview.parent is self.block:
+                self._number_from(previous, subview)
+            self._redirect(subview, new)
+        replace(op, [buffer])
 
     def _hoist(self, value: SSAValue, before: Operation) -> bool:
         """Moves what defines `value` ahead of an op, if that is only views, allocations and arithmetic."""
@@ -140,12 +194,10 @@ class _Forwarding:
             self._place(op, before)
         return True
 
-    def _reshaped(self, target: SSAValue, allocation: Operation) -> SSAValue:
-        previous = allocation.prev_op
-        view = shaped.reshape(Emitter.at(allocation), target, static_sizes(allocation.results[0].type))
-        while (previous := previous.next_op if previous else self.block.first_op) and previous is not allocation:
-            self._place(previous, allocation)
-        return view
+    def _number_from(self, previous: Operation | None, following: Operation) -> None:
+        """Numbers the new ops between these two."""
+        while (previous := previous.next_op if previous else self.block.first_op) and previous is not following:
+            self._place(previous, following)
 
     def _place(self, op: Operation, following: Operation) -> None:
         """Numbers an op that was put right before another, without numbering the whole block again."""

@@ -3,12 +3,12 @@ from dataclasses import dataclass
 import numpy as np
 from xdsl.dialects.func import FuncOp
 
-from glow.dialects.emitter import Emitter
-from glow.dialects.onnx.ops import ConstantOp, OnnxOp
+from glow.dialects.onnx.ops import OnnxOp
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace, retype
 from glow.dialects.shapes import producer
-from glow.dialects.weights import constant_array, elements_attribute, name_of
+from glow.dialects.weights import constant_array
 from glow.passes.base import FunctionPass
+from glow.passes.onnx.graph_edits import constant
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,5 @@ def _fold(conv: OnnxOp, norm: OnnxOp) -> None:
     if not np.isfinite(factor).all():
         return
     folded = (weights * factor.reshape(-1, *[1] * (weights.ndim - 1)), (sum(bias) - mean) * factor + shift)
-    constants = [
-        ConstantOp.of(elements_attribute(array.astype(weights.dtype), name=name_of(*operands))) for array in folded
-    ]
-    for constant in constants:
-        constant.location = conv.location
-        Emitter.at(conv).insert(constant)
-    conv.operands = [conv.operands[0], *(constant.results[0] for constant in constants)]
+    conv.operands = [conv.operands[0], *(constant(conv, array.astype(weights.dtype), *operands) for array in folded)]
     replace(norm, [retype(conv.results[0], norm.results[0].type)])

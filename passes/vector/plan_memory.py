@@ -1,4 +1,6 @@
 import bisect
+import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,19 +12,24 @@ from xdsl.passes import ModulePass
 
 from glow.dialects.attributes import get, integer
 from glow.dialects.buffers import FRESH_ATTRIBUTE, accesses_of, escapes
-from glow.dialects.emitter import Emitter
+from glow.dialects.emitter import Emitter, segment_sizes
+from glow.dialects.index import bounds
 from glow.dialects.module import SCRATCH_ATTRIBUTE, functions
 from glow.dialects.rewriting import SymbolNames, ancestor_in, replace
-from glow.dialects.types import I8, byte_size, is_row_major, is_static, memref_type
+from glow.dialects.schedule import is_in_parallel_loop
+from glow.dialects.shapes import producer, shape_of
+from glow.dialects.types import I8, byte_size, element_bytes, is_row_major, is_static, memref_type
 from glow.support.arrays import ALIGNMENT, align
+from glow.targets.abi import TASK_STACK_BYTES
 
 
 @dataclass(frozen=True)
 class PlanMemory(ModulePass):
     """Places all static buffers in one arena, where those that are never live together share space.
 
-    A dynamic buffer is allocated at run time, and freed after its last use. So is one in a parallel loop or a recursive
-    function. A buffer that is returned or yielded is left alone.
+    A buffer in a parallel loop goes on its thread's stack, if its size has a small enough bound. Any other that is
+    dynamic, in such a loop or in a recursive function is allocated at run time, and freed after its last use. A buffer
+    that is returned or yielded is left alone.
 
         %0 = memref.alloc() : memref<16xf32>
     becomes
@@ -45,8 +52,11 @@ class PlanMemory(ModulePass):
             offsets.update((allocation, offset + (start or 0)) for allocation, offset in placed.items())
             starts.set_end(function, None if start is None else start + frame)
             size = max(size, (start or 0) + frame)
+            stacked = _for_the_stack(buffers)
             for buffer in buffers:
-                buffer.settle_deallocation(is_planned=buffer.value.owner in placed)
+                buffer.settle_deallocation(is_planned=buffer.value.owner in placed or buffer.value in stacked)
+            for value, length in stacked.items():
+                _use_stack(value, length)
         if offsets:
             _use_arena(op, offsets, max(size, ALIGNMENT))
 
@@ -63,7 +73,7 @@ class _Buffer:
     def can_be_planned(self) -> bool:
         op, type = self.value.owner, self.value.type
         assert isinstance(op, Operation)
-        return op.name == "memref.alloc" and is_static(type) and is_row_major(type) and not _is_in_parallel_loop(op)
+        return op.name == "memref.alloc" and is_static(type) and is_row_major(type) and not is_in_parallel_loop(op)
 
     def settle_deallocation(self, is_planned: bool) -> None:
         existing = [use.operation for use in accesses_of(self.value) if use.operation.name == "memref.dealloc"]
@@ -71,10 +81,6 @@ class _Buffer:
             replace(deallocation)
         if not is_planned and not existing and self.last_user.next_op is not None:
             Emitter.at(self.last_user.next_op).op("memref.dealloc", [self.value])
-
-
-def _is_in_parallel_loop(op: Operation | None) -> bool:
-    return op is not None and (op.name == "scf.parallel" or _is_in_parallel_loop(op.parent_op()))
 
 
 def _buffers(function: FuncOp) -> Iterator[_Buffer]:
@@ -93,6 +99,33 @@ def _buffers(function: FuncOp) -> Iterator[_Buffer]:
             if None not in holders and not any(map(escapes, uses)):
                 users = sorted(filter(None, holders), key=begins.__getitem__) or [op]
                 yield _Buffer(value, begins[users[0]], end_of(users[-1]), users[-1])
+
+
+def _for_the_stack(buffers: list[_Buffer]) -> dict[SSAValue, int]:
+    """With the bytes that each may need."""
+    chosen: dict[SSAValue, int] = {}
+    used: Counter[Operation | None] = Counter()
+    for value in (buffer.value for buffer in buffers):
+        op = producer(value, "memref.alloc")
+        if op is not None and is_row_major(value.type) and is_in_parallel_loop(op):
+            limits = [bounds(size) for size in shape_of(value)]
+            size = math.prod(high for _, high in limits) * element_bytes(value.type)
+            loop = op.parent_op()
+            if all(low >= 0 for low, _ in limits) and used[loop] + size <= TASK_STACK_BYTES:
+                chosen[value] = align(int(size))
+                used[loop] += chosen[value]
+    return chosen
+
+
+def _use_stack(buffer: SSAValue, size: int) -> None:
+    allocation = buffer.owner
+    assert isinstance(allocation, Operation)
+    emit, options = (
+        Emitter.at(allocation),
+        {"alignment": integer(ALIGNMENT), "operandSegmentSizes": segment_sizes(0, 0)},
+    )
+    memory = emit.value("memref.alloca", (), memref_type([size], I8), **options)
+    replace(allocation, [emit.value("memref.view", [memory, emit.index(0), *allocation.operands], buffer.type)])
 
 
 def _place(buffers: list[_Buffer]) -> tuple[dict[Operation, int], int]:
@@ -123,7 +156,7 @@ class _FrameStarts:
         for caller in self._functions.values():
             for call in caller.walk():
                 if call.name == "func.call" and (callee := self._functions.get(get(call, "callee"))):
-                    self._callers[callee].add(None if _is_in_parallel_loop(call) else caller)
+                    self._callers[callee].add(None if is_in_parallel_loop(call) else caller)
 
     def callers_first(self) -> Iterator[FuncOp]:
         waiting = list(self._functions.values())

@@ -7,17 +7,26 @@ import pytest
 
 from oracle import build, model
 
-SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 1e-30, -1e-30, 3e38, -3e38, 88.7, 88.8, -86.8]
-POINTS = np.concatenate([np.linspace(-100, 100, 100_001), np.linspace(-5, 5, 100_001), SPECIAL]).astype(np.float32)
-FUNCTIONS = {"Exp": np.exp, "Tanh": np.tanh, "Erf": np.vectorize(math.erf)}
+SPECIAL = [0.0, -0.0, np.inf, -np.inf, np.nan, 1e-30, -1e-30, 3e38, -3e38, 88.7, 88.8, -86.8, 1, -1, 1e-40, 1e-45]
+RANGES = [np.linspace(-100, 100, 100_001), np.linspace(-5, 5, 100_001), np.geomspace(1e-20, 1e20, 50_001)]
+POINTS = np.concatenate([*RANGES, np.arange(-20_000, 20_000) * np.pi / 2, SPECIAL]).astype(np.float32)
+FUNCTIONS = {"Exp": np.exp, "Tanh": np.tanh, "Erf": np.vectorize(math.erf), "Log": np.log, "Sin": np.sin, "Cos": np.cos}
+FUNCTIONS["Softplus"] = lambda x: np.logaddexp(0, x)
 
 
 @pytest.mark.parametrize("cpu", [None, "x86-64"])
 @pytest.mark.parametrize("operator", FUNCTIONS)
 def test_accuracy(operator, cpu):
     (actual,) = build(model(f"(float[N] x) => (float[N] y) {{ y = {operator}(x) }}"), cpu=cpu).run({"x": POINTS})
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         expected = FUNCTIONS[operator](POINTS.astype(np.float64)).astype(np.float32)
     np.testing.assert_allclose(actual, expected, rtol=5e-7, atol=2e-38)
     numbers = ~np.isnan(expected)
     np.testing.assert_array_equal(np.signbit(actual[numbers]), np.signbit(expected[numbers]))
+
+
+def test_gelu_is_accurate_for_its_input():
+    points = POINTS[np.isfinite(POINTS)].astype(np.float64)
+    (actual,) = build(model("(float[N] x) => (float[N] y) { y = Gelu(x) }")).run({"x": points.astype(np.float32)})
+    expected = 0.5 * points * np.vectorize(math.erfc)(-points / math.sqrt(2))
+    assert np.all(np.abs(actual - expected) <= 3e-7 * np.maximum(np.minimum(np.abs(points), 1), expected) + 1e-38)

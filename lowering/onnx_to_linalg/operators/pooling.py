@@ -29,6 +29,7 @@ from glow.lowering.onnx_to_linalg.validation import require_below, require_posit
 
 
 def _pool(x: Tensor, axes: Sequence[Slide], combine: Callable[[Scalar, Scalar], Scalar], identity: float) -> Tensor:
+    axes = [slide.trimmed() for slide in axes]
     padded = pad_for(x, axes, identity)
     shape = (*x.shape[:2], *(slide.positions for slide in axes))
     taps = [slide.taps for slide in axes]
@@ -50,7 +51,7 @@ def max_pool(
     axes = slides(x.shape, kernel_shape, auto_pad, pads, strides, dilations, ceil_mode)
     peaks = _pool(x, axes, Operand.maximum, lowest(x.dtype))
     yield peaks
-    yield _peak_indices(x, peaks, axes, column_major=bool(storage_order))
+    yield _peak_indices(x, peaks, [slide.trimmed() for slide in axes], column_major=bool(storage_order))
 
 
 def _peak_indices(x: Tensor, peaks: Tensor, axes: Sequence[Slide], column_major: bool) -> Tensor:

@@ -1,7 +1,7 @@
 """Sliding windows and convolution, in any number of spatial dimensions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from glow.dialects.index import Dim, Shape, ceildiv, maximum, minimum
 from glow.lowering.onnx_to_linalg.operators.activations import swish
@@ -48,6 +48,11 @@ class Slide:
     def overhang(self) -> Dim:
         """How far the last window reaches past the input, which with `ceil_mode` can be more than `after`."""
         return maximum(self.subscript(self.positions - 1, self.taps - 1) + 1 - self.before - self.size, 0)
+
+    def trimmed(self) -> "Slide":
+        """Without the taps that lie past the input in every window. A huge window often stands for all of an image."""
+        reach = ceildiv(self.before + self.size, self.dilation)
+        return replace(self, taps=minimum(self.taps, max(reach, 1))) if isinstance(reach, int) else self
 
     def taps_within(self, position: Dim, start: Dim, stop: Dim) -> Dim:
         """How many taps of a window have subscripts from `start` to before `stop`."""
