@@ -3,7 +3,9 @@
 import gc
 import io
 import sys
+import tempfile
 from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
 from subprocess import CompletedProcess
 from unittest import mock
 
@@ -48,3 +50,9 @@ def glow_opt(*arguments, status=0):
             gc.enable()
     assert ended == status, messages.getvalue()
     return CompletedProcess(words, ended, output.getvalue(), messages.getvalue())
+
+
+def printed(proto, pipeline):
+    """The IR of a model after these passes."""
+    with tempfile.TemporaryDirectory() as folder:
+        return glow_opt(saved(Path(folder), proto.SerializeToString(), "model.onnx"), "-p", pipeline).stdout

@@ -224,7 +224,7 @@ class _Chain:
         def tile(emit: Emitter, number: Dim, carried: Values) -> Values:
             self._start(number)
             self._add(members)
-            regions = {op.results[0]: self.regions[op.results[0]] or {} for op in members}
+            regions: dict[SSAValue, Region] = {op.results[0]: self.regions[op.results[0]] or {} for op in members}
             part = emit_parts(emit, {op: self.parts[op] for op in members}, regions)
             return [shaped.insert(emit, part, carried[0], window_of(self.result, regions[self.result]))]
 

@@ -68,7 +68,9 @@ class _Lifetimes:
     def __init__(self, ops: Sequence[Operation]) -> None:
         self.ops, self.positions = ops, {op: position for position, op in enumerate(ops)}
         made = (result for op in ops if op.name == "func.call" for result in op.results)
-        self.bytes = {x: byte_size(x.type) for x in made if is_tensor(x.type) and is_static(x.type)}
+        self.bytes = dict[SSAValue, int](
+            (x, byte_size(x.type)) for x in made if is_tensor(x.type) and is_static(x.type)
+        )
         self.reads = {op: {x for x in map(_storage, op.operands) if x in self.bytes} for op in ops}
         block = ops[0].parent
         assert block is not None

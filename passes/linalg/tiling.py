@@ -13,7 +13,7 @@ from glow.dialects import shaped
 from glow.dialects.affine import to_map
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
-from glow.dialects.index import Dim, Expr, Loop, Shape, as_loop, at, loops_in, maximum, minimum, variable
+from glow.dialects.index import Atom, Dim, Expr, Loop, Shape, as_loop, at, loops_in, maximum, minimum, variable
 from glow.dialects.rewriting import retype
 from glow.dialects.schedule import SCHEDULE_ATTRIBUTE
 from glow.dialects.shapes import Window, padding_of, padding_value, producer, shape_of
@@ -95,7 +95,8 @@ class _LoopPart:
             assert index.next_op is not None
             own, start = index.results[0], emit.index(self.spans[get(index, "dim")][0])
             moved = Emitter.at(index.next_op).op("arith.addi", [own, start], [own.type])
-            own.replace_uses_with_if(moved.results[0], lambda use, moved=moved: use.operation is not moved)  # type: ignore[misc]
+            own.replace_all_uses_with(moved.results[0])
+            moved.operands[0] = own
         properties = old.properties | (maps if old.name == "linalg.generic" else {})
         new = emit.op(old.name, operands, [operands[-1].type], body, **properties)
         new.attributes.update(old.attributes)
@@ -118,7 +119,7 @@ def _shifted(op: Structured, access: Access, spans: Region) -> tuple[Access, Reg
     for axis, subscript in enumerate(access.subscripts):
         if not isinstance(subscript, Expr) or spans.keys().isdisjoint(loops_in([subscript])):
             continue
-        linear = {atom: weight for atom, weight in subscript.terms.items() if isinstance(atom, Loop) and weight > 0}
+        linear: dict[Atom, int] = {a: n for a, n in subscript.terms.items() if isinstance(a, Loop) and n > 0}
         # Any other term has to be the same throughout the part.
         others = [variable(atom) for atom in subscript.terms if atom not in linear]
         if any(position not in spans or spans[position][1] != 1 for position in loops_in(others)):

@@ -21,9 +21,10 @@ def made_by(value: SSAValue, *operators: str) -> OnnxOp | None:
 
 def only_user(value: SSAValue, *operators: str) -> OnnxOp | None:
     """It must be in the value's own block."""
-    user, *others = users(value) or [None]
-    is_beside = isinstance(value.owner, Operation) and user is not None and user.parent is value.owner.parent
-    return user if is_beside and not others and isinstance(user, OnnxOp) and user.operator in operators else None
+    match users(value):
+        case [OnnxOp() as user] if user.operator in operators and user.parent is value.owner.parent:
+            return user
+    return None
 
 
 def other_operand(op: Operation, value: SSAValue) -> SSAValue:

@@ -54,7 +54,7 @@ def _projection(op: Operation) -> _Projection | None:
         return None
     result = op.results[0]
     addition = only_user(result, "Add")
-    bias = addition and constant_array(other_operand(addition, result))
+    bias = constant_array(other_operand(addition, result)) if addition else None
     if addition is not None and bias is not None and bias.shape == weights.shape[1:]:
         result = addition.results[0]
     is_reshaped = result.type == op.results[0].type and {user.name for user in users(result)} == {"onnx.Reshape"}

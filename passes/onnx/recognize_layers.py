@@ -111,7 +111,7 @@ def _gelu(function: OnnxOp) -> None:
 
 def _first_axis(mean: OnnxOp | None) -> int | None:
     """Counted from the end, if the mean is over all the axes from there on and keeps them."""
-    axes = mean and mean.operand(1)
+    axes = mean.operand(1) if mean else None
     array = None if axes is None else constant_array(axes)
     if mean is None or array is None or not mean.attribute("keepdims") or not is_ranked_f32(mean.operands[0]):
         return None
@@ -139,7 +139,7 @@ def _norm(root: OnnxOp) -> None:
     operands = [center.operands[0] if is_centered and center else x]
     for operator in ("Mul", "Add") if is_centered else ("Mul",):
         user = only_user(last.results[0], operator)
-        parameter = user and other_operand(user, last.results[0])
+        parameter = other_operand(user, last.results[0]) if user else None
         if user is None or parameter is None or parameter is last.results[0] or not is_ranked_f32(parameter):
             break
         if sizes(parameter.type) != shape:

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from oracle import check, command, model, normal
+from oracle import assert_close, build, check, command, model, normal
 
 CONVOLUTIONS = {
     "padded": ((1, 8, 9, 11), (24, 8, 3, 3), "pads = [1, 1, 1, 1]"),
@@ -45,6 +45,13 @@ def test_convolution(name):
 def test_pooling(operator, attributes):
     text = f"(float[2, 5, 10, 11] x) => (float[] y) {{ y = {operator} kernel_shape = [3, 3], {attributes}> (x) }}"
     check(model(text), {"x": normal(2, 5, 10, 11)})
+
+
+def test_a_pooling_window_far_larger_than_the_image():
+    text = """(float[1, 8, 7, 7] x) => (float[] y) {
+        y = AveragePool <kernel_shape = [1280, 1280], strides = [1280, 1280], ceil_mode = 1> (x) }"""
+    x = normal(1, 8, 7, 7)
+    assert_close(build(model(text)).run({"x": x}), [x.mean((2, 3), keepdims=True)])
 
 
 def network(shape):

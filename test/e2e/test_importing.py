@@ -193,3 +193,9 @@ def test_a_git_lfs_pointer(tmp_path):
     (tmp_path / "model.onnx").write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 8\n")
     with pytest.raises(GlowError, match="Git LFS pointer"):
         build(tmp_path / "model.onnx")
+
+
+def test_an_old_opset_is_read_if_its_operators_have_not_changed():
+    check(unary("y = Neg (x)", opset=6), {"x": normal(2)}, levels=[0])
+    with pytest.raises(GlowError, match="opset 6"):
+        build(unary("y = Add (x, x)", opset=6))

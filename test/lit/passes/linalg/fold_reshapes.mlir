@@ -9,9 +9,18 @@ func.func @expansion(%x: tensor<12xf32>) -> tensor<3x4xf32> {
   func.return %1 : tensor<3x4xf32>
 }
 
-// Reading through it would take a division.
-// CHECK-LABEL: @collapse
+// CHECK-LABEL: @collapse_sinks
+// CHECK: linalg.generic {{.*}} ins(%x :
 // CHECK: tensor.collapse_shape
+func.func @collapse_sinks(%x: tensor<3x4x8xf32>) -> tensor<12x8xf32> {
+  %0 = tensor.collapse_shape %x [[0, 1], [2]] : tensor<3x4x8xf32> into tensor<12x8xf32>
+  %1 = "onnx.Exp"(%0) : (tensor<12x8xf32>) -> tensor<12x8xf32>
+  func.return %1 : tensor<12x8xf32>
+}
+
+// Splitting the loop would shorten its vectors.
+// CHECK-LABEL: @collapse
+// CHECK-NEXT: tensor.collapse_shape
 func.func @collapse(%x: tensor<3x4xf32>) -> tensor<12xf32> {
   %0 = tensor.collapse_shape %x [[0, 1]] : tensor<3x4xf32> into tensor<12xf32>
   %1 = "onnx.Exp"(%0) : (tensor<12xf32>) -> tensor<12xf32>

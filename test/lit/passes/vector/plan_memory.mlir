@@ -24,6 +24,23 @@ func.func @chain(%x: !row) {
 
 // -----
 
+// Each thread needs its own.
+// CHECK-NOT: @arena
+// CHECK-LABEL: @in_a_task
+// CHECK: scf.parallel
+// CHECK: memref.alloca
+// CHECK-NOT: memref.dealloc
+func.func @in_a_task(%x: memref<16xf32>, %zero: index, %n: index, %step: index) {
+  scf.parallel (%i) = (%zero) to (%n) step (%step) {
+    %tile = memref.alloc() : memref<16xf32>
+    memref.copy %x, %tile : memref<16xf32> to memref<16xf32>
+    scf.reduce
+  }
+  func.return
+}
+
+// -----
+
 // CHECK-NOT: @arena
 // CHECK-LABEL: @not_planned
 // CHECK: memref.copy
