@@ -23,7 +23,7 @@ from glow.runtime.storage import MANIFEST, load_bundle, save_bundle
 from glow.support.errors import GlowError
 from glow.support.files import recording_reads, replacing, stamp_of
 from glow.targets.backend import Bundle
-from glow.targets.machine import host
+from glow.targets.machine import host_identity
 
 MAX_BYTES = 4 * 2**30
 """Beyond this, the entries that were used longest ago are deleted."""
@@ -44,7 +44,7 @@ def cached(model: object, options: str, compile: Callable[[], Bundle], may_keep:
     path = Path(model) if isinstance(model, str | os.PathLike) else None
     try:
         stamps = {path: stamp_of(path)} if path else {}
-        key = _digest([_compiler_digest(), repr(host()), options, _model_digest(path or model)])
+        key = _digest([_compiler_digest(), repr(host_identity()), options, _model_digest(path or model)])
     except (OSError, TypeError, ValueError):
         key = None
     if key is None:

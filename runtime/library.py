@@ -4,49 +4,25 @@ import ctypes
 import os
 import weakref
 from collections.abc import Callable
-from functools import cache
 
-import llvmlite.binding as llvm
-
+from glow.runtime.linker import Image
 from glow.support.arrays import aligned_bytes
 from glow.support.errors import BundleError
 from glow.targets.abi import ENTRY_SYMBOL
 from glow.targets.backend import Bundle
-from glow.targets.machine import host, host_features
+from glow.targets.machine import host_features
 
-SYMBOLS = (
-    *(ENTRY_SYMBOL, "glow_recycling_allocate", "glow_recycling_release"),
-    *("glow_parallel_for", "glow_pool_bytes", "glow_pool_start", "glow_pool_stop"),
-)
 POINTER, INT64 = ctypes.c_void_p, ctypes.c_int64
-
-
-@cache
-def _initialize() -> None:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    # The code may call the C math library, which a statically linked Python need not have loaded.
-    ctypes.CDLL("libm.so.6", ctypes.RTLD_GLOBAL)
 
 
 class Library:
     def __init__(self, bundle: Bundle, threads: int) -> None:
         machine = bundle.machine
-        if bundle.backend != "cpu" or machine.triple.partition("-")[0] != host().triple.partition("-")[0]:
+        if bundle.backend != "cpu" or not machine.triple.startswith("x86_64-"):
             raise BundleError(f"the model was compiled for {bundle.backend} on {machine.triple}, not for this machine")
         if missing := [feature for feature in machine.features if feature not in host_features()]:
             raise BundleError(f"the model was compiled for {machine.cpu}, and this CPU lacks {', '.join(missing)}")
-        _initialize()
-        builder = llvm.JITLibraryBuilder().add_current_process()
-        for code in bundle.objects:
-            builder.add_object_img(code)
-        for name in SYMBOLS:
-            builder.export_symbol(name)
-        self._jit = llvm.create_lljit_compiler(suppress_errors=True)
-        try:
-            self._code = builder.link(self._jit, "model")
-        except RuntimeError as error:
-            raise BundleError(f"the model's code calls a function that is not defined: {error}") from None
+        self._code = Image(bundle.objects)
         self.run: Callable[..., int] = ctypes.CFUNCTYPE(ctypes.c_int32, *[POINTER] * 6)(self._code[ENTRY_SYMBOL])
         self.allocate: int = self._code["glow_recycling_allocate"]
         self.release: int = self._code["glow_recycling_release"]
@@ -57,7 +33,7 @@ class Library:
         memory = aligned_bytes(ctypes.CFUNCTYPE(INT64, INT64)(self._code["glow_pool_bytes"])(threads))
         ctypes.CFUNCTYPE(None, POINTER, INT64)(self._code["glow_pool_start"])(memory.ctypes.data, threads)
         stop = ctypes.CFUNCTYPE(None, POINTER)(self._code["glow_pool_stop"])
-        weakref.finalize(self, _stop_pool, stop, memory.ctypes.data, os.getpid(), (memory, self._code, self._jit))
+        weakref.finalize(self, _stop_pool, stop, memory.ctypes.data, os.getpid(), (memory, self._code))
         return memory.ctypes.data
 
 

@@ -1,13 +1,16 @@
 """What the schedules need to know about a CPU."""
 
 import os
+import platform
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from glow.support.errors import PipelineError, UnsupportedError, suggestion
 
 KIB = 1024
+CACHE_LINE = 64
 X86_LINUX = "x86_64-unknown-linux-gnu"
 
 
@@ -35,6 +38,8 @@ _SSE2 = ("sse2",)
 _SSE4 = (*_SSE2, "sse3", "ssse3", "sse4.1", "sse4.2", "popcnt")
 _AVX2 = (*_SSE4, "avx", "avx2", "fma", "f16c", "bmi", "bmi2")
 _AVX512 = (*_AVX2, "avx512f", "avx512cd", "avx512bw", "avx512dq", "avx512vl")
+_LLVM_NAMES = {"pni": "sse3", "sse4_1": "sse4.1", "sse4_2": "sse4.2", "bmi1": "bmi"}
+"""For the features that Linux spells differently."""
 
 
 def _x86(cpu: str, features: tuple[str, ...], l2_bytes: int) -> Machine:
@@ -81,19 +86,31 @@ def machine_named(cpu: str | None) -> Machine:
 
 
 @cache
-def host_features() -> frozenset[str]:
-    import llvmlite.binding as llvm
+def host_identity() -> dict[str, str]:
+    """What Linux says of the kind of CPU. Asking LLVM would load it into every process that only runs a model."""
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        raise UnsupportedError(
+            f"Glow runs code on x86-64 Linux only, and this machine is {platform.machine()} {platform.system()}"
+        )
+    try:
+        with open("/proc/cpuinfo") as file:
+            entries = [line.partition(":") for line in takewhile(str.strip, file)]
+    except OSError:
+        entries = []
+    found = {key.strip(): value.strip() for key, _, value in entries}
+    return {key: found.get(key, "") for key in ("vendor_id", "cpu family", "model", "cache size", "flags")}
 
-    return frozenset(name for name, present in llvm.get_host_cpu_features().items() if present)
+
+@cache
+def host_features() -> frozenset[str]:
+    flags = host_identity()["flags"].split()
+    return frozenset([*_SSE2, *(_LLVM_NAMES.get(flag, flag) for flag in flags)])
 
 
 @cache
 def host() -> Machine:
     import llvmlite.binding as llvm
 
-    triple = llvm.get_process_triple()
-    if not (triple.startswith("x86_64") and "linux" in triple):
-        raise UnsupportedError(f"Glow runs code on x86-64 Linux only, and this machine is {triple}")
     features = next(level for level in (_AVX512, _AVX2, _SSE4, _SSE2) if host_features().issuperset(level))
     return _x86(llvm.get_host_cpu_name(), features, _host_l2_bytes())
 

@@ -110,7 +110,8 @@ def test_a_changed_compiler_misses(compilations, monkeypatch):
 
 def test_processes_fill_the_cache_together_and_a_hit_loads_no_compiler(tmp_path):
     onnx.save(layer(normal(40, 40)), tmp_path / "m.onnx")
-    code = "import glow, sys; glow.compile('m.onnx').run({'x': [[1.0] * 40]}); print({'xdsl', 'onnx'} & {*sys.modules})"
+    code = "import glow, sys; glow.compile('m.onnx').run({'x': [[1.0] * 40]}); "
+    code += "print({'xdsl', 'onnx', 'llvmlite'} & {*sys.modules})"
     command = [sys.executable, "-W", "error::UserWarning", "-c", code]
     processes = [subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0] and len(entries()) == 1
