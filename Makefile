@@ -46,15 +46,18 @@ zoo: $(BENCH_MODELS) $(MORE_ARCHITECTURES)
 
 bench: $(OPENVINO) $(BENCH_MODELS)
 	$(BIN)/python benchmarks/bench.py
+	$(BIN)/python benchmarks/startup.py
 
 conformance: $(READY)
 	$(BIN)/pytest --quiet --numprocesses=auto test/conformance
 
 acceptance: $(OPENVINO) zoo $(REAL_MODELS) conformance
 	$(BIN)/pytest --verbose test/acceptance
-	$(BIN)/python benchmarks/bench.py --check tiny zoo serving others more
 	$(BIN)/python benchmarks/dynamic.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/contention.py
+	$(BIN)/python benchmarks/startup.py --check
+	$(BIN)/python benchmarks/bench.py --check tiny zoo serving others more
 
 clean:
 	rm -rf .venv build *.egg-info
