@@ -22,8 +22,9 @@ from glow.dialects.structured import Access
 from glow.dialects.types import I32, bit_width, element_bytes, element_type, is_row_major, is_static, vector_type
 from glow.lowering.linalg_to_vector.lanes import CONTRACT, CONTRACTIBLE, Lanes, Piece, pieces_of
 from glow.lowering.linalg_to_vector.nest import Nest
+from glow.lowering.linalg_to_vector.transposing import load_transposed
+from glow.targets.machine import CACHE_LINE
 
-CACHE_LINE = 64
 L2_LOCALITY = 2
 REASSOCIATE = FastMathFlagsAttr([FastMathFlag.REASSOC])
 
@@ -76,7 +77,7 @@ class Tile:
     def emit(self, emit: Emitter) -> None:
         root = self.nest.root
         if root.is_elementwise:
-            values = [lanes.evaluate(root, point, {}, root.yielded[0]) for lanes, point in self._cells(emit)]
+            values = [lanes.evaluate(root, point, {}, root.yielded[0]) for lanes, point in self._with_transposes(emit)]
             return self._store_sums(emit, values)
         if self.schedule.column_loop in root.reduction_loops:
             return self._finish(emit, self._reduce_lanes(emit, self._start(emit)))
@@ -100,6 +101,15 @@ class Tile:
                         Lanes(emit, piece, loaded),
                         [known.get(loop, 0) for loop in range(len(self.nest.root.extents))],
                     )
+
+    def _with_transposes(self, emit: Emitter) -> list[tuple[Lanes, list[Dim]]]:
+        """The cells, with those inputs already loaded that are better read along the rows."""
+        cells = list(self._cells(emit))
+        for position, piece in enumerate(self.pieces):
+            for access in self.nest.root.read_inputs:
+                rows = [access.at(point) for _, point in cells[position :: len(self.pieces)]]
+                cells[0][0].loaded.update(zip(((piece, row) for row in rows), load_transposed(emit, piece, rows)))
+        return cells
 
     def _load_sums(self, emit: Emitter) -> Values:
         return [lanes.widened(lanes.load(self.nest.root.output.at(point))) for lanes, point in self._cells(emit)]

@@ -11,7 +11,7 @@ from glow.dialects.structured import Structured
 from glow.dialects.types import element_bytes
 from glow.dialects.weights import constant_attribute
 from glow.passes.linalg.rebuilding import channel_loop, inner_loop
-from glow.targets.machine import Machine
+from glow.targets.machine import CACHE_LINE, Machine
 
 ASSUMED_EXTENT = 192
 """Stands in for a dynamic size when costs are compared. Like most real sizes, the usual tiles divide it."""
@@ -78,6 +78,8 @@ def choose_schedule(op: Structured, machine: Machine) -> Schedule:
         schedule = Schedule()
     elif op.reduction_loops:
         schedule = _window(problem, inner)
+    elif (transposing := _transposing(problem, inner)) is not None:
+        schedule = transposing
     else:
         # A polynomial is a long chain of dependent steps, so it takes more vectors to keep the units busy.
         columns = problem.columns(inner, 4 if any(step.name.startswith("math.") for step in op.body.ops) else 2)
@@ -98,6 +100,19 @@ def _contiguous_reduction(problem: _Problem, inner: int | None) -> int | None:
         return None
     long_enough = (position for position in op.reduction_loops if problem.extent(position) > UNROLLED_STEPS)
     return next(filter(streams, long_enough), None)
+
+
+def _transposing(problem: _Problem, column: int) -> Schedule | None:
+    """An input that lies across the output is loaded along the rows, a few of them for a cache line of columns."""
+    op = problem.op
+    across = [a for a in op.read_inputs if column in a.loops and not a.is_contiguous_in(column)]
+    for row in problem.other_loops(column):
+        extent = op.extents[row]
+        if isinstance(extent, int) and extent % 4 == 0 and any(access.is_contiguous_in(row) for access in across):
+            rows = 8 if extent % 8 == 0 and op.only_moves_data else 4
+            columns = problem.columns(column, CACHE_LINE * 8 // problem.machine.vector_bits)
+            return Schedule(column, columns, row_loops=(row,), rows=rows, task_rows=TASK_ROW_TILES)
+    return None
 
 
 def _window(problem: _Problem, column: int) -> Schedule:
