@@ -1,5 +1,6 @@
 """Turns a module of the llvm stage into a bundle."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -30,9 +31,12 @@ class CpuBackend:
         if interface is None or memory is None or not any(get(op, "sym_name") == ENTRY_SYMBOL for op in module.ops):
             entry_function(module)
             raise IRError(f"the module lacks @{ENTRY_SYMBOL} or the attributes that convert-to-llvm writes")
-        machine, weights = machine_of(module), _weights(memory)
-        objects = (*compile_modules(split_llvm_ir(module, usable_cores()), machine), *_support_objects(machine))
-        return Bundle("cpu", machine, interface, objects, weights, memory["state"], memory["scratch"])
+        machine = machine_of(module)
+        # Printing holds the interpreter's lock, but copying weights and waiting for a worker do not.
+        with ThreadPoolExecutor(2) as beside:
+            support, weights = beside.submit(_support_objects, machine), beside.submit(_weights, memory)
+            objects = (*compile_modules(split_llvm_ir(module, usable_cores()), machine), *support.result())
+        return Bundle("cpu", machine, interface, objects, weights.result(), memory["state"], memory["scratch"])
 
 
 @cache

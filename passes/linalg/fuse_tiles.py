@@ -1,6 +1,7 @@
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
@@ -30,6 +31,9 @@ ROW_MULTIPLE = 12
 """The usual heights of register tiles divide it."""
 MAX_PADS = 1
 """In one chain. Each adds an overlap, and makes the sizes of what comes before it vary."""
+
+LOOK_BACK = 12
+"""Two places count as alike if this many of the ops that lead to them do."""
 
 Tiling = dict[int, int]
 """The size of a tile, by axis of the chain's result."""
@@ -65,16 +69,29 @@ class FuseTiles(ModulePass):
 def _fuse_block(block: Block, machine: Machine) -> None:
     positions = {op: position for position, op in enumerate(block.ops)}
     taken: set[Operation] = set()
+    # Layers repeat, so the tilings are compared once for each kind of place.
+    winners: dict[Hashable, list[Tiling]] = {}
     for last in reversed(positions):
         nest = [] if last in taken or Structured.of(last) is None else nest_ending_in(last)
         taken.update(nest)
         if any(_is_far(x, machine) for op in nest for x in _made_here(op, nest)) and not is_in_parallel_loop(last):
             trial = symbol(Block(arg_types=[INDEX]).args[0], nonnegative=True)
-            chains = [_Chain(last, tiling, machine, positions).grown(trial) for tiling in _tilings(nest)]
-            best = max(chains, key=lambda chain: chain.gain, default=None)
+            tilings = winners.get(place := _surroundings(last), _tilings(nest))
+            chains = [_Chain(last, tiling, machine, positions).grown(trial) for tiling in tilings]
+            best, winners[place] = max(chains, key=lambda chain: chain.gain, default=None), []
             if best is not None and best.gain > 0 and any(_is_far(x, machine) for x in best.inner_values):
+                winners[place] = [best.tiling]
                 taken.update(best.parts)
                 best.rewrite()
+
+
+def _surroundings(last: Operation) -> Hashable:
+    """The kinds and shapes of an op and of its nearest producers."""
+    ops = [last]
+    for op in islice(ops, LOOK_BACK):
+        ops += [x.op for x in _made_here(op, ops)]
+    own = last.properties.get("indexing_maps"), shape_of(last.results[0])
+    return own, *((op.name, len(users(op.results[0])), *op.result_types) for op in ops)
 
 
 def _made_here(op: Operation, nest: Sequence[Operation]) -> Iterator[SSAValue]:
