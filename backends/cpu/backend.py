@@ -35,7 +35,8 @@ class CpuBackend:
         # Printing holds the interpreter's lock, but copying weights and waiting for a worker do not.
         with ThreadPoolExecutor(2) as beside:
             support, weights = beside.submit(_support_objects, machine), beside.submit(_weights, memory)
-            objects = (*compile_modules(split_llvm_ir(module, usable_cores()), machine), *support.result())
+            parts, support_objects = split_llvm_ir(module, usable_cores()), support.result()
+            objects = (*compile_modules(parts, machine), *support_objects)
         return Bundle("cpu", machine, interface, objects, weights.result(), memory["state"], memory["scratch"])
 
 
