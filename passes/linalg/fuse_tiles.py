@@ -94,7 +94,7 @@ def _surroundings(last: Operation) -> Hashable:
     return own, *((op.name, len(users(op.results[0])), *op.result_types) for op in ops)
 
 
-def _made_here(op: Operation, nest: Sequence[Operation]) -> Iterator[SSAValue]:
+def _made_here(op: Operation, nest: Sequence[Operation]) -> Iterator[OpResult]:
     makers = (x for x in op.operands if isinstance(x, OpResult) and x.op not in nest and is_tensor(x.type))
     return (x for x in makers if x.op.name.startswith(("linalg.", "tensor.pad")))
 
@@ -199,7 +199,7 @@ class _Chain:
             is_private = op is self.last or all(user in self.parts for user in users(op.results[0]))
             if is_private and len(op.results) == 1 and self._try(nest := nest_ending_in(op)):
                 made = (value for member in nest for value in _made_here(member, nest))
-                waiting.update(x.op for x in made if isinstance(x, OpResult) and x.op in self.positions)
+                waiting.update(x.op for x in made if x.op in self.positions)
         return self
 
     def _try(self, nest: Sequence[Operation]) -> bool:
