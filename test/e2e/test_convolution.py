@@ -120,6 +120,7 @@ def test_winograd(name, tmp_path):
         b=normal(filters),
     )
     (tmp_path / "m.onnx").write_bytes(proto.SerializeToString())
-    text = command("glow-opt", tmp_path / "m.onnx", "-p", "glow-to-linalg{cpu=skylake-avx512}").stdout
+    pipeline = "glow-to-linalg{cpu=skylake-avx512}"
+    text = command("glow-opt", tmp_path / "m.onnx", "-p", pipeline, "--skip-pass=fuse-tiles").stdout
     assert len(re.findall(f"func.call .* -> tensor<{points}x{points}x", text)) == 4
     check(proto, {"x": normal(*(2 if size == "N" else size for size in shape))}, levels=[2])

@@ -239,9 +239,10 @@ def test_hand_written_arithmetic_on_narrow_floats_rounds_at_each_step(name, tmp_
 def test_float_remainders_and_extremes(name):
     edges = np.array([0.0, -0.0, 1.5, -4, 7.25, 60000, np.inf, -np.inf, np.nan], name)
     a, b = (x.ravel() for x in np.meshgrid(edges, edges))
-    nodes = [("Mod", ["a", "b"], {"fmod": 1}), ("Mod", ["a", "b"], {}), ("Max", ["a", "b"], {})]
-    largest = np.where((a == 0) & (b == 0), a + b, np.maximum(a, b))
-    agree(nodes, {"a": a, "b": b}, [np.fmod(a, b), np.mod(a, b), largest], TARGETS[::2])
+    nodes = [("Mod", ["a", "b"], {"fmod": 1}), ("Mod", ["a", "b"], {}), ("Max", ["a", "c"], {})]
+    # ONNX leaves open which of 0 and -0 is the greater.
+    c = np.where(a == b, a, b)
+    agree(nodes, {"a": a, "b": b, "c": c}, [np.fmod(a, b), np.mod(a, b), np.maximum(a, c)], TARGETS[::2])
 
 
 @pytest.mark.parametrize("name", ["int8", "int64", "uint32"])
