@@ -5,6 +5,7 @@ import os
 import pickle
 import warnings
 
+import ml_dtypes
 import numpy as np
 import onnx
 import pytest
@@ -18,7 +19,7 @@ EXPECTED_FAILURES = ROOT / "test" / "conformance" / "expected_failures"
 @functools.cache
 def all_cases():
     """By name. Making them takes several seconds, so they are kept under build/."""
-    path = ROOT / "build" / f"node_cases_{onnx.__version__}.pickle"
+    path = ROOT / "build" / f"node_cases_{onnx.__version__}_{ml_dtypes.__version__}.pickle"
     if not path.exists():
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
