@@ -160,7 +160,8 @@ def _flops(kernel: Operation) -> int:
     return total
 
 
-PEAK_STEPS = 1_000_000
+PEAK_STEPS, PEAK_TRIES = 100_000, 4000
+"""Many short tries, so that some fall where nothing else is using the core."""
 PEAK_SUMS, PEAK_VECTORS = 3, 4
 """Together, enough independent multiply-adds to hide their latency, and few enough for 16 registers."""
 PEAK_LOOP = """
@@ -189,4 +190,5 @@ def measure_peak(machine: Machine) -> float:
         path.write_text(PEAK_LOOP.format(lanes=lanes, steps=PEAK_STEPS))
         executable = Executable(compile_bundle(path, cpu=machine.cpu), 1)
     inputs = {info.name: np.full(lanes if info.shape else (), 0.5, np.float32) for info in executable.inputs}
-    return 2 * PEAK_SUMS * lanes * PEAK_STEPS / min(timeit.repeat(lambda: executable.run(inputs), number=1, repeat=20))
+    seconds = min(timeit.repeat(lambda: executable.run(inputs), number=1, repeat=PEAK_TRIES))
+    return 2 * PEAK_SUMS * lanes * PEAK_STEPS / seconds
