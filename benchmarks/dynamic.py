@@ -9,7 +9,7 @@ from glow.compiler import compile_bundle
 from glow.runtime.executable import Executable
 from zoo import TOLERANCE, Model, relative_error
 
-ROUNDS, BAR = 9, 1.15
+ROUNDS, BAR = 21, 1.15
 
 
 def main() -> None:

@@ -97,7 +97,7 @@ class FunctionPrinter:
             return f"getelementptr {type_text(op.elem_type)}, {self.typed([op.base])}, {', '.join(indices)}"
         alignment = f", align {get(op, 'alignment')}" if "alignment" in op.properties else ""
         match kind:
-            case "select" | "extractelement" | "insertelement":
+            case "select" | "freeze" | "extractelement" | "insertelement":
                 return f"{kind} {self.typed(operands)}"
             case "load" | "store" if not get(op, "ordering"):
                 return f"{kind} {result + ', ' if op.results else ''}{self.typed(operands)}{alignment}"

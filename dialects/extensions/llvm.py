@@ -151,6 +151,17 @@ class PoisonOp(IRDLOperation):
     assembly_format = "attr-dict `:` type($res)"
 
 
+@irdl_op_definition
+class FreezeOp(IRDLOperation):
+    name = "llvm.freeze"
+
+    T: ClassVar = VarConstraint("T", AnyAttr())
+    val = operand_def(T)
+    res = result_def(T)
+    traits = traits_def(Pure())
+    assembly_format = "$val attr-dict `:` type($res)"
+
+
 class TruncOp(llvm.TruncOp):
     @classmethod
     def create(cls, **parts: Any) -> Self:
@@ -179,6 +190,7 @@ class GlobalOp(llvm.GlobalOp):
 
 OPS = [
     ExtractElementOp,
+    FreezeOp,
     GEPOp,
     GlobalOp,
     PoisonOp,

@@ -23,7 +23,7 @@ from glow.targets.machine import Machine
 
 @dataclass(frozen=True)
 class _Blocks:
-    """`tiles` tiles, dealt to tasks `size` at a time."""
+    """`tiles` tiles, dealt to tasks at most `size` at a time."""
 
     tiles: Dim
     size: int
@@ -36,12 +36,19 @@ class _Blocks:
     def count(self) -> Dim:
         return 1 if self.is_whole else ceildiv(self.tiles, self.size)
 
+    @property
+    def step(self) -> Dim:
+        """A dynamic number of tiles is dealt evenly, so that no task loads its weights for a few leftover rows."""
+        if isinstance(self.tiles, int) or self.size == 1:
+            return self.size
+        return maximum(self.tiles - 1, 0) // maximum(self.count, 1) + 1
+
     def span(self, block: Dim, limit: Dim) -> tuple[Dim, Dim]:
         """The tiles of one block that come before `limit`."""
         if self.is_whole:
             return 0, limit
-        start, is_even = block * self.size, limit == self.tiles and limit % self.size == 0
-        return start, start + self.size if is_even else minimum(start + self.size, limit)
+        start, is_even = block * self.step, limit == self.tiles and limit % self.size == 0
+        return start, start + self.step if is_even else minimum(start + self.step, limit)
 
 
 def lower_nest(nest: Nest, schedule: Schedule, machine: Machine) -> None:
@@ -109,7 +116,7 @@ class _TaskLoops:
             rows = [{**outer, **self._row(number, row)} for row in range(self.schedule.rows)]
             # Tasks that keep their columns go on with the same weights, unless blocks of the reduction come between.
             across_tasks = self.rows.is_whole or (self.schedule.columns_first and not self.schedule.reduction_block)
-            share = (number, self.rows.tiles) if across_tasks else (number - start, self.rows.size)
+            share = (number, self.rows.tiles) if across_tasks else (number - start, self.rows.step)
             Tile(self.nest, self.schedule, self.lanes, rows, column, pieces, block, share).emit(inner)
 
         def block(inner: Emitter, counter: Dim, _: Values) -> None:

@@ -15,7 +15,7 @@ from xdsl.ir import Attribute, OpResult, SSAValue
 from glow.dialects import shaped
 from glow.dialects.attributes import integer
 from glow.dialects.emitter import Emitter, Values
-from glow.dialects.index import Dim, ceildiv, dot, minimum, product, row_major_strides
+from glow.dialects.index import Dim, ceildiv, dot, maximum, minimum, product, row_major_strides
 from glow.dialects.schedule import Schedule
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access
@@ -180,14 +180,17 @@ class Tile:
             return
         extents[0] = minimum(extents[0], self.schedule.reduction_block or extents[0])
         per_step, steps = product(extents[rolled:]) * self.schedule.columns, product(extents[:rolled])
-        share = ceildiv(per_step, tiles if isinstance(tiles, int) else max(self.schedule.task_rows, 1))
+        # The number of prefetches in a step is static. For a dynamic number of tiles, it is what a full task needs.
+        line = CACHE_LINE // element_bytes(weights.value.type)
+        lines = ceildiv(per_step, line * (tiles if isinstance(tiles, int) else max(self.schedule.task_rows, 1)))
+        share = minimum(ceildiv(per_step, maximum(tiles, 1)), lines * line)
         known = {**self.rows[0], **start, self.schedule.column_loop: self.column}
         shape = shape_of(weights.value)
         current = dot(
             weights.at([known[loop] for loop in range(len(root.extents))]).subscripts, row_major_strides(shape)
         )
         flat = shaped.reshape(emit, weights.value, [product(shape)])
-        for offset in range(0, share if isinstance(share, int) else 0, CACHE_LINE // element_bytes(flat.type)):
+        for offset in range(0, lines * line if isinstance(lines, int) else 0, line):
             position = current + per_step * steps + (number * steps + step) * share + offset
             hints = {"isWrite": BoolAttr.from_bool(False), "isDataCache": BoolAttr.from_bool(True)}
             emit.op("memref.prefetch", [flat, emit.index(position)], localityHint=integer(L2_LOCALITY, I32), **hints)

@@ -21,6 +21,7 @@ from glow.dialects.attributes import int_array, integer
 from glow.dialects.emitter import Emitter, Values, segment_sizes
 from glow.dialects.extensions.llvm import DYNAMIC_GEP_INDEX
 from glow.dialects.index import Dim, Expr
+from glow.dialects.shapes import constant_int
 from glow.dialects.types import (
     F32,
     I1,
@@ -120,6 +121,10 @@ class LlvmEmitter(Emitter):
     def _arithmetic(self, name: str, operands: Values, type: Attribute, properties: dict[str, Attribute]) -> SSAValue:
         if name == "constant":
             return self.pure("llvm.mlir.constant", (), type, value=_converted_constant(properties["value"], type))
+        if name in ("divui", "remui") and type == I64 and constant_int(operands[1]) is None:
+            # Where LLVM's strength reduction sees a division that may trap, it recomputes every address that depends on
+            # it in the innermost loop. It cannot see through a freeze.
+            return self.pure("llvm.freeze", [self.pure(f"llvm.{_INSTRUCTIONS[name]}", operands)])
         if name in _INSTRUCTIONS:
             kept = {"predicate": properties["predicate"]} if "predicate" in properties else {}
             flags = fast_math(properties.get("fastmath")) if _INSTRUCTIONS[name] in ("fadd", "fsub", "fmul") else {}

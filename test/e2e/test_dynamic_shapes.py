@@ -193,3 +193,9 @@ def test_shape_arithmetic_agrees_with_strided_convolutions(tmp_path):
     proto = model(graph, ten=ints(10), one=ints(1), rest=ints(-1), **weights)
     assert_affine(linalg_of(proto, tmp_path), ["first", "second"])
     check(proto, {"x": normal(2, 1, 20)}, {"x": normal(1, 1, 99)}, levels=[2])
+
+
+def test_any_number_of_rows_is_dealt_to_tasks():
+    """The weights are large enough to be prefetched."""
+    proto = model("(float[B, N, 128] x) => (float[] y) { y = MatMul(x, w) }", w=normal(128, 100))
+    check(proto, *({"x": normal(batch, rows, 128)} for batch in (1, 3) for rows in range(0, 300, 7)), levels=[2])

@@ -34,3 +34,19 @@ func.func @check(%ok: i1) {
 llvm.func @lowered() {
   llvm.return
 }
+
+// -----
+
+// Only a quotient by a run-time size is frozen.
+// CHECK-LABEL: llvm.func @quotients(
+// CHECK: %[[BY_SIZE:.*]] = llvm.udiv
+// CHECK-NEXT: llvm.freeze %[[BY_SIZE]] : i64
+// CHECK: llvm.udiv
+// CHECK-NOT: llvm.freeze
+// CHECK: llvm.return
+func.func @quotients(%i: index, %n: index) -> index {
+  %twelve = arith.constant 12 : index
+  %0 = arith.divui %i, %n : index
+  %1 = arith.divui %0, %twelve : index
+  func.return %1 : index
+}
