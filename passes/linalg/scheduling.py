@@ -62,7 +62,7 @@ class _Problem:
         return tuple(position for position in loops if position is not None and position not in (column, *excluded))
 
     def unrolled_loops(self) -> tuple[int, ...]:
-        last = self.op.reduction_loops[-1:]
+        last = (position for position in self.op.reduction_loops[-1:] if isinstance(self.op.extents[position], int))
         return tuple(position for position in last if self.extent(position) <= UNROLLED_STEPS)
 
 

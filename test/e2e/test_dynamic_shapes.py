@@ -199,3 +199,30 @@ def test_any_number_of_rows_is_dealt_to_tasks():
     """The weights are large enough to be prefetched."""
     proto = model("(float[B, N, 128] x) => (float[] y) { y = MatMul(x, w) }", w=normal(128, 100))
     check(proto, *({"x": normal(batch, rows, 128)} for batch in (1, 3) for rows in range(0, 300, 7)), levels=[2])
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "Softmax(s)",
+        "ReduceSum(s, axis)",
+        "ArgMax <axis = 2> (s)",
+        "MatMul(s, t)",
+        "MatMul(t, s)",
+        "GlobalMaxPool(s)",
+        "Relu(t)",
+    ],
+)
+def test_a_dynamic_size_with_a_small_bound(node):
+    proto = model(
+        f"""(float[3, 20, N] x) => (float[] y) {{
+            s = Slice(x, start, stop, axis)
+            t = Transpose <perm = [0, 2, 1]> (s)
+            r = {node}
+            y = Cast <to = 1> (r)
+        }}""",
+        start=np.array([0]),
+        stop=np.array([4]),
+        axis=np.array([2]),
+    )
+    check(proto, *({"x": normal(3, 20, size)} for size in (1, 3, 4, 9)), levels=[2])

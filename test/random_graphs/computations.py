@@ -200,7 +200,9 @@ def convolution(g):
         window |= {"pads": None, "auto_pad": g.choose("SAME_UPPER", "SAME_LOWER")}
         require(window["strides"][0] <= min(window["kernel_shape"]))
     weights = g.weights([filters, channels // group, *window["kernel_shape"]], x.dtype)
-    g.add("Conv", x, weights, None if g.chance(3) else g.weights([filters], x.dtype), group=group, **window, **SUMS)
+    may_be_winograd = group == 1 and list(window["kernel_shape"]) == [3, 3] and max(window["strides"]) == 1
+    bias = None if g.chance(3) else g.weights([filters], x.dtype)
+    g.add("Conv", x, weights, bias, group=group, **window, **(ROUNDS if may_be_winograd else SUMS))
 
 
 def convolution_block(g):
