@@ -21,7 +21,7 @@ LFS_POINTER = b"version https://git-lfs"
 
 def read_model(path: Path) -> onnx.ModelProto:
     data = read_bytes(path, ModelError)
-    if path.suffix != TEXT_SUFFIX:
+    if path.suffix.lower() != TEXT_SUFFIX:
         return decode_model(data, str(path))
     try:
         return onnx.parser.parse_model(data.decode("utf-8-sig"))

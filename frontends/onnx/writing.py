@@ -31,7 +31,7 @@ def model_bytes(module: ModuleOp, as_text: bool = False) -> bytes:
 
 def write_model(module: ModuleOp, path: Path, external_data: bool = False) -> None:
     """With `external_data`, or if they are too large for the model, the weights go to PATH.data."""
-    as_text = path.suffix == TEXT_SUFFIX
+    as_text = path.suffix.lower() == TEXT_SUFFIX
     with replacing(path) as file:
         if as_text or not (external_data or _is_large(module)):
             file.write(model_bytes(module, as_text))

@@ -199,3 +199,9 @@ def test_an_old_opset_is_read_if_its_operators_have_not_changed():
     check(unary("y = Neg (x)", opset=6), {"x": normal(2)}, levels=[0])
     with pytest.raises(GlowError, match="opset 6"):
         build(unary("y = Add (x, x)", opset=6))
+
+
+def test_the_suffix_of_a_text_model_may_be_in_capitals(tmp_path):
+    path = tmp_path / "M.ONNXTXT"
+    path.write_text(onnx.printer.to_text(model("(float[2] x) => (float[2] y) { y = Neg(x) }")))
+    assert_close(build(path).run({"x": np.float32([1, -2])}), [np.float32([-1, 2])])
