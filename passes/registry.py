@@ -8,43 +8,11 @@ from xdsl.passes import ModulePass
 
 Registry = Mapping[str, Callable[[], type[ModulePass]]]
 
-FOLDERS = {
-    "common": ("canonicalize", "check-sizes", "cse", "dce", "declare-interface"),
-    "onnx": (
-        "fold-batch-norm",
-        "fold-constants",
-        "fold-scales",
-        "infer-shapes",
-        "merge-matmuls",
-        "recognize-layers",
-        "simplify-onnx",
-    ),
-    "linalg": (
-        "choose-schedules",
-        "convert-to-channels-last",
-        "convert-to-winograd",
-        "fold-reshapes",
-        "fuse-elementwise",
-        "fuse-epilogues",
-        "fuse-tiles",
-        "merge-kernels",
-        "normalize-linalg",
-        "order-kernels",
-        "outline-kernels",
-        "pack-weights",
-    ),
-    "memref": ("update-in-place",),
-    "vector": ("expand-math", "parallelize-loops", "plan-memory"),
-    "conversion": (
-        "apply-schedules",
-        "bufferize",
-        "convert-elementwise-to-linalg",
-        "convert-linalg-to-loops",
-        "convert-onnx-to-linalg",
-        "convert-to-llvm",
-    ),
+FOLDERS: Mapping[str, tuple[str, ...]] = {
+    folder: import_module(f"glow.passes.{folder}").PASSES
+    for folder in ("common", "onnx", "quantization", "partitioning", "linalg", "memref", "vector", "gpu", "conversion")
 }
-"""The pass `fold-batch-norm` is in the file fold_batch_norm.py of its folder."""
+"""Each folder's `__init__` lists its passes. The pass `fold-batch-norm` is in the file fold_batch_norm.py."""
 
 
 def pass_in(module: str, name: str) -> type[ModulePass]:

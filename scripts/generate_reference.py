@@ -15,7 +15,12 @@ from glow.passes.reference import description_of, usage_of
 from glow.passes.registry import FOLDERS, PASSES
 
 PAGE = Path(__file__).parent.parent / "docs" / "passes.md"
-HEADINGS = {"common": "Passes for any stage", "conversion": "Conversions between stages"}
+HEADINGS = {
+    "common": "Passes for any stage",
+    "quantization": "Passes that quantize",
+    "partitioning": "Passes that partition",
+    "conversion": "Conversions between stages",
+}
 INTRODUCTION = """\
 # Passes
 

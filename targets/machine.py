@@ -38,7 +38,16 @@ _SSE2 = ("sse2",)
 _SSE4 = (*_SSE2, "sse3", "ssse3", "sse4.1", "sse4.2", "popcnt")
 _AVX2 = (*_SSE4, "avx", "avx2", "fma", "f16c", "bmi", "bmi2")
 _AVX512 = (*_AVX2, "avx512f", "avx512cd", "avx512bw", "avx512dq", "avx512vl")
-_LLVM_NAMES = {"pni": "sse3", "sse4_1": "sse4.1", "sse4_2": "sse4.2", "bmi1": "bmi"}
+_AVX2_VNNI = (*_AVX2, "avxvnni")
+_AVX512_VNNI = (*_AVX512, "avx512vnni")
+_LLVM_NAMES = {
+    "pni": "sse3",
+    "sse4_1": "sse4.1",
+    "sse4_2": "sse4.2",
+    "bmi1": "bmi",
+    "avx_vnni": "avxvnni",
+    "avx512_vnni": "avx512vnni",
+}
 """For the features that Linux spells differently."""
 
 
@@ -62,15 +71,15 @@ MACHINES = {
         _x86("haswell", _AVX2, 256 * KIB),
         _x86("broadwell", _AVX2, 256 * KIB),
         _x86("skylake", _AVX2, 256 * KIB),
-        _x86("alderlake", _AVX2, 1280 * KIB),
+        _x86("alderlake", _AVX2_VNNI, 1280 * KIB),
         _x86("skylake-avx512", _AVX512, 1024 * KIB),
-        _x86("cascadelake", _AVX512, 1024 * KIB),
-        _x86("icelake-server", _AVX512, 1280 * KIB),
-        _x86("sapphirerapids", _AVX512, 2048 * KIB),
+        _x86("cascadelake", _AVX512_VNNI, 1024 * KIB),
+        _x86("icelake-server", _AVX512_VNNI, 1280 * KIB),
+        _x86("sapphirerapids", _AVX512_VNNI, 2048 * KIB),
         _x86("znver2", _AVX2, 512 * KIB),
         _x86("znver3", _AVX2, 512 * KIB),
-        _x86("znver4", _AVX512, 1024 * KIB),
-        _x86("znver5", _AVX512, 1024 * KIB),
+        _x86("znver4", _AVX512_VNNI, 1024 * KIB),
+        _x86("znver5", _AVX512_VNNI, 1024 * KIB),
     )
 }
 
@@ -111,7 +120,8 @@ def host_features() -> frozenset[str]:
 def host() -> Machine:
     import llvmlite.binding as llvm
 
-    features = next(level for level in (_AVX512, _AVX2, _SSE4, _SSE2) if host_features().issuperset(level))
+    levels = (_AVX512_VNNI, _AVX512, _AVX2_VNNI, _AVX2, _SSE4, _SSE2)
+    features = next(level for level in levels if host_features().issuperset(level))
     return _x86(llvm.get_host_cpu_name(), features, _host_l2_bytes())
 
 

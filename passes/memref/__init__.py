@@ -1,1 +1,3 @@
 """Passes of the memref stage."""
+
+PASSES = ("update-in-place",)

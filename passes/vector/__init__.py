@@ -1,1 +1,3 @@
 """Passes of the vector stage."""
+
+PASSES = ("expand-math", "parallelize-loops", "plan-memory")

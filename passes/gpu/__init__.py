@@ -1,0 +1,3 @@
+"""Passes that map kernels to a GPU."""
+
+PASSES = ()

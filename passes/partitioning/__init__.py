@@ -1,0 +1,3 @@
+"""Passes that divide a model between backends."""
+
+PASSES = ()

@@ -1,0 +1,3 @@
+"""Passes that quantize a float model, at the onnx stage."""
+
+PASSES = ()
