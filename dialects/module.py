@@ -14,7 +14,8 @@ from glow.dialects.types import dtype_of, element_type, signless_type, sizes
 from glow.support.dtypes import dtype_named
 from glow.support.errors import IRError, PipelineError
 from glow.support.interface import TRAITS, Extent, Interface, TensorInfo
-from glow.targets.machine import Machine, machine_named
+from glow.targets.machine import SCALAR_BITS, Machine, machine_named
+from glow.targets.triples import canonical_triple
 
 FORMAT_VERSION = 1
 VERSION_ATTRIBUTE = "glow.version"
@@ -134,19 +135,22 @@ def refined(info: TensorInfo, type: Attribute) -> TensorInfo:
     return TensorInfo(info.name, dtype, tuple(name if size is None else size for size, name in zip(shape, names)))
 
 
-def machine_of(module: ModuleOp, cpu: str = "") -> Machine:
-    """The module's target. The first call writes it, for `cpu` or this machine, and a later one may not differ."""
+def machine_of(module: ModuleOp, cpu: str = "", triple: str = "") -> Machine:
+    """The module's target. The first call writes it, by default for this machine, and a later one may not differ."""
     stored = get(module, TARGET_ATTRIBUTE)
     if stored is None:
-        machine = machine_named(cpu)
+        machine = machine_named(cpu, triple)
         module.attributes[TARGET_ATTRIBUTE] = to_attribute(asdict(machine) | {"features": ",".join(machine.features)})
         return machine
     try:
-        machine = Machine(**(stored | {"features": tuple(stored["features"].split(","))}))
-        if machine.vector_bits not in (128, 256, 512) or machine.registers < 8 or machine.l2_bytes <= 0:
+        machine = Machine(**(stored | {"features": tuple(filter(None, stored["features"].split(",")))}))
+        has_room = machine.vector_bits in (SCALAR_BITS, 128, 256, 512) and machine.registers >= 8
+        if not has_room or machine.l2_bytes <= 0 or canonical_triple(machine.triple) != machine.triple:
             raise TypeError
-    except (AttributeError, KeyError, TypeError):
+    except (AttributeError, KeyError, TypeError, PipelineError):
         raise IRError(f"{TARGET_ATTRIBUTE} is not a valid machine description") from None
-    if cpu and cpu != machine.cpu and machine_named(cpu).cpu != machine.cpu:
+    if cpu and cpu != machine.cpu and machine_named(cpu, triple).cpu != machine.cpu:
         raise PipelineError(f"cpu={cpu} conflicts with the module, which is already compiled for {machine.cpu}")
+    if triple and triple != machine.triple and machine_named(cpu, triple).triple != machine.triple:
+        raise PipelineError(f"triple={triple} conflicts with the module, which is already for {machine.triple}")
     return machine

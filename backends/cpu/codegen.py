@@ -14,7 +14,7 @@ from pathlib import Path
 import llvmlite
 
 from glow.support.errors import IRError
-from glow.targets.machine import Machine
+from glow.targets.machine import Machine, relocation_model_for
 
 WORKER = Path(__file__).with_name("worker.py")
 SHOWN_CHARACTERS = 600
@@ -37,9 +37,10 @@ class _Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def compile(self, text: str, machine: Machine) -> bytes:
+    def compile(self, text: str, machine: Machine, relocation_model: str) -> bytes:
         assert self._process.stdin is not None and self._process.stdout is not None
-        request = {"triple": machine.triple, "features": machine.features, "module": text}
+        target = {"triple": machine.triple, "features": machine.features, "relocation_model": relocation_model}
+        request = {"module": text, **target}
         with suppress(BrokenPipeError):
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
             self._process.stdin.flush()
@@ -75,10 +76,10 @@ def _take_worker() -> _Worker:
     return _Worker()
 
 
-def _compile(text: str, machine: Machine) -> bytes:
+def _compile(text: str, machine: Machine, relocation_model: str) -> bytes:
     worker = _take_worker()
     try:
-        code = worker.compile(text, machine)
+        code = worker.compile(text, machine, relocation_model)
     except BaseException:
         worker.stop()
         raise
@@ -86,7 +87,8 @@ def _compile(text: str, machine: Machine) -> bytes:
     return code
 
 
-def compile_modules(modules: Sequence[str], machine: Machine) -> list[bytes]:
+def compile_modules(modules: Sequence[str], machine: Machine, relocation_model: str | None = None) -> list[bytes]:
     """Compiles all the modules at once, each in a worker of its own."""
+    model = relocation_model_for(machine, relocation_model)
     with ThreadPoolExecutor(len(modules)) as executor:
-        return list(executor.map(lambda text: _compile(text, machine), modules))
+        return list(executor.map(lambda text: _compile(text, machine, model), modules))

@@ -13,6 +13,8 @@ from glow.support.errors import IRError, UnsupportedError
 
 LINES_PER_PART = 1500
 """With less work than this, starting another worker costs more than it saves."""
+INSTRUCTION_SETS = ("armv8-a", "rv64gc", "rv64gcv")
+"""These machines name no CPU that LLVM could tune for."""
 
 
 def to_llvm_ir(module: ModuleOp) -> str:
@@ -67,12 +69,11 @@ def _target(module: ModuleOp) -> list[str]:
     if TARGET_ATTRIBUTE not in module.attributes:
         return ["attributes #0 = { nounwind }\n"]
     machine = machine_of(module)
-    attributes = {
-        "tune-cpu": machine.cpu,
-        "target-features": ",".join(f"+{feature}" for feature in machine.features),
+    attributes = {"target-features": ",".join(f"+{feature}" for feature in machine.features)}
+    if machine.has_threads and machine.cpu not in INSTRUCTION_SETS:
+        attributes["tune-cpu"] = machine.cpu
+    if machine.architecture == "x86_64":
         # Without both of these, LLVM may split 512-bit vectors.
-        "prefer-vector-width": str(machine.vector_bits),
-        "min-legal-vector-width": str(machine.vector_bits),
-    }
+        attributes |= dict.fromkeys(("prefer-vector-width", "min-legal-vector-width"), str(machine.vector_bits))
     listed = " ".join(f"{quoted(name)}={quoted(value)}" for name, value in attributes.items())
     return [f"target triple = {quoted(machine.triple)}\n", f"attributes #0 = {{ nounwind {listed} }}\n"]

@@ -6,11 +6,17 @@ import sys
 import llvmlite.binding as llvm
 
 
-def compile_module(module: str, triple: str, features: list[str]) -> bytes:
+def compile_module(module: str, triple: str, features: list[str], relocation_model: str) -> bytes:
     # A named CPU would bring in extensions beyond those listed. Each function names the CPU to tune for instead.
     enabled = ",".join(f"+{feature}" for feature in features)
     machine = llvm.Target.from_triple(triple).create_target_machine(
-        features=enabled, opt=2, reloc="pic", codemodel="small"
+        # WebAssembly's "generic" has extensions of its own, which older linkers and engines refuse.
+        cpu="mvp" if triple.startswith("wasm") else "",
+        features=enabled,
+        opt=2,
+        reloc=relocation_model,
+        codemodel="default" if triple.startswith("wasm") else "small",
+        abiname="lp64d" if triple.startswith("riscv") else "",
     )
     with llvm.create_context() as context, llvm.parse_assembly(module, context) as parsed:
         parsed.triple, parsed.data_layout = triple, str(machine.target_data)

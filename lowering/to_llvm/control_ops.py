@@ -122,7 +122,7 @@ def _switch(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered
 
 @converts("scf.parallel")
 def _parallel(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
-    """One that has reductions, or is inside another, runs on the current thread."""
+    """One that has reductions, is inside another or is for a machine without threads runs on the current thread."""
     lower, upper, steps = (to.dims(group) for group in segments(op)[:3])
     counts = [maximum(ceildiv(stop - start, step), 0) for start, stop, step in zip(lower, upper, steps)]
     *ops, terminator = op.regions[0].block.ops
@@ -136,7 +136,7 @@ def _parallel(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lower
             totals += within.convert_body(inner, region.block)
         return totals
 
-    if op.results or to.is_task:
+    if op.results or to.is_task or not to.program.machine.has_threads:
         return emit.loops(counts, lambda *rest: iteration(to, *rest), to.pack(emit, segments(op)[3]))
 
     task = LlvmEmitter(Block(arg_types=[POINTER, POINTER, I64, I64]), op.location)

@@ -23,6 +23,7 @@ from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, llvm_type
 from glow.lowering.to_llvm.narrow_floats import convert_arithmetic
 from glow.support.errors import GlowError, IRError, UnsupportedError
 from glow.targets.abi import ContextField
+from glow.targets.machine import Machine
 
 Lowered = SSAValue | Dim | Buffer
 """A value of index type stays a `Dim`, so that subscripts and strides combine before any instruction is emitted."""
@@ -60,6 +61,7 @@ class Place:
 class Program:
     """What the functions of a module share."""
 
+    machine: Machine
     names: SymbolNames
     globals: dict[str, Place]
     defined: set[str]

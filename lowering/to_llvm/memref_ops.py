@@ -100,6 +100,8 @@ def _copy(to: Converter, emit: LlvmEmitter, op: Operation) -> None:
 
 @converts("memref.prefetch")
 def _prefetch(to: Converter, emit: LlvmEmitter, op: Operation) -> None:
+    if not to.program.machine.can_prefetch:
+        return
     hints = [emit.constant(get(op, name), I32) for name in ("isWrite", "localityHint", "isDataCache")]
     emit.effect("prefetch", [to.buffer(op.operands[0]).address(emit, to.dims(op.operands[1:])), *hints])
 

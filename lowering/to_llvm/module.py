@@ -44,9 +44,8 @@ def convert_to_llvm(module: ModuleOp) -> None:
         raise IRError(
             f"the module has an entry point @{ENTRY_SYMBOL} already, so all of it must be in the llvm dialect"
         )
-    machine_of(module)
-    defined = {function.sym_name.data for function in functions(module)}
-    program = Program(SymbolNames(module), _lay_out_globals(module), defined, _failing_functions(module))
+    machine, defined = machine_of(module), {function.sym_name.data for function in functions(module)}
+    program = Program(machine, SymbolNames(module), _lay_out_globals(module), defined, _failing_functions(module))
     for op in old:
         if isinstance(op, FuncOp):
             _convert_function(program, op)

@@ -25,7 +25,7 @@ from glow.support.interface import Interface
 
 @dataclass(frozen=True)
 class DeclareInterface(ModulePass):
-    """Gives hand-written IR the `glow.interface` that an imported model has, and with `cpu` its `glow.target`.
+    """Gives hand-written IR the `glow.interface` of an imported model, and with `cpu` or `triple` a `glow.target`.
 
     A run never changes its inputs, so the entry function gets a copy of each memref argument that it writes to. If it
     returns nothing, those copies are its outputs. A module with an interface, or without an entry, keeps its functions.
@@ -38,10 +38,11 @@ class DeclareInterface(ModulePass):
     name = "declare-interface"
 
     cpu: str = ""
+    triple: str = ""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if self.cpu:
-            machine_of(op, self.cpu)
+        if self.cpu or self.triple:
+            machine_of(op, self.cpu, self.triple)
         entry = find_entry(op)
         if entry is None or read_interface(op) is not None:
             return

@@ -41,5 +41,8 @@ def test_what_cannot_be_linked_is_named():
 
 
 def test_linux_and_llvm_agree_on_the_features():
-    used, detected = {name for machine in MACHINES.values() for name in machine.features}, llvm.get_host_cpu_features()
+    used, detected = (
+        {name for machine in MACHINES.values() if machine.triple == host().triple for name in machine.features},
+        llvm.get_host_cpu_features(),
+    )
     assert used & host_features() == {name for name in used if detected[name]}
