@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -37,10 +37,8 @@ class _Worker:
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def compile(self, text: str, machine: Machine, relocation_model: str) -> bytes:
+    def compile(self, request: Mapping[str, object]) -> bytes:
         assert self._process.stdin is not None and self._process.stdout is not None
-        target = {"triple": machine.triple, "features": machine.features, "relocation_model": relocation_model}
-        request = {"module": text, **target}
         with suppress(BrokenPipeError):
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
             self._process.stdin.flush()
@@ -76,10 +74,20 @@ def _take_worker() -> _Worker:
     return _Worker()
 
 
-def _compile(text: str, machine: Machine, relocation_model: str) -> bytes:
+def compile_linked(
+    modules: Sequence[str], machine: Machine, exports: Mapping[str, str] | None, relocation_model: str | None = None
+) -> bytes:
+    """One object from all the modules. With `exports`, it defines only those symbols, each under its new name."""
+    request = {
+        "modules": list(modules),
+        "exports": None if exports is None else dict(exports),
+        "triple": machine.triple,
+        "features": machine.features,
+        "relocation_model": relocation_model_for(machine, relocation_model),
+    }
     worker = _take_worker()
     try:
-        code = worker.compile(text, machine, relocation_model)
+        code = worker.compile(request)
     except BaseException:
         worker.stop()
         raise
@@ -87,8 +95,7 @@ def _compile(text: str, machine: Machine, relocation_model: str) -> bytes:
     return code
 
 
-def compile_modules(modules: Sequence[str], machine: Machine, relocation_model: str | None = None) -> list[bytes]:
+def compile_modules(modules: Sequence[str], machine: Machine) -> list[bytes]:
     """Compiles all the modules at once, each in a worker of its own."""
-    model = relocation_model_for(machine, relocation_model)
     with ThreadPoolExecutor(len(modules)) as executor:
-        return list(executor.map(lambda text: _compile(text, machine, model), modules))
+        return list(executor.map(lambda text: compile_linked([text], machine, None), modules))

@@ -2,30 +2,65 @@
 
 import json
 import sys
+from collections.abc import Mapping, Sequence
 
 import llvmlite.binding as llvm
 
+PRIVATE_PREFIX = "glow."
+"""No C identifier has a dot, so no exported name can clash with a kernel's."""
 
-def compile_module(module: str, triple: str, features: list[str], relocation_model: str) -> bytes:
-    # A named CPU would bring in extensions beyond those listed. Each function names the CPU to tune for instead.
-    enabled = ",".join(f"+{feature}" for feature in features)
-    machine = llvm.Target.from_triple(triple).create_target_machine(
-        # WebAssembly's "generic" has extensions of its own, which older linkers and engines refuse.
-        cpu="mvp" if triple.startswith("wasm") else "",
-        features=enabled,
+
+def target_machine(triple: str, features: Sequence[str], relocation_model: str) -> llvm.TargetMachine:
+    is_wasm = triple.startswith("wasm")
+    return llvm.Target.from_triple(triple).create_target_machine(
+        # A named CPU would bring in extensions beyond those listed, as WebAssembly's default one does too. Each
+        # function names the CPU to tune for instead.
+        cpu="mvp" if is_wasm else "",
+        features=",".join(f"+{feature}" for feature in features),
         opt=2,
         reloc=relocation_model,
-        codemodel="default" if triple.startswith("wasm") else "small",
+        codemodel="default" if is_wasm else "small",
         abiname="lp64d" if triple.startswith("riscv") else "",
     )
-    with llvm.create_context() as context, llvm.parse_assembly(module, context) as parsed:
-        parsed.triple, parsed.data_layout = triple, str(machine.target_data)
-        parsed.verify()
-        # The IR is already tiled and vectorised. LLVM's own pipeline would take as long again and gain nothing.
-        passes = llvm.create_new_module_pass_manager()
-        passes.add_simplify_cfg_pass()
-        passes.run(parsed, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2)))
-        return bytes(machine.emit_object(parsed))
+
+
+def prepare(
+    context: llvm.ContextRef, machine: llvm.TargetMachine, modules: Sequence[str], exports: Mapping[str, str] | None
+) -> llvm.ModuleRef:
+    """Links the modules into one that is ready for code generation."""
+    linked, *others = parsed = [llvm.parse_assembly(module, context) for module in modules]
+    for module in parsed:
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    for module in others:
+        linked.link_in(module)
+    linked.verify()
+    # The IR is already tiled and vectorised. LLVM's own pipeline would take as long again and gain nothing.
+    passes = llvm.create_new_module_pass_manager()
+    if exports is not None:
+        _export_only(linked, exports)
+        passes.add_global_dead_code_eliminate_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(linked, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2)))
+    return linked
+
+
+def _export_only(module: llvm.ModuleRef, exports: Mapping[str, str]) -> None:
+    defined = [(x, x.name) for x in (*module.functions, *module.global_variables) if not x.is_declaration]
+    for value, name in defined:
+        value.name = PRIVATE_PREFIX + name
+        if name not in exports and value.linkage.name == "external":
+            value.linkage = "internal"
+    for value, name in defined:
+        if name in exports:
+            value.name = exports[name]
+
+
+def compile_object(
+    modules: list[str], exports: dict[str, str] | None, triple: str, features: list[str], relocation_model: str
+) -> bytes:
+    machine = target_machine(triple, features, relocation_model)
+    with llvm.create_context() as context, prepare(context, machine, modules, exports) as module:
+        return bytes(machine.emit_object(module))
 
 
 def main() -> None:
@@ -33,7 +68,7 @@ def main() -> None:
     llvm.initialize_all_asmprinters()
     for line in sys.stdin:
         try:
-            print(compile_module(**json.loads(line)).hex(), flush=True)
+            print(compile_object(**json.loads(line)).hex(), flush=True)
         except RuntimeError as error:
             sys.exit(str(error))
 
