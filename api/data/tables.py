@@ -1,0 +1,55 @@
+"""Reads lists and tables as editors and spreadsheets save them."""
+
+import codecs
+import csv
+import unicodedata
+from collections import Counter
+from pathlib import Path
+
+from glow.support.errors import InputError
+from glow.support.files import read_bytes
+
+DELIMITERS = "\t;,|"
+
+
+def read_lines(path: Path) -> list[str]:
+    """Without the space around each, and without comments or the line in which Excel names its delimiter."""
+    data = read_bytes(path, InputError)
+    try:
+        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    except UnicodeDecodeError:
+        # What Excel calls CSV.
+        text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path} is not a text file; save it as plain text or CSV, in UTF-8")
+    lines = unicodedata.normalize("NFC", text).rstrip("\x1a").splitlines()
+    return [line.strip(" \xa0\ufeff") for line in lines if not line.startswith(("# ", "sep="))]
+
+
+def is_blank(line: str) -> bool:
+    """A spreadsheet writes an empty row as its delimiters."""
+    return not line.strip(f'{DELIMITERS} "')
+
+
+def split_rows(lines: list[str], delimiter: str) -> list[list[str]]:
+    try:
+        rows = [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []) for line in lines]
+    except csv.Error as error:
+        raise InputError(f"a line cannot be read as CSV: {error}") from None
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def delimiter_of(lines: list[str]) -> str | None:
+    """The one that splits most lines into the same number of cells, if any splits half of them."""
+
+    def support(delimiter: str) -> int:
+        return max(Counter(len(row) for row in split_rows(lines, delimiter) if len(row) > 1).values(), default=0)
+
+    best = max(DELIMITERS, key=support)
+    return best if support(best) * 2 >= len(lines) else None
+
+
+def whole_number(cell: str) -> int | None:
+    """A spreadsheet or a data frame may write 7 as 7.0."""
+    digits, _, fraction = cell.replace(",", ".").partition(".")
+    return int(digits) if digits.isascii() and digits.isdigit() and not fraction.strip("0") else None
