@@ -1,30 +1,28 @@
-"""A bundle on disk: a folder with a manifest, the weights and the code objects. docs/formats.md describes it."""
+"""A bundle on disk: a folder with a manifest, the weights, the code, and whatever else its backend adds."""
 
 import hashlib
 import json
-import shutil
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from glow.support.arrays import Array
-from glow.support.dtypes import dtype_named
+from glow.runtime.manifest import MANIFEST as MANIFEST
+from glow.runtime.manifest import Manifest, describe, described_fields, read_manifest
+from glow.support.arrays import Array, aligned_bytes
 from glow.support.errors import BundleError
-from glow.support.files import read_bytes, temporary_beside
-from glow.support.interface import TRAITS, Interface, TensorInfo
-from glow.support.version import VERSION
-from glow.targets.backend import Bundle
-from glow.targets.machine import Machine
+from glow.support.files import read_bytes
+from glow.support.folders import replacing_folder
+from glow.targets.bundle import Bundle
+from glow.targets.deployment import EXAMPLE_FILE
 
-FORMAT = "glow-bundle"
-FORMAT_VERSION = 1
-MANIFEST, WEIGHTS = "manifest.json", "weights.bin"
+BYTES_PER_LINE = 16
+"""Of the weights as text."""
+TEXT_CHUNK_BYTES = 2**20
 
-
-def is_bundle(path: Path) -> bool:
-    return (path / MANIFEST).is_file()
+Entry = dict[str, Any]
+"""A file, as the manifest lists it."""
 
 
 def check_destination(path: Path) -> None:
@@ -34,108 +32,131 @@ def check_destination(path: Path) -> None:
     if not path.is_dir():
         raise BundleError(f"cannot save the bundle: {path} exists and is not a folder")
     try:
-        own = {MANIFEST, WEIGHTS, *(entry["file"] for entry in _read_manifest(path)["objects"])}
+        manifest = read_manifest(path)
+        own = {MANIFEST: {}} | {entry["file"]: entry for entry in _entries(manifest)}
+        pieces = {entry["folder"] for entry in manifest["pieces"]}
     except (BundleError, KeyError, TypeError):
-        own = set()
-    if others := sorted(entry.name for entry in path.iterdir() if entry.name not in own):
-        raise BundleError(f"cannot save the bundle: {path} holds '{others[0]}', which is not part of a bundle")
+        own, pieces = {}, set()
+    try:
+        found = sorted(path.iterdir())
+    except OSError as cause:
+        raise BundleError(f"cannot save the bundle in {path}: {cause.strerror}") from None
+    for file in found:
+        if file.name in pieces:
+            check_destination(file)
+        elif file.name not in own or not file.is_file():
+            raise BundleError(f"cannot save the bundle: {path} holds '{file.name}', which is not part of a bundle")
+        elif file.name == EXAMPLE_FILE and _digest(read_bytes(file, BundleError)) != own[file.name].get("sha256"):
+            raise BundleError(f"cannot save the bundle: {file} has been edited; move it out of the folder first")
+
+
+def _entries(manifest: Manifest) -> Iterator[Entry]:
+    return filter(None, (*manifest["objects"], manifest["weights"], manifest["weights_text"], *manifest["files"]))
 
 
 def save_bundle(bundle: Bundle, path: Path) -> None:
-    objects = {f"code{number}.o": code for number, code in enumerate(bundle.objects)}
-    manifest = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "glow_version": VERSION,
-        "backend": bundle.backend,
-        "machine": asdict(bundle.machine),
-        "inputs": list(map(_encode, bundle.interface.inputs)),
-        "outputs": list(map(_encode, bundle.interface.outputs)),
-        "objects": [{"file": name, "sha256": hashlib.sha256(code).hexdigest()} for name, code in objects.items()],
-        "weights_bytes": bundle.weights.size,
-        "state_bytes": bundle.state_bytes,
-        "scratch_bytes": bundle.scratch_bytes,
-    }
-    target = path.resolve()
-    fresh, old = temporary_beside(target), temporary_beside(target)
+    """Whatever happens meanwhile, the folder holds either the earlier bundle or this one."""
     try:
         check_destination(path)
-        fresh.mkdir(parents=True)
-        for name, code in objects.items():
-            (fresh / name).write_bytes(code)
-        (fresh / WEIGHTS).write_bytes(bundle.weights.data)
-        (fresh / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
-        if target.exists():
-            target.rename(old)
-        fresh.rename(target)
+        with replacing_folder(path) as fresh:
+            _write_bundle(bundle, fresh)
+            # Writing a large bundle takes long enough for someone to put a file there.
+            check_destination(path)
     except OSError as cause:
         raise BundleError(f"cannot write {path}: {cause.strerror}") from None
-    finally:
-        if old.exists() and not target.exists():
-            old.rename(target)
-        for leftover in (fresh, old):
-            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _write_bundle(bundle: Bundle, folder: Path) -> str:
+    """Gives the digest of the manifest."""
+
+    def store(name: str, data: bytes) -> Entry:
+        return _write(folder / name, [data]) | {"sha256": _digest(data)}
+
+    def store_piece(name: str, piece: Bundle) -> Entry:
+        (folder / name).mkdir()
+        return {"folder": name, "sha256": _write_bundle(piece, folder / name)}
+
+    deployment = bundle.deployment
+    stem = f"{deployment.name}." if deployment else ""
+    names = [f"{stem}o"] if deployment else [f"code{number}.o" for number in range(len(bundle.objects))]
+    has_text = deployment is not None and deployment.has_weights_text
+    manifest = describe(bundle) | {
+        "objects": [store(name, code) for name, code in zip(names, bundle.objects, strict=True)],
+        "weights": _write(folder / f"{stem}weights.bin", [bundle.weights.data]),
+        "weights_text": _write(folder / f"{stem}weights.txt", _as_text(bundle.weights)) if has_text else None,
+        "files": [store(name, data) for name, data in bundle.files.items()],
+        "pieces": [store_piece(f"piece{number}", piece) for number, piece in enumerate(bundle.pieces)],
+    }
+    return str(store(MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")["sha256"])
+
+
+def _write(path: Path, chunks: Iterable[bytes | memoryview]) -> Entry:
+    with path.open("xb") as file:
+        file.writelines(chunks)
+        return {"file": path.name, "bytes": file.tell()}
+
+
+def _as_text(weights: Array) -> Iterator[bytes]:
+    """The initializer of a C array, without its braces."""
+    spellings = np.array([b"0x%02x," % byte for byte in range(256)])
+    for start in range(0, weights.size, TEXT_CHUNK_BYTES):
+        chunk = spellings[weights[start : start + TEXT_CHUNK_BYTES]]
+        whole = chunk.size // BYTES_PER_LINE * BYTES_PER_LINE
+        lines = chunk[:whole].view(np.uint8).reshape(-1, BYTES_PER_LINE * spellings.itemsize)
+        yield np.pad(lines, ((0, 0), (0, 1)), constant_values=ord("\n")).tobytes() + chunk[whole:].tobytes()
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def load_bundle(path: Path) -> Bundle:
-    """The weights are mapped, not read."""
-    manifest = _read_manifest(path)
+    """The weights are mapped, not read. Files that only a C program needs may have been deleted."""
+    manifest = read_manifest(path)
     try:
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise BundleError(
-                f"{path} has format version {manifest['format_version']}; this Glow reads up to {FORMAT_VERSION}"
-            )
-        state_bytes, scratch_bytes = int(manifest["state_bytes"]), int(manifest["scratch_bytes"])
-        if min(state_bytes, scratch_bytes) < 0:
-            raise ValueError
+        described = described_fields(manifest)
+        for entry in _entries(manifest):
+            _check_size(_inside(path, entry["file"]), entry.get("bytes", 0))
+        extras = (path / entry["file"] for entry in manifest["files"])
         return Bundle(
-            manifest["backend"],
-            Machine(**manifest["machine"] | {"features": tuple(manifest["machine"]["features"])}),
-            Interface(tuple(map(_decode, manifest["inputs"])), tuple(map(_decode, manifest["outputs"]))),
-            tuple(_read_object(path / entry["file"], entry["sha256"]) for entry in manifest["objects"]),
-            _map_weights(path / WEIGHTS, manifest["weights_bytes"]),
-            state_bytes,
-            scratch_bytes,
+            **described,
+            objects=tuple(_read_checked(path / entry["file"], entry["sha256"]) for entry in manifest["objects"]),
+            weights=_map_weights(path / manifest["weights"]["file"], manifest["weights_bytes"]),
+            files={file.name: read_bytes(file, BundleError) for file in extras if file.exists()},
+            pieces=tuple(_load_piece(_inside(path, entry["folder"]), entry["sha256"]) for entry in manifest["pieces"]),
         )
-    except (KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, TypeError, ValueError):
         raise BundleError(f"{path / MANIFEST} is damaged: an entry is missing or has the wrong form") from None
 
 
-def _read_manifest(path: Path) -> Any:
-    if not is_bundle(path):
-        raise BundleError(
-            f"{path} is not a bundle: " + (f"it has no {MANIFEST}" if path.exists() else "it does not exist")
-        )
-    try:
-        manifest = json.loads(read_bytes(path / MANIFEST, BundleError))
-    except ValueError:
-        raise BundleError(f"{path / MANIFEST} is damaged: it is not JSON") from None
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        raise BundleError(f"{path / MANIFEST} is not the manifest of a Glow bundle")
-    return manifest
+def _inside(folder: Path, name: str) -> Path:
+    if name != Path(name).name or name in ("", ".."):
+        raise ValueError
+    return folder / name
 
 
-def _encode(info: TensorInfo) -> dict[str, object]:
-    return {"name": info.name, "dtype": info.dtype.name, "shape": info.shape, **info.traits}
+def _check_size(path: Path, size: int) -> None:
+    """The example is the user's to edit."""
+    if path.name != EXAMPLE_FILE and path.is_file() and (found := path.stat().st_size) < size:
+        raise BundleError(f"{path} is truncated or damaged: it has {found} bytes, not {size}")
 
 
-def _decode(entry: Any) -> TensorInfo:
-    return TensorInfo(
-        entry["name"], dtype_named(entry["dtype"]), tuple(entry["shape"]), *(name in entry for name in TRAITS)
-    )
+def _load_piece(path: Path, digest: str) -> Bundle:
+    _read_checked(path / MANIFEST, digest)
+    return load_bundle(path)
 
 
-def _read_object(path: Path, digest: str) -> bytes:
-    code = read_bytes(path, BundleError)
-    if hashlib.sha256(code).hexdigest() != digest:
+def _read_checked(path: Path, digest: str) -> bytes:
+    data = read_bytes(path, BundleError)
+    if _digest(data) != digest:
         raise BundleError(f"{path} is truncated or damaged")
-    return code
+    return data
 
 
 def _map_weights(path: Path, size: int) -> Array:
     try:
         if path.stat().st_size != size:
             raise BundleError(f"{path} is truncated or damaged: it has {path.stat().st_size} bytes, not {size}")
-        return np.asarray(np.memmap(path, np.uint8, mode="r")) if size else np.empty(0, np.uint8)
+        return np.asarray(np.memmap(path, np.uint8, mode="r")) if size else aligned_bytes(0)
     except OSError as cause:
         raise BundleError(f"cannot read {path}: {cause.strerror}") from None

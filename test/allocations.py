@@ -1,7 +1,7 @@
 """Watches the memory that a compiled model asks for."""
 
 from glow.runtime.allocator import Blocks
-from glow.runtime.executable import _Session
+from glow.runtime.cpu_program import _Workspace
 from glow.targets.abi import ContextField
 
 
@@ -12,7 +12,7 @@ class Allocations:
         self.count = self.peak = self.stray_releases = 0
         self.leftovers = []
         """For each run, how many blocks it failed to free."""
-        start, allocate, release, end_run = _Session.__init__, Blocks.allocate, Blocks.release, Blocks.end_run
+        start, allocate, release, end_run = _Workspace.__init__, Blocks.allocate, Blocks.release, Blocks.end_run
 
         def watched_start(session, *arguments):
             start(session, *arguments)
@@ -31,7 +31,7 @@ class Allocations:
             self.leftovers.append(len(blocks._live))
             end_run(blocks)
 
-        monkeypatch.setattr(_Session, "__init__", watched_start)
+        monkeypatch.setattr(_Workspace, "__init__", watched_start)
         monkeypatch.setattr(Blocks, "allocate", watched_allocate)
         monkeypatch.setattr(Blocks, "release", watched_release)
         monkeypatch.setattr(Blocks, "end_run", watched_end)

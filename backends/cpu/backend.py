@@ -11,12 +11,13 @@ from xdsl.dialects.builtin import ModuleOp
 from glow.backends.cpu.codegen import compile_modules
 from glow.backends.cpu.llvm_ir import split_llvm_ir
 from glow.dialects.attributes import get
+from glow.dialects.model_info import read_model_info
 from glow.dialects.module import MEMORY_ATTRIBUTE, entry_function, machine_of, read_interface
 from glow.dialects.weights import array_of
 from glow.support.arrays import Array, aligned_bytes
 from glow.support.errors import IRError
 from glow.targets.abi import ENTRY_SYMBOL
-from glow.targets.backend import Bundle
+from glow.targets.bundle import Bundle
 from glow.targets.machine import Machine, machine_named, usable_cores
 
 SUPPORT_CODE = ("thread_pool.ll", "recycler.ll")
@@ -37,7 +38,16 @@ class CpuBackend:
             support, weights = beside.submit(_support_objects, machine), beside.submit(_weights, memory)
             parts, support_objects = split_llvm_ir(module, usable_cores()), support.result()
             objects = (*compile_modules(parts, machine), *support_objects)
-        return Bundle("cpu", machine, interface, objects, weights.result(), memory["state"], memory["scratch"])
+        return Bundle(
+            backend="cpu",
+            machine=machine,
+            interface=interface,
+            objects=objects,
+            weights=weights.result(),
+            state_bytes=memory["state"],
+            scratch_bytes=memory["scratch"],
+            model=read_model_info(module),
+        )
 
 
 @cache

@@ -9,15 +9,16 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from glow.dialects.attributes import from_attribute, get
 from glow.dialects.locations import located
+from glow.dialects.model_info import read_model_info
 from glow.dialects.module import argument_attributes, entry_function, read_interface, result_attributes
 from glow.dialects.onnx.ops import NONE, ConstantOp, CustomOp, NoValueOp, OnnxOp
 from glow.dialects.onnx.types import OptionalType, SequenceType, innermost
 from glow.dialects.types import dtype_of, element_type, is_tensor, sizes
 from glow.dialects.weights import Elements, array_of
+from glow.frontends.onnx.model_info import described_model
 from glow.frontends.onnx.opsets import use_oldest_opset
 from glow.support.errors import IRError, UnsupportedError
 from glow.support.interface import Extent, TensorInfo
-from glow.support.version import VERSION
 
 Store = Callable[[onnx.TensorProto], None]
 """May move the data of an initializer elsewhere."""
@@ -36,7 +37,7 @@ def export_model(module: ModuleOp, store: Store = lambda tensor: None) -> onnx.M
     inputs = _ends(interface.inputs if interface else (), argument_attributes(entry), "arg")
     outputs = _ends(interface.outputs if interface else (), result_attributes(entry), "result")
 
-    model = onnx.ModelProto(producer_name="glow", producer_version=VERSION)
+    model = described_model(read_model_info(module))
     exporter = _Exporter(store, {*(name for name, _ in (*inputs, *outputs))})
     exporter.graph(model.graph, entry.body.block, [name for name, _ in inputs], [name for name, _ in outputs])
     model.graph.name = entry.sym_name.data

@@ -18,6 +18,7 @@ from xdsl.ir import Block, Region, SSAValue
 from glow.dialects.attributes import to_attribute
 from glow.dialects.emitter import Emitter
 from glow.dialects.locations import node_location
+from glow.dialects.model_info import write_model_info
 from glow.dialects.module import ENTRY_NAME, refined, write_interface
 from glow.dialects.onnx.ops import NONE, OPSET_ATTRIBUTE, ConstantOp, NoValueOp, onnx_attribute, unsupported_operators
 from glow.dialects.onnx.schemas import pinned_opset, schema_of
@@ -33,6 +34,7 @@ from glow.frontends.onnx.graph import (
     stored_names,
     with_inferred_types,
 )
+from glow.frontends.onnx.model_info import model_info_of
 from glow.frontends.onnx.reading import read_tensor
 from glow.frontends.onnx.sparse import read_sparse_tensor
 from glow.frontends.onnx.upgrade import OLDEST_OPSET, Node, add_upgraded
@@ -77,6 +79,7 @@ def import_model(
             function.properties[key] = to_attribute({"onnx.name": info.name} for info in infos)
     module = ModuleOp([function], {OPSET_ATTRIBUTE: to_attribute(pinned_opset())})
     write_interface(module, Interface(tuple(inputs), tuple(outputs)))
+    write_model_info(module, model_info_of(model))
     return module
 
 

@@ -67,5 +67,5 @@ def test_failed_runs_keep_no_memory():
     for _ in range(3):
         with pytest.raises(GlowError, match="node 'sum': cannot broadcast"):
             executable.run({"x": np.zeros(4, "float32"), "z": normal(3)})
-        assert not executable._session.allocator.blocks._live
+        assert not executable._program._idle[0].allocator.blocks._live
     assert_close(executable.run({"x": np.zeros(4, "float32"), "z": normal(4)}), [normal(4) + 0.25])

@@ -1,0 +1,115 @@
+"""A bundle's manifest.json, which says what the bundle is and lists its files. docs/formats.md describes it."""
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from glow.support.dtypes import dtype_named
+from glow.support.errors import BundleError
+from glow.support.files import read_bytes
+from glow.support.interface import TRAITS, Interface, TensorInfo
+from glow.support.model_info import ModelInfo
+from glow.support.version import VERSION
+from glow.targets.bundle import Bundle
+from glow.targets.deployment import Deployment, layout_of
+from glow.targets.machine import Machine
+
+FORMAT = "glow-bundle"
+FORMAT_VERSION = 2
+MANIFEST = "manifest.json"
+
+Manifest = dict[str, Any]
+
+
+def is_bundle(path: Path) -> bool:
+    return (path / MANIFEST).is_file()
+
+
+def describe(bundle: Bundle) -> Manifest:
+    """All of the manifest but its lists of files."""
+    interface = bundle.interface
+    inputs, outputs = (list(map(_encode, infos)) for infos in (interface.inputs, interface.outputs))
+    layout = layout_of(interface) if bundle.deployment else None
+    if layout:
+        for entry, placeholder in zip((*inputs, *outputs), (*layout.inputs, *layout.outputs)):
+            entry["offset"] = placeholder.offset
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "glow_version": VERSION,
+        "backend": bundle.backend,
+        "machine": bundle.machine and asdict(bundle.machine),
+        "deployment": bundle.deployment and asdict(bundle.deployment),
+        "model": {
+            "sha256": next(iter(bundle.sources.values()), None),
+            "sources": dict(bundle.sources),
+            **vars(bundle.model),
+            "metadata": dict(bundle.model.metadata),
+        },
+        "preprocessing": bundle.model.preprocessing,
+        "inputs": inputs,
+        "outputs": outputs,
+        "weights_bytes": bundle.weights.size,
+        "state_bytes": bundle.state_bytes,
+        "scratch_bytes": bundle.scratch_bytes,
+        "mutable_bytes": layout and layout.bytes,
+    }
+
+
+def described_fields(manifest: Manifest) -> dict[str, Any]:
+    """The inverse of `describe`: keywords for a `Bundle`."""
+    machine, deployment, model = manifest["machine"], manifest["deployment"], manifest["model"]
+    state_bytes, scratch_bytes = int(manifest["state_bytes"]), int(manifest["scratch_bytes"])
+    if not 0 <= state_bytes <= manifest["weights_bytes"] or scratch_bytes < 0:
+        raise ValueError
+    return {
+        "backend": str(manifest["backend"]),
+        "machine": machine and Machine(**machine | {"features": tuple(machine["features"])}),
+        "deployment": deployment and Deployment(**deployment),
+        "model": ModelInfo(**{field.name: model[field.name] for field in fields(ModelInfo) if field.name in model}),
+        "sources": dict(model.get("sources", {})),
+        "interface": Interface(*(tuple(map(_decode, manifest[key])) for key in ("inputs", "outputs"))),
+        "state_bytes": state_bytes,
+        "scratch_bytes": scratch_bytes,
+    }
+
+
+def read_manifest(path: Path) -> Manifest:
+    """The manifest of the bundle in this folder, in the current version's form."""
+    if not is_bundle(path):
+        raise BundleError(
+            f"{path} is not a bundle: " + (f"it has no {MANIFEST}" if path.exists() else "it does not exist")
+        )
+    try:
+        manifest = json.loads(read_bytes(path / MANIFEST, BundleError))
+    except (ValueError, RecursionError):
+        raise BundleError(f"{path / MANIFEST} is truncated or damaged: it is not JSON") from None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise BundleError(f"{path / MANIFEST} is not the manifest of a Glow bundle")
+    version = manifest.get("format_version")
+    if not isinstance(version, int):
+        raise BundleError(f"{path / MANIFEST} is damaged: it has no format version")
+    if version > FORMAT_VERSION:
+        raise BundleError(f"{path} has format version {version}; this Glow reads up to {FORMAT_VERSION}")
+    return (_ABSENT_FROM_VERSION_1 if version == 1 else {}) | manifest
+
+
+_ABSENT_FROM_VERSION_1: Manifest = {
+    "deployment": None,
+    "model": {},
+    "weights": {"file": "weights.bin"},
+    "weights_text": None,
+    "files": [],
+    "pieces": [],
+}
+
+
+def _encode(info: TensorInfo) -> dict[str, object]:
+    return {"name": info.name, "dtype": info.dtype.name, "shape": info.shape, **info.traits}
+
+
+def _decode(entry: Any) -> TensorInfo:
+    return TensorInfo(
+        entry["name"], dtype_named(entry["dtype"]), tuple(entry["shape"]), *(name in entry for name in TRAITS)
+    )

@@ -1,0 +1,42 @@
+"""A compiled model: what a backend emits, and what the runtime saves, loads and calls."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from glow.support.arrays import Array, aligned_bytes
+from glow.support.interface import Interface
+from glow.support.model_info import ModelInfo
+from glow.targets.deployment import Deployment
+from glow.targets.machine import Machine
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bundle:
+    backend: str
+    interface: Interface
+    objects: tuple[bytes, ...]
+    """The code, in a form that only the backend need understand."""
+    weights: Array = field(default_factory=lambda: aligned_bytes(0))
+    """Bytes: the constants, then the first contents of the state."""
+    state_bytes: int = 0
+    scratch_bytes: int = 0
+    machine: Machine | None = None
+    """The CPU that the code is for, if it is for one."""
+    pieces: tuple[Bundle, ...] = ()
+    """Of a model that is shared between backends."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """By name, more files for the bundle's folder, such as a C header."""
+    model: ModelInfo = field(default_factory=ModelInfo)
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """By name, the SHA-256 of each file that was compiled. The model's own is the first."""
+    deployment: Deployment | None = None
+    """Of a bundle with a C interface."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickle restores an array at any address."""
+        weights = aligned_bytes(state["weights"].size)
+        weights[:] = state["weights"]
+        vars(self).update(state, weights=weights)
