@@ -87,6 +87,11 @@ class Machine:
     def pointer_bytes(self) -> int:
         return 4 if self.architecture in ("arm", "wasm32") else 8
 
+    @property
+    def alignment(self) -> int:
+        """Of buffers and constants: a cache line, or where there is no cache, the widest element."""
+        return 8 if self.is_microcontroller else CACHE_LINE
+
     def lanes(self, element_bytes: int) -> int:
         return max(self.vector_bits // 8 // element_bytes, 1)
 

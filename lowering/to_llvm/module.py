@@ -26,7 +26,6 @@ from glow.lowering.to_llvm.converter import MEMORIES, Converter, Place, Program,
 from glow.lowering.to_llvm.entry import add_entry_point
 from glow.lowering.to_llvm.flatten import flatten
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter
-from glow.support.arrays import align
 from glow.support.errors import IRError, UnsupportedError
 from glow.targets.abi import ENTRY_SYMBOL
 
@@ -64,7 +63,7 @@ def convert_to_llvm(module: ModuleOp) -> None:
 def _lay_out_globals(module: ModuleOp) -> dict[str, Place]:
     """Globals become offsets from pointers that the host passes in. The module's `glow.memory` says what goes there."""
     places: dict[str, Place] = {}
-    ends = dict.fromkeys(MEMORIES, 0)
+    ends, alignment = dict.fromkeys(MEMORIES, 0), machine_of(module).alignment
     contents: list[dict[str, object]] = []
     for op in (op for op in module.ops if op.name == "memref.global"):
         memory = (
@@ -74,7 +73,7 @@ def _lay_out_globals(module: ModuleOp) -> dict[str, Place]:
         places[get(op, "sym_name")] = Place(memory, ends[memory], type)
         if isinstance(value, Elements) and memory != "scratch":
             contents.append({"memory": memory, "offset": ends[memory], "value": value})
-        ends[memory] += align(byte_size(type))
+        ends[memory] += byte_size(type) + -byte_size(type) % alignment
     module.attributes[MEMORY_ATTRIBUTE] = to_attribute({**ends, "contents": contents})
     return places
 

@@ -1,5 +1,5 @@
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,18 +31,23 @@ class ExpandMath(FunctionPass):
     name = "expand-math"
 
     def run(self, function: FuncOp) -> None:
-        for block in blocks_in(function):
-            emit = Emitter(block)
-            for op in [op for op in block.ops if op.name in _EXPANSIONS]:
-                type = op.results[0].type
-                if element_type(type) == F32 and not is_tensor(type) and not (is_vector(type) and rank(type) != 1):
-                    emit.move_to(op)
-                    arithmetic = _Arithmetic(emit, op.operands[0])
-                    if op.name == "math.erf" and (total := _adds_one(op.results[0])):
-                        replace(total, [_erf_plus_one(arithmetic)])
-                        replace(op)
-                    else:
-                        replace(op, [_EXPANSIONS[op.name](arithmetic)])
+        expand_math(function)
+
+
+def expand_math(root: Operation, names: Collection[str] | None = None) -> None:
+    """Expands the ops of these names, by default all that have a polynomial."""
+    for block in blocks_in(root):
+        emit = Emitter(block)
+        for op in [op for op in block.ops if op.name in _EXPANSIONS and (names is None or op.name in names)]:
+            type = op.results[0].type
+            if element_type(type) == F32 and not is_tensor(type) and not (is_vector(type) and rank(type) != 1):
+                emit.move_to(op)
+                arithmetic = _Arithmetic(emit, op.operands[0])
+                if op.name == "math.erf" and (total := _adds_one(op.results[0])):
+                    replace(total, [_erf_plus_one(arithmetic)])
+                    replace(op)
+                else:
+                    replace(op, [_EXPANSIONS[op.name](arithmetic)])
 
 
 @dataclass(frozen=True)

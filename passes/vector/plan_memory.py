@@ -1,6 +1,7 @@
-import bisect
+import functools
 import math
-from collections import Counter
+import operator
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,22 +15,26 @@ from glow.dialects.attributes import get, integer
 from glow.dialects.buffers import FRESH_ATTRIBUTE, accesses_of, escapes
 from glow.dialects.emitter import Emitter, segment_sizes
 from glow.dialects.index import bounds
-from glow.dialects.module import SCRATCH_ATTRIBUTE, functions
+from glow.dialects.module import SCRATCH_ATTRIBUTE, TARGET_ATTRIBUTE, functions, machine_of
 from glow.dialects.rewriting import SymbolNames, ancestor_in, replace
 from glow.dialects.schedule import is_in_parallel_loop
 from glow.dialects.shapes import producer, shape_of
-from glow.dialects.types import I8, byte_size, element_bytes, is_row_major, is_static, memref_type
+from glow.dialects.types import I8, element_bytes, is_row_major, is_static, memref_type
+from glow.passes.vector.placement import Arena
 from glow.support.arrays import ALIGNMENT, align
+from glow.support.errors import PipelineError
 from glow.targets.abi import TASK_STACK_BYTES
+from glow.targets.machine import MACHINES
 
 
 @dataclass(frozen=True)
 class PlanMemory(ModulePass):
     """Places all static buffers in one arena, where those that are never live together share space.
 
-    A buffer in a parallel loop goes on its thread's stack, if its size has a small enough bound. Any other that is
-    dynamic, in such a loop or in a recursive function is allocated at run time, and freed after its last use. A buffer
-    that is returned or yielded is left alone.
+    A buffer in a parallel loop goes on its thread's stack, if its size has a small enough bound, or into the arena if
+    the machine has no threads. Any other that is dynamic, in such a loop or in a recursive function is allocated at
+    run time, and freed after its last use. A buffer that is returned or yielded is left alone. Offsets are multiples
+    of `alignment`, or for 0 of what suits the machine.
 
         %0 = memref.alloc() : memref<16xf32>
     becomes
@@ -40,25 +45,23 @@ class PlanMemory(ModulePass):
 
     name = "plan-memory"
 
+    alignment: int = 0
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        starts = _FrameStarts(op)
-        offsets: dict[Operation, int] = {}
-        size = 0
-        for function in starts.callers_first():
+        if self.alignment < 0 or self.alignment & (self.alignment - 1):
+            raise PipelineError(f"plan-memory needs an alignment that is a power of two, not {self.alignment}")
+        machine = machine_of(op) if TARGET_ATTRIBUTE in op.attributes else MACHINES["x86-64"]
+        plan = _Plan(op, Arena(self.alignment or machine.alignment), machine.has_threads)
+        for function in plan.callers_first():
             buffers = list(_buffers(function))
-            start = starts.start_of(function)
-            planned = [buffer for buffer in buffers if start is not None and buffer.can_be_planned]
-            placed, frame = _place(planned)
-            offsets.update((allocation, offset + (start or 0)) for allocation, offset in placed.items())
-            starts.set_end(function, None if start is None else start + frame)
-            size = max(size, (start or 0) + frame)
-            stacked = _for_the_stack(buffers)
+            plan.add_frame(function, buffers)
+            stacked = _for_the_stack(buffers) if machine.has_threads else {}
             for buffer in buffers:
-                buffer.settle_deallocation(is_planned=buffer.value.owner in placed or buffer.value in stacked)
+                buffer.settle_deallocation(is_planned=buffer.value in plan.arena.sizes or buffer.value in stacked)
             for value, length in stacked.items():
                 _use_stack(value, length)
-        if offsets:
-            _use_arena(op, offsets, max(size, ALIGNMENT))
+        if plan.arena.sizes:
+            _use_arena(op, plan.arena, plan.arena.place(plan.most_live_bytes))
 
 
 @dataclass(frozen=True)
@@ -70,10 +73,23 @@ class _Buffer:
     last_user: Operation
 
     @property
-    def can_be_planned(self) -> bool:
-        op, type = self.value.owner, self.value.type
-        assert isinstance(op, Operation)
-        return op.name == "memref.alloc" and is_static(type) and is_row_major(type) and not is_in_parallel_loop(op)
+    def most_bytes(self) -> float:
+        """Infinite unless it is a plain allocation whose sizes have bounds."""
+        if producer(self.value, "memref.alloc") is None or not is_row_major(self.value.type):
+            return math.inf
+        limits = [bounds(size) for size in shape_of(self.value)]
+        if any(low < 0 or high == math.inf for low, high in limits):
+            return math.inf
+        return math.prod(high for _, high in limits) * element_bytes(self.value.type)
+
+    @property
+    def is_in_task(self) -> bool:
+        return isinstance(self.value.owner, Operation) and is_in_parallel_loop(self.value.owner)
+
+    def can_be_planned(self, has_threads: bool) -> bool:
+        if is_static(self.value.type):
+            return self.most_bytes < math.inf and not (self.is_in_task and has_threads)
+        return self.most_bytes <= TASK_STACK_BYTES and self.is_in_task and not has_threads
 
     def settle_deallocation(self, is_planned: bool) -> None:
         existing = [use.operation for use in accesses_of(self.value) if use.operation.name == "memref.dealloc"]
@@ -105,15 +121,11 @@ def _for_the_stack(buffers: list[_Buffer]) -> dict[SSAValue, int]:
     """With the bytes that each may need."""
     chosen: dict[SSAValue, int] = {}
     used: Counter[Operation | None] = Counter()
-    for value in (buffer.value for buffer in buffers):
-        op = producer(value, "memref.alloc")
-        if op is not None and is_row_major(value.type) and is_in_parallel_loop(op):
-            limits = [bounds(size) for size in shape_of(value)]
-            size = math.prod(high for _, high in limits) * element_bytes(value.type)
-            loop = op.parent_op()
-            if all(low >= 0 for low, _ in limits) and used[loop] + size <= TASK_STACK_BYTES:
-                chosen[value] = align(int(size))
-                used[loop] += chosen[value]
+    for buffer in buffers:
+        op = producer(buffer.value, "memref.alloc")
+        if op is not None and buffer.is_in_task and used[op.parent_op()] + buffer.most_bytes <= TASK_STACK_BYTES:
+            chosen[buffer.value] = align(int(buffer.most_bytes))
+            used[op.parent_op()] += chosen[buffer.value]
     return chosen
 
 
@@ -128,68 +140,77 @@ def _use_stack(buffer: SSAValue, size: int) -> None:
     replace(allocation, [emit.value("memref.view", [memory, emit.index(0), *allocation.operands], buffer.type)])
 
 
-def _place(buffers: list[_Buffer]) -> tuple[dict[Operation, int], int]:
-    """Each buffer takes the lowest gap that fits when it comes to life, which keeps reusing the same cache lines."""
-    offsets: dict[Operation, int] = {}
-    live: list[tuple[int, int, int]] = []
-    total = 0
-    for buffer in sorted(buffers, key=lambda buffer: buffer.first):
-        live = [entry for entry in live if entry[2] >= buffer.first]
-        size, offset = align(byte_size(buffer.value.type)), 0
-        for start, end, _ in live:
-            if offset + size <= start:
-                break
-            offset = max(offset, end)
-        bisect.insort(live, (offset, offset + size, buffer.last))
-        assert isinstance(buffer.value.owner, Operation)
-        offsets[buffer.value.owner], total = offset, max(total, offset + size)
-    return offsets, total
+@dataclass(frozen=True)
+class _Callers:
+    """What the callers of a function keep in the arena while it runs."""
+
+    buffers: frozenset[SSAValue] = frozenset()
+    most_bytes: int = 0
+    """At any one call."""
+
+    def __or__(self, other: "_Callers") -> "_Callers":
+        return _Callers(self.buffers | other.buffers, max(self.most_bytes, other.most_bytes))
 
 
-class _FrameStarts:
-    """A function's part of the arena comes after those of all its callers, as on a stack."""
+class _Plan:
+    """A function's buffers keep clear of each other where they are live, and of those that are live at its calls."""
 
-    def __init__(self, module: ModuleOp) -> None:
-        self._functions = {function.sym_name.data: function for function in functions(module)}
-        self._callers: dict[FuncOp, set[FuncOp | None]] = {function: set() for function in self._functions.values()}
-        self._ends: dict[FuncOp | None, int | None] = {}
-        for caller in self._functions.values():
-            for call in caller.walk():
-                if call.name == "func.call" and (callee := self._functions.get(get(call, "callee"))):
-                    self._callers[callee].add(None if is_in_parallel_loop(call) else caller)
+    def __init__(self, module: ModuleOp, arena: Arena[SSAValue], has_threads: bool) -> None:
+        self.arena, self.most_live_bytes, self._has_threads = arena, 0, has_threads
+        named = {function.sym_name.data: function for function in functions(module)}
+        self._calls: dict[FuncOp, list[Operation]] = {function: [] for function in named.values()}
+        self._at_call: dict[Operation, _Callers | None] = {}
+        for call in module.walk():
+            if call.name == "func.call" and (callee := named.get(get(call, "callee"))):
+                self._calls[callee].append(call)
 
     def callers_first(self) -> Iterator[FuncOp]:
-        waiting = list(self._functions.values())
+        waiting = list(self._calls)
         while waiting:
-            ready = [function for function in waiting if self._callers[function] - {None} <= self._ends.keys()]
-            yield from ready or waiting[:1]
-            waiting = [function for function in waiting if function not in self._ends]
+            ready = [f for f in waiting if all(call in self._at_call for call in self._calls[f])] or waiting[:1]
+            yield from ready
+            waiting = [function for function in waiting if function not in ready]
 
-    def start_of(self, function: FuncOp) -> int | None:
+    def _callers_of(self, function: FuncOp) -> _Callers | None:
         """None if two calls of it could be under way at once."""
-        ends = [self._ends.get(caller) for caller in self._callers[function]]
-        return None if None in ends else max((end or 0 for end in ends), default=0)
+        found = [self._at_call.get(call) for call in self._calls[function]]
+        return None if None in found else functools.reduce(operator.or_, filter(None, found), _Callers())
 
-    def set_end(self, function: FuncOp, end: int | None) -> None:
-        self._ends[function] = end
+    def add_frame(self, function: FuncOp, buffers: list[_Buffer]) -> None:
+        callers, born = self._callers_of(function), defaultdict[int, list[_Buffer]](list)
+        for buffer in buffers:
+            if buffer.can_be_planned(self._has_threads):
+                born[buffer.first].append(buffer)
+        ends: dict[SSAValue, int] = {}
+        for position, op in enumerate(function.walk()):
+            if callers is not None and (position in born or op.name == "func.call"):
+                ends = {value: end for value, end in ends.items() if end >= position}
+                for buffer in born[position]:
+                    self.arena.add(buffer.value, int(buffer.most_bytes), [*ends, *callers.buffers])
+                    ends[buffer.value] = buffer.last
+                live_bytes = callers.most_bytes + self.arena.bytes_of(ends)
+                self._at_call[op] = _Callers(callers.buffers.union(ends), live_bytes)
+                self.most_live_bytes = max(self.most_live_bytes, live_bytes)
+            if op.name == "func.call" and (callers is None or (self._has_threads and is_in_parallel_loop(op))):
+                self._at_call[op] = None
 
 
-def _use_arena(module: ModuleOp, offsets: dict[Operation, int], size: int) -> None:
-    name, type = SymbolNames(module).new("arena"), memref_type([size], I8)
-    arena = Emitter.at(next(functions(module))).op(
+def _use_arena(module: ModuleOp, arena: Arena[SSAValue], offsets: dict[SSAValue, int]) -> None:
+    name, type = SymbolNames(module).new("arena"), memref_type([max(arena.end_of(offsets), arena.alignment)], I8)
+    declaration = Emitter.at(next(functions(module))).op(
         "memref.global",
         sym_name=StringAttr(name),
         sym_visibility=StringAttr("private"),
         type=type,
         initial_value=UnitAttr(),
-        alignment=integer(ALIGNMENT),
+        alignment=integer(arena.alignment),
     )
-    arena.attributes[SCRATCH_ATTRIBUTE] = UnitAttr()
+    declaration.attributes[SCRATCH_ATTRIBUTE] = UnitAttr()
     for function in functions(module):
-        allocations = [op for op in function.walk() if op in offsets]
+        allocations = [op for op in function.walk() if op.name == "memref.alloc" and op.results[0] in offsets]
         if allocations and (first := function.body.blocks[0].first_op) is not None:
             memory = Emitter.at(first).value("memref.get_global", (), type, name=SymbolRefAttr(name))
             for allocation in allocations:
-                emit = Emitter.at(allocation)
-                view = emit.value("memref.view", [memory, emit.index(offsets[allocation])], allocation.results[0].type)
-                replace(allocation, [view])
+                emit, (buffer,) = Emitter.at(allocation), allocation.results
+                operands = [memory, emit.index(offsets[buffer]), *allocation.operands]
+                replace(allocation, [emit.value("memref.view", operands, buffer.type)])
