@@ -30,7 +30,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	@rm -rf build/typing && mkdir -p build/typing/glow
-	@ln -s $(addprefix $(CURDIR)/,$(PACKAGES)) $(CURDIR)/api/*.py build/typing/glow
+	@ln -s $(addprefix $(CURDIR)/,$(PACKAGES)) $(CURDIR)/api/* build/typing/glow
 	MYPYPATH=build/typing $(BIN)/mypy -p glow
 	MYPYPATH=build/typing $(BIN)/mypy --cache-dir=build/mypy-scripts benchmarks scripts examples/digits
 

@@ -22,7 +22,7 @@ from glow.dialects.emitter import Emitter, Values, segment_sizes
 from glow.dialects.index import Atom, Dim, Loop, Shape, as_loop, at, loop, loops_in
 from glow.dialects.locations import located
 from glow.dialects.shapes import Window, producer, shape_of
-from glow.dialects.types import I1, INDEX, element_type, is_memref, is_tensor, rank, sizes
+from glow.dialects.types import I1, INDEX, element_bytes, element_type, is_memref, is_tensor, rank, sizes
 from glow.support.errors import IRError
 
 
@@ -138,12 +138,26 @@ class Structured:
 
     @property
     def is_contraction(self) -> bool:
-        """Whether it sums products of two operands, as a matmul or a convolution does."""
+        """Whether it sums products of its first two inputs, the data and the weights, as a matmul or a convolution does.
+
+        Either may be widened first. Narrow weights may be decoded in any way, with further inputs such as their scales.
+        """
+        return self.factors is not None
+
+    @cached_property
+    def factors(self) -> tuple[SSAValue, SSAValue] | None:
+        """What a contraction's body multiplies: the element of the data, and that of the weights."""
         combiner = self.combiner
-        if combiner is None or combiner[0] not in ("arith.addf", "arith.addi") or len(self.read_inputs) != 2:
-            return False
-        multiply = producer(combiner[1], "arith.mulf", "arith.muli")
-        return multiply is not None and set(multiply.operands) == set(self.body.args[:2])
+        if combiner is None or combiner[0] not in ("arith.addf", "arith.addi") or len(self.inputs) < 2:
+            return None
+        multiply, (data, weights) = producer(combiner[1], "arith.mulf", "arith.muli"), self.body.args[:2]
+        if multiply is None or not data.has_one_use() or not weights.first_use:
+            return None
+        for a, b in (multiply.operands, multiply.operands[::-1]):
+            widening = producer(a, *WIDENINGS)
+            if a is not b and (widening.operands[0] if widening else a) is data:
+                return (a, b) if b is weights or element_bytes(weights.type) < element_bytes(b.type) else None
+        return None
 
     @property
     def combiner(self) -> tuple[str, SSAValue] | None:
@@ -187,6 +201,7 @@ class Structured:
         return [values.get(value, value) for value in self.yielded]
 
 
+WIDENINGS = ("arith.extf", "arith.extsi", "arith.extui")
 COMBINERS = (
     *("arith.addf", "arith.mulf", "arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf"),
     *("arith.addi", "arith.muli", "arith.maxsi", "arith.minsi", "arith.maxui", "arith.minui"),

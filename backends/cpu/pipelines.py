@@ -65,12 +65,13 @@ PLAIN = {
 @dataclass(frozen=True)
 class _UpToStage(Pipeline):
     cpu: str = ""
+    triple: str = ""
     opt_level: Literal[0, 1, 2, 3] = 2
 
     def passes(self) -> list[ModulePass]:
         stages = list((OPTIMIZED if self.opt_level else PLAIN).items())
         last = [stage for stage, _ in stages].index(self.name.rpartition("-")[2])
-        options = {"declare-interface": {"cpu": self.cpu}}
+        options = {"declare-interface": {"cpu": self.cpu, "triple": self.triple}}
         return [PASSES[name]()(**options.get(name, {})) for _, names in stages[: last + 1] for name in names]
 
 

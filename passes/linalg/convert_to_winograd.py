@@ -69,7 +69,9 @@ class _Convolution:
     @staticmethod
     def match(root: Structured) -> "_Convolution | None":
         output = root.output
-        if not root.is_contraction or rank(output.value.type) != 4 or len(root.reduction_loops) != 3:
+        if not root.is_contraction or root.factors != root.body.args[:2]:
+            return None
+        if rank(output.value.type) != 4 or len(root.reduction_loops) != 3:
             return None
         (data, weights), (n, y, x, f), (i, j, c) = root.read_inputs, output.subscripts, map(loop, root.reduction_loops)
         array, sizes = constant_array(weights.value), shape_of(output.value)[1:]

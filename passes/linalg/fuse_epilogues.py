@@ -17,7 +17,8 @@ class FuseEpilogues(FunctionPass):
     """Marks the ops before and after a reduction that are to run inside its tiles, while the sums are in registers.
 
     The init is the fill or broadcast that the reduction starts from. The epilogue is its only user, if that is
-    elementwise, reads each element once and keeps the last axis. The three end up next to each other.
+    elementwise, reads each element once and keeps the last axis. The three end up next to each other. With
+    `inits-only`, no epilogue is marked.
 
         %0 = linalg.fill ...
         %1 = linalg.generic ...matmul... outs(%0)
@@ -30,11 +31,14 @@ class FuseEpilogues(FunctionPass):
 
     name = "fuse-epilogues"
 
+    inits_only: bool = False
+
     def run(self, function: FuncOp) -> None:
         # Backwards, so that an op that follows two reductions joins the later one.
         for root in map(rewritable, reversed(ops_in(function))):
             if root is not None and root.reads_output:
-                _mark_epilogue(root)
+                if not self.inits_only:
+                    _mark_epilogue(root)
                 _mark_init(root)
         erase_dead_ops(function)
 

@@ -40,7 +40,7 @@ class OutlineKernels(ModulePass):
         for function in functions(op):
             if not is_kernel(function):
                 for group in _groups(function):
-                    op.body.block.add_op(_outline(group, names.new(_kind(group))))
+                    op.body.block.add_op(outline(group, names.new(_kind(group))))
                 erase_dead_ops(function)
 
 
@@ -97,7 +97,7 @@ def _is_copied_in(value: SSAValue) -> bool:
     return is_scalar_constant or value.op.name in ("tensor.empty", "tensor.extract_slice")
 
 
-def _outline(group: list[Operation], name: str) -> FuncOp:
+def outline(group: list[Operation], name: str) -> FuncOp:
     ops: list[Operation] = []
 
     def include(op: Operation) -> None:

@@ -99,7 +99,7 @@ def channel_loop(op: Structured) -> int | None:
     """The loop of a contraction that is best as vector lanes: a matmul's columns, or a convolution's filters."""
     if not op.is_contraction:
         return None
-    data, weights = op.read_inputs
+    data, weights = op.inputs[:2]
     in_order = [position for position in map(as_loop, op.output.subscripts) if position is not None]
     candidates = [position for position in in_order if position in weights.loops]
     linear = {atom for subscript in data.subscripts if isinstance(subscript, Expr) for atom in subscript.terms}
