@@ -1,24 +1,35 @@
-"""From a model to a bundle: read it, run the backend's pipeline, and emit code."""
+"""From a model to a bundle: read it, partition it if need be, run each backend's pipeline, and emit code."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
-from glow.backends.registry import all_passes, backend_named
-from glow.dialects.module import entry_function, read_interface
+from glow.backends.cpu.target import CpuBackend
+from glow.backends.partitioned import Partition, partitioned_bundle
+from glow.backends.registry import all_passes
+from glow.dialects.attributes import get
+from glow.dialects.model_info import read_model_info, write_deployment
+from glow.dialects.module import entry_function, find_entry, read_interface
+from glow.dialects.pieces import BACKEND_ATTRIBUTE, pieces_of
 from glow.passes.editing import PipelineEdits
 from glow.passes.manager import PassManager, ShowProgress, Step, collection_paused
 from glow.passes.pipeline_parser import parse_pipeline
 from glow.passes.plugins import load_plugins
+from glow.passes.registry import Registry
+from glow.runtime.backends import Target, backend_named, backends_named
+from glow.runtime.plugins import blamed_on
 from glow.sources import Shapes, read_source
-from glow.support.errors import PipelineError
+from glow.support.errors import PipelineError, PluginError
 from glow.support.files import PathLike
 from glow.support.progress import Progress
-from glow.targets.backend import Bundle
+from glow.targets.backend import CPU, Backend
+from glow.targets.bundle import Bundle
+from glow.targets.deployment import Deployment
 
 if TYPE_CHECKING:
     from glow.sources import Source
@@ -28,39 +39,99 @@ def build_bundle(
     model: Source,
     shapes: Shapes | None = None,
     *,
-    target: str = "cpu",
+    target: Target | Sequence[Target] = CPU,
     cpu: str | None = None,
     opt_level: int = 2,
+    pins: Mapping[str, Target] | None = None,
+    fallback: bool = True,
     plugins: Sequence[PathLike] = (),
     edits: PipelineEdits | None = None,
+    deployment: Deployment | None = None,
     verify_each: bool = False,
     progress: Progress | None = None,
 ) -> Bundle:
     if opt_level not in (0, 1, 2, 3):
         raise PipelineError(f"opt_level must be 0, 1, 2 or 3, not {opt_level!r}")
-    backend, loaded = backend_named(target), load_plugins(plugins)
-    context, registry = loaded.new_context(), all_passes(loaded)
-    steps = parse_pipeline(backend.pipeline(cpu, int(opt_level)), registry)
-    if edits:
-        steps = edits.applied_to(steps, registry)
+    load_plugins(plugins)  # They may define the targets, whose passes are plugins in turn.
+    targets = backends_named(target)
+    pinned = {node: x if isinstance(x, str) else backend_named(x).spec for node, x in (pins or {}).items()}
+    loaded = load_plugins(plugins)
+    context = loaded.new_context()
     # A pass of the user's own may leave invalid IR, which only the verifier can explain.
     manager = PassManager(context, verify_each or bool(edits), [ShowProgress(progress)] if progress else [])
+    builder = _Builder(manager, all_passes(loaded), int(opt_level), cpu, edits or PipelineEdits(), progress)
+    first = builder.steps_of(targets[0])
     with collection_paused():
         module = read_source(context, model, shapes)
-        _lower(manager, steps, module)
-        if progress:
-            progress.show("generating code")
-        return backend.emit(module)
+        info = read_model_info(module)
+        if deployment:
+            write_deployment(module, deployment)
+        if not pieces_of(module) and not _needs_partition(module, targets[0], bool(pinned)):
+            return replace(builder.compile(targets[0], module, first), model=info)
+        partition = Partition(tuple(x.spec for x in targets), tuple(map("=".join, pinned.items())), bool(fallback))
+        return replace(builder.compile_in_pieces(module, targets, partition), model=info)
 
 
 def compile_plainly(context: Context, module: ModuleOp) -> Bundle:
     """Compiles a copy of a module of any stage, at opt_level 0."""
-    backend, copy = backend_named("cpu"), module.clone()
-    _lower(PassManager(context, verify_each=False), parse_pipeline(backend.pipeline(None, 0), all_passes()), copy)
-    return backend.emit(copy)
+    builder, copy = _Builder(PassManager(context, verify_each=False), all_passes(), opt_level=0), module.clone()
+    if pieces_of(copy):
+        return builder.compile_in_pieces(copy, [], Partition())
+    return builder.compile(CpuBackend(), copy, builder.steps_of(CpuBackend()))
 
 
-def _lower(manager: PassManager, steps: Sequence[Step], module: ModuleOp) -> None:
-    if read_interface(module) is None:
-        entry_function(module)
-    manager.run(steps, module)
+def _needs_partition(module: ModuleOp, first: Backend, has_pins: bool) -> bool:
+    """IR that is past the onnx stage goes to the first target whole."""
+    entry = find_entry(module)
+    ops = [op for block in entry.body.blocks for op in block.ops if op.name != "func.return"] if entry else []
+    if has_pins or any(BACKEND_ATTRIBUTE in op.attributes for op in ops):
+        return True
+    is_lowered = entry is None or (bool(ops) and not any(op.name.startswith("onnx.") for op in ops))
+    return not first.is_complete and not is_lowered
+
+
+@dataclass(frozen=True)
+class _Builder:
+    manager: PassManager
+    registry: Registry
+    opt_level: int
+    cpu: str | None = None
+    edits: PipelineEdits = field(default_factory=PipelineEdits)
+    progress: Progress | None = None
+
+    def steps_of(self, backend: Backend) -> list[Step]:
+        if isinstance(backend, CpuBackend) and self.cpu:
+            backend = replace(backend, cpu=self.cpu)
+        with blamed_on(backend, f"the backend '{backend.name}' failed to give its pipeline"):
+            return parse_pipeline(backend.pipeline(self.opt_level), self.registry)
+
+    def compile(self, backend: Backend, module: ModuleOp, steps: list[Step], others: Sequence[Step] = ()) -> Bundle:
+        self._run(steps, module, others)
+        if self.progress:
+            self.progress.show("generating code")
+        with blamed_on(backend, f"the backend '{backend.name}' failed to emit code"):
+            bundle = backend.emit(module)
+        if not isinstance(bundle, Bundle):
+            raise PluginError(f"the backend '{backend.name}' emitted a {type(bundle).__name__}, not a Bundle")
+        return bundle
+
+    def compile_in_pieces(self, module: ModuleOp, targets: Sequence[Backend], partition: Partition) -> Bundle:
+        every = [step for backend in (*targets, CpuBackend()) for step in self.steps_of(backend)]
+        texts = ("declare-interface,fold-constants", *(backend.preparation(self.opt_level) for backend in targets))
+        texts += (f"glow-optimize-onnx{{opt-level={self.opt_level}}}",)
+        steps = [*(step for text in texts for step in parse_pipeline(text, self.registry)), partition]
+        self._run([partition] if pieces_of(module) else steps, module, [*steps, *every])
+        bundles = {}
+        for name, piece in pieces_of(module).items():
+            backend = backend_named(get(piece, BACKEND_ATTRIBUTE))
+            # To its backend, a piece is a whole module.
+            alone = ModuleOp(piece.body.clone(), dict(piece.attributes))
+            bundles[name] = self.compile(backend, alone, self.steps_of(backend), [*steps, *every])
+        return partitioned_bundle(module, bundles)
+
+    def _run(self, steps: list[Step], module: ModuleOp, others: Sequence[Step]) -> None:
+        if self.edits:
+            steps = self.edits.applied_to(steps, self.registry, others)
+        if read_interface(module) is None:
+            entry_function(module)
+        self.manager.run(steps, module)

@@ -20,14 +20,15 @@ from pathlib import Path
 import numpy as np
 
 from glow.runtime.storage import MANIFEST, load_bundle, save_bundle
+from glow.support.arrays import Array
 from glow.support.errors import GlowError
 from glow.support.files import recording_reads, replacing, stamp_of
-from glow.targets.backend import Bundle
+from glow.targets.bundle import Bundle
 from glow.targets.machine import host_identity
 
 MAX_BYTES = 4 * 2**30
 """Beyond this, the entries that were used longest ago are deleted."""
-PACKAGES = ("support", "targets", "dialects", "frontends", "lowering", "interpreter", "passes", "backends")
+PACKAGES = ("support", "targets", "runtime", "dialects", "frontends", "lowering", "interpreter", "passes", "backends")
 """With this file's own, those whose code decides what a model compiles to."""
 SEAL = "seal"
 OWN_NAME = r"\.?[0-9a-f]{40}\.(bundle|files)(\.[0-9a-f]+\.tmp)?"
@@ -56,7 +57,7 @@ def cached(model: object, options: str, compile: Callable[[], Bundle], may_keep:
 
     with recording_reads() as reads:
         bundle = compile()
-    if may_keep() and bundle.weights.size < MAX_BYTES:
+    if may_keep() and sum(part.weights.size for part in (bundle, *bundle.pieces)) < MAX_BYTES:
         with suppress(OSError):
             names = [os.path.relpath(read, folder) for read in reads]
             entry = _entry(key, folder, names)
@@ -110,9 +111,13 @@ def _entry(key: str, folder: Path, names: Sequence[str]) -> Path:
 
 def _seal(entry: Path, bundle: Bundle) -> bytes:
     """Ties the contents to the entry's name. The manifest has the digests of the code."""
-    words = bundle.weights.size // 8 * 8
-    checksum = bundle.weights[:words].view(np.uint64).sum(), bundle.weights[words:].tobytes()
-    return _digest([entry.name, _file_digest(entry / MANIFEST), repr(checksum)]).encode()
+    checksums = (_checksum(part.weights) for part in (bundle, *bundle.pieces))
+    return _digest([entry.name, _file_digest(entry / MANIFEST), *checksums]).encode()
+
+
+def _checksum(weights: Array) -> str:
+    words = weights.size // 8 * 8
+    return repr((weights[:words].view(np.uint64).sum(), weights[words:].tobytes()))
 
 
 def _load(entry: Path, listing: Path) -> Bundle:
@@ -146,6 +151,6 @@ def _make_room(kept: Sequence[Path]) -> None:
     own = (path for path in cache_folder().iterdir() if re.fullmatch(OWN_NAME, path.name))
     total = 0
     for path in sorted(own, key=lambda path: -path.stat().st_mtime_ns):
-        total += sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
+        total += sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]))
         if total > MAX_BYTES and path not in kept:
             shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Collection, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from glow.cache import cached
+from glow.runtime.backends import BUILT_IN, Target, backend_named, backends_named
 from glow.runtime.executable import Executable, thread_count
-from glow.support.errors import PipelineError
+from glow.runtime.partition_plan import placement_of
+from glow.runtime.partition_report import Placement
+from glow.support.errors import GlowWarning, PipelineError
 from glow.support.files import PathLike
-from glow.targets.backend import Bundle
+from glow.targets.backend import CPU
+from glow.targets.bundle import Bundle
 
 if TYPE_CHECKING:
     from xdsl.passes import ModulePass
@@ -22,47 +27,62 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+REASONS_SHOWN = 3
+_CACHED_OPTIONS = ("target", "cpu", "opt_level", "fallback", "deployment")
+
 
 def compile(
     model: Source,
     shapes: Shapes | None = None,
     *,
-    target: str = "cpu",
+    target: Target | Sequence[Target] = CPU,
     cpu: str | None = None,
     threads: int | None = None,
     opt_level: int = 2,
+    pins: Mapping[str, Target] | None = None,
+    fallback: bool = True,
     cache: bool = True,
     plugins: Sequence[PathLike] = (),
     insert_before: Insertions | None = None,
     insert_after: Insertions | None = None,
     skip_passes: Sequence[str] = (),
+    example_inputs: object = None,
 ) -> Executable:
     """Compiles a model to native code.
 
     Args:
         model: The path of an .onnx, .onnxtxt or .mlir file, the bytes of an ONNX model, or an `onnx.ModelProto`.
         shapes: Fixes the shapes of these inputs. Dimensions that stay symbolic work for every size.
-        target: The backend's name.
+        target: A backend, its name (with any options, as in "npu{clock=2}"), or a list of these in order of preference.
         cpu: The CPU to compile for, such as "haswell". By default, this machine's.
         threads: How many threads a run uses. By default, one for each core that this process may use.
         opt_level: 0 is the plain lowering, and 1 to 3 all optimise.
+        pins: By the name of a node, which may have wildcards, the backend that must run it.
+        fallback: Whether the CPU may take the nodes that no target does. Otherwise they are an error.
         cache: Whether to keep the result on disk, and reuse it for the same model and options.
         plugins: Python files that define passes, dialects or operators.
         insert_before: By the name of a pass of the pipeline, what to run before it: a pass, or a pipeline's text.
         insert_after: Likewise, what to run after it.
         skip_passes: The names of passes to leave out.
+        example_inputs: For a `torch.nn.Module`, the arguments of one call, as a tensor, a tuple or a dictionary.
     """
-    threads = thread_count(threads)
+    options: dict[str, Any]
+    options = {"target": target, "cpu": cpu, "opt_level": opt_level, "pins": pins, "fallback": fallback, "cache": cache}
+    if example_inputs is not None or hasattr(model, "named_parameters"):
+        from glow.pytorch import compile_module
+
+        passes = {"insert_before": insert_before, "insert_after": insert_after, "skip_passes": skip_passes}
+        return compile_module(model, example_inputs, shapes, threads=threads, plugins=plugins, **options, **passes)
+    thread_count(threads)
+    if pins is not None and not (isinstance(pins, Mapping) and all(isinstance(node, str) for node in pins)):
+        raise PipelineError(f"pins must be a dictionary such as {{'conv1': 'cpu'}}, not {pins!r}")
     before, after = _insertions("insert_before", insert_before), _insertions("insert_after", insert_after)
     skipped, files, edits = _listed("skip_passes", skip_passes), _listed("plugins", plugins), None
     if before or after or skipped:
         from glow.passes.editing import PipelineEdits
 
         edits = PipelineEdits(before, after, skipped)
-    bundle = compile_bundle(
-        model, shapes, target=target, cpu=cpu, opt_level=opt_level, plugins=files, edits=edits, cache=cache
-    )
-    return Executable(bundle, threads)
+    return Executable(compile_bundle(model, shapes, plugins=files, edits=edits, **options), threads)
 
 
 def _insertions(option: str, given: Insertions | None) -> list[tuple[str, str | ModulePass]]:
@@ -79,7 +99,14 @@ def _listed(option: str, given: Sequence[T]) -> list[T]:
     return list(items)
 
 
-def compile_bundle(model: Source, shapes: Shapes | None = None, *, cache: bool = False, **options: Any) -> Bundle:
+def compile_bundle(
+    model: Source,
+    shapes: Shapes | None = None,
+    *,
+    cache: bool = False,
+    on_placement: Callable[[Placement], None] | None = None,
+    **options: Any,
+) -> Bundle:
     """`options` are those of `build_bundle`."""
 
     def build() -> Bundle:
@@ -87,13 +114,36 @@ def compile_bundle(model: Source, shapes: Shapes | None = None, *, cache: bool =
 
         return build_bundle(model, shapes, **options)
 
-    def has_no_plugins() -> bool:
-        from glow.passes.plugins import load_plugins
+    if cache and _uses_only_glow(options):
+        # A command and `glow.compile` spell "no pins" differently, and should share their entries.
+        settings = [shapes or None, options.get("pins") or None, *map(options.get, _CACHED_OPTIONS)]
+        bundle = cached(model, repr(settings), build, _has_no_plugins)
+    else:
+        bundle = build()
+    _warn_of_fallback(bundle)
+    if on_placement is not None:
+        on_placement(placement_of(bundle))
+    return bundle
 
-        return not (load_plugins().passes or load_plugins().dialects or "glow.operators" in sys.modules)
 
-    # The cache's key covers Glow's code, but not the user's.
-    if not cache or options.get("plugins") or options.get("edits") or "glow.operators" in sys.modules:
-        return build()
-    settings = [shapes, *map(options.get, ("target", "cpu", "opt_level"))]
-    return cached(model, repr(settings), build, has_no_plugins)
+def _uses_only_glow(options: Mapping[str, Any]) -> bool:
+    """The cache's key covers Glow's code, but not the user's."""
+    if options.get("plugins") or options.get("edits") or "glow.operators" in sys.modules:
+        return False
+    backends = backends_named(options.get("target", CPU)) + list(
+        map(backend_named, (options.get("pins") or {}).values())
+    )
+    return all(backend.name in BUILT_IN for backend in backends)
+
+
+def _has_no_plugins() -> bool:
+    from glow.passes.plugins import installed_plugins
+
+    return not (installed_plugins().passes or installed_plugins().dialects or "glow.operators" in sys.modules)
+
+
+def _warn_of_fallback(bundle: Bundle) -> None:
+    placement = placement_of(bundle)
+    if (left := placement.fallen_back) and all(node.backend == CPU for node in placement.nodes):
+        reasons = "; ".join(list(dict.fromkeys(node.reason for node in left))[:REASONS_SHOWN])
+        warnings.warn(f"the whole model runs on the CPU ({reasons})", GlowWarning, stacklevel=4)

@@ -30,10 +30,7 @@ def interpret(module: ModuleOp, inputs: Sequence[Any]) -> list[Any]:
     convert_module(module)
     interface = interface_of(module)
     arrays = input_arrays(interface, {info.name: value for info, value in zip(interface.inputs, inputs)})
-    arguments = [x.view(dtype_of(signless_type(x.dtype))) for x in arrays]
-    results = Evaluator().call(entry_function(module).body.block, arguments)
-    parts = [np.array(x).view(info.dtype) for x, info in zip(results, interface.flattened.outputs)]
-    return output_values(interface.outputs, parts)
+    return output_values(interface.outputs, Evaluator().run_entry(module, arrays))
 
 
 class Evaluator:
@@ -54,6 +51,18 @@ class Evaluator:
             self.run([value.owner])
             return self.values[value]
         return array
+
+    def run_entry(self, module: ModuleOp, inputs: Sequence[Array]) -> list[Array]:
+        """Runs a module of the linalg stage on the arrays of its flattened interface, and gives new arrays."""
+        entry = entry_function(module)
+        if len(entry.body.blocks) > 1:
+            raise _unsupported(entry)
+        try:
+            results = self.call(entry.body.block, [x.view(dtype_of(signless_type(x.dtype))) for x in inputs])
+        finally:
+            self.values.clear()
+        infos = interface_of(module).flattened.outputs
+        return [np.array(x, order="C").view(info.dtype) for x, info in zip(results, infos)]
 
     def run(self, ops: Iterable[Operation]) -> None:
         with np.errstate(all="ignore"):

@@ -26,8 +26,9 @@ class PipelineEdits:
     def __bool__(self) -> bool:
         return bool(self.before or self.after or self.skipped)
 
-    def applied_to(self, steps: Sequence[Step], registry: Registry) -> list[Step]:
-        require_among(steps, [*(name for name, _ in (*self.before, *self.after)), *self.skipped])
+    def applied_to(self, steps: Sequence[Step], registry: Registry, others: Sequence[Step] = ()) -> list[Step]:
+        """An edit may also name a pass of `others`, the rest of the pipelines that a partitioned model goes through."""
+        require_among([*steps, *others], [*(name for name, _ in (*self.before, *self.after)), *self.skipped])
         return list(self._edited(list(expanded(steps)), ModuleOp.name, registry))
 
     def _edited(self, steps: Sequence[Step], anchor: str, registry: Registry) -> Iterator[Step]:

@@ -4,8 +4,9 @@ import importlib.metadata
 import itertools
 import os
 import sys
-import traceback
-from collections.abc import Callable, Iterable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -20,15 +21,20 @@ from xdsl.transforms import get_all_passes
 
 from glow.dialects.context import new_context
 from glow.passes.registry import PASSES, Registry
-from glow.support.errors import PluginError
+from glow.runtime.backends import BUILT_IN, backend_class, backend_names, register_backend
+from glow.runtime.plugins import FRAMEWORKS, blamed_on
+from glow.runtime.plugins import is_from_plugin as is_from_plugin
+from glow.runtime.plugins import plugin_failure as plugin_failure
+from glow.support.errors import GlowError, GlowWarning, PluginError
 from glow.support.files import PathLike, read_bytes
+from glow.targets.backend import Backend
 
 ENTRY_POINT_GROUP = "xdsl.universe"
-_FRAMEWORKS = ("glow", "xdsl", "importlib")
 
 T = TypeVar("T")
 
 _serial = itertools.count()
+_broken: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -50,8 +56,8 @@ def xdsl_passes() -> Registry:
 
 
 def load_plugins(files: Iterable[PathLike] = ()) -> Plugins:
-    """What installed packages offer, and what these Python files define."""
-    passes, dialects = dict(_installed().passes), dict(_installed().dialects)
+    """What installed packages and backends offer, and what these Python files define."""
+    passes, dialects = dict(installed_plugins().passes), dict(installed_plugins().dialects)
     defined: dict[tuple[str, str], object] = {}
     for path in map(Path, files):
         module = _execute(path.resolve(), read_bytes(path, PluginError), os.fspath(path))
@@ -59,22 +65,48 @@ def load_plugins(files: Iterable[PathLike] = ()) -> Plugins:
             if isinstance(member, Dialect) and _defines(module, *member.operations, *member.attributes):
                 kind, taken = "dialect", member.name in ("onnx", *new_context().registered_dialect_names)
                 dialects[member.name] = partial(_itself, member)
-            elif _is_pass(member) and _defines(module, member):
+            elif _is_named(member, ModulePass) and _defines(module, member):
                 kind, taken = "pass", member.name in PASSES
                 passes[member.name] = partial(_itself, member)
             else:
+                if _is_named(member, Backend) and _defines(module, member):
+                    register_backend(member)
                 continue
             if taken or defined.setdefault((kind, member.name), member) is not member:
                 raise PluginError(f"{path} defines a {kind} '{member.name}', and there is one already; rename it")
+    for name in backend_names():
+        if name not in BUILT_IN and name not in _broken:
+            with _reported(name):
+                offers = _backend_offers(backend_class(name))
+                passes, dialects = {**offers.passes, **passes}, {**offers.dialects, **dialects}
     return Plugins(passes, dialects)
+
+
+@contextmanager
+def _reported(name: str) -> Iterator[None]:
+    """An installed package that fails to load must not stop those who do not use it. They are told once."""
+    try:
+        yield
+    except GlowError as error:
+        _broken.add(name)
+        first, *traceback = str(error).split("\n")
+        warnings.warn(": ".join([first, *traceback[-1:]]), GlowWarning, stacklevel=1)
+
+
+def _backend_offers(kind: type[Backend]) -> Plugins:
+    with blamed_on(kind, f"cannot load the passes and dialects of the backend '{kind.name}'"):
+        return Plugins(
+            {member.name: partial(_itself, member) for member in kind.passes()},
+            {member.name: partial(_itself, member) for member in kind.dialects()},
+        )
 
 
 def _itself(value: T) -> T:
     return value
 
 
-def _is_pass(member: object) -> bool:
-    return isinstance(member, type) and issubclass(member, ModulePass) and "name" in vars(member)
+def _is_named(member: object, base: type) -> bool:
+    return isinstance(member, type) and issubclass(member, base) and "name" in vars(member)
 
 
 def _defines(module: ModuleType, *classes: type) -> bool:
@@ -100,15 +132,16 @@ def _execute(path: Path, source: bytes, shown: str) -> ModuleType:
 
 
 @cache
-def _installed() -> Plugins:
+def installed_plugins() -> Plugins:
     passes: dict[str, Callable[[], type[ModulePass]]] = {}
     dialects: dict[str, Callable[[], Dialect]] = {}
     for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
-        if entry.module.partition(".")[0] not in _FRAMEWORKS:
+        if entry.module.partition(".")[0] not in FRAMEWORKS:
             what = f"cannot load the installed plugin '{entry.name}'"
-            offers = _guarded(what, partial(_offers, entry))
-            passes |= {name: partial(_guarded, what, load) for name, load in offers.passes.items()}
-            dialects |= {name: partial(_guarded, what, load) for name, load in offers.dialects.items()}
+            with _reported(entry.value):
+                offers = _guarded(what, partial(_offers, entry))
+                passes |= {name: partial(_guarded, what, load) for name, load in offers.passes.items()}
+                dialects |= {name: partial(_guarded, what, load) for name, load in offers.dialects.items()}
     return Plugins(passes, dialects)
 
 
@@ -120,22 +153,5 @@ def _offers(entry: importlib.metadata.EntryPoint) -> Plugins:
 def _guarded(what: str, action: Callable[[], T]) -> T:
     try:
         return action()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise plugin_failure(what, error) from error
-
-
-def is_from_plugin(kind: type) -> bool:
-    return kind.__module__.partition(".")[0] not in _FRAMEWORKS
-
-
-def plugin_failure(what: str, error: BaseException) -> PluginError:
-    """An error that shows the traceback of the user's own code, without the frames of Glow and xDSL around it."""
-    frames = [
-        (frame, line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__", "").partition(".")[0] not in _FRAMEWORKS
-    ]
-    stack = ["Traceback (most recent call last):\n", *traceback.StackSummary.extract(frames).format()] if frames else []
-    # xDSL's rewriter attaches the whole module as a note.
-    vars(error).pop("__notes__", None)
-    return PluginError("".join([f"{what}\n", *stack, *traceback.format_exception_only(error)]).rstrip())

@@ -44,6 +44,10 @@ class RunError(GlowError):
     """A check failed while a compiled model ran."""
 
 
+class GlowWarning(UserWarning):
+    """Something that the user should know of, although the work went on."""
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message that offers the nearest known spelling, or nothing if none is near."""
     nearest = difflib.get_close_matches(word, list(known), n=1)

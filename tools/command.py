@@ -5,8 +5,9 @@ import itertools
 import os
 import re
 import sys
+import warnings
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from glow.support.version import VERSION
 
 if TYPE_CHECKING:
     from glow.passes.editing import PipelineEdits
+    from glow.runtime.partition_report import Placement
 
 INTERRUPTED = 130
 
@@ -48,15 +50,45 @@ def add_shape_option(parser: argparse._ActionsContainer) -> None:
 
 def add_compiler_options(parser: argparse.ArgumentParser) -> None:
     add_shape_option(parser)
-    parser.add_argument("--target", default="cpu", help="the backend (default: cpu)")
+    help = "a backend, NAME or NAME{OPTION=VALUE}; several, with commas, in order of preference; or a CPU's triple"
+    parser.add_argument("--target", default="cpu", help=f"{help} (default: cpu)")
     parser.add_argument("--cpu", help="the CPU to compile for, such as haswell (default: this machine's)")
     parser.add_argument("--opt-level", "-O", type=int, choices=range(4), default=2, help="0 is the plain lowering")
+    group = parser.add_argument_group("sharing a model between backends")
+    help = "run a node, whose name may have wildcards, on this backend; may be repeated"
+    group.add_argument("--pin", type=_pin, action="append", default=[], metavar="NODE=BACKEND", help=help)
+    group.add_argument("--no-fallback", action="store_true", help="fail if a node would be left to the CPU")
+    group.add_argument("--show-placement", action="store_true", help="say which backend runs each node, and why")
     add_plugin_options(parser)
+
+
+def _pin(text: str) -> tuple[str, str]:
+    if not (pin := re.fullmatch(r"(.+)=([^={}]+(\{.*\})?)", text)):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a node and a backend, such as conv1=cpu")
+    return pin[1], pin[2]
+
+
+def show_placement(arguments: argparse.Namespace, placement: "Placement") -> None:
+    if arguments.show_placement:
+        print(placement, file=sys.stderr)
+    elif placement.fallen_back:
+        counts = f"{len(placement.fallen_back)} of {len(placement.nodes)} nodes"
+        show(_program(), Diagnostic("remark", f"{counts} fall back to the CPU; --show-placement says why"))
+
+
+def _program() -> str:
+    return Path(sys.argv[0]).name
+
+
+def _show_warning(message: Warning | str, *_: object) -> None:
+    show(_program(), Diagnostic("warning", str(message)))
 
 
 def compiler_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `compile_bundle`."""
     options = {"target": arguments.target, "cpu": arguments.cpu, "opt_level": arguments.opt_level}
+    options |= {"pins": dict(arguments.pin), "fallback": not arguments.no_fallback}
+    options["on_placement"] = partial(show_placement, arguments)
     return options | {"plugins": arguments.plugins, "edits": pipeline_edits(arguments)}
 
 
@@ -139,7 +171,9 @@ def run_command(
             parser.error(f"unknown option '{name}'{suggestion(name, option_names(parser))}")
     arguments = parser.parse_args(words)
     try:
-        body(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning  # type: ignore[assignment]
+            body(arguments)
         sys.stdout.flush()
     except GlowError as error:
         for diagnostic in diagnostics_of(str(error)):

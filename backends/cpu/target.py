@@ -1,0 +1,42 @@
+"""The CPU as a backend."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from glow.runtime.cpu_program import CpuProgram
+from glow.targets.backend import CPU, Backend, Bundle, Program
+from glow.targets.machine import machine_named
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
+
+
+@dataclass(frozen=True)
+class CpuBackend(Backend):
+    name = CPU
+    dynamic_shapes = is_complete = True
+
+    cpu: str = ""
+    """Such as "haswell". By default, this machine's."""
+    triple: str = ""
+
+    def pipeline(self, opt_level: int) -> str:
+        return f"glow-to-llvm{{opt-level={opt_level}{self._machine_options}}}"
+
+    @property
+    def _machine_options(self) -> str:
+        """Only what the user gave, since IR may say what it is compiled for."""
+        if not self.cpu and not self.triple:
+            return ""
+        machine = machine_named(self.cpu, self.triple)
+        return f' cpu="{machine.cpu}"' * bool(self.cpu) + f' triple="{machine.triple}"' * bool(self.triple)
+
+    def emit(self, module: ModuleOp) -> Bundle:
+        from glow.backends.cpu import backend
+
+        return backend.CpuBackend().emit(module)
+
+    def load(self, bundle: Bundle, threads: int) -> Program:
+        return CpuProgram(bundle, threads)

@@ -1,0 +1,141 @@
+"""Runs a model's pieces, each on its backend, and moves the values between them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from glow.runtime.backends import backend_named
+from glow.runtime.partition_plan import PARTITIONED, Launch, Transfer, plan_of
+from glow.runtime.plugins import blamed_on
+from glow.support.errors import InputError, RunError
+from glow.support.interface import TensorInfo, format_shape
+from glow.targets.backend import CPU, Backend, Bundle, Program
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """What each backend counted in a run, as in `statistics["npu"]["cycles"]`. Printing it gives their reports."""
+
+    counts: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    text: str = ""
+
+    def __getitem__(self, backend: str) -> Mapping[str, float]:
+        return self.counts[backend]
+
+    def __bool__(self) -> bool:
+        return bool(self.counts)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class _Value:
+    """A tensor has one part, and a sequence or an optional several."""
+
+    info: TensorInfo
+    parts: Sequence[Any]
+
+
+def _grouped(infos: Sequence[TensorInfo], parts: Sequence[Any]) -> Iterator[_Value]:
+    remaining = iter(parts)
+    return (_Value(info, [next(remaining) for _ in info.parts]) for info in infos)
+
+
+class PartitionedProgram(Program):
+    def __init__(self, bundle: Bundle, threads: int) -> None:
+        self._plan, self._interface = plan_of(bundle), bundle.interface
+        self._pieces = bundle.pieces if bundle.backend == PARTITIONED else (bundle,)
+        launches = [step for step in self._plan.steps if isinstance(step, Launch)]
+        ends = (
+            end for step in self._plan.steps if isinstance(step, Transfer) for end in (step.source, step.destination)
+        )
+        self._backends = {spec: backend_named(spec) for spec in {*(launch.backend for launch in launches), *ends}}
+        self._programs: dict[int, tuple[Backend, Program]] = {}
+        for launch in launches:
+            backend = self._backends[launch.backend]
+            with blamed_on(backend, f"the backend '{backend.name}' failed to load a piece"):
+                self._programs[launch.piece] = backend, backend.load(self._pieces[launch.piece], threads)
+        self._last_uses = {value: number for number, step in enumerate(self._plan.steps) for value in step.operands}
+        self._last_uses |= dict.fromkeys(self._plan.outputs, len(self._plan.steps))
+
+    def takes(self, value: object) -> bool:
+        """Only if the model's inputs go to one backend and nowhere else."""
+        inputs = range(len(self._interface.inputs))
+        readers = [step for step in self._plan.steps if any(operand in inputs for operand in step.operands)]
+        homes = {step.destination if isinstance(step, Transfer) else CPU for step in readers}
+        if len(homes) != 1 or CPU in homes or any(output in inputs for output in self._plan.outputs):
+            return False
+        home = self._backends[homes.pop()]
+        return all(program.takes(value) for backend, program in self._programs.values() if backend is home)
+
+    def run(self, inputs: Sequence[Any]) -> list[Any]:
+        values: list[Any] = list(_grouped(self._interface.inputs, inputs))
+        for number, step in enumerate(self._plan.steps):
+            operands = [values[operand] for operand in step.operands]
+            values += self._launch(step, operands) if isinstance(step, Launch) else [self._transfer(step, *operands)]
+            for operand in step.operands:
+                if self._last_uses[operand] == number:
+                    values[operand] = None
+        # Every output must be a new array, even if it is an input too, or another output.
+        seen, outputs = set(map(id, inputs)), []
+        for part in (part for output in self._plan.outputs for part in values[output].parts):
+            outputs.append(part.copy() if id(part) in seen and isinstance(part, np.ndarray) else part)
+            seen.add(id(part))
+        return outputs
+
+    def _launch(self, launch: Launch, operands: Sequence[_Value]) -> Iterator[_Value]:
+        (backend, program), interface = self._programs[launch.piece], self._pieces[launch.piece].interface
+        for info, operand in zip(interface.inputs, operands):
+            # Compiled code trusts its static sizes, and edited IR may have launched it on others.
+            if launch.backend == CPU and info.is_plain and operand.parts[0].shape != info.shape:
+                _check(backend, info, operand.parts[0], "was given")
+        with blamed_on(backend, f"the backend '{backend.name}' failed to run a piece"):
+            results = list(program.run([part for operand in operands for part in operand.parts]))
+        if len(results) != (count := sum(len(info.parts) for info in interface.outputs)):
+            raise RunError(f"the backend '{backend.name}' gave {len(results)} outputs for a piece that has {count}")
+        return _grouped(interface.outputs, results)
+
+    def _transfer(self, transfer: Transfer, value: _Value) -> _Value:
+        source, destination = self._backends[transfer.source], self._backends[transfer.destination]
+        parts = list(value.parts)
+        if transfer.source != CPU:
+            with blamed_on(source, f"the backend '{source.name}' failed to download a value"):
+                parts = [_on_host(source, info, source.download(x)) for info, x in zip(value.info.parts, parts)]
+        with blamed_on(destination, f"the backend '{destination.name}' failed to upload a value"):
+            return _Value(value.info, list(map(destination.upload, parts)))
+
+    def report(self) -> Statistics:
+        totals: dict[Backend, Counter[str]] = {}
+        for backend, program in self._programs.values():
+            totals.setdefault(backend, Counter()).update(program.statistics())
+        counted = {backend: dict(counts) for backend, counts in totals.items() if counts}
+        text = "\n".join(backend.summary(counts) for backend, counts in counted.items())
+        return Statistics({backend.name: counts for backend, counts in counted.items()}, text)
+
+
+def _on_host(backend: Backend, info: TensorInfo, value: Any) -> Any:
+    """A backend may leave an output of the model on its device, as a DLPack tensor."""
+    if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
+        return value
+    array = np.require(value, requirements=("C", "A", "W"))
+    _check(backend, info, array, "gave")
+    return array
+
+
+def _check(backend: Backend, info: TensorInfo, array: Any, verb: str) -> None:
+    try:
+        info.check_shape(array.shape, {})
+        is_right = array.dtype == info.dtype
+    except InputError:
+        is_right = False
+    if not is_right:
+        found, wanted = (f"{x.dtype} {format_shape(x.shape)}" for x in (array, info))
+        raise RunError(f"the backend '{backend.name}' {verb} {found} for a value that is {wanted}")
+
+
+def statistics_of(program: Program | None) -> Statistics:
+    return program.report() if isinstance(program, PartitionedProgram) else Statistics()
