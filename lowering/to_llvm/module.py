@@ -26,6 +26,8 @@ from glow.lowering.to_llvm.converter import MEMORIES, Converter, Place, Program,
 from glow.lowering.to_llvm.entry import add_entry_point
 from glow.lowering.to_llvm.flatten import flatten
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter
+from glow.lowering.to_llvm.missing_instructions import expand_intrinsics, missing_intrinsics
+from glow.lowering.to_llvm.narrow_indices import narrow_indices
 from glow.support.errors import IRError, UnsupportedError
 from glow.targets.abi import ENTRY_SYMBOL
 
@@ -55,6 +57,9 @@ def convert_to_llvm(module: ModuleOp) -> None:
     module.body.block.add_ops(program.ops)
     for function in program.ops:
         if isinstance(function, llvm.FuncOp) and function.body.blocks:
+            expand_intrinsics(function, missing_intrinsics(machine))
+            if machine.pointer_bytes == 4:
+                narrow_indices(function)
             flatten(function)
     erase_dead_ops(module)
     module.body.block.add_ops(list(_declarations(module)))

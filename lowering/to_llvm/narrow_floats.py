@@ -68,7 +68,7 @@ def rounded_result(emit: LlvmEmitter, op: Operation, value: SSAValue) -> SSAValu
 def _has_half_conversions(op: Operation) -> bool:
     module = op.get_toplevel_object()
     assert isinstance(module, ModuleOp)
-    return "f16c" in machine_of(module).features
+    return not {"f16c", "neon"}.isdisjoint(machine_of(module).features)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,51 @@
+"""How large a tile each machine's registers can hold, so that no inner loop spills."""
+
+from glow.targets.machine import Machine
+
+INTEGER_TILE = (2, 2)
+"""The vectors and rows of a tile on Cortex-M, where sums, operands and pointers share 14 general registers."""
+
+
+def _holds_sums_in_general_registers(machine: Machine, is_float: bool) -> bool:
+    return machine.is_microcontroller and not (is_float and machine.has_fma)
+
+
+def contraction_rows(machine: Machine, vectors: int, is_float: bool) -> int:
+    """The most rows of sums that fit beside a row of weights, for a tile of that many vectors. 0 if none does."""
+    if _holds_sums_in_general_registers(machine, is_float):
+        return INTEGER_TILE[1] if vectors <= INTEGER_TILE[0] else 0
+    if machine.is_microcontroller:
+        # Each row may need a pointer, and there are few registers for those.
+        return min((machine.registers - 4) // vectors - 1, 4)
+    if machine.groups_registers:
+        return min(machine.registers // vectors - 2, 8) if vectors.bit_count() == 1 else 0
+    # One register holds the broadcast factor, and without a fused multiply-add another holds the product.
+    return (machine.registers - (1 if machine.has_fma else 2)) // vectors - 1
+
+
+def window_tile(machine: Machine, is_float: bool) -> tuple[int, int]:
+    """For pooling and depthwise convolution: the vectors and the most rows, whose shared inputs stay loaded too."""
+    if _holds_sums_in_general_registers(machine, is_float):
+        return INTEGER_TILE[0], 1
+    if machine.is_microcontroller or machine.groups_registers:
+        return 2, 4
+    return 2, machine.registers // 4
+
+
+def elementwise_vectors(machine: Machine) -> int:
+    """The most to work on at once. A polynomial needs several registers for each, and some for its coefficients."""
+    return 4 if machine.architecture == "x86_64" else 1 if machine.is_microcontroller else 2
+
+
+def unrolls_contractions(machine: Machine) -> bool:
+    """A core that runs in order has its loads scheduled early, so unrolled steps need their operands all at once."""
+    return not (machine.is_microcontroller or machine.groups_registers)
+
+
+def winograd_tiles(machine: Machine) -> tuple[int, ...]:
+    """The sizes of output tile that are worth it. A transform holds (size + 2)^2 vectors, and its weights grow so."""
+    if machine.architecture == "x86_64":
+        # There any instruction can take an operand from the stack.
+        return 2, 4
+    # RISC-V's vector loads take no offset, so a transform would need 32 pointers. Elsewhere weights have to be small.
+    return (2,) if machine.architecture == "aarch64" else ()
