@@ -1,3 +1,3 @@
 """Passes that quantize a float model, at the onnx stage."""
 
-PASSES = ()
+PASSES = ("compress-weights", "instrument-tensors", "quantize-dynamic", "quantize-static")

@@ -1,0 +1,98 @@
+"""Decides which activations static quantization turns into integers.
+
+The input of an integer product always is one. A tensor is also *stored* as integers, so that all its users read the
+codes, if it lies on a path from one integer product to the next. All else stays in float: what a norm or a softmax
+reads, the residual stream of a transformer, and the model's results.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from xdsl.ir import Operation, SSAValue
+
+from glow.dialects.onnx.ops import OnnxOp
+from glow.dialects.rewriting import users
+from glow.dialects.types import F32, element_type
+from glow.dialects.weights import constant_attribute
+from glow.passes.quantization.graph import Graph
+
+MOVES = (
+    *("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice", "Split", "DepthToSpace", "SpaceToDepth"),
+    *("MaxPool", "GlobalMaxPool"),
+)
+"""Their results are elements of their first operand, so the same scale serves both."""
+MIXES = ("Add", "Concat", "AveragePool", "GlobalAveragePool", "ReduceMean", "Pad", "Resize")
+"""They can read codes, but their results have ranges of their own."""
+CLAMPS = ("Relu", "Clip")
+ACTIVATIONS = (
+    *("LeakyRelu", "PRelu", "Elu", "Sigmoid", "HardSigmoid", "HardSwish", "Swish", "Mish", "Gelu", "Tanh", "Softplus"),
+    "Mul",
+)
+"""They are computed in float, within the kernel of the product before them."""
+
+
+@dataclass(frozen=True)
+class Placement:
+    stored: list[SSAValue]
+    """In the order in which they are computed."""
+    inputs: list[SSAValue]
+    """The other tensors that are quantized. Only `readers` take their codes."""
+    readers: set[Operation]
+
+
+def place(
+    graph: Graph, products: Collection[Operation], excluded: Collection[Operation], all_results: bool
+) -> Placement:
+    """With `all_results`, every op that integer runtimes know has integer operands and results, but for clamps."""
+    ops = [op for op in graph.block.ops if isinstance(op, OnnxOp) and op not in excluded]
+    derived: dict[SSAValue, OnnxOp] = {}
+    for op in ops:
+        follows = op.operator in (*MOVES, *MIXES, *CLAMPS, *ACTIVATIONS) and any(
+            x in derived for x in data_of(graph, op)
+        )
+        if op in products or follows:
+            derived.update((result, op) for result in op.results if _is_activation(graph, result))
+    wanted = {op.operands[0] for op in products}
+    for op in reversed(ops):
+        if op.operator in (*MOVES, *MIXES, *CLAMPS) and not wanted.isdisjoint(op.results):
+            wanted.update(data_of(graph, op))
+    if all_results:
+        stored = [x for x in derived if not _is_clamped_or_biased(x, derived) and x.first_use]
+    else:
+        stored = [x for x in derived if x in wanted and not _is_inside_kernel(x, derived)]
+    readers = {*products, *(derived.values() if all_results else ())}
+    read = (x for op in ops if op in readers for x in ([op.operands[0]] if op in products else data_of(graph, op)))
+    inputs = [x for x in dict.fromkeys(read) if x not in (derived if all_results else stored) and x in graph.tensors]
+    return Placement(stored, inputs, readers)
+
+
+def data_of(graph: Graph, op: OnnxOp) -> list[SSAValue]:
+    """Its operands, without constants and without such parameters as a clip's bounds."""
+    operands = op.operands if op.operator in ("Add", "Mul", "Concat") else op.operands[:1]
+    return [x for x in operands if _is_activation(graph, x)]
+
+
+def _is_activation(graph: Graph, value: SSAValue) -> bool:
+    return value in graph.tensors and element_type(value.type) == F32
+
+
+def _only_user(value: SSAValue, derived: dict[SSAValue, OnnxOp]) -> OnnxOp | None:
+    match users(value):
+        case [OnnxOp() as user] if user.results[0] in derived:
+            return user
+    return None
+
+
+def _is_clamped_or_biased(value: SSAValue, derived: dict[SSAValue, OnnxOp]) -> bool:
+    user = _only_user(value, derived)
+    if user is None or user.operator != "Add":
+        return user is not None and user.operator in CLAMPS
+    return derived[value].operator == "MatMul" and any(map(constant_attribute, user.operands))
+
+
+def _is_inside_kernel(value: SSAValue, derived: dict[SSAValue, OnnxOp]) -> bool:
+    """An Add joins the kernel of whichever operand is computed last. The other one waits in memory."""
+    user = _only_user(value, derived)
+    if user is None or user.operator != "Add":
+        return user is not None and user.operator in CLAMPS
+    return value is next(x for x in reversed(derived) if x in user.operands)

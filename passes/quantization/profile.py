@@ -1,0 +1,100 @@
+"""What a model's tensors held while it ran over a dataset."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from glow.passes.quantization.errors import QuantizationError
+from glow.passes.quantization.graph import Graph
+from glow.support.arrays import Array
+
+BINS_PER_SIDE = 2048
+"""The greatest magnitude falls in the outer half of these, so that each of 256 codes has at least four."""
+SMALLEST_WIDTH = 2.0**-100
+"""Its inverse is still an f32."""
+ELEMENTS_AT_ONCE = 2**16
+"""So that the temporaries stay in the cache."""
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Bin i counts the values from `(first + i) * width` up to the next bin's. Zeros are left out: they are exact.
+
+    The width is a power of two. So histograms merge without error, and the order of the samples does not matter.
+    """
+
+    width: float
+    first: int
+    counts: Array
+
+    @classmethod
+    def of(cls, values: Array, peak: float) -> "Histogram":
+        """`values` is a vector of f32, and `peak` its greatest magnitude."""
+        width = max(2.0 ** math.frexp(peak)[1] / BINS_PER_SIDE, SMALLEST_WIDTH)
+        counts = np.zeros(2 * BINS_PER_SIDE, np.int64)
+        for start in range(0, values.size, ELEMENTS_AT_ONCE):
+            part = values[start : start + ELEMENTS_AT_ONCE]
+            bins = np.floor(part * np.float32(1 / width)) + BINS_PER_SIDE
+            counts += np.bincount(bins.astype(np.intp), minlength=counts.size)
+            counts[BINS_PER_SIDE] -= np.count_nonzero(part == 0)
+        used = np.flatnonzero(counts)
+        return cls(width, int(used[0]) - BINS_PER_SIDE, counts[used[0] : used[-1] + 1])
+
+    @property
+    def edges(self) -> Array:
+        return (self.first + np.arange(self.counts.size + 1)) * self.width
+
+    def merged(self, other: "Histogram") -> "Histogram":
+        width = max(self.width, other.width)
+        bins = np.concatenate([np.floor(part.edges[:-1] / width) for part in (self, other)]).astype(np.int64)
+        counts = np.bincount(bins - bins.min(), np.concatenate([self.counts, other.counts]))
+        return Histogram(width, int(bins.min()), counts.astype(np.int64))
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Of one tensor."""
+
+    low: float
+    high: float
+    histogram: Histogram | None = None
+
+    @classmethod
+    def of(cls, array: Array) -> "Statistics":
+        """The array is not empty. If it holds NaN, so do the bounds."""
+        with np.errstate(over="ignore"):
+            values = array.astype(np.float32, copy=False).reshape(-1)
+        low, high = float(values.min()), float(values.max())
+        peak = max(-low, high)
+        return cls(low, high, Histogram.of(values, peak) if 0 < peak < math.inf else None)
+
+    @property
+    def is_finite(self) -> bool:
+        return math.isfinite(self.low) and math.isfinite(self.high)
+
+    def merged(self, other: "Statistics") -> "Statistics":
+        a, b = self.histogram, other.histogram
+        return Statistics(min(self.low, other.low), max(self.high, other.high), a.merged(b) if a and b else a or b)
+
+
+@dataclass(frozen=True)
+class Profile:
+    tensors: Mapping[str, Statistics]
+    samples: int = 0
+    fingerprint: str = ""
+    """That of the model's graph. Without one, the profile is taken on trust."""
+    origin: str = "the profile"
+    """What messages call it."""
+
+    def require_for(self, graph: Graph) -> None:
+        if self.fingerprint and self.fingerprint != graph.fingerprint:
+            foreign = [name for name in self.tensors if name not in set(graph.tensors.values())]
+            reason = f"has no tensor '{foreign[0]}'" if foreign else "has other weights or operators"
+            raise QuantizationError(f"{self.origin} was made for another model: this one {reason}; profile it anew")
+
+    def of(self, name: str) -> Statistics:
+        if name not in self.tensors:
+            raise QuantizationError(f"{self.origin} has no range for the tensor '{name}'")
+        return self.tensors[name]
