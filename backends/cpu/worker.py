@@ -66,6 +66,7 @@ def compile_object(
 def main() -> None:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
+    llvm.initialize_native_asmparser()
     for line in sys.stdin:
         try:
             print(compile_object(**json.loads(line)).hex(), flush=True)

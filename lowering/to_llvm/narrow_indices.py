@@ -60,7 +60,7 @@ class _Narrowed:
         if (constant := constant_int(result)) is not None:
             if -LIMIT <= constant < LIMIT:
                 self.twins[result], self.ranges[result] = emit.constant(constant, I32), (constant, constant)
-        elif self._has_twins(op) and (known := self._range_of(op)) and -LIMIT <= known[0] and known[1] < LIMIT:
+        elif self._has_twins(op) and (known := self._range_of(op)) and known[0] >= -LIMIT and known[1] < LIMIT:
             twin = emit.value(op.name, [self.twins.get(x, x) for x in op.operands], I32, **op.properties)
             replace(op, [self._extended(emit, twin, known)])
 
