@@ -17,6 +17,7 @@ STANDARD_DIALECTS = {
     "arith": "Arith",
     "cf": "Cf",
     "func": "Func",
+    "gpu": "GPU",
     "linalg": "Linalg",
     "llvm": "LLVM",
     "math": "Math",
@@ -25,7 +26,7 @@ STANDARD_DIALECTS = {
     "tensor": "Tensor",
     "vector": "Vector",
 }
-EXTENDED_DIALECTS = ("arith", "linalg", "llvm", "memref", "scf", "tensor", "vector")
+EXTENDED_DIALECTS = ("arith", "gpu", "linalg", "llvm", "memref", "scf", "tensor", "vector")
 """These have a module under `extensions`, whose `OPS` and `ATTRIBUTES` join xDSL's or take their place."""
 
 
@@ -55,6 +56,8 @@ def new_context() -> GlowContext:
     context.load_dialect(Dialect("onnx", [], [*ONNX_TYPES, *ONNX_MLIR_ATTRIBUTES]))
     for name in STANDARD_DIALECTS:
         context.register_dialect(name, partial(_load, name))
+    context.register_dialect("glow", lambda: import_module("glow.dialects.pieces").Glow)
+    context.register_dialect("nvgpu", lambda: import_module("glow.dialects.extensions.nvgpu").NVGPU)
     return context
 
 
