@@ -1,7 +1,7 @@
 """Checks what a caller passes, and converts between Python's values and the plain arrays of compiled code."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,8 +13,10 @@ from glow.support.errors import InputError
 from glow.support.interface import MAX_ITEM_RANK, TABLE_COLUMNS, Column, Interface, TensorInfo
 
 
-def input_arrays(interface: Interface, inputs: Mapping[str, Any]) -> list[Array]:
-    """One for each part of each input. An optional input may be left out."""
+def input_arrays(
+    interface: Interface, inputs: Mapping[str, Any], takes: Callable[[object], bool] | None = None
+) -> list[Array]:
+    """One for each part of each input. An optional input may be left out. What the program `takes` stays as it is."""
     if type(inputs) is dict and len(inputs) == len(interface.inputs):
         arrays = [array for info in interface.inputs if _is_ready(info, array := inputs.get(info.name))]
         if len(arrays) == len(inputs):
@@ -28,7 +30,12 @@ def input_arrays(interface: Interface, inputs: Mapping[str, Any]) -> list[Array]
         if missing := [info.name for info in absent if not info.is_optional]:
             raise InputError(f"missing input{'s' if len(missing) > 1 else ''} {', '.join(map(repr, missing))}")
     symbols: dict[str, int] = {}
-    return [part for info in interface.inputs for part in _parts(info, inputs.get(info.name), symbols)]
+    parts: list[Array] = []
+    for info in interface.inputs:
+        value: Any = inputs.get(info.name)
+        is_taken = takes is not None and info.is_plain and not isinstance(value, np.ndarray) and takes(value)
+        parts += [value] if is_taken else _parts(info, value, symbols)
+    return parts
 
 
 def _is_ready(info: TensorInfo, value: Any) -> bool:

@@ -14,12 +14,13 @@ from glow.support.arrays import Array, address_of, aligned_bytes
 from glow.support.errors import RunError
 from glow.support.interface import TensorInfo
 from glow.targets.abi import RECYCLING_CONTEXT_WORDS, ContextField, DescriptorField, RecyclerField
+from glow.targets.backend import Program
 from glow.targets.bundle import Bundle
 
 DESCRIPTOR_WORDS = len(DescriptorField)
 
 
-class CpuProgram:
+class CpuProgram(Program):
     """Calls that overlap share the code, the weights and the thread pool, and each has a workspace of its own."""
 
     def __init__(self, bundle: Bundle, threads: int) -> None:

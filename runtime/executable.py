@@ -9,16 +9,19 @@ from typing import Any
 import numpy as np
 
 from glow.runtime.arguments import input_arrays, output_values
-from glow.runtime.cpu_program import CpuProgram
+from glow.runtime.backends import load_program
 from glow.runtime.forking import notify_after_fork
+from glow.runtime.partition_plan import placement_of
+from glow.runtime.partition_report import Placement
+from glow.runtime.pieces import Statistics, statistics_of
 from glow.runtime.storage import load_bundle, save_bundle
 from glow.support.errors import BundleError, PipelineError
 from glow.support.files import PathLike
 from glow.support.interface import TensorInfo
+from glow.targets.backend import Program
 from glow.targets.bundle import Bundle
+from glow.targets.deployment import MAX_THREADS
 from glow.targets.machine import usable_cores
-
-MAX_THREADS = 1024
 
 
 def thread_count(threads: int | None) -> int:
@@ -36,7 +39,7 @@ class Executable:
         self._bundle, self._threads = bundle, None if threads is None else thread_count(threads)
         self._lock = threading.Lock()
         # Loaded on first use, so that a model for another CPU can still be saved.
-        self._program: CpuProgram | None = None
+        self._program: Program | None = None
         notify_after_fork(self)
 
     @property
@@ -52,14 +55,25 @@ class Executable:
         """The model's own, such as an ONNX model's `metadata_props`."""
         return dict(self._bundle.model.metadata)
 
+    @property
+    def placement(self) -> Placement:
+        """Which backend runs each node, and why. Print it for a report."""
+        return placement_of(self._bundle)
+
+    @property
+    def statistics(self) -> Statistics:
+        """What the backends counted in the last run, such as a simulator's cycles. Print it for a report."""
+        with self._lock:
+            return statistics_of(self._program)
+
     def run(self, inputs: Mapping[str, Any]) -> list[Any]:
         """Runs the model on arrays given by name, and returns new arrays in the order of `outputs`.
 
         A sequence is a list of arrays, and an empty optional is None.
         """
         interface = self._bundle.interface
-        arrays = input_arrays(interface, inputs)
         program = self._program or self._load()
+        arrays = input_arrays(interface, inputs, program.takes)
         if program.is_reentrant:
             results = program.run(arrays)
         else:
@@ -71,10 +85,10 @@ class Executable:
         """Writes the bundle to a folder, in place of any bundle that is there."""
         save_bundle(self._bundle, Path(path))
 
-    def _load(self) -> CpuProgram:
+    def _load(self) -> Program:
         with self._lock:
             if self._program is None:
-                self._program = CpuProgram(self._bundle, thread_count(self._threads))
+                self._program = load_program(self._bundle, thread_count(self._threads))
             return self._program
 
     def _after_fork(self) -> None:

@@ -8,6 +8,7 @@ from glow.support.arrays import ALIGNMENT, align
 from glow.support.interface import Interface, TensorInfo
 
 EXAMPLE_FILE = "main.c"
+MAX_THREADS = 1024
 
 
 @dataclass(frozen=True)

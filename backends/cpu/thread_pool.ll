@@ -1,4 +1,4 @@
-; The thread pool that every bundle carries.
+; The thread pool. support_code.py adds what differs between systems: the semaphore's functions and @spin_hint.
 ;
 ; A job is a range of tasks, cut into 8 parts for each thread. A thread claims its own parts in order, and then steals
 ; the others' from the back. The caller takes part as thread 0, and waits only for parts that were claimed, so a worker
@@ -21,11 +21,11 @@
   [0 x i64]                    ; 11 for each part, the last job in which it was claimed; then each thread's handle
 }
 
+declare i32 @pthread_attr_init(ptr)
+declare i32 @pthread_attr_setstacksize(ptr, i64)
+declare i32 @pthread_attr_destroy(ptr)
 declare i32 @pthread_create(ptr, ptr, ptr, ptr)
 declare i32 @pthread_join(i64, ptr)
-declare i32 @sem_init(ptr, i32, i32)
-declare i32 @sem_post(ptr)
-declare i32 @sem_wait(ptr)
 declare i32 @sched_yield()
 
 define i64 @glow_pool_bytes(i64 %threads) nounwind {
@@ -49,7 +49,11 @@ define void @glow_pool_start(ptr %pool, i64 %threads) nounwind {
 entry:
   %threads.p = getelementptr %Pool, ptr %pool, i64 0, i32 4
   store i64 %threads, ptr %threads.p
-  call i32 @sem_init(ptr %pool, i32 0, i32 0)
+  call void @semaphore_init(ptr %pool)
+  ; A task keeps up to 1 MiB on its stack, which is more than musl, Android and iOS give a thread unasked.
+  %attributes = alloca [16 x i64]
+  call i32 @pthread_attr_init(ptr %attributes)
+  call i32 @pthread_attr_setstacksize(ptr %attributes, i64 8388608)
   br label %test
 test:
   %thread = phi i64 [ 1, %entry ], [ %next, %create ], [ %next, %failed ]
@@ -57,7 +61,7 @@ test:
   br i1 %more, label %create, label %done
 create:
   %handle = call ptr @handle(ptr %pool, i64 %thread)
-  %error = call i32 @pthread_create(ptr %handle, ptr null, ptr @worker, ptr %pool)
+  %error = call i32 @pthread_create(ptr %handle, ptr %attributes, ptr @worker, ptr %pool)
   %next = add i64 %thread, 1
   %created = icmp eq i32 %error, 0
   br i1 %created, label %test, label %failed
@@ -65,6 +69,7 @@ failed:
   store i64 0, ptr %handle
   br label %test
 done:
+  call i32 @pthread_attr_destroy(ptr %attributes)
   ret void
 }
 
@@ -104,7 +109,7 @@ entry:
   %any = icmp ne i64 %sleepers, 0
   br i1 %any, label %wake, label %done
 wake:
-  call i32 @sem_post(ptr %pool)
+  call void @semaphore_post(ptr %pool)
   %before = atomicrmw sub ptr %sleepers.p, i64 1 seq_cst
   %more = icmp ne i64 %before, 1
   br i1 %more, label %wake, label %done
@@ -171,7 +176,7 @@ report:
 ; One step of a spinning wait. Now and then it offers the core to other threads.
 define internal void @relax(i64 %spins) nounwind {
 entry:
-  call void @llvm.x86.sse2.pause()
+  call void @spin_hint()
   %phase = and i64 %spins, 255
   %offer = icmp eq i64 %phase, 255
   br i1 %offer, label %yield, label %done
@@ -222,7 +227,7 @@ tired:
   %unchanged = icmp eq i64 %latest, %last
   br i1 %unchanged, label %sleep, label %poll
 sleep:
-  call i32 @sem_wait(ptr %pool)
+  call void @semaphore_wait(ptr %pool)
   br label %poll
 exit:
   ret ptr null

@@ -1,0 +1,47 @@
+"""Makes the bundle that a C program links: one object with C entry points, a header and an example."""
+
+from dataclasses import replace
+
+from xdsl.dialects.builtin import ModuleOp
+
+from glow.backends.cpu.codegen import compile_linked
+from glow.backends.cpu.deployment.c_interface import CInterface
+from glow.backends.cpu.deployment.entries import entry_modules
+from glow.backends.cpu.deployment.example import example_text
+from glow.backends.cpu.deployment.header import header_text
+from glow.backends.cpu.llvm_ir import to_llvm_ir
+from glow.backends.cpu.support_code import POOL_SYMBOLS, RECYCLER_SYMBOLS, recycler, thread_pool
+from glow.dialects.attributes import get
+from glow.support.arrays import aligned_bytes
+from glow.targets.abi import ENTRY_SYMBOL
+from glow.targets.bundle import Bundle
+from glow.targets.deployment import EXAMPLE_FILE, Deployment, memory_bytes
+from glow.targets.triples import X86_LINUX
+
+
+def deployed(bundle: Bundle, module: ModuleOp, deployment: Deployment) -> Bundle:
+    """Gives code and files to a bundle that has all else."""
+    machine = bundle.machine
+    assert machine is not None
+    if not bundle.weights.size:
+        bundle = replace(bundle, weights=aligned_bytes(memory_bytes(0)))
+    c = CInterface(bundle, machine, deployment, _allocates(module))
+    modules, exports = entry_modules(c)
+    prefixed = [ENTRY_SYMBOL]
+    # `glow.load` runs the same object, and brings no code of its own.
+    is_loadable = machine.triple == X86_LINUX
+    if is_loadable or deployment.threads > 1:
+        modules.append(thread_pool(machine))
+        prefixed += POOL_SYMBOLS
+    if is_loadable:
+        modules.append(recycler())
+        prefixed += RECYCLER_SYMBOLS
+    exports |= {name: deployment.symbol(name) for name in prefixed}
+    code = compile_linked([to_llvm_ir(module), *modules], machine, exports, deployment.relocation_model)
+    files = {f"{deployment.name}.h": header_text(c).encode(), EXAMPLE_FILE: example_text(c).encode()}
+    return replace(bundle, objects=(code,), files=files, deployment=deployment)
+
+
+def _allocates(module: ModuleOp) -> bool:
+    """Of the functions that the code reaches through its context, only the allocator has a result."""
+    return any(op.name == "llvm.call" and op.results and get(op, "callee") is None for op in module.walk())

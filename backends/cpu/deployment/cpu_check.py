@@ -1,0 +1,117 @@
+"""LLVM IR for `i1 @glow_c_cpu_fits()`, with which an entry point refuses a CPU that lacks a feature of its code."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from glow.targets.machine import Machine
+
+BASELINE_X86 = '"target-features"="+sse2"'
+"""The attribute of a function that runs before the check has passed."""
+
+
+class _Word(NamedTuple):
+    """One of the four that x86's `cpuid` gives."""
+
+    leaf: int
+    subleaf: int
+    register: int
+
+
+_EAX, _EBX, _ECX = range(3)
+_CPUID_BITS = {
+    _Word(1, 0, _ECX): {
+        "sse3": 0,
+        "ssse3": 9,
+        "fma": 12,
+        "sse4.1": 19,
+        "sse4.2": 20,
+        "popcnt": 23,
+        "osxsave": 27,
+        "avx": 28,
+        "f16c": 29,
+    },
+    _Word(7, 0, _EBX): {
+        "bmi": 3,
+        "avx2": 5,
+        "bmi2": 8,
+        "avx512f": 16,
+        "avx512dq": 17,
+        "avx512cd": 28,
+        "avx512bw": 30,
+        "avx512vl": 31,
+    },
+    _Word(7, 0, _ECX): {"avx512vbmi": 1, "avx512vnni": 11},
+    _Word(7, 1, _EAX): {"avxvnni": 4},
+}
+_SAVED_REGISTERS = {"avx512f": 0xE6, "avx": 0x6}
+"""The bits of XCR0 with which the system says that it saves the feature's registers."""
+
+AT_HWCAP, HWCAP_ASIMDDP = 16, 1 << 20
+"""Linux's, on AArch64."""
+
+
+def cpu_check(machine: Machine) -> str | None:
+    """None where every CPU of the target will do, or there is no one to ask."""
+    if machine.architecture == "x86_64" and machine.features != ("sse2",):
+        return _x86_check(set(machine.features))
+    if machine.architecture == "aarch64" and "linux" in machine.triple and "dotprod" in machine.features:
+        return f"""
+            declare i64 @getauxval(i64)
+            define i1 @glow_c_cpu_fits() nounwind {{
+              %features = call i64 @getauxval(i64 {AT_HWCAP})
+              %wanted = and i64 %features, {HWCAP_ASIMDDP}
+              %fits = icmp ne i64 %wanted, 0
+              ret i1 %fits
+            }}"""
+    return None
+
+
+def _x86_check(features: set[str]) -> str:
+    saved = next((bits for feature, bits in _SAVED_REGISTERS.items() if feature in features), 0)
+    masks: dict[_Word, int] = defaultdict(int)
+    for word, bits in _CPUID_BITS.items():
+        for feature in bits.keys() & (features | {"osxsave"} if saved else features):
+            masks[word] |= 1 << bits[feature]
+    # A CPU answers a leaf that it does not know with another's contents.
+    steps = [f"{_read('last', _Word(0, 0, _EAX))}  %last.ok = icmp uge i32 %last, {max(masks).leaf}{_go_on('last')}"]
+    steps += [_read(f"word{n}", word) + _require(f"word{n}", mask) for n, (word, mask) in enumerate(masks.items())]
+    if saved:
+        steps.append(
+            f'%saved = call i32 asm sideeffect "xgetbv", "={{ax}},{{cx}},~{{dx}}"(i32 0){_require("saved", saved)}'
+        )
+    checks = "\n".join(steps)
+    # In a virtual machine `cpuid` takes microseconds, so the answer is kept.
+    return f"""
+        @has.passed = internal global i8 0
+        define i1 @glow_c_cpu_fits() nounwind {BASELINE_X86} {{
+          %earlier = load atomic i8, ptr @has.passed monotonic, align 1
+          %known = trunc i8 %earlier to i1
+          br i1 %known, label %fits, label %ask
+        ask:
+          {checks}
+          store atomic i8 1, ptr @has.passed monotonic, align 1
+          br label %fits
+        fits:
+          ret i1 true
+        lacks:
+          ret i1 false
+        }}"""
+
+
+def _read(name: str, word: _Word) -> str:
+    words, constraints = "{ i32, i32, i32, i32 }", "={ax},={bx},={cx},={dx},{ax},{cx}"
+    return f"""
+          %{name}.all = call {words} asm "cpuid", "{constraints}"(i32 {word.leaf}, i32 {word.subleaf})
+          %{name} = extractvalue {words} %{name}.all, {word.register}"""
+
+
+def _require(name: str, mask: int) -> str:
+    return f"""
+          %{name}.bits = and i32 %{name}, {mask}
+          %{name}.ok = icmp eq i32 %{name}.bits, {mask}{_go_on(name)}"""
+
+
+def _go_on(name: str) -> str:
+    return f"""
+          br i1 %{name}.ok, label %{name}.passed, label %lacks
+        {name}.passed:"""
