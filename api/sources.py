@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, TensorType
 
@@ -16,8 +18,9 @@ from glow.dialects.parser import parse_module
 from glow.dialects.types import element_type, tensor_type
 from glow.dialects.verifier import verify
 from glow.frontends.onnx.onnx_mlir import normalize
+from glow.frontends.tflite.schema import IDENTIFIER_AT, is_tflite
 from glow.passes.manager import collection_paused
-from glow.support.errors import InputError, ModelError, UnsupportedError
+from glow.support.errors import InputError, ModelError
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, read_text
 
 if TYPE_CHECKING:
@@ -28,7 +31,8 @@ if TYPE_CHECKING:
 Shapes = Mapping[str, Sequence[int]]
 
 IR_SUFFIX = ".mlir"
-MODEL_SUFFIXES = (".onnx", ".onnxtxt", ".tflite")
+TFLITE_SUFFIX = ".tflite"
+MODEL_SUFFIXES = (".onnx", ".onnxtxt", TFLITE_SUFFIX)
 _CODE = re.compile(r"^[ \t]*(?!//)\S", re.MULTILINE)
 
 
@@ -36,22 +40,31 @@ def is_model(name: str) -> bool:
     return Path(name).suffix.lower() in MODEL_SUFFIXES
 
 
-def read_input(context: Context, name: str, shapes: Shapes | None = None) -> ModuleOp:
+def read_input(context: Context, name: str, shapes: Shapes | None = None, signature: str | None = None) -> ModuleOp:
     """Reads the input of a `glow-*` command: IR, unless its suffix is a model's. `-` is standard input."""
     if is_model(name):
-        return read_source(context, name, shapes)
+        return read_source(context, name, shapes, signature)
+    _refuse_signature(signature)
     name = STANDARD_INPUT if name == STANDARD_STREAM else name
     return read_ir(context, read_text(name), name, Path(name).parent, shapes)
 
 
-def read_source(context: Context, source: Source, shapes: Shapes | None = None) -> ModuleOp:
-    """A path that ends in .mlir is IR, and anything else an ONNX model. `shapes` pins the shapes of some inputs."""
+def read_source(
+    context: Context, source: Source, shapes: Shapes | None = None, signature: str | None = None
+) -> ModuleOp:
+    """A path that ends in .mlir is IR, and anything else an ONNX or a TFLite model.
+
+    `shapes` pins the shapes of some inputs, and `signature` chooses among the entry points of a TFLite model.
+    """
     if shapes is not None and not isinstance(shapes, Mapping):
         raise InputError(f"the shapes must be a dictionary by input name, not a {type(shapes).__name__}")
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == IR_SUFFIX:
-        return read_input(context, os.fspath(source), shapes)
+        return read_input(context, os.fspath(source), shapes, signature)
     with collection_paused():
-        return _prepared(context, _import(source, shapes), shapes)
+        if (module := _import_tflite(source, shapes, signature)) is not None:
+            return _prepared(context, module, None)
+        _refuse_signature(signature)
+        return _prepared(context, _import_onnx(source, shapes), shapes)
 
 
 def read_ir(context: Context, text: str, name: str, folder: Path, shapes: Shapes | None = None) -> ModuleOp:
@@ -62,7 +75,37 @@ def read_ir(context: Context, text: str, name: str, folder: Path, shapes: Shapes
         return _prepared(context, module, shapes)
 
 
-def _import(source: Source, shapes: Shapes | None) -> ModuleOp:
+def _refuse_signature(signature: str | None) -> None:
+    if signature is not None:
+        raise InputError(f"the model has no signature '{signature}': only TFLite models have signatures")
+
+
+def _is_tflite_file(path: Path) -> bool:
+    """By its suffix, or else by its first bytes. A pipe can be read only once, so it is not asked."""
+    if path.suffix.lower() in MODEL_SUFFIXES:
+        return path.suffix.lower() == TFLITE_SUFFIX
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return is_tflite(file.read(IDENTIFIER_AT.stop))
+    return False
+
+
+def _import_tflite(source: Source, shapes: Shapes | None, signature: str | None) -> ModuleOp | None:
+    """None if it is no TFLite model."""
+    data = bytes(source) if isinstance(source, bytes | bytearray | memoryview) else b""
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    if not (_is_tflite_file(path) if path else is_tflite(data)):
+        return None
+    from glow.frontends.tflite.importing.importer import import_model
+    from glow.frontends.tflite.reading import decode_model, read_model
+    from glow.lowering.onnx_to_linalg.inference import inferring
+
+    model = read_model(path) if path else decode_model(np.frombuffer(data, np.uint8), "the given data")
+    return import_model(model, inferring, shapes, signature)
+
+
+def _import_onnx(source: Source, shapes: Shapes | None) -> ModuleOp:
     # Importing onnx takes a while, and IR does not need it.
     import onnx
 
@@ -76,8 +119,6 @@ def _import(source: Source, shapes: Shapes | None) -> ModuleOp:
     if not isinstance(source, str | os.PathLike):
         raise ModelError(f"a model is a path, bytes or an onnx.ModelProto, not a {type(source).__name__}")
     path = Path(source)
-    if path.suffix.lower() == ".tflite" and path.exists():
-        raise UnsupportedError(f"{path}: TensorFlow Lite models are not supported; give an ONNX model")
     return import_model(read_model(path), path.parent, shapes)
 
 

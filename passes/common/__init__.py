@@ -1,3 +1,3 @@
 """Passes for IR of any stage."""
 
-PASSES = ("canonicalize", "check-sizes", "cse", "dce", "declare-interface")
+PASSES = ("canonicalize", "check-sizes", "cse", "dce", "declare-interface", "keep-state")

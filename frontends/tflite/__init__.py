@@ -1,0 +1,1 @@
+"""TensorFlow Lite models, to and from the `onnx` dialect."""

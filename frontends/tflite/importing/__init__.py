@@ -1,0 +1,1 @@
+"""Turns a TFLite model into a module of the `onnx` dialect."""
