@@ -16,6 +16,10 @@ class UnsupportedError(GlowError):
     """The input is valid, but Glow cannot compile it."""
 
 
+class FallbackError(UnsupportedError):
+    """A node would have gone to the CPU, and that was turned off."""
+
+
 class IRError(GlowError):
     """IR does not parse or verify."""
 

@@ -15,7 +15,7 @@ from glow.dialects.remarks import remark
 from glow.lowering.onnx_to_linalg.graph import is_supported
 from glow.passes.partitioning.nodes import names_of, nodes_of, refusal
 from glow.runtime.backends import backend_named
-from glow.support.errors import PipelineError, UnsupportedError, suggestion
+from glow.support.errors import FallbackError, PipelineError, UnsupportedError, suggestion
 from glow.targets.backend import CPU, Backend
 
 REFUSALS_SHOWN = 10
@@ -113,4 +113,4 @@ def _check_left(left: Mapping[Operation, str], may_fall_back: bool) -> None:
         lines = [f"  {located(node, f'({reason})')}" for node, reason in left.items()]
         more = [f"  and {len(lines) - REFUSALS_SHOWN} more"] if len(lines) > REFUSALS_SHOWN else []
         problem = f"fallback to the CPU is turned off, and no target takes {len(lines)} of the model's nodes:"
-        raise UnsupportedError("\n".join([problem, *lines[:REFUSALS_SHOWN], *more]))
+        raise FallbackError("\n".join([problem, *lines[:REFUSALS_SHOWN], *more]))

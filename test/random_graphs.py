@@ -1,15 +1,13 @@
-"""Random graphs, and how one is compared with ONNX Runtime."""
+"""Glow's random graphs as a strategy of Hypothesis, which shrinks one that fails."""
 
-import numpy as np
 from hypothesis import HealthCheck, Phase, assume, given, seed, settings
 from hypothesis import strategies as st
 
-from oracle import build, reference
-from random_graphs import computations, control, movements
-from random_graphs.graph import Graph, Unfit
+from glow.testing import random_graphs
+from glow.testing.random_graphs import FEWEST_STEPS, MOST_STEPS, STEPS
+from glow.testing.random_graphs.graph import Graph, Unfit
+from oracle import build
 
-STEPS = (*computations.STEPS, *movements.STEPS, *control.STEPS)
-FEWEST_STEPS, MOST_STEPS = 3, 7
 SETTINGS = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
 
 
@@ -51,12 +49,5 @@ def distinct_graphs(number, count):
 
 def check_graph(graph, levels=(0, 2), compile=build):
     """Each level is compiled once, and run on every set of inputs."""
-    model = graph.model()
-    runs = [(feeds, reference(model, feeds)) for feeds in graph.feeds()]
     for level in levels:
-        executable = compile(model, opt_level=level)
-        for feeds, expected in runs:
-            for value, got, wanted in zip(graph.outputs, executable.run(feeds), expected, strict=True):
-                where = f"output {value.name} at level {level}, from inputs {[x.shape for x in feeds.values()]}"
-                assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), where
-                np.testing.assert_allclose(got, wanted, rtol=0, atol=value.tolerance, err_msg=where)
+        random_graphs.check_graph(graph, compile(graph.model(), opt_level=level), f"at level {level}")

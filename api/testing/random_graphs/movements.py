@@ -2,22 +2,23 @@
 
 import numpy as np
 
-from random_graphs.graph import NUMBERS, is_static, require
+from glow.support.arrays import Array
+from glow.testing.random_graphs.graph import NUMBERS, Graph, Shape, Value, is_static, require
 
 RANKED = range(1, 6)
 FAR = 2**63 - 1
 
 
-def _is_filled(x):
+def _is_filled(x: Value) -> bool:
     return all(map(x.least, range(x.rank)))
 
 
-def transpose(g):
+def transpose(g: Graph) -> None:
     x = g.pick(ranks=range(2, 6))
     g.add("Transpose", x, perm=g.random.sample(range(x.rank), x.rank))
 
 
-def merge_axes(g):
+def merge_axes(g: Graph) -> None:
     x = g.pick(ranks=range(2, 6))
     axis = g.random.randint(0, x.rank - 2)
     rest = x.shape[axis + 2 :]
@@ -28,7 +29,7 @@ def merge_axes(g):
         g.add("Flatten", x, axis=axis + 1)
 
 
-def split_axis(g):
+def split_axis(g: Graph) -> None:
     """The other sizes come from the tensor's own shape, as exporters write it."""
     x = g.pick(ranks=range(1, 5))
     axis = g.choose(*(axis for axis, size in enumerate(x.shape) if is_static(size) and size))
@@ -43,7 +44,7 @@ def split_axis(g):
     g.add("Reshape", x, shape, allowzero=1)
 
 
-def reshape(g):
+def reshape(g: Graph) -> None:
     """To a shape whose axes do not line up with the old ones."""
     x = g.pick(ranks=range(2, 6))
     require(_is_filled(x))
@@ -54,7 +55,7 @@ def reshape(g):
         g.add("Reshape", x, g.add("Gather", g.add("Shape", x, hidden=True), order, hidden=True))
 
 
-def unit_axis(g):
+def unit_axis(g: Graph) -> None:
     x = g.pick(ranks=range(5))
     if 1 in x.shape and g.chance(2):
         g.add("Squeeze", x, g.constant([x.shape.index(1)]))
@@ -62,7 +63,7 @@ def unit_axis(g):
         g.add("Unsqueeze", x, g.constant([g.random.randint(-x.rank - 1, x.rank)]))
 
 
-def expand(g):
+def expand(g: Graph) -> None:
     x = g.pick(ranks=range(5))
     if g.chance(3) and x.rank:
         g.add("Tile", x, g.constant([g.choose(1, 1, 2, 3) for _ in x.shape]))
@@ -72,7 +73,7 @@ def expand(g):
         g.add("Expand", x, g.constant([g.choose(2, 1), *shape] if g.chance(2) or not shape else shape))
 
 
-def slice_(g):
+def slice_(g: Graph) -> None:
     x = g.pick(ranks=RANKED)
     axes = g.some(range(x.rank))
     options = [(1, FAR, 1), (0, -1, 1), (0, FAR, 2), (1, -1, 1), (-3, FAR, 1), (0, 2, 1), (1, 9, 3)]
@@ -82,7 +83,7 @@ def slice_(g):
     g.add("Slice", x, starts, ends, g.constant(axes), steps)
 
 
-def split(g):
+def split(g: Graph) -> None:
     x = g.pick(ranks=RANKED)
     axis = g.axis(x)
     require(x.least(axis) > 1)
@@ -93,11 +94,11 @@ def split(g):
         g.add("Split", x, axis=axis, num_outputs=2, results=2)
 
 
-def concat(g):
+def concat(g: Graph) -> None:
     x = g.pick(ranks=RANKED)
     axis = g.axis(x) % x.rank
 
-    def others(shape):
+    def others(shape: Shape) -> Shape:
         return shape[:axis] + shape[axis + 1 :]
 
     parts = [y for y in g.values if (y.dtype, y.rank, others(y.shape)) == (x.dtype, x.rank, others(x.shape))]
@@ -107,7 +108,7 @@ def concat(g):
     g.add("Concat", *g.random.sample(chosen, len(chosen)), axis=axis)
 
 
-def pad(g):
+def pad(g: Graph) -> None:
     x = g.pick(NUMBERS, RANKED)
     require(_is_filled(x))
     mode, axes = g.choose("constant", "constant", "edge", "reflect"), g.some(range(x.rank))
@@ -116,8 +117,8 @@ def pad(g):
     g.add("Pad", x, g.constant(amounts), fill, g.constant(axes), mode=mode)
 
 
-def _indices(g, shape, size):
-    def make(sizes, dtype):
+def _indices(g: Graph, shape: Shape, size: int) -> Value:
+    def make(sizes: Shape, dtype: str) -> Array:
         return np.asarray(g.data.integers(-size, size, sizes), dtype)
 
     require(size)
@@ -125,7 +126,7 @@ def _indices(g, shape, size):
     return g.constant(make(shape, dtype), dtype) if is_static(*shape) and g.chance(2) else g.input(shape, dtype, make)
 
 
-def gather(g):
+def gather(g: Graph) -> None:
     x = g.pick(ranks=range(1, 5))
     axis = g.axis(x)
     if g.chance(3):
@@ -136,7 +137,7 @@ def gather(g):
         g.add("Gather", x, _indices(g, [g.size(3, 1, 8) for _ in range(g.choose(1, 0, 2))], x.least(axis)), axis=axis)
 
 
-def scatter(g):
+def scatter(g: Graph) -> None:
     """Its operand often has other users, which an update in place must not disturb."""
     x = g.pick(ranks=RANKED)
     require(_is_filled(x))
@@ -144,11 +145,11 @@ def scatter(g):
     g.add("ScatterND", x, g.constant(rows[:, None]), g.weights([len(rows), *x.shape[1:]], x.dtype))
 
 
-def triangle(g):
+def triangle(g: Graph) -> None:
     g.add("Trilu", g.pick(ranks=range(2, 6)), g.constant(g.choose(0, 1, -2)), upper=g.choose(0, 1))
 
 
-def rescale(g):
+def rescale(g: Graph) -> None:
     x = g.pick(("float32",), [4])
     require(is_static(x.shape[1]) and _is_filled(x))
     if x.shape[1] % 4 == 0 and g.chance(2):

@@ -1,14 +1,17 @@
 """Steps that add what depends on data to a random graph: branches, loops and sizes."""
 
-import numpy as np
-from onnx import TensorProto, helper
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from random_graphs.graph import require
+import numpy as np
+from onnx import GraphProto, TensorProto, helper
+
+from glow.testing.random_graphs.graph import Graph, Value, require
 
 CARRIED = ("float32", "int32", "int64", "float64")
 
 
-def _subgraph(g, lines, inputs, outputs):
+def _subgraph(g: Graph, lines: Sequence[str], inputs: Mapping[str, Any], outputs: Sequence[str]) -> GraphProto:
     """Each line is a result, an operator and its operands. The subgraph's own names get a prefix."""
     prefix = g.name("s")
     names = {word: prefix + word for word in (*inputs, *(line.split()[0] for line in lines))}
@@ -19,12 +22,12 @@ def _subgraph(g, lines, inputs, outputs):
     return helper.make_graph(nodes, prefix, declared, [helper.make_empty_tensor_value_info(names[n]) for n in outputs])
 
 
-def _per_run(g, values, dtype):
+def _per_run(g: Graph, values: Sequence[int], dtype: str) -> Value:
     remaining = iter(values)
     return g.input([], dtype, lambda *_: np.array(next(remaining), dtype))
 
 
-def branch(g):
+def branch(g: Graph) -> None:
     """Each run takes another branch."""
     x = g.pick(CARRIED)
     y = g.weights(x.shape[-1:], x.dtype)
@@ -38,7 +41,7 @@ def branch(g):
     g.add("If", _per_run(g, [True, False], "bool"), captures=[x, y], rounds="unless coarse", **branches)
 
 
-def loop(g):
+def loop(g: Graph) -> None:
     """Carries two values, which change places at times, and which also have users outside."""
     x = g.pick(CARRIED)
     y = g.weights(x.shape, x.dtype)
@@ -52,7 +55,7 @@ def loop(g):
     g.add("Loop", count, g.constant(True, "bool"), x, y, body=body, results=2 + is_stacked, rounds="unless coarse")
 
 
-def selection(g):
+def selection(g: Graph) -> None:
     x = g.pick(("float32", "int32", "int64"), range(1, 5), exact=True)
     axis = g.axis(x)
     require(all(map(x.least, range(x.rank))))

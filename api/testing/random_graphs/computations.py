@@ -1,38 +1,40 @@
 """Steps that add arithmetic to a random graph. A function with a jump only gets values without rounding errors."""
 
+from typing import Any
+
 import numpy as np
 
-from random_graphs.graph import FLOATS, NUMBERS, SIGNED, is_static, require
+from glow.testing.random_graphs.graph import FLOATS, NUMBERS, SIGNED, Graph, Value, is_static, require
 
-SUMS = {"rounds": "unless coarse"}
-ROUNDS = {"rounds": "always"}
+SUMS: dict[str, Any] = {"rounds": "unless coarse"}
+ROUNDS: dict[str, Any] = {"rounds": "always"}
 SMOOTH = "Tanh Sigmoid Erf Sin Cos Softsign Softplus Elu Selu LeakyRelu HardSigmoid HardSwish Gelu Mish Atan"
 EPSILON = 0.125
 """Keeps a norm of nearly equal values from magnifying their rounding errors."""
 
 
-def activation(g):
+def activation(g: Graph) -> None:
     g.add(g.choose("Relu", "Relu", "Abs", "Neg"), g.pick(SIGNED))
 
 
-def clip(g):
+def clip(g: Graph) -> None:
     x = g.pick(NUMBERS)
     g.add("Clip", x, None if g.chance(4) else g.constant(0, x.dtype), g.constant(g.choose(6, 1), x.dtype))
 
 
-def smooth(g):
+def smooth(g: Graph) -> None:
     x = g.pick(FLOATS)
     g.add(g.choose(*SMOOTH.split(), *["Exp"] * 2 * x.within(-50, 3)), x, **ROUNDS)
 
 
-def _positive(g, x):
+def _positive(g: Graph, x: Value) -> Value:
     size = x if x.dtype == "uint8" else g.add("Abs", x, hidden=True)
     result = g.add("Add", size, g.constant(1, x.dtype), hidden=True, **SUMS)
     require(result.within(1, np.inf))
     return result
 
 
-def root(g):
+def root(g: Graph) -> None:
     x = _positive(g, g.pick(FLOATS))
     if g.chance(4):
         g.add("Pow", x, g.constant(g.choose(2, 0.5, -1, 3, 1.5), x.dtype), **ROUNDS)
@@ -40,28 +42,28 @@ def root(g):
         g.add(g.choose("Sqrt", "Log", "Reciprocal"), x, **ROUNDS)
 
 
-def arithmetic(g):
+def arithmetic(g: Graph) -> None:
     x = g.pick(NUMBERS)
     operands = [x, x if g.chance(10) else g.partner(x)]
     operator = g.choose("Add", "Mul", "Add", "Sub", "Mul", "Max", "Min")
     g.add(operator, *(operands[::-1] if g.chance(3) else operands), **SUMS)
 
 
-def division(g):
+def division(g: Graph) -> None:
     x = g.pick(NUMBERS)
     g.add("Div" if x.dtype in FLOATS else g.choose("Div", "Mod"), x, _positive(g, g.partner(x)), **ROUNDS)
 
 
-def rounding(g):
+def rounding(g: Graph) -> None:
     g.add(g.choose("Floor", "Ceil", "Round", "Sign"), g.pick(FLOATS, exact=True))
 
 
-def _comparison(g):
+def _comparison(g: Graph) -> Value:
     x = g.pick(NUMBERS, exact=True)
     return g.add(g.choose("Less", "Greater", "Equal", "LessOrEqual", "GreaterOrEqual"), x, g.partner(x, exact=True))
 
 
-def logic(g):
+def logic(g: Graph) -> None:
     x = _comparison(g)
     if (operator := g.choose("And", "Or", "Xor", "Not")) == "Not":
         g.add(operator, x)
@@ -69,14 +71,14 @@ def logic(g):
         g.add(operator, x, g.partner(x, "bool"))
 
 
-def where(g):
+def where(g: Graph) -> None:
     x = g.pick(NUMBERS)
     if g.chance(2):
         _comparison(g)
     g.add("Where", g.partner(x, "bool"), x, x if g.chance(8) else g.weights(x.shape[-1:], x.dtype))
 
 
-def cast(g):
+def cast(g: Graph) -> None:
     to, code = g.choose(("float32", 1), ("int32", 6), ("float64", 11), ("int64", 7), ("float16", 10), ("int8", 3),
                         ("uint8", 2), ("bool", 9))  # fmt: skip
     x = g.pick(exact=to not in FLOATS)
@@ -85,7 +87,7 @@ def cast(g):
     g.add("Cast", x, to=code, **SUMS)
 
 
-def reduction(g):
+def reduction(g: Graph) -> None:
     x = g.pick(NUMBERS, range(1, 6))
     axes = g.some(range(x.rank))
     kinds = ["Max", "Min", *["Sum", "Sum", "L1", "SumSquare"] * (x.dtype not in ("int8", "uint8"))]
@@ -95,24 +97,24 @@ def reduction(g):
     g.add(f"Reduce{kind}", x, g.constant(axes), keepdims=g.choose(1, 0), **(SUMS if kind in kinds else ROUNDS))
 
 
-def search(g):
+def search(g: Graph) -> None:
     x = g.pick(("float32", "float64", "int32"), range(1, 6), exact=True)
     require(all(map(x.least, range(x.rank))))
     options = {"axis": g.axis(x), "keepdims": g.choose(1, 0), "select_last_index": g.choose(0, 1)}
     g.add(g.choose("ArgMax", "ArgMin"), x, **options)
 
 
-def running_sum(g):
+def running_sum(g: Graph) -> None:
     x = g.pick(("float32", "float64", "int32", "int64"), range(1, 6))
     g.add("CumSum", x, g.constant(g.axis(x)), exclusive=g.choose(0, 1), reverse=g.choose(0, 1), **SUMS)
 
 
-def softmax(g):
+def softmax(g: Graph) -> None:
     x = g.pick(FLOATS, range(1, 6))
     g.add(g.choose("Softmax", "Softmax", "LogSoftmax"), x, axis=g.axis(x) if g.chance(2) else -1, **ROUNDS)
 
 
-def layer_norm(g):
+def layer_norm(g: Graph) -> None:
     x = g.pick(FLOATS, range(1, 6))
     axis = g.axis(x) if g.chance(4) else -1
     # ONNX Runtime finds the variance as a difference of squares, which large values spoil.
@@ -121,7 +123,7 @@ def layer_norm(g):
     g.add("LayerNormalization", x, scale, None if g.chance(4) else bias, axis=axis, epsilon=EPSILON, **ROUNDS)
 
 
-def channel_norm(g):
+def channel_norm(g: Graph) -> None:
     x = g.pick(("float32",), range(3, 6))
     require(is_static(x.shape[1]) and all(map(x.least, range(x.rank))))
     scale, bias, mean = (g.weights(x.shape[1:2], x.dtype) for _ in range(3))
@@ -132,7 +134,7 @@ def channel_norm(g):
         g.add("BatchNormalization", x, scale, bias, mean, variance, **ROUNDS)
 
 
-def matmul(g):
+def matmul(g: Graph) -> None:
     x = g.pick((*FLOATS, "int32", "int64"), range(1, 6))
     batch = [1 if g.chance(4) else size for size in x.shape[:-2]] if g.chance(3) else []
     other = g.size(4, 1, 3, 8, 16, 19, 48, 70)
@@ -145,7 +147,7 @@ def matmul(g):
         g.add("MatMul", x, g.weights(x.shape[-1:] if g.chance(8) else [*batch, x.shape[-1], other], x.dtype), **SUMS)
 
 
-def gemm(g):
+def gemm(g: Graph) -> None:
     x, columns = g.pick(FLOATS, [2]), g.size(4, 1, 10, 16, 35)
     options = {"transA": g.choose(0, 0, 1), "transB": g.choose(0, 1), "alpha": g.choose(1.0, 1.0, 0.5)}
     rows, depth = x.shape[::-1] if options["transA"] else x.shape
@@ -155,7 +157,7 @@ def gemm(g):
     g.add("Gemm", x, weights, bias, beta=g.choose(1.0, 1.0, 2.0), **options, **SUMS)
 
 
-def einsum(g):
+def einsum(g: Graph) -> None:
     x = g.pick(("float32", "float64", "int32"), range(2, 5))
     require(all(map(x.least, range(x.rank))))
     sizes = dict(zip("abcd", x.shape)) | {"z": g.size(4, 1, 17)}
@@ -168,13 +170,13 @@ def einsum(g):
     g.add("Einsum", x, y, equation=equation, **SUMS)
 
 
-def _image(g):
+def _image(g: Graph) -> Value:
     x = g.pick(("float32",), g.choose([4], [4], [3, 4, 5]))
     require(is_static(x.shape[1]) and all(map(x.least, range(x.rank))))
     return x
 
 
-def _window(g, x, dilates=True):
+def window_of(g: Graph, x: Value, dilates: bool = True) -> dict[str, Any]:
     """The attributes of a window that fits the image at least once."""
     kernel, strides, dilations, before, after = [], [], [], [], []
     size, stride, is_padded = g.choose(3, 1, 3, 2, 5), g.choose(1, 1, 1, 2, 3), not g.chance(3)
@@ -191,9 +193,9 @@ def _window(g, x, dilates=True):
     return {"kernel_shape": kernel, "strides": strides, "dilations": dilations, "pads": before + after}
 
 
-def convolution(g):
+def convolution(g: Graph) -> None:
     x = _image(g)
-    channels, window = x.shape[1], _window(g, x)
+    channels, window = x.shape[1], window_of(g, x)
     group = g.choose(1, 1, 1, channels, 2 - channels % 2)
     filters = g.choose(channels, 4, 16, 1, 3, 20, 32) if group == 1 else group * g.choose(1, 1, 2, 3)
     if g.chance(8) and max(window["dilations"]) == 1:
@@ -205,14 +207,14 @@ def convolution(g):
     g.add("Conv", x, weights, bias, group=group, **window, **(ROUNDS if may_be_winograd else SUMS))
 
 
-def convolution_block(g):
+def convolution_block(g: Graph) -> None:
     """The shapes of graph that layouts, epilogues and updates in place are made for."""
     convolution(g)
     g.choose(activation, arithmetic, channel_norm, clip)(g)
     g.choose(convolution, convolution, pool)(g)
 
 
-def transposed_convolution(g):
+def transposed_convolution(g: Graph) -> None:
     x = _image(g)
     kernel, stride = g.choose((2, 2), (3, 1), (3, 2), (4, 2))
     spatial = x.rank - 2
@@ -221,10 +223,10 @@ def transposed_convolution(g):
     g.add("ConvTranspose", x, weights, strides=[stride] * spatial, pads=pads, **SUMS)
 
 
-def pool(g):
+def pool(g: Graph) -> None:
     x = _image(g)
     operator = g.choose("MaxPool", "AveragePool", "MaxPool", "GlobalAveragePool", "GlobalMaxPool")
-    options = {} if "Global" in operator else _window(g, x, dilates=operator == "MaxPool")
+    options = {} if "Global" in operator else window_of(g, x, dilates=operator == "MaxPool")
     if operator == "AveragePool":
         options["count_include_pad"] = g.choose(0, 1)
     g.add(operator, x, **options, **(ROUNDS if "Average" in operator else {}))
