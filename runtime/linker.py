@@ -15,6 +15,9 @@ WRITABLE, ALLOCATED = 1, 2
 UNDEFINED, LOCAL = 0, 0
 ABSOLUTE_64, RELATIVE_32, CALL, RELATIVE_64 = 1, 2, 4, 24
 THROUGH_TABLE = (9, 41, 42)
+ABSOLUTE_32 = (10, 11)
+"""Code that is not position-independent has these, and must lie in the first 2 GiB."""
+MAP_32BIT = 0x40
 JUMP = bytes.fromhex("ff25 02000000 cccc")
 """An indirect jump to the address that follows it. Together they are a symbol's slot."""
 SLOT_BYTES = len(JUMP) + 8
@@ -76,7 +79,7 @@ class Image:
             self._place(parsed)
             for one in parsed:
                 self._relocate(one)
-        except (ValueError, LookupError, struct.error) as error:
+        except (OSError, ValueError, LookupError, struct.error) as error:
             raise BundleError(f"the model's code cannot be linked: {error}") from None
         protect = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_size_t] * 3)(_outside("mprotect"))
         if protect(
@@ -101,7 +104,8 @@ class Image:
                         image += one.contents(section)
         self._first_slot, self._slots = len(image) + -len(image) % SLOT_BYTES, dict[int, int]()
         size = self._first_slot + SLOT_BYTES * (1 + sum(len(one.symbols) for one in objects))
-        self._memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+        is_low = any(kind in ABSOLUTE_32 for one in objects for _, kind, _, _ in one.relocations())
+        self._memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE | MAP_32BIT * is_low)
         self._memory[: len(image)] = image
         self._base = ctypes.addressof(ctypes.c_char.from_buffer(self._memory))
         self._defined = {
@@ -127,11 +131,11 @@ class Image:
             address = self._address(one, symbol)
             if kind in THROUGH_TABLE:
                 address = self._slot(address) + len(JUMP)
-            elif kind == CALL and not 0 <= address - self._base < len(self._memory):
+            elif kind in (CALL, *ABSOLUTE_32) and not 0 <= address - self._base < len(self._memory):
                 address = self._slot(address)
-            elif kind not in (ABSOLUTE_64, RELATIVE_32, CALL, RELATIVE_64):
+            elif kind not in (ABSOLUTE_64, RELATIVE_32, CALL, RELATIVE_64, *ABSOLUTE_32):
                 raise ValueError(f"it has a relocation of type {kind}")
-            origin = 0 if kind == ABSOLUTE_64 else self._base + offset
+            origin = 0 if kind in (ABSOLUTE_64, *ABSOLUTE_32) else self._base + offset
             form = "<q" if kind in (ABSOLUTE_64, RELATIVE_64) else "<i"
             struct.pack_into(form, self._memory, offset, address + addend - origin)
 

@@ -13,7 +13,7 @@ from glow.runtime.manifest import Manifest, describe, described_fields, read_man
 from glow.support.arrays import Array, aligned_bytes
 from glow.support.errors import BundleError
 from glow.support.files import read_bytes
-from glow.support.folders import replacing_folder
+from glow.support.folders import is_staging, replacing_folder
 from glow.targets.bundle import Bundle
 from glow.targets.deployment import EXAMPLE_FILE
 
@@ -38,7 +38,7 @@ def check_destination(path: Path) -> None:
     except (BundleError, KeyError, TypeError):
         own, pieces = {}, set()
     try:
-        found = sorted(path.iterdir())
+        found = sorted(file for file in path.iterdir() if not is_staging(file))
     except OSError as cause:
         raise BundleError(f"cannot save the bundle in {path}: {cause.strerror}") from None
     for file in found:

@@ -13,22 +13,51 @@ from glow.support.files import temporary_beside
 
 AT_FDCWD, RENAME_EXCHANGE = -100, 2
 """Linux's numbers."""
+_STAGING = "glow"
 
 
 @contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
-    """Yields an empty folder that takes the place of `path` only if the block succeeds."""
+    """Yields an empty folder whose contents take the place of those of `path` only if the block succeeds."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned(target)
-    fresh = temporary_beside(target)
+    stays = _must_stay(target)
+    neighbour = target / _STAGING if stays else target
+    _remove_abandoned(neighbour)
+    fresh = temporary_beside(neighbour)
     try:
         fresh.mkdir()
         with _locked(fresh):
             yield fresh
-            _put_in_place(fresh, target)
+            (_move_contents if stays else _put_in_place)(fresh, target)
     finally:
         shutil.rmtree(fresh, ignore_errors=True)
+
+
+def is_staging(path: Path) -> bool:
+    """Whether `replacing_folder` made it, inside a folder that it could not replace whole."""
+    return path.match(_temporary_pattern(_STAGING))
+
+
+def _temporary_pattern(name: str) -> str:
+    return f".{glob.escape(name)}.{'[0-9a-f]' * 8}.tmp"
+
+
+def _must_stay(folder: Path) -> bool:
+    """A container's volume cannot be renamed, and a shell that is in a folder would be left in the deleted one."""
+    if not folder.is_dir():
+        return False
+    return os.path.ismount(folder) or not os.access(folder.parent, os.W_OK) or folder.samefile(".")
+
+
+def _move_contents(fresh: Path, target: Path) -> None:
+    """The next best thing: once all the files are complete, a rename for each."""
+    new = list(fresh.iterdir())
+    for old in list(target.iterdir()):
+        if not is_staging(old) and (old.is_dir() or not (fresh / old.name).exists()):
+            old.rename(temporary_beside(fresh / old.name))
+    for file in new:
+        file.replace(target / file.name)
 
 
 @contextmanager
@@ -47,7 +76,7 @@ def _locked(folder: Path) -> Iterator[bool]:
 
 def _remove_abandoned(target: Path) -> None:
     """Deletes what killed processes left half written. An empty folder may be one that is about to be locked."""
-    for folder in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.tmp"):
+    for folder in target.parent.glob(_temporary_pattern(target.name)):
         with suppress(OSError):
             if any(folder.iterdir()):
                 with _locked(folder) as is_abandoned:

@@ -1,8 +1,5 @@
 import json
 import os
-import subprocess
-import sys
-import threading
 import time
 
 import numpy as np
@@ -95,21 +92,6 @@ def test_results_do_not_depend_on_the_threads(executable, bundle, threads):
         assert_close(loaded.run({"x": X}), expected, tolerance=0)
 
 
-def test_calls_from_several_threads(executable):
-    results = {}
-
-    def work(rows):
-        results[rows] = [executable.run({"x": X[:rows]})[0] for _ in range(50)]
-
-    workers = [threading.Thread(target=work, args=[rows]) for rows in (7, 31, 50)]
-    for worker in workers:
-        worker.start()
-    for worker in workers:
-        worker.join()
-    for rows in (7, 31, 50):
-        assert_close(results[rows], [X[:rows] @ W] * 50)
-
-
 def test_the_pool_ends_with_its_model(bundle):
     before = set(os.listdir("/proc/self/task"))
     loaded = glow.load(bundle, threads=4)
@@ -120,17 +102,3 @@ def test_the_pool_ends_with_its_model(bundle):
     deadline = time.monotonic() + 10
     while workers & set(os.listdir("/proc/self/task")):
         assert time.monotonic() < deadline
-
-
-def test_a_forked_child_can_run_a_model_that_its_parent_has_run(bundle):
-    script = f"""if True:
-        import os, time, numpy as np, glow
-        model, inputs = glow.load({str(bundle)!r}, threads=3), {{"x": np.ones((50, 64), np.float32)}}
-        (expected,) = model.run(inputs)
-        time.sleep(0.1)
-        if os.fork() == 0:
-            print(all(np.array_equal(model.run(inputs)[0], expected) for _ in range(20)))
-        else:
-            os.wait()
-    """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120) == "True\n"

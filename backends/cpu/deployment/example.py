@@ -11,15 +11,15 @@ _C_TYPES = {"float32": "float", "float64": "double", "bool": "uint8_t", "int4": 
 
 _SHOW = r"""
 /* Prints the first few elements of an output, and where its greatest is. */
-#define SHOW(name, type, data, count)                                        \
-  do {                                                                       \
-    const type *values = (const type *)(data);                               \
-    int64_t i, greatest = 0, total = (count);                                \
-    printf("%s:", name);                                                     \
-    for (i = 0; i < total; i++) {                                            \
-      if (i < 10) printf(" %g", (double)values[i]);                          \
-      if (values[i] > values[greatest]) greatest = i;                        \
-    }                                                                        \
+#define SHOW(name, type, data, count)                                           \
+  do {                                                                          \
+    const type *values = (const type *)(data);                                  \
+    int64_t i, greatest = 0, total = (count);                                   \
+    printf("%s:", name);                                                        \
+    for (i = 0; i < total; i++) {                                               \
+      if (i < 10) printf(" %g", (double)values[i]);                             \
+      if (values[i] > values[greatest]) greatest = i;                           \
+    }                                                                           \
     printf("%s (greatest at %ld)\n", total > 10 ? " ..." : "", (long)greatest); \
   } while (0)
 """
@@ -82,7 +82,8 @@ def _introduction(c: CInterface) -> Iterator[str]:
     yield f"/* An example that calls {c.name} once. Copy it out of this folder to change it."
     yield " *"
     yield f" * With a C compiler for {commented(c.machine.triple)}:"
-    yield f" *   cc main.c {c.name}.o -lm -o ../{c.name}_example"
+    is_fixed = c.machine.has_threads and c.deployment.relocation_model == "static"
+    yield f" *   cc main.c {c.name}.o -lm{' -no-pie' * is_fixed} -o ../{c.name}_example"
     if _has_files(c):
         yield f" *   ../{c.name}_example {' '.join(f'[{tensor.identifier}.bin]' for tensor in c.inputs)}".rstrip()
         yield " * An input's file holds its raw elements. Without one, the input is all zeros."
@@ -140,7 +141,7 @@ def _static_call(c: CInterface) -> Iterator[str]:
     for tensor, place in zip(c.inputs, c.layout.inputs):
         yield _fill(c, tensor, address(tensor), place.bytes)
     yield f"int exitStatus = {c.name}({_weights(c)}, mutableWeight, activationMemory);"
-    yield from _on_failure('exitStatus == GLOW_UNSUPPORTED_CPU ? "it is compiled for another CPU" : "a check failed"')
+    yield from _on_failure('exitStatus == GLOW_UNSUPPORTED_CPU ? "wrong CPU" : "a check failed"')
     for tensor, place in zip(c.outputs, c.layout.outputs):
         yield f'SHOW("{tensor.identifier}", {_c_type(tensor.info.dtype)}, {address(tensor)}, {place.elements});'
 
@@ -173,8 +174,7 @@ def _weights(c: CInterface) -> str:
 
 def _on_failure(reason: str) -> Iterator[str]:
     yield "if (exitStatus != GLOW_SUCCESS) {"
-    yield '  fprintf(stderr, "the model did not run: %s\\n",'
-    yield f"          {reason});"
+    yield f'  fprintf(stderr, "the model did not run: %s\\n", {reason});'
     yield "  return 1;"
     yield "}"
 

@@ -1,0 +1,112 @@
+"""One executable is called from many threads, forked and pickled."""
+
+import copy
+import pickle
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import glow
+from glow.runtime.allocator import Blocks
+from oracle import assert_close, build, model, normal
+
+V, W, X = normal(64, 96), normal(96, 32), normal(40, 64)
+TEXT = "(float[{0}, 64] x) => (float[{0}, 32] y) {{ h = MatMul(x, v)  r = Relu(h)  y = MatMul(r, w) }}"
+ROWS = {"static": 40, "dynamic": "N"}
+
+
+def expected(x):
+    return np.maximum(x @ V, 0) @ W
+
+
+@pytest.fixture(scope="module")
+def executables():
+    return {kind: build(model(TEXT.format(rows), v=V, w=W)) for kind, rows in ROWS.items()}
+
+
+@pytest.mark.parametrize("kind", ROWS)
+def test_eight_threads_make_a_thousand_calls_each(executables, kind):
+    def work(seed):
+        x = normal(40 if kind == "static" else 5 * seed + 1, 64, seed=seed)
+        (first,) = executables[kind].run({"x": x})
+        assert_close([first], [expected(x)])
+        return sum(np.array_equal(executables[kind].run({"x": x})[0], first) for _ in range(1000))
+
+    with ThreadPoolExecutor(8) as workers:
+        assert list(workers.map(work, range(8))) == [1000] * 8
+
+
+def test_calls_overlap(executables, monkeypatch):
+    """Each call waits, inside the model's code, for the other to get there too."""
+    meeting, allocate, met = threading.Barrier(2), Blocks.allocate, set()
+
+    def allocate_in_company(*arguments):
+        if threading.get_ident() not in met:
+            meeting.wait(timeout=200)
+            met.add(threading.get_ident())
+        return allocate(*arguments)
+
+    monkeypatch.setattr(Blocks, "allocate", allocate_in_company)
+    executable = copy.copy(executables["dynamic"])
+    with ThreadPoolExecutor(2) as workers:
+        results = list(workers.map(lambda x: executable.run({"x": x})[0], [X, -X]))
+    assert len(met) == 2
+    assert_close(results, [expected(X), expected(-X)])
+
+
+def test_a_run_releases_the_gil(tmp_path):
+    """The code signals one semaphore and waits for another, which a thread of Python's signals in answer."""
+    (tmp_path / "wait.mlir").write_text("""
+      func.func @wait(%address: i64) -> i32 {
+        %flag = llvm.inttoptr %address : i64 to !llvm.ptr
+        %status = func.call @sem_post(%flag) : (!llvm.ptr) -> i32
+        %c32 = arith.constant 32 : i64
+        %next = arith.addi %address, %c32 : i64
+        %other = llvm.inttoptr %next : i64 to !llvm.ptr
+        %woken = func.call @sem_wait(%other) : (!llvm.ptr) -> i32
+        return %woken : i32
+      }
+      func.func private @sem_post(!llvm.ptr) -> i32
+      func.func private @sem_wait(!llvm.ptr) -> i32""")
+    build(tmp_path / "wait.mlir").save(tmp_path / "bundle")
+    script = f"""if True:
+        import ctypes, threading, glow
+        libc, semaphores = ctypes.CDLL(None), (ctypes.c_int64 * 8)()
+        started, resume = ctypes.byref(semaphores), ctypes.byref(semaphores, 32)
+        libc.sem_init(started, 0, 0), libc.sem_init(resume, 0, 0)
+        threading.Thread(target=lambda: (libc.sem_wait(started), libc.sem_post(resume))).start()
+        print(*glow.load({str(tmp_path / "bundle")!r}).run({{"arg0": ctypes.addressof(semaphores)}}))
+    """
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=300) == "0\n"
+
+
+def test_a_child_forked_amid_calls_gets_right_results_and_threads_of_its_own(executables, tmp_path):
+    executables["dynamic"].save(tmp_path)
+    script = f"""if True:
+        import os, threading, numpy as np, glow
+        model, inputs = glow.load({str(tmp_path)!r}, threads=3), {{"x": np.ones((50, 64), np.float32)}}
+        (expected,), done = model.run(inputs), threading.Event()
+        busy = threading.Thread(target=lambda: any(not model.run(inputs) for _ in iter(done.is_set, True)))
+        busy.start()
+        for _ in range(5):
+            if os.fork() == 0:
+                is_right = all(np.array_equal(model.run(inputs)[0], expected) for _ in range(20))
+                os._exit(10 * is_right + len(os.listdir("/proc/self/task")))
+            print(os.waitstatus_to_exitcode(os.wait()[1]))
+        done.set()
+    """
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=300).split() == ["13"] * 5
+
+
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_a_pickle_holds_the_whole_model(executables, tmp_path, protocol):
+    executables["static"].save(tmp_path / "bundle")
+    data = pickle.dumps(glow.load(tmp_path / "bundle"), protocol)
+    (tmp_path / "bundle" / "weights.bin").unlink()
+    restored = pickle.loads(data)
+    assert restored._bundle.weights.ctypes.data % 64 == 0
+    assert_close(restored.run({"x": X}), [expected(X)])
