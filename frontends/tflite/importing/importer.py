@@ -53,9 +53,10 @@ def import_model(
     state, emit = State(body), Emitter(body)
     with inferring() as inference, building(Graph(emit, inference)):
         arguments = [Value.of(argument, tensor.quantization) for argument, tensor in zip(body.args, subgraph.inputs)]
-        values = zip(subgraph.outputs, import_subgraph(subgraph, arguments, model, state))
-        # Reading a type refuses the outputs that are not arrays.
-        results = [(x.codes if tensor.dtype != x.dtype else x).ssa for tensor, x in values]
+        values = import_subgraph(subgraph, arguments, model, state)
+        if not all(isinstance(x, Value) for x in values):
+            raise UnsupportedError("an output of the model is no array of real numbers, which is not supported")
+        results = [x.codes.ssa for x in values]
         results += [_stored(state.values[key], variable.initial.shape).ssa for key, variable in state.variables.items()]
     emit.op("func.return", results)
 

@@ -44,6 +44,11 @@ def stored_as(x: Value, tensor: Tensor) -> Value:
     return x.quantized(q) if x.is_float else x.astype(tensor.dtype).with_quantization(q)
 
 
+def settled(x: Any, tensor: Tensor | None) -> Any:
+    """With the type that the tensor has. A float tensor may otherwise be integers that wait to be dequantized."""
+    return Value.of(x.ssa) if isinstance(x, Value) and x.quantization and tensor and not tensor.quantization else x
+
+
 def node_name(operator: Operator) -> str:
     """Operators have no names, so the first output stands in."""
     return operator.outputs[0].name if operator.outputs else operator.name
@@ -102,12 +107,12 @@ def import_subgraph(subgraph: Subgraph, arguments: Sequence[Any], model: Model, 
         where = f"node '{node_name(operator)}': "
         try:
             inputs = [tensor and value(tensor) for tensor in operator.inputs]
-            values.update(zip(operator.outputs, _results(Node(operator, model, state), inputs)))
+            values.update(zip(operator.outputs, results_of(Node(operator, model, state), inputs)))
         except GlowError as error:
             inner = str(error).removeprefix(where)
             raise type(error)(inner if inner.startswith("node '") else f"{where}{operator.name} {inner}") from None
     try:
-        return list(map(value, subgraph.outputs))
+        return [settled(value(tensor), tensor) for tensor in subgraph.outputs]
     except ModelError as error:
         raise ModelError(f"an output of subgraph '{subgraph.name}' {error}") from None
 
@@ -117,7 +122,7 @@ def constant(tensor: Tensor) -> Value:
     return Value.of(tensor.data, tensor.quantization, tensor.name)
 
 
-def _results(node: Node, inputs: list[Any]) -> list[Any]:
+def results_of(node: Node, inputs: list[Any]) -> list[Any]:
     operator, definition = node.operator, definitions()[node.operator.name]
     options = operator.options if operator.custom_options is None else read_map(operator.custom_options)
     if definition.takes_codes:

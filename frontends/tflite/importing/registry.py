@@ -35,8 +35,9 @@ class Definition:
             raise ModelError(f"has {len(inputs)} inputs, and takes at most {len(named)}")
         given = [*inputs, *[None] * (len(named) - len(inputs))]
         for parameter, value in zip(named + rest * len(given), given):
-            if value is None and "None" not in str(parameter.annotation):
-                raise ModelError(f"lacks its input '{parameter.name}'")
+            if not isinstance(value, parameter.annotation):
+                problem = "lacks" if value is None else "has the wrong kind of tensor as"
+                raise ModelError(f"{problem} its input '{parameter.name}'")
         results = self.function(*given, **{name: options[name] for name in self.keywords if name in options})
         return list(results) if isinstance(results, list | tuple) else [results]
 

@@ -1,6 +1,6 @@
 """What a model keeps from one run to the next. Each variable becomes an input and an output of the entry function."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -27,6 +27,8 @@ class Handle:
 class Variable:
     name: str
     initial: Array
+    argument: Value
+    """What it holds as a run starts."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,13 @@ class State:
         if initial.nbytes + sum(variable.initial.nbytes for variable in self.variables.values()) > MAX_STATE_BYTES:
             raise UnsupportedError(f"has variables of over {MAX_STATE_BYTES:,} bytes, which is the limit")
         argument = self.entry.insert_arg(tensor_type(initial.shape, onnx_type(initial.dtype)), len(self.entry.args))
-        self.variables[key], self.values[key] = Variable(name, initial), Value.of(argument, quantization)
+        self.values[key] = Value.of(argument, quantization)
+        self.variables[key] = Variable(name, initial, self.values[key])
         return self.values[key]
+
+    def restore(self, earlier: Mapping[Hashable, Value]) -> None:
+        """Goes back to what the variables held before a subgraph, which may have declared some more."""
+        self.values.update({key: earlier.get(key, variable.argument) for key, variable in self.variables.items()})
 
     def read(self, key: Hashable, tensor: Tensor) -> Value:
         """A variable that is new is like `tensor`, and starts at zero."""

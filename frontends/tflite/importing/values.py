@@ -12,41 +12,25 @@ from xdsl.dialects.builtin import UnrankedTensorType
 from xdsl.ir import Block, SSAValue
 
 from glow.dialects.types import F32, dtype_of, element_type, onnx_type, sizes, tensor_type
+from glow.frontends.tflite.deferred import Deferred, aligned
 from glow.frontends.tflite.importing.graph import graph
 from glow.frontends.tflite.model import Quantization, Shape
 from glow.support.arrays import Array, DType
-from glow.support.dtypes import DTYPES, kind_of
-from glow.support.errors import ModelError, UnsupportedError
+from glow.support.dtypes import DTYPES
 
 FLOAT32 = np.dtype("float32")
 
 
 @dataclass(frozen=True, eq=False)
-class Value:
-    """A tensor whose transposition and dequantization wait until an op reads it.
-
-    Transpositions therefore cancel, fold into constants, and otherwise come before the DequantizeLinear.
-    """
-
-    stored: SSAValue | Array
-    order: tuple[int, ...]
-    """Axis `i` is axis `order[i]` of what is stored."""
-    quantization: Quantization | None = None
-    name: str = "constant"
-
+class Value(Deferred[SSAValue]):
     @staticmethod
     def of(stored: SSAValue | Array, quantization: Quantization | None = None, name: str = "constant") -> Value:
         rank = stored.ndim if isinstance(stored, np.ndarray) else len(sizes(stored.type))
         return Value(stored, tuple(range(rank)), quantization, name)
 
     @property
-    def rank(self) -> int:
-        return len(self.order)
-
-    @property
-    def shape(self) -> Shape:
-        stored = self.stored.shape if isinstance(self.stored, np.ndarray) else sizes(self.stored.type)
-        return tuple(stored[axis] for axis in self.order)
+    def stored_shape(self) -> Shape:
+        return self.stored.shape if isinstance(self.stored, np.ndarray) else sizes(self.stored.type)
 
     @property
     def dtype(self) -> DType:
@@ -56,51 +40,10 @@ class Value:
         return self.stored.dtype if isinstance(self.stored, np.ndarray) else dtype_of(element_type(self.stored.type))
 
     @property
-    def is_float(self) -> bool:
-        return kind_of(self.dtype) == "f"
-
-    @property
-    def codes(self) -> Value:
-        """The integers that a quantized tensor is stored as."""
-        return replace(self, quantization=None)
-
-    def with_quantization(self, quantization: Quantization | None) -> Value:
-        return replace(self, quantization=quantization)
-
-    @property
     def array(self) -> Array | None:
         """The elements, if they are known and not quantized."""
         known = self.stored if isinstance(self.stored, np.ndarray) else graph().inference.integers(self.stored)
         return None if known is None or self.quantization else known.transpose(self.order)
-
-    def ints(self, what: str) -> list[int]:
-        if (array := self.array) is None:
-            raise UnsupportedError(f"is only supported with constant {what}")
-        if kind_of(array.dtype) not in "iu" or array.size > MAX_LISTED:
-            raise ModelError(f"needs its {what} to be a few integers")
-        return [int(item) for item in array.reshape(-1)]
-
-    def axis(self, axis: int, extra: int = 0) -> int:
-        """Counted from the front, in a tensor with `extra` more axes."""
-        if not -self.rank - extra <= axis < self.rank + extra:
-            raise ModelError(f"has the axis {axis} for a tensor of rank {self.rank}")
-        return axis % (self.rank + extra)
-
-    def with_rank(self, *ranks: int) -> Value:
-        if self.rank not in ranks:
-            raise ModelError(f"has an operand of rank {self.rank}, and needs {' or '.join(map(str, ranks))}")
-        return self
-
-    def transpose(self, *order: int) -> Value:
-        if sorted(order) != list(range(self.rank)):
-            raise ModelError(f"cannot put the axes of a tensor of rank {self.rank} in the order {list(order)}")
-        q = self.quantization
-        moved = q.along(order.index(q.axis or 0)) if q and order else q
-        return replace(self, order=tuple(self.order[axis] for axis in order), quantization=moved)
-
-    def as_stored(self, like: Value | None = None) -> Value:
-        """With its axes in the order in which it, or `like`, is stored. Transposing by that one's `order` undoes it."""
-        return self.transpose(*map((like or self).order.index, range(self.rank)))
 
     def reshape(self, shape: Sequence[int] | Value) -> Value:
         if self.quantization and self.quantization.axis is not None:
@@ -110,9 +53,7 @@ class Value:
         wanted = shape.array if isinstance(shape, Value) else np.array(shape, np.int64)
         if wanted is not None and isinstance(self.stored, np.ndarray):
             return Value.of(self.stored.transpose(self.order).reshape(wanted.tolist()), name=self.name)
-        # Axes of one element can move without moving any data.
-        wide = [axis for axis, size in zip(self.order, self.shape) if size != 1]
-        source = self.as_stored() if wide == sorted(wide) else self
+        source = self.as_stored() if self.is_in_place else self
         return op("Reshape", source, as_value(shape if wanted is None else wanted).astype("int64"), allowzero=1)
 
     def unsqueeze(self, *axes: int) -> Value:
@@ -187,8 +128,6 @@ class Value:
 
 
 Operand = Value | float
-MAX_LISTED = 2**16
-"""Axes, sizes and the like are read into lists."""
 
 
 def _convert(operator: str, x: SSAValue, q: Quantization, dtype: DType) -> SSAValue:
@@ -220,13 +159,8 @@ def elementwise(operator: str, *operands: Operand, **attributes: object) -> Valu
     """It works in the layout in which its operands are stored. A number takes the type of the last tensor."""
     tensors = [x for x in operands if isinstance(x, Value)]
     values = [x if isinstance(x, Value) else Value.of(np.array(x, tensors[-1].dtype)) for x in operands]
-    rank = max(x.rank for x in values)
-    moved = (x for x in values if x.rank == rank and list(x.order) != sorted(x.order))
-    leader = next((x for x in moved if not isinstance(x.stored, np.ndarray)), None)
-    if leader is None:
-        return op(operator, *values, **attributes)
-    aligned = [x.unsqueeze(*range(rank - x.rank)).as_stored(leader) if x.rank else x for x in values]
-    return op(operator, *aligned, **attributes).transpose(*leader.order)
+    stored, order = aligned(values)
+    return op(operator, *stored, **attributes).transpose(*order)
 
 
 def sizes_of(x: Value, start: int = 0, end: int | None = None) -> Value:
