@@ -77,10 +77,9 @@ class _Buffer:
         """Infinite unless it is a plain allocation whose sizes have bounds."""
         if producer(self.value, "memref.alloc") is None or not is_row_major(self.value.type):
             return math.inf
-        limits = [bounds(size) for size in shape_of(self.value)]
-        if any(low < 0 or high == math.inf for low, high in limits):
-            return math.inf
-        return math.prod(high for _, high in limits) * element_bytes(self.value.type)
+        # The bounds of a padded tile's size are loose enough to reach below zero.
+        limits = [max(map(abs, bounds(size))) for size in shape_of(self.value)]
+        return math.inf if math.inf in limits else math.prod(limits) * element_bytes(self.value.type)
 
     @property
     def is_in_task(self) -> bool:
