@@ -39,6 +39,7 @@ def build_bundle(
     model: Source,
     shapes: Shapes | None = None,
     *,
+    signature: str | None = None,
     target: Target | Sequence[Target] = CPU,
     cpu: str | None = None,
     opt_level: int = 2,
@@ -62,7 +63,7 @@ def build_bundle(
     builder = _Builder(manager, all_passes(loaded), int(opt_level), cpu, edits or PipelineEdits(), progress)
     first = builder.steps_of(targets[0])
     with collection_paused():
-        module = read_source(context, model, shapes)
+        module = read_source(context, model, shapes, signature)
         info = read_model_info(module)
         if deployment:
             write_deployment(module, deployment)
@@ -117,8 +118,11 @@ class _Builder:
 
     def compile_in_pieces(self, module: ModuleOp, targets: Sequence[Backend], partition: Partition) -> Bundle:
         every = [step for backend in (*targets, CpuBackend()) for step in self.steps_of(backend)]
-        texts = ("declare-interface,fold-constants", *(backend.preparation(self.opt_level) for backend in targets))
-        texts += (f"glow-optimize-onnx{{opt-level={self.opt_level}}}",)
+        texts = ["declare-interface,fold-constants"]
+        for backend in targets:
+            with blamed_on(backend, f"the backend '{backend.name}' failed to give its preparation"):
+                texts.append(backend.preparation(self.opt_level))
+        texts.append(f"glow-optimize-onnx{{opt-level={self.opt_level}}}")
         steps = [*(step for text in texts for step in parse_pipeline(text, self.registry)), partition]
         self._run([partition] if pieces_of(module) else steps, module, [*steps, *every])
         bundles = {}

@@ -28,13 +28,14 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 REASONS_SHOWN = 3
-_CACHED_OPTIONS = ("target", "cpu", "opt_level", "fallback", "deployment")
+_CACHED_OPTIONS = ("signature", "target", "cpu", "opt_level", "fallback", "deployment")
 
 
 def compile(
     model: Source,
     shapes: Shapes | None = None,
     *,
+    signature: str | None = None,
     target: Target | Sequence[Target] = CPU,
     cpu: str | None = None,
     threads: int | None = None,
@@ -51,8 +52,9 @@ def compile(
     """Compiles a model to native code.
 
     Args:
-        model: The path of an .onnx, .onnxtxt or .mlir file, the bytes of an ONNX model, or an `onnx.ModelProto`.
+        model: The path of an .onnx, .onnxtxt, .tflite or .mlir file, the bytes of a model, or an `onnx.ModelProto`.
         shapes: Fixes the shapes of these inputs. Dimensions that stay symbolic work for every size.
+        signature: Which entry point of a TFLite model to compile. By default serving_default, or else the first.
         target: A backend, its name (with any options, as in "npu{clock=2}"), or a list of these in order of preference.
         cpu: The CPU to compile for, such as "haswell". By default, this machine's.
         threads: How many threads a run uses. By default, one for each core that this process may use.
@@ -82,7 +84,9 @@ def compile(
         from glow.passes.editing import PipelineEdits
 
         edits = PipelineEdits(before, after, skipped)
-    return Executable(compile_bundle(model, shapes, plugins=files, edits=edits, **options), threads)
+    return Executable(
+        compile_bundle(model, shapes, plugins=files, edits=edits, signature=signature, **options), threads
+    )
 
 
 def _insertions(option: str, given: Insertions | None) -> list[tuple[str, str | ModulePass]]:

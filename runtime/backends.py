@@ -7,6 +7,7 @@ import inspect
 import re
 import typing
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -88,9 +89,10 @@ def backend_named(target: Target) -> Backend:
     if isinstance(target, Backend):
         register_backend(type(target))
         # IR and bundles hold only the text.
-        if not _SPEC.fullmatch(target.spec) or backend_named(target.spec) != target:
-            raise PluginError(f"the options of '{target.spec}' must be numbers, booleans, words or tuples of those")
-        return target
+        with suppress(PipelineError):
+            if backend_named(target.spec) == target:
+                return target
+        raise PluginError(f"the options of '{target.spec}' must be numbers, booleans, words or tuples of those")
     if not isinstance(target, str) or not (spec := _SPEC.fullmatch(target)):
         example = "a backend's name, or name{option=value}"
         raise PipelineError(f"unknown target {target!r}: give {example} (installed: {', '.join(backend_names())})")

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from glow.runtime.backends import backend_named
+from glow.runtime.backends import BUILT_IN, backend_named, backend_names
 from glow.runtime.partition_plan import PARTITIONED, Launch, Transfer, plan_of
 from glow.runtime.plugins import blamed_on
-from glow.support.errors import InputError, RunError
+from glow.support.errors import BundleError, InputError, RunError
 from glow.support.interface import TensorInfo, format_shape
 from glow.targets.backend import CPU, Backend, Bundle, Program
 
@@ -53,7 +53,7 @@ class PartitionedProgram(Program):
         ends = (
             end for step in self._plan.steps if isinstance(step, Transfer) for end in (step.source, step.destination)
         )
-        self._backends = {spec: backend_named(spec) for spec in {*(launch.backend for launch in launches), *ends}}
+        self._backends = {spec: _installed(spec) for spec in {*(launch.backend for launch in launches), *ends}}
         self._programs: dict[int, tuple[Backend, Program]] = {}
         for launch in launches:
             backend = self._backends[launch.backend]
@@ -115,6 +115,15 @@ class PartitionedProgram(Program):
         counted = {backend: dict(counts) for backend, counts in totals.items() if counts}
         text = "\n".join(backend.summary(counts) for backend, counts in counted.items())
         return Statistics({backend.name: counts for backend, counts in counted.items()}, text)
+
+
+def _installed(spec: str) -> Backend:
+    name = spec.partition("{")[0]
+    if name.lower() not in BUILT_IN and name.lower() not in (known := backend_names()):
+        raise BundleError(
+            f"the model needs the backend '{name}', which is not installed (installed: {', '.join(known)})"
+        )
+    return backend_named(spec)
 
 
 def _on_host(backend: Backend, info: TensorInfo, value: Any) -> Any:

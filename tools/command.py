@@ -46,6 +46,8 @@ def _shape(text: str) -> tuple[str, tuple[int, ...]]:
 def add_shape_option(parser: argparse._ActionsContainer) -> None:
     help = "fix an input's shape, as in input_ids=1x128; may be repeated"
     parser.add_argument("--shape", type=_shape, action="append", default=[], metavar="NAME=SHAPE", help=help)
+    help = "which entry point of a TFLite model to read (default: serving_default, or else the first)"
+    parser.add_argument("--signature", metavar="KEY", help=help)
 
 
 def add_compiler_options(parser: argparse.ArgumentParser) -> None:
@@ -88,7 +90,7 @@ def compiler_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `compile_bundle`."""
     options = {"target": arguments.target, "cpu": arguments.cpu, "opt_level": arguments.opt_level}
     options |= {"pins": dict(arguments.pin), "fallback": not arguments.no_fallback}
-    options["on_placement"] = partial(show_placement, arguments)
+    options |= {"signature": arguments.signature, "on_placement": partial(show_placement, arguments)}
     return options | {"plugins": arguments.plugins, "edits": pipeline_edits(arguments)}
 
 

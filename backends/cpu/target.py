@@ -34,9 +34,9 @@ class CpuBackend(Backend):
         return f' cpu="{machine.cpu}"' * bool(self.cpu) + f' triple="{machine.triple}"' * bool(self.triple)
 
     def emit(self, module: ModuleOp) -> Bundle:
-        from glow.backends.cpu import backend
+        from glow.backends.cpu.backend import emit_bundle
 
-        return backend.CpuBackend().emit(module)
+        return emit_bundle(module)
 
     def load(self, bundle: Bundle, threads: int) -> Program:
         return CpuProgram(bundle, threads)

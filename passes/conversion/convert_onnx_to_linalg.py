@@ -5,13 +5,15 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from glow.lowering.onnx_to_linalg.conversion import convert_module
+from glow.lowering.onnx_to_linalg.keeping import kept_whole
 
 
 @dataclass(frozen=True)
 class ConvertOnnxToLinalg(ModulePass):
     """Replaces each onnx op by what its definition emits. Ops of other dialects stay.
 
-    If any operator has no definition, it names them all and changes nothing.
+    If any operator has no definition, it names them all and changes nothing. The operators in `keep` stay whole, with
+    their types, for a backend that has its own way to run them. That does not reach into subgraphs.
 
         %0 = "onnx.Exp"(%x)
     becomes
@@ -20,5 +22,8 @@ class ConvertOnnxToLinalg(ModulePass):
 
     name = "convert-onnx-to-linalg"
 
+    keep: tuple[str, ...] = ()
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        convert_module(op)
+        with kept_whole(op, self.keep):
+            convert_module(op)
