@@ -8,7 +8,7 @@ import pytest
 
 import glow
 import glow.cache
-from glow.backends.cpu.backend import CpuBackend
+from glow.backends.cpu.target import CpuBackend
 from oracle import assert_close, model, normal
 
 X = normal(2, 40)
