@@ -25,9 +25,8 @@ def input_arrays(
         raise InputError(f"the inputs must be a dictionary of arrays by name, not a {type(inputs).__name__}")
     absent = [info for info in interface.inputs if info.name not in inputs]
     if absent or len(inputs) != len(interface.inputs):
-        for name in inputs:
-            interface.input(name)
-        if missing := [info.name for info in absent if not info.is_optional]:
+        inputs = _by_own_names(interface, inputs)
+        if missing := [info.name for info in absent if info.name not in inputs and not info.is_optional]:
             raise InputError(f"missing input{'s' if len(missing) > 1 else ''} {', '.join(map(repr, missing))}")
     symbols: dict[str, int] = {}
     parts: list[Array] = []
@@ -36,6 +35,15 @@ def input_arrays(
         is_taken = takes is not None and info.is_plain and not isinstance(value, np.ndarray) and takes(value)
         parts += [value] if is_taken else _parts(info, value, symbols)
     return parts
+
+
+def _by_own_names(interface: Interface, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    renamed: dict[str, Any] = {}
+    for given, value in inputs.items():
+        if (name := interface.input(given).name) in renamed:
+            raise InputError(f"input '{name}' is given twice, under two of its names")
+        renamed[name] = value
+    return renamed
 
 
 def _is_ready(info: TensorInfo, value: Any) -> bool:

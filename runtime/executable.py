@@ -81,6 +81,12 @@ class Executable:
                 results = program.run(arrays)
         return results if len(results) == len(interface.outputs) else output_values(interface.outputs, results)
 
+    def reset_state(self) -> None:
+        """A model that keeps state from run to run, as a TFLite LSTM may, starts afresh."""
+        if any(bundle.state_bytes for bundle in (self._bundle, *self._bundle.pieces)):
+            with self._lock:
+                self._program = None
+
     def save(self, path: PathLike) -> None:
         """Writes the bundle to a folder, in place of any bundle that is there."""
         save_bundle(self._bundle, Path(path))

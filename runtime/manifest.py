@@ -8,7 +8,7 @@ from typing import Any
 from glow.support.dtypes import dtype_named
 from glow.support.errors import BundleError
 from glow.support.files import read_bytes
-from glow.support.interface import TRAITS, Interface, TensorInfo
+from glow.support.interface import Interface, TensorInfo
 from glow.support.model_info import ModelInfo
 from glow.support.version import VERSION
 from glow.targets.bundle import Bundle
@@ -110,6 +110,4 @@ def _encode(info: TensorInfo) -> dict[str, object]:
 
 
 def _decode(entry: Any) -> TensorInfo:
-    return TensorInfo(
-        entry["name"], dtype_named(entry["dtype"]), tuple(entry["shape"]), *(name in entry for name in TRAITS)
-    )
+    return TensorInfo(entry["name"], dtype_named(entry["dtype"]), tuple(entry["shape"])).with_traits(entry)

@@ -1,7 +1,7 @@
 """What a model takes and gives, as its user sees it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -40,15 +40,21 @@ class TensorInfo:
     """Its value may be None."""
     is_unranked: bool = False
     """The items of the sequence may have any rank."""
+    aliases: tuple[str, ...] = field(default=(), compare=False)
+    """Other names that it answers to, as a TFLite input does to its tensor's beside its signature's."""
 
     @property
     def is_plain(self) -> bool:
         return not (self.is_sequence or self.is_optional)
 
     @property
-    def traits(self) -> dict[str, bool]:
-        """The flags that are set, for a file to store."""
-        return {name: True for name in TRAITS if getattr(self, name)}
+    def traits(self) -> dict[str, Any]:
+        """The fields after the shape that are set, for a file to store."""
+        return {name: value for name in (*TRAITS, "aliases") if (value := getattr(self, name))}
+
+    def with_traits(self, stored: Mapping[str, Any]) -> "TensorInfo":
+        flags: dict[str, Any] = {name: name in stored for name in TRAITS}
+        return replace(self, **flags, aliases=tuple(map(str, stored.get("aliases", ()))))
 
     @property
     def parts(self) -> tuple["TensorInfo", ...]:
@@ -92,6 +98,9 @@ class Interface:
         for info in self.inputs:
             if info.name == name:
                 return info
+        for info in self.inputs:
+            if name in info.aliases:
+                return info
         names = [info.name for info in self.inputs]
         listed = ", ".join(f"'{known}'" for known in names) or "none"
         raise InputError(f"the model has no input '{name}' (its inputs: {listed}){suggestion(str(name), names)}")
@@ -104,8 +113,9 @@ class Interface:
             is_list = isinstance(shape, Sequence | np.ndarray)
             if not is_list or not all(isinstance(size, int | np.integer) and size >= 0 for size in shape):
                 raise InputError(f"the shape of '{name}' must be a list of non-negative integers, not {shape!r}")
-            pins[name] = tuple(int(size) for size in shape)
-            self.input(name).check_shape(pins[name], symbols)
+            info = self.input(name)
+            pins[info.name] = tuple(int(size) for size in shape)
+            info.check_shape(pins[info.name], symbols)
 
         def resolved(info: TensorInfo) -> tuple[Extent, ...]:
             return tuple(symbols.get(extent, extent) if isinstance(extent, str) else extent for extent in info.shape)

@@ -23,6 +23,18 @@ static inline uint8_t *fill(uint8_t *data, const char *path, size_t bytes) {
 }
 static inline uint8_t *read_file(const char *path, size_t bytes) { return fill(garbage(bytes), path, bytes); }
 """
+COUNTER = """
+memref.global "private" @count : memref<f32> = dense<5.0>
+func.func @step() -> f32 {
+  %m = memref.get_global @count : memref<f32>
+  %old = memref.load %m[] : memref<f32>
+  %one = arith.constant 1.0 : f32
+  %new = arith.addf %old, %one : f32
+  memref.store %new, %m[] : memref<f32>
+  return %new : f32
+}
+"""
+"""A model with state."""
 
 
 def run_compiler(*words):

@@ -37,29 +37,41 @@ def _symbol(text: str) -> tuple[str, int]:
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("other ways to fix shapes (each may be repeated)")
+    group = parser.add_argument_group("other ways to fix shapes")
     for option, type, metavar, help in (
-        ("--model-input", _model_input, "NAME,TYPE,SHAPE", "as in data,float,[1,3,224,224]"),
-        ("--onnx-define-symbol", _symbol, "SYMBOL,SIZE", "give a symbolic dimension a size, as in batch,1"),
+        ("--model-input", _model_input, "NAME,TYPE,SHAPE", "as in data,float,[1,3,224,224]; may be repeated"),
+        ("--onnx-define-symbol", _symbol, "SYMBOL,SIZE", "give a symbolic dimension a size, as in batch,1; likewise"),
     ):
         group.add_argument(option, type=type, action="append", default=[], metavar=metavar, help=help)
+    help = "leave a .tflite model's batch size open; by default it is 1, as in LiteRT"
+    group.add_argument("--dynamic-batch", action="store_true", help=help)
 
 
 def pinned_shapes(arguments: argparse.Namespace) -> Shapes:
-    """What all three options say of the model `arguments.input`."""
+    """What all these options say of the model `arguments.input`."""
     shapes: Shapes = dict(arguments.shape) | {given.name: given.shape for given in arguments.model_input}
-    if not arguments.model_input and not arguments.onnx_define_symbol:
+    sizes = dict(arguments.onnx_define_symbol)
+    has_usual_batch = arguments.input.suffix.lower() == ".tflite" and not (shapes or sizes or arguments.dynamic_batch)
+    if not (arguments.model_input or sizes or has_usual_batch):
         return shapes
     from glow.dialects.module import interface_of
     from glow.passes.plugins import load_plugins
     from glow.sources import read_source
 
-    interface = interface_of(read_source(load_plugins(arguments.plugins).new_context(), arguments.input, shapes))
+    context = load_plugins(arguments.plugins).new_context()
+    interface = interface_of(read_source(context, arguments.input, shapes, vars(arguments).get("signature")))
     for given in arguments.model_input:
         dtype = interface.input(given.name).dtype
         if given.type not in (dtype.name, onnx_name(dtype)):
             raise InputError(f"input '{given.name}' has the type {onnx_name(dtype)}, not {given.type}")
-    return shapes | _defined(interface, dict(arguments.onnx_define_symbol))
+    return shapes | (_batches_of_one(interface) if has_usual_batch else _defined(interface, sizes))
+
+
+def _batches_of_one(interface: Interface) -> Shapes:
+    """Unless another size is open too, in which case the model is dynamic anyway."""
+    shapes = {info.name: (1, *info.shape[1:]) for info in interface.inputs if not info.is_static}
+    fixed = {name: tuple(size for size in shape if isinstance(size, int)) for name, shape in shapes.items()}
+    return fixed if fixed == shapes else {}
 
 
 def _defined(interface: Interface, sizes: dict[str, int]) -> Shapes:

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import onnx
 import pytest
-from c_programs import build_program, deploy, output_of, run_compiler
+from c_programs import COUNTER, build_program, deploy, output_of, run_compiler
 
 import glow
 from glow.targets.c_names import tensor_identifiers
@@ -198,22 +198,14 @@ def test_a_static_model_may_have_dynamic_shapes_inside(tmp_path):
 
 
 def test_state_lasts_from_call_to_call(tmp_path):
-    (tmp_path / "counter.mlir").write_text("""
-      memref.global "private" @count : memref<f32> = dense<5.0>
-      func.func @step() -> f32 {
-        %m = memref.get_global @count : memref<f32>
-        %old = memref.load %m[] : memref<f32>
-        %new = arith.addf %old, %old : f32
-        memref.store %new, %m[] : memref<f32>
-        return %new : f32
-      }""")
+    (tmp_path / "counter.mlir").write_text(COUNTER)
     assert run_compiler("--input", tmp_path / "counter.mlir", "--output", tmp_path / "c") == 0
     program = """
     int main(void) {
       uint8_t *weights = read_file("c/counter.weights.bin", COUNTER_CONSTANT_MEM_SIZE), *memory = garbage(64);
       for (int i = 0; i < 3; i++) counter(weights, memory, garbage(64)), printf("%g ", *(float *)memory);
     }"""
-    assert output_of(program, tmp_path / "c") == b"10 20 40 "
+    assert output_of(program, tmp_path / "c") == b"6 7 8 "
 
 
 def test_a_cpu_that_lacks_a_feature_is_refused_before_the_code_runs(tmp_path):

@@ -15,7 +15,7 @@ from c_programs import deploy, manifest_of, run_compiler
 import glow
 from glow.support.version import VERSION
 from glow.targets.machine import host
-from oracle import assert_close, command, model, normal
+from oracle import assert_close, command, model, normal, shared
 
 W, X = normal(40, 30), normal(2, 40)
 LAYER = model("(float[N, 40] x) => (float[N, 30] y) { y = MatMul(x, w) }", w=W)
@@ -179,3 +179,10 @@ def test_the_current_folder_is_filled_and_not_replaced(bundle, monkeypatch):
     assert run_compiler("--input", "../layer.onnx", "--output", ".", "--network-name", "other") == 0
     assert set(os.listdir()) == {name.replace("layer", "other") for name in FILES}
     assert_close(glow.load(".").run({"x": X}), [X @ W])
+
+
+@pytest.mark.parametrize(("options", "batch"), [((), 1), (("--dynamic-batch",), "batch")])
+def test_a_tflite_model_has_a_batch_of_one_unless_asked(tmp_path, options, batch):
+    (path,) = shared("tflite").rglob("hello_world_float.tflite")
+    assert run_compiler("-model", path, "-emit-bundle", tmp_path, *options) == 0
+    assert glow.load(tmp_path).inputs[0].shape == (batch, 1)

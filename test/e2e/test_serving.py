@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from c_programs import COUNTER
 
 import glow
 from glow.runtime.allocator import Blocks
@@ -110,3 +111,13 @@ def test_a_pickle_holds_the_whole_model(executables, tmp_path, protocol):
     restored = pickle.loads(data)
     assert restored._bundle.weights.ctypes.data % 64 == 0
     assert_close(restored.run({"x": X}), [expected(X)])
+
+
+def test_a_model_with_state_has_one_for_all_threads_until_it_is_reset(tmp_path):
+    (tmp_path / "counter.mlir").write_text(COUNTER)
+    counter = build(tmp_path / "counter.mlir")
+    with ThreadPoolExecutor(4) as workers:
+        counts = [int(count) for (count,) in workers.map(counter.run, [{}] * 400)]
+    assert sorted(counts) == list(range(6, 406))
+    counter.reset_state()
+    assert counter.run({}) == [6]

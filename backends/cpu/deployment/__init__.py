@@ -9,6 +9,7 @@ from glow.backends.cpu.deployment.c_interface import CInterface
 from glow.backends.cpu.deployment.entries import entry_modules
 from glow.backends.cpu.deployment.example import example_text
 from glow.backends.cpu.deployment.header import header_text
+from glow.backends.cpu.javascript import javascript_files
 from glow.backends.cpu.llvm_ir import to_llvm_ir
 from glow.backends.cpu.support_code import POOL_SYMBOLS, RECYCLER_SYMBOLS, recycler, thread_pool
 from glow.dialects.attributes import get
@@ -37,8 +38,11 @@ def deployed(bundle: Bundle, module: ModuleOp, deployment: Deployment) -> Bundle
         modules.append(recycler())
         prefixed += RECYCLER_SYMBOLS
     exports |= {name: deployment.symbol(name) for name in prefixed}
-    code = compile_linked([to_llvm_ir(module), *modules], machine, exports, deployment.relocation_model)
+    text = to_llvm_ir(module)
+    code = compile_linked([text, *modules], machine, exports, deployment.relocation_model)
     files = {f"{deployment.name}.h": header_text(c).encode(), EXAMPLE_FILE: example_text(c).encode()}
+    if machine.architecture == "wasm32":
+        files |= javascript_files(bundle, deployment.name, text)
     return replace(bundle, objects=(code,), files=files, deployment=deployment)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from itertools import islice
 
 from glow.support.errors import PipelineError, UnsupportedError
 from glow.support.interface import TensorInfo
@@ -31,6 +32,7 @@ class CTensor:
     identifier: str
     position: int
     """Among the inputs, or among the outputs."""
+    aliases: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,13 @@ class CInterface:
     def tensors(self) -> list[CTensor]:
         flat = self.bundle.interface.flattened
         numbered = [*enumerate(flat.inputs), *enumerate(flat.outputs)]
-        identifiers = tensor_identifiers(self.name, [info.name for _, info in numbered])
-        return [CTensor(info, identifier, position) for (position, info), identifier in zip(numbered, identifiers)]
+        names = [*(info.name for _, info in numbered), *(alias for _, info in numbered for alias in info.aliases)]
+        identifiers = tensor_identifiers(self.name, names)
+        aliases = iter(identifiers[len(numbered) :])
+        return [
+            CTensor(info, identifier, position, tuple(islice(aliases, len(info.aliases))))
+            for (position, info), identifier in zip(numbered, identifiers)
+        ]
 
     @property
     def inputs(self) -> list[CTensor]:

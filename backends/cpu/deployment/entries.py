@@ -218,8 +218,9 @@ class _Writer:
         c, layout = self.c, self.c.layout
         placeholders = (*layout.inputs, *layout.outputs) if layout else ()
         symbols = [
-            f"{{ ptr {self._string(tensor.identifier)}, i64 {place.offset}, i64 {place.elements}, i8 1 }}"
+            f"{{ ptr {self._string(name)}, i64 {place.offset}, i64 {place.elements}, i8 1 }}"
             for tensor, place in zip(c.tensors, placeholders)
+            for name in (tensor.identifier, *tensor.aliases)
         ]
         sizes = c.bundle.weights.size, layout.bytes if layout else 0, memory_bytes(c.bundle.scratch_bytes)
         numbers = ", ".join(f"i64 {number}" for number in (*sizes, ALIGNMENT, len(symbols)))

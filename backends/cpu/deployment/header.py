@@ -54,7 +54,9 @@ def _memories(c: CInterface) -> Iterator[str]:
     yield "/* The caller provides the memory. These are its sizes and its alignment, in bytes."
     yield f" * constantWeight holds {c.name}.weights.bin, and activations may hold anything."
     if c.bundle.state_bytes:
-        yield " * The model keeps its state in constantWeight, which must be writable. Calls cannot share it. */"
+        yield " * The model keeps its state at the end of constantWeight, which must be writable and is not shared."
+        yield " * To start afresh, put back the first contents of those bytes, of which there are this many: */"
+        yield f"#define {c.macro('STATE_SIZE')} {c.bundle.state_bytes}"
     else:
         yield " * Calls that overlap may share constantWeight, which is only read, but no other memory. */"
     yield f"#define {c.macro('CONSTANT_MEM_SIZE')} {c.bundle.weights.size}"
@@ -82,3 +84,4 @@ def _numbered(c: CInterface, kind: str, tensors: Sequence[CTensor], numbers: Seq
         shape = format_shape([commented(extent) if isinstance(extent, str) else extent for extent in info.shape])
         description = f'{kind} "{commented(info.name)}": {info.dtype.name} {shape}'
         yield f"#define {c.macro(tensor.identifier)} {number} /* {description} */"
+        yield from (f"#define {c.macro(alias)} {number} /* another name for it */" for alias in tensor.aliases)
