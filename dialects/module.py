@@ -13,7 +13,7 @@ from glow.dialects.onnx.types import OptionalType, SequenceType, innermost, is_c
 from glow.dialects.types import dtype_of, element_type, signless_type, sizes
 from glow.support.dtypes import dtype_named
 from glow.support.errors import IRError, PipelineError
-from glow.support.interface import TRAITS, Extent, Interface, TensorInfo
+from glow.support.interface import Extent, Interface, TensorInfo
 from glow.targets.machine import SCALAR_BITS, Machine, machine_named
 from glow.targets.triples import canonical_triple
 
@@ -73,7 +73,7 @@ def read_interface(module: ModuleOp) -> Interface | None:
 
     def info(entry: dict[str, Any]) -> TensorInfo:
         shape = tuple(None if extent == "?" else extent for extent in entry["shape"])
-        return TensorInfo(entry["name"], dtype_named(entry["type"]), shape, *(name in entry for name in TRAITS))
+        return TensorInfo(entry["name"], dtype_named(entry["type"]), shape).with_traits(entry)
 
     try:
         return Interface(tuple(map(info, stored["inputs"])), tuple(map(info, stored["outputs"])))
@@ -132,7 +132,8 @@ def refined(info: TensorInfo, type: Attribute) -> TensorInfo:
     names = (extent if isinstance(extent, str) else None for extent in declared)
     # Below the onnx stage, a type no longer says whether its integers are unsigned.
     dtype = info.dtype if signless_type(info.dtype) == element_type(type) else dtype_of(element_type(type))
-    return TensorInfo(info.name, dtype, tuple(name if size is None else size for size, name in zip(shape, names)))
+    extents = tuple(name if size is None else size for size, name in zip(shape, names))
+    return TensorInfo(info.name, dtype, extents, aliases=info.aliases)
 
 
 def machine_of(module: ModuleOp, cpu: str = "", triple: str = "") -> Machine:
