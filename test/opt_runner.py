@@ -1,4 +1,4 @@
-"""Runs glow-opt in this process, which is many times quicker than starting it for each case."""
+"""Runs a command in this process, which is many times quicker than starting it for each case."""
 
 import gc
 import io
@@ -10,7 +10,7 @@ from subprocess import CompletedProcess
 from unittest import mock
 
 import oracle
-from glow.tools import glow_opt as tool
+from glow.tools import glow_opt as opt_tool
 
 PLUGIN_FILE = oracle.ROOT / "test/lit/tools/Inputs/passes.py"
 PLUGIN = f"--load-pass-plugin={PLUGIN_FILE}"
@@ -38,8 +38,9 @@ def saved(folder, text, name="in.mlir"):
     return folder / name
 
 
-def glow_opt(*arguments, status=0):
-    words, output, messages, ended = ["glow-opt", *map(str, arguments)], io.StringIO(), io.StringIO(), 0
+def called(tool, *arguments, status=0):
+    """`tool` is a module of glow.tools."""
+    words, output, messages, ended = [tool.__name__, *map(str, arguments)], io.StringIO(), io.StringIO(), 0
     with mock.patch.object(sys, "argv", words), redirect_stdout(output), redirect_stderr(messages):
         try:
             tool.main()
@@ -48,8 +49,12 @@ def glow_opt(*arguments, status=0):
         finally:
             gc.unfreeze()
             gc.enable()
-    assert ended == status, messages.getvalue()
+    assert ended == status, output.getvalue() + messages.getvalue()
     return CompletedProcess(words, ended, output.getvalue(), messages.getvalue())
+
+
+def glow_opt(*arguments, status=0):
+    return called(opt_tool, *arguments, status=status)
 
 
 def printed(proto, pipeline):

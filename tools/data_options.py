@@ -5,9 +5,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from fractions import Fraction
+from pathlib import Path
 
+from glow.data.datasets import Dataset, lists_files, open_dataset
 from glow.data.images import image_shape, image_taker
 from glow.data.preprocessing import CHANNEL_ORDERS, INTERPOLATIONS, LAYOUTS, NORMALIZATIONS, Preprocessing
+from glow.support.errors import InputError
 from glow.support.interface import TensorInfo
 
 
@@ -72,3 +75,30 @@ def with_preprocessing(
     preprocessing = preprocessing_of(metadata, arguments)
     image_shape(image_taker(inputs), preprocessing)
     return {**metadata, **preprocessing.to_metadata()}
+
+
+def add_dataset_options(parser: argparse.ArgumentParser, sources: argparse._ActionsContainer) -> None:
+    """`sources` is the group of the options that give the model its inputs."""
+    help = (
+        "a folder of images or arrays, a CSV file that lists them, or an .npz or .npy file with a row for each sample"
+    )
+    sources.add_argument("--dataset", type=Path, metavar="PATH", help=help)
+    group = parser.add_argument_group("labels and datasets")
+    group.add_argument("--labels", type=Path, metavar="FILE", help="the names of the model's classes")
+    help = "the samples' labels (default: the dataset's labels.csv, sub-folders or array 'labels')"
+    group.add_argument("--truth", type=Path, metavar="FILE.csv", help=help)
+    group.add_argument("--limit", type=positive, metavar="N", help="take only N samples, evenly spread")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="run the dataset on this Dask cluster")
+
+
+def check_dataset_options(arguments: argparse.Namespace) -> None:
+    """A table of files and their labels is understood as such under either option."""
+    for name in ("truth", "limit", "scheduler"):
+        if getattr(arguments, name) is not None and arguments.dataset is None:
+            raise InputError(f"--{name} needs --dataset")
+    if arguments.dataset and arguments.labels and not arguments.truth and lists_files(arguments.labels):
+        arguments.truth, arguments.labels = arguments.labels, None
+
+
+def dataset_of(arguments: argparse.Namespace, inputs: Sequence[TensorInfo], preprocessing: Preprocessing) -> Dataset:
+    return open_dataset(arguments.dataset, inputs, preprocessing, arguments.truth, arguments.limit)

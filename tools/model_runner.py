@@ -1,23 +1,46 @@
-"""model-runner: runs a model, IR or a bundle, and times it."""
+"""model-runner: runs a model, IR or a bundle on arrays, images or a whole dataset, and times it."""
 
 import argparse
 import statistics
+import sys
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from glow.batch.jobs import Job, Result, RunModel
+from glow.batch.models import Model
+from glow.batch.streaming import run_dataset
+from glow.data.datasets import Sample
+from glow.data.fitting import Feed, feed_of
+from glow.data.images import UnreadableSample
+from glow.data.scores import Classifier, Tally
 from glow.runtime.executable import Executable, thread_count
 from glow.runtime.feeds import named_arrays, random_inputs, read_arrays, typed_inputs, write_arrays
-from glow.runtime.storage import load_bundle
+from glow.runtime.partition_plan import placement_of
 from glow.support.arrays import Array
-from glow.support.errors import PipelineError
+from glow.support.errors import InputError, PipelineError
+from glow.support.files import read_bytes
 from glow.support.interface import format_shape
 from glow.support.progress import Progress
-from glow.targets.backend import Bundle
-from glow.tools.command import add_compiler_options, compiler_options, edits_asked, new_parser, run_command, write_text
+from glow.tools.command import (
+    add_compiler_options,
+    compiler_options,
+    edits_asked,
+    new_parser,
+    run_command,
+    show_placement,
+    write_text,
+)
+from glow.tools.data_options import (
+    add_dataset_options,
+    add_preprocessing_options,
+    check_dataset_options,
+    dataset_of,
+    preprocessing_of,
+    with_preprocessing,
+)
 
 BENCHMARK_SECONDS = 2.0
 MIN_RUNS = 5
@@ -29,19 +52,27 @@ def main() -> None:
     parser = new_parser(
         "model-runner",
         "Compiles and runs a model. It prints the outputs, unless they go to a file.",
-        "model-runner model.onnx --shape input_ids=1x128 --benchmark --threads 2",
+        "model-runner model.onnx --shape input_ids=1x128 --benchmark --threads 2\n"
+        "  model-runner resnet.onnx --image cat.jpg --labels labels.txt --resize 256 --normalize imagenet\n"
+        "  model-runner resnet_compiled --dataset photos/ --outputs results/",
     )
-    parser.add_argument("model", type=Path, help="an ONNX model, IR of any stage (.mlir), or a bundle")
-    parser.add_argument(
-        "--inputs", type=Path, metavar="IN.npz", help="arrays by input name (default: seeded random ones)"
-    )
-    parser.add_argument("--outputs", type=Path, metavar="OUT.npz", help="where to write the outputs, by name")
+    parser.add_argument("model", type=Path, help="an ONNX or TFLite model, IR of any stage (.mlir), or a bundle")
+    sources = parser.add_mutually_exclusive_group()
+    help = "arrays by input name (default: seeded random ones)"
+    sources.add_argument("--inputs", type=Path, metavar="IN.npz", help=help)
+    sources.add_argument("--image", type=Path, help="an image; a classifier's five best classes are printed")
+    add_dataset_options(parser, sources)
+    help = "where to write the outputs, by name; for a dataset, a folder, in which a rerun skips what is done"
+    parser.add_argument("--outputs", type=Path, metavar="OUT.npz", help=help)
     parser.add_argument("--threads", type=int, help="default: the cores that this process may use")
     parser.add_argument("--benchmark", action="store_true", help="time repeated runs")
     parser.add_argument("--profile", action="store_true", help="time each kernel")
     parser.add_argument("--trace", metavar="OUT.json", help="profile, and write a trace for Perfetto or Chrome")
     parser.add_argument("--no-cache", action="store_true", help="compile afresh, and keep nothing on disk")
+    help = "write a copy of the model whose metadata keeps the options for images"
+    parser.add_argument("--save-preprocessing", type=Path, metavar="OUT.onnx", help=help)
     add_compiler_options(parser)
+    add_preprocessing_options(parser)
     run_command(parser, _run)
 
 
@@ -50,36 +81,89 @@ def _run(arguments: argparse.Namespace) -> None:
     is_profiled = arguments.profile or arguments.trace is not None
     if is_profiled and arguments.model.is_dir():
         raise PipelineError(f"{arguments.model} is already compiled, and profiling needs the model")
+    if arguments.dataset and (is_profiled or arguments.benchmark):
+        raise PipelineError("a dataset cannot be timed or profiled; give --inputs or --image")
+    check_dataset_options(arguments)
     given = read_arrays(arguments.inputs) if arguments.inputs else None
-    executable = Executable(_bundle(arguments), threads)
-    inputs = typed_inputs(executable.inputs, random_inputs(executable.inputs) if given is None else given)
+    image = read_bytes(arguments.image, InputError) if arguments.image else None
+    model = _compiled(arguments)
+    if arguments.save_preprocessing:
+        from glow.data.metadata import write_metadata
+
+        metadata = with_preprocessing(model.metadata, arguments, model.interface.inputs)
+        write_metadata(model.path, metadata, arguments.save_preprocessing)
+        if not (arguments.inputs or arguments.image or arguments.dataset):
+            return
+    if arguments.dataset:
+        return _run_dataset(arguments, model)
+    executable = Executable(model.bundle, threads)
+    if image is None:
+        inputs = typed_inputs(executable.inputs, random_inputs(executable.inputs) if given is None else given)
+    else:
+        inputs = _image_feed(arguments, model, image)
     outputs = named_arrays(executable.outputs, executable.run(inputs))
+    if executable.statistics:
+        print(executable.statistics, file=sys.stderr)
+    classifier = Classifier.of(outputs, arguments.labels) if arguments.image or arguments.labels else None
     if arguments.outputs:
         write_arrays(arguments.outputs, outputs)
-    elif not (arguments.benchmark or is_profiled):
-        for name, array in outputs.items():
-            print(f"{name}: {array.dtype} {format_shape(array.shape)}")
-            print(np.array2string(array, threshold=SHOWN_ELEMENTS, max_line_width=120))
+    if classifier:
+        print(classifier.table(outputs))
+    elif not (arguments.outputs or arguments.benchmark or is_profiled):
+        _print(outputs)
     if arguments.benchmark:
         _benchmark(executable, inputs, threads)
     if is_profiled:
         _profile(arguments, inputs, threads)
 
 
-def _bundle(arguments: argparse.Namespace) -> Bundle:
-    shapes = dict(arguments.shape)
-    if arguments.model.is_dir():
-        bundle = load_bundle(arguments.model)
-        if arguments.cpu not in (None, bundle.machine.cpu) or arguments.opt_level == 0:
-            raise PipelineError(f"{arguments.model} is already compiled, so --cpu and --opt-level do not apply")
-        if edits_asked(arguments):
-            raise PipelineError(f"{arguments.model} is already compiled, so its pipeline cannot be changed")
-        return replace(bundle, interface=bundle.interface.pinned(shapes))
-    from glow.compiler import compile_bundle
+def _compiled(arguments: argparse.Namespace) -> Model:
+    is_bundle = arguments.model.is_dir()
+    options = {} if is_bundle else compiler_options(arguments) | {"cache": not arguments.no_cache}
+    model = Model(arguments.model, shapes=dict(arguments.shape), options=options)
+    bundle = model.bundle
+    if is_bundle and (arguments.cpu not in (None, bundle.machine and bundle.machine.cpu) or arguments.opt_level == 0):
+        raise PipelineError(f"{arguments.model} is already compiled, so --cpu and --opt-level do not apply")
+    if is_bundle and edits_asked(arguments):
+        raise PipelineError(f"{arguments.model} is already compiled, so its pipeline cannot be changed")
+    if is_bundle and arguments.pin:
+        raise PipelineError(f"{arguments.model} is already compiled, so --pin does not apply")
+    if is_bundle:
+        show_placement(arguments, placement_of(bundle))
+    return model
 
-    with Progress() as progress:
-        options = compiler_options(arguments)
-        return compile_bundle(arguments.model, shapes, **options, cache=not arguments.no_cache, progress=progress)
+
+def _image_feed(arguments: argparse.Namespace, model: Model, image: bytes) -> Feed:
+    try:
+        return feed_of(image, model.interface.inputs, preprocessing_of(model.metadata, arguments))
+    except UnreadableSample as error:
+        raise InputError(f"cannot use {arguments.image}: {error}") from None
+
+
+def _print(outputs: Mapping[str, Array]) -> None:
+    for name, array in outputs.items():
+        print(f"{name}: {array.dtype} {format_shape(array.shape)}")
+        print(np.array2string(array, threshold=SHOWN_ELEMENTS, max_line_width=120))
+
+
+def _run_dataset(arguments: argparse.Namespace, model: Model) -> None:
+    """Without a folder for the outputs, a classifier prints a line for each sample."""
+    dataset = dataset_of(arguments, model.interface.inputs, preprocessing_of(model.metadata, arguments))
+    tally, progress = Tally(dataset, arguments.labels), Progress()
+
+    def take(sample: Sample, outputs: Result) -> None:
+        best = tally.add(sample, outputs)
+        if not arguments.outputs:
+            progress.clear()
+            print(sample.name if best is None else f"{sample.name}\t{best}")
+            if best is None:
+                _print(outputs)
+
+    job = Job([model], RunModel(model.interface, dataset.preprocessing), arguments.threads)
+    counts = run_dataset(job, dataset, take, folder=arguments.outputs, scheduler=arguments.scheduler, progress=progress)
+    for message in filter(None, (dataset.problems(limit=None), tally.obstacle)):
+        print(message, file=sys.stderr)
+    print(counts, *tally.summary(), sep="\n")
 
 
 def _benchmark(executable: Executable, inputs: Mapping[str, Array], threads: int) -> None:

@@ -1,1 +1,1 @@
-"""Images, labels and datasets, as a model's inputs. It loads neither xDSL nor onnx."""
+"""Images, labels and datasets, as a model's inputs."""

@@ -12,7 +12,7 @@ from glow.data.images import UnreadableSample
 from glow.data.preprocessing import Preprocessing
 from glow.data.stacks import READ_ERRORS, Stack, open_stacks
 from glow.data.tables import whole_number
-from glow.data.truth import read_truth
+from glow.data.truth import read_rows, read_truth
 from glow.support.errors import InputError
 from glow.support.files import PathLike
 from glow.support.interface import TensorInfo, format_shape
@@ -119,6 +119,10 @@ def open_dataset(
     if dataset.has_images:
         images.image_shape(images.image_taker(inputs), preprocessing)
     return dataset
+
+
+def lists_files(table: Path) -> bool:
+    return any(cell.lower().endswith((*images.SUFFIXES, *ARRAY_SUFFIXES)) for row in read_rows(table) for cell in row)
 
 
 def _files(folder: Path) -> list[Sample]:

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self
 
 from glow.support.errors import InputError, ModelError
+from glow.support.model_info import PREPROCESSING_KEY
 
-METADATA_KEY = "glow.preprocessing"
 VERSION = 1
 
 INTERPOLATIONS = ("nearest", "bilinear", "bicubic", "lanczos")
@@ -59,14 +59,14 @@ class Preprocessing:
         return replace(self, **other.settings)
 
     def to_metadata(self) -> dict[str, str]:
-        return {METADATA_KEY: json.dumps({"version": VERSION, **self.settings})} if self.settings else {}
+        return {PREPROCESSING_KEY: json.dumps({"version": VERSION, **self.settings})} if self.settings else {}
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, str]) -> Self:
-        if METADATA_KEY not in metadata:
+        if PREPROCESSING_KEY not in metadata:
             return cls()
         try:
-            stored = dict(json.loads(metadata[METADATA_KEY]))
+            stored = dict(json.loads(metadata[PREPROCESSING_KEY]))
             if (version := stored.pop("version", None)) != VERSION:
                 raise ValueError(f"it has version {version}, and this Glow reads version {VERSION}")
             if unknown := stored.keys() - {field.name for field in fields(cls)}:
@@ -74,7 +74,7 @@ class Preprocessing:
             settings: dict[str, Any] = {name: tuple(x) if isinstance(x, list) else x for name, x in stored.items()}
             return cls(**settings)
         except (ValueError, TypeError, InputError) as error:
-            raise ModelError(f"the model's metadata '{METADATA_KEY}' is not valid: {error}") from None
+            raise ModelError(f"the model's metadata '{PREPROCESSING_KEY}' is not valid: {error}") from None
 
 
 NORMALIZATIONS = {

@@ -22,7 +22,7 @@ PAGE_BYTES = 4096
 
 
 def model_bytes(module: ModuleOp, as_text: bool = False) -> bytes:
-    if _is_large(module):
+    if is_large(module):
         raise UnsupportedError("a model of 2 GiB or more needs external data, so write it to an .onnx file")
     model = export_model(module)
     data: bytes = onnx.printer.to_text(model).encode() if as_text else model.SerializeToString()
@@ -33,7 +33,7 @@ def write_model(module: ModuleOp, path: Path, external_data: bool = False) -> No
     """With `external_data`, or if they are too large for the model, the weights go to PATH.data."""
     as_text = path.suffix.lower() == TEXT_SUFFIX
     with replacing(path) as file:
-        if as_text or not (external_data or _is_large(module)):
+        if as_text or not (external_data or is_large(module)):
             file.write(model_bytes(module, as_text))
             return
         data_path = path.with_name(path.name + ".data")
@@ -50,6 +50,6 @@ def write_model(module: ModuleOp, path: Path, external_data: bool = False) -> No
             file.write(export_model(module, store).SerializeToString())
 
 
-def _is_large(module: ModuleOp) -> bool:
+def is_large(module: ModuleOp) -> bool:
     constants = (op.results[0] for op in module.walk() if isinstance(op, ConstantOp))
     return sum(byte_size(value.type) for value in constants) > MAX_INTERNAL_BYTES

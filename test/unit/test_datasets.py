@@ -8,9 +8,10 @@ from PIL import Image
 from glow.data.classes import class_numbers, read_class_names
 from glow.data.datasets import open_dataset
 from glow.data.images import image_input
-from glow.data.preprocessing import METADATA_KEY, NORMALIZATIONS, Preprocessing
+from glow.data.preprocessing import NORMALIZATIONS, Preprocessing
 from glow.support.errors import GlowError
 from glow.support.interface import TensorInfo
+from glow.support.model_info import PREPROCESSING_KEY
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (4, 6, 3), np.uint8)
 RAW = NORMALIZATIONS["0to255"]
@@ -73,7 +74,7 @@ def test_preprocessing_that_does_not_fit(info, steps, message):
 @pytest.mark.parametrize("text", ["{", "[1]", '{"version": 2}', '{"version": 1, "std": [0]}', '{"version":1,"crop":3}'])
 def test_damaged_metadata(text):
     with pytest.raises(GlowError, match="is not valid"):
-        Preprocessing.from_metadata({METADATA_KEY: text})
+        Preprocessing.from_metadata({PREPROCESSING_KEY: text})
 
 
 NAMES = ["tench, Tinca tinca", "café", "10 km"]

@@ -1,0 +1,1 @@
+"""Says what is in a model, and draws its graph."""

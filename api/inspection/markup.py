@@ -1,0 +1,54 @@
+"""Builds pages and tables in which a name from a model can only ever be text."""
+
+import base64
+import hashlib
+import html
+from collections.abc import Iterable, Sequence
+from importlib.resources import files
+
+
+class Markup(str):
+    """What `tag` made. Every other string is escaped."""
+
+
+def printable(text: object) -> str:
+    """Control characters are spelt out, since they could end a line or command a terminal."""
+    return "".join(x if x.isprintable() else x.encode("unicode_escape").decode() for x in str(text))
+
+
+def _escaped(content: object) -> str:
+    if isinstance(content, Markup):
+        return content
+    if isinstance(content, Iterable) and not isinstance(content, str):
+        return "".join(map(_escaped, content))
+    return "" if content is None else html.escape("\n".join(map(printable, str(content).split("\n"))))
+
+
+def tag(name: str, /, *children: object, **attributes: object) -> Markup:
+    """A child may be a list, or None. `class_` is `class`, `data_to` is `data-to`, and None leaves an attribute out."""
+    pairs = (f' {key.rstrip("_").replace("_", "-")}="{_escaped(x)}"' for key, x in attributes.items() if x is not None)
+    end = "" if name in ("img", "input", "meta") else f"</{name}>"
+    return Markup(f"<{name}{''.join(pairs)}>{_escaped(children)}{end}")
+
+
+def page(title: str, body: object, style: str, script: str = "") -> str:
+    """One file, whose policy lets it load nothing and run only its own script."""
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    head = [
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", title),
+        tag("style", Markup(files(__package__).joinpath("page.css").read_text() + style)),
+    ]
+    scripts = [tag("script", Markup(script))] if script else []
+    return "<!DOCTYPE html>\n" + tag("html", tag("head", head), tag("body", body, scripts), lang="en") + "\n"
+
+
+def text_table(rows: Sequence[Sequence[object]], right: Sequence[int] = ()) -> list[str]:
+    """Indented lines of aligned columns. Those numbered in `right` align to the right."""
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    aligned = ([x.rjust(n) if i in right else x.ljust(n) for i, (x, n) in enumerate(zip(row, widths))] for row in cells)
+    return [f"  {'  '.join(row)}".rstrip() for row in aligned]
