@@ -10,25 +10,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from glow import onnx_backend, operators
+    from glow import backend, onnx_backend, operators, testing
     from glow.compiler import compile
+    from glow.quantization.quantizer import calibrate, quantize
     from glow.runtime.executable import Executable, load
     from glow.session import InferenceSession
-    from glow.support.errors import GlowError
+    from glow.support.errors import GlowError, GlowWarning
     from glow.support.interface import TensorInfo
 
-__all__ = ["Executable", "GlowError", "InferenceSession", "TensorInfo", "compile", "load", "onnx_backend", "operators"]
+__all__ = [
+    "Executable",
+    "GlowError",
+    "GlowWarning",
+    "InferenceSession",
+    "TensorInfo",
+    "backend",
+    "calibrate",
+    "compile",
+    "load",
+    "onnx_backend",
+    "operators",
+    "quantize",
+    "testing",
+]
 
-_MODULES = ("onnx_backend", "operators")
+_MODULES = ("backend", "onnx_backend", "operators", "testing")
 
 _HOMES = {
     "Executable": ("glow.runtime.executable", "Executable"),
     "GlowError": ("glow.support.errors", "GlowError"),
+    "GlowWarning": ("glow.support.errors", "GlowWarning"),
     "InferenceSession": ("glow.session", "InferenceSession"),
     "TensorInfo": ("glow.support.interface", "TensorInfo"),
     "__version__": ("glow.support.version", "VERSION"),
+    "calibrate": ("glow.quantization.quantizer", "calibrate"),
     "compile": ("glow.compiler", "compile"),
     "load": ("glow.runtime.executable", "load"),
+    "quantize": ("glow.quantization.quantizer", "quantize"),
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from xdsl.ir import Operation
 
 from glow.dialects.attributes import get, to_attribute
+from glow.dialects.index import Dim
 from glow.dialects.locations import located
 from glow.dialects.structured import Structured
 from glow.support.errors import IRError, suggestion
@@ -41,6 +42,8 @@ class Schedule:
     reduction_block: int = 0
     """How many steps of the first reduction loop all the rows of a task take before the next ones; 0 for all."""
     unrolled_loops: tuple[int, ...] = ()
+    depth: int = 1
+    """How many steps of the last reduction loop are taken at once. Those of narrow integers make one dot product."""
     prefetch: bool = False
     """Whether to fetch the second input's next block into the cache, while working on this one."""
     single_row: bool = False
@@ -62,6 +65,16 @@ def is_in_parallel_loop(op: Operation | None) -> bool:
     if op is None:
         return False
     return op.name == "scf.parallel" or PARALLEL_ATTRIBUTE in op.attributes or is_in_parallel_loop(op.parent_op())
+
+
+def codes_per_element(op: Structured) -> int:
+    """How many steps of a reduction read one element of the second input: 2, if its bytes hold 4-bit weights."""
+    origin: list[Dim] = [0] * len(op.extents)
+    weights, last = op.inputs[1], op.reduction_loops[-1]
+    moved = (
+        step for step in (1, 2, 4) if weights.at([*origin[:last], step, *origin[last + 1 :]]) != weights.at(origin)
+    )
+    return next(moved, 1)
 
 
 def schedule_of(op: Structured) -> Schedule | None:
@@ -113,7 +126,13 @@ def _check(schedule: Schedule, op: Structured) -> None:
     require(
         set(unrolled) <= set(op.reduction_loops), f"unrolled_loops must be among the reductions, {op.reduction_loops}"
     )
-    elements = schedule.rows * schedule.columns
+    if schedule.depth != 1:
+        last = op.reduction_loops[-1] if op.reduction_loops else column
+        require(schedule.depth > 1 and last not in (column, *unrolled), "depth needs a last reduction loop of its own")
+        extent, block = op.extents[last], schedule.reduction_block if len(op.reduction_loops) == 1 else 0
+        divides = isinstance(extent, int) and extent % schedule.depth == block % schedule.depth == 0
+        require(divides, "depth must divide the static extent of the last reduction loop, and its blocks")
+    elements = schedule.rows * schedule.columns * schedule.depth
     for extent in (op.extents[position] for position in unrolled):
         require(isinstance(extent, int), "an unrolled loop needs a static extent")
         elements *= extent if isinstance(extent, int) else 1
@@ -123,7 +142,8 @@ def _check(schedule: Schedule, op: Structured) -> None:
     if column in op.reduction_loops:
         require(op.combiner is not None, f"column_loop {column} is a reduction whose terms cannot be reordered")
         require(
-            not (schedule.reduction_block or unrolled or schedule.prefetch), "a vectorised reduction takes no blocks"
+            not (schedule.reduction_block or unrolled or schedule.prefetch or schedule.depth != 1),
+            "a vectorised reduction takes no blocks",
         )
     if schedule.reduction_block:
         require(

@@ -22,7 +22,18 @@ from glow.dialects.emitter import Emitter, Values, segment_sizes
 from glow.dialects.index import Atom, Dim, Loop, Shape, as_loop, at, loop, loops_in
 from glow.dialects.locations import located
 from glow.dialects.shapes import Window, producer, shape_of
-from glow.dialects.types import I1, INDEX, element_bytes, element_type, is_memref, is_tensor, rank, sizes
+from glow.dialects.types import (
+    I1,
+    I32,
+    INDEX,
+    bit_width,
+    element_bytes,
+    element_type,
+    is_memref,
+    is_tensor,
+    rank,
+    sizes,
+)
 from glow.support.errors import IRError
 
 
@@ -138,11 +149,21 @@ class Structured:
 
     @property
     def is_contraction(self) -> bool:
-        """Whether it sums products of its first two inputs, the data and the weights, as a matmul or a convolution does.
+        """Whether it sums products of its first two inputs, data and weights, as a matmul or a convolution does.
 
         Either may be widened first. Narrow weights may be decoded in any way, with further inputs such as their scales.
         """
         return self.factors is not None
+
+    @property
+    def integer_types(self) -> tuple[str, str] | None:
+        """For a contraction that only widens its two inputs to i32: their types, such as "uint8" and "int8"."""
+        if self.factors is None:
+            return None
+        data, weights = (producer(factor, "arith.extsi", "arith.extui") for factor in self.factors)
+        if not (data and weights and weights.operands[0] is self.body.args[1]):
+            return None
+        return (narrow_type_of(data), narrow_type_of(weights)) if data.results[0].type == I32 else None
 
     @cached_property
     def factors(self) -> tuple[SSAValue, SSAValue] | None:
@@ -208,6 +229,10 @@ COMBINERS = (
     *("arith.andi", "arith.ori", "arith.xori"),
 )
 """The associative and commutative ops."""
+
+
+def narrow_type_of(extension: Operation) -> str:
+    return f"{'uint' if extension.name == 'arith.extui' else 'int'}{bit_width(extension.operands[0].type)}"
 
 
 def _is_plain(op: Operation) -> bool:

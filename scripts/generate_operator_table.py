@@ -52,7 +52,8 @@ def _standard_rows(defined: dict[str, Definition]) -> Iterator[str]:
 
 def _custom_rows(defined: dict[str, Definition]) -> Iterator[str]:
     for name, definition in sorted(defined.items()):
-        if schema_of(name) is None:
+        # The domain "glow" is for what passes write, and not for models.
+        if schema_of(name) is None and not name.startswith("glow."):
             inputs = len(inspect.signature(definition.function).parameters) - len(definition.keywords)
             yield f"| {name} | {inputs} | {_listed(definition.keywords)} | {_listed(definition.ignored)} |"
 

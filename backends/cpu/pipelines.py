@@ -27,9 +27,16 @@ OPTIMIZED = {
         "dce",
     ),
     "linalg": (
+        # These run on onnx ops, but what they leave suits this machine alone.
+        "expand-qlinear",
+        "sink-dequantize",
+        "use-integer-products",
+        "fold-requantization",
         *_TO_LINALG,
         "normalize-linalg",
         "fold-reshapes",
+        "fold-constant-kernels",
+        "fuse-weight-decoding",
         "convert-to-channels-last",
         "fuse-elementwise",
         "fuse-epilogues",
@@ -41,7 +48,7 @@ OPTIMIZED = {
         "merge-kernels",
         "order-kernels",
     ),
-    "memref": ("bufferize", "update-in-place"),
+    "memref": ("bufferize", "keep-state", "update-in-place"),
     # Bufferization makes copies and fills, which need schedules too.
     "vector": (
         "choose-schedules",
@@ -56,7 +63,7 @@ OPTIMIZED = {
 PLAIN = {
     "onnx": ("declare-interface", "fold-constants"),
     "linalg": _TO_LINALG,
-    "memref": ("bufferize",),
+    "memref": ("bufferize", "keep-state"),
     "vector": ("convert-linalg-to-loops", "plan-memory"),
     "llvm": ("convert-to-llvm",),
 }

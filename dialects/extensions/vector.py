@@ -1,12 +1,41 @@
-"""Gathers, scatters, lane numbers and shape casts."""
+"""Gathers, scatters, lane numbers, shape casts and contractions."""
 
 import math
+from typing import Self
 
-from xdsl.dialects.builtin import IndexType, MemRefType, VectorType
-from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, result_def, traits_def, var_operand_def
+from xdsl.dialects.builtin import (
+    AffineMapAttr,
+    ArrayAttr,
+    DictionaryAttr,
+    IndexType,
+    MemRefType,
+    StringAttr,
+    VectorType,
+)
+from xdsl.dialects.linalg.attrs import IteratorType
+from xdsl.dialects.utils import EnumAttribute
+from xdsl.dialects.vector import CombiningKindAttr, CombiningKindFlag
+from xdsl.ir import Attribute, SSAValue
+from xdsl.ir.affine import AffineDimExpr
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_attr_definition,
+    irdl_op_definition,
+    operand_def,
+    opt_prop_def,
+    prop_def,
+    result_def,
+    traits_def,
+    var_operand_def,
+    var_result_def,
+)
+from xdsl.parser import AttrParser, Parser
+from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
+from glow.dialects.affine import to_map
+from glow.dialects.index import loop
 from glow.dialects.types import I1, element_type, like, sizes, static_sizes
 
 
@@ -75,4 +104,111 @@ class ShapeCastOp(IRDLOperation):
             raise VerifyException(f"cannot cast {source} to {result}")
 
 
-OPS = [GatherOp, ScatterOp, ShapeCastOp, StepOp]
+@irdl_op_definition
+class FromElementsOp(IRDLOperation):
+    name = "vector.from_elements"
+
+    elements = var_operand_def()
+    result = result_def(VectorType)
+    traits = traits_def(Pure())
+
+
+@irdl_op_definition
+class ToElementsOp(IRDLOperation):
+    name = "vector.to_elements"
+
+    source = operand_def(VectorType)
+    elements = var_result_def()
+    traits = traits_def(Pure())
+
+
+@irdl_attr_definition
+class IteratorTypeAttr(EnumAttribute[IteratorType]):
+    name = "vector.iterator_type"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> IteratorType:
+        with parser.in_angle_brackets():
+            return super().parse_parameter(parser)
+
+    def print_parameter(self, printer: Printer) -> None:
+        with printer.in_angle_brackets():
+            super().print_parameter(printer)
+
+
+@irdl_op_definition
+class ContractOp(IRDLOperation):
+    """Adds to `acc` the products of `lhs` and `rhs` over the loops that it lacks."""
+
+    name = "vector.contract"
+
+    lhs = operand_def(VectorType)
+    rhs = operand_def(VectorType)
+    acc = operand_def()
+    result = result_def()
+    indexing_maps = prop_def(ArrayAttr[AffineMapAttr])
+    iterator_types = prop_def(ArrayAttr[IteratorTypeAttr])
+    kind = opt_prop_def(CombiningKindAttr)
+    traits = traits_def(Pure())
+
+    @property
+    def loops(self) -> list[list[int]]:
+        """For each operand, the loop that walks each of its axes."""
+        results = (map.data.results for map in self.indexing_maps)
+        return [[x.position if isinstance(x, AffineDimExpr) else -1 for x in subscripts] for subscripts in results]
+
+    @property
+    def extents(self) -> dict[int, int]:
+        return {loop: size for x, loops in zip(self.operands, self.loops) for loop, size in zip(loops, _shape(x))}
+
+    def verify_(self) -> None:
+        loops, extents = self.loops, self.extents
+        if len(loops) != 3 or sorted(extents) != list(range(len(self.iterator_types))):
+            raise VerifyException("expected three indexing maps, which pick loops and together use them all")
+        if any([extents.get(loop) for loop in own] != list(_shape(x)) for x, own in zip(self.operands, loops)):
+            raise VerifyException("the shapes do not fit the indexing maps")
+        parallel = [loop for loop, kind in enumerate(self.iterator_types) if kind.data == IteratorType.PARALLEL]
+        if self.result.type != self.acc.type or sorted(loops[2]) != parallel:
+            raise VerifyException("the accumulator must have the result's type, and an axis for each parallel loop")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        trait = parser.parse_attribute()
+        if not isinstance(trait, DictionaryAttr) or not isinstance(
+            kinds := trait.data.get("iterator_types"), ArrayAttr
+        ):
+            parser.raise_error("expected a dictionary with indexing_maps and iterator_types")
+        operands = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_operand)
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
+        parser.parse_keyword("into")
+        named = {StringAttr(kind.value): IteratorTypeAttr(kind) for kind in IteratorType}
+        properties = {**trait.data, "iterator_types": ArrayAttr([named.get(kind, kind) for kind in kinds])}
+        return cls.create(
+            operands=operands, result_types=[parser.parse_type()], properties=properties, attributes=attributes
+        )
+
+    def print(self, printer: Printer) -> None:
+        kinds = ArrayAttr([StringAttr(kind.data.value) for kind in self.iterator_types])
+        printer.print_string(" ")
+        printer.print_attribute(DictionaryAttr(self.properties | {"iterator_types": kinds}))
+        printer.print_string(" ")
+        printer.print_list(self.operands, printer.print_operand)
+        printer.print_op_attributes(self.attributes)
+        printer.print_string(f" : {self.lhs.type}, {self.rhs.type} into {self.result.type}")
+
+
+def _shape(value: SSAValue) -> tuple[int, ...]:
+    return static_sizes(value.type) if isinstance(value.type, VectorType) else ()
+
+
+DOT_PROPERTIES: dict[str, Attribute] = {
+    "indexing_maps": ArrayAttr([to_map(2, tuple(map(loop, loops))) for loops in ([1], [0, 1], [0])]),
+    "iterator_types": ArrayAttr([IteratorTypeAttr(IteratorType.PARALLEL), IteratorTypeAttr(IteratorType.REDUCTION)]),
+    "kind": CombiningKindAttr(CombiningKindFlag.ADD),
+}
+"""Those of a contraction that multiplies each row of `rhs` by the vector `lhs`."""
+
+OPS = [ContractOp, FromElementsOp, GatherOp, ScatterOp, ShapeCastOp, StepOp, ToElementsOp]
+ATTRIBUTES = [IteratorTypeAttr]

@@ -67,6 +67,9 @@ class Piece:
     def lane(self) -> Dim:
         return 0 if self.width == 1 else variable(Lane(self.width))
 
+    def lane_in(self, dim: Dim) -> bool:
+        return Lane(self.width) in leaves(dim)
+
 
 SCALAR = Piece(0, 1)
 

@@ -1,6 +1,7 @@
 """Emits the code for one register tile: start its sums, run the reduction loops, apply the epilogue, and store."""
 
 import math
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,10 +17,11 @@ from glow.dialects import shaped
 from glow.dialects.attributes import integer
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.index import Dim, ceildiv, dot, maximum, minimum, product, row_major_strides
-from glow.dialects.schedule import Schedule
+from glow.dialects.schedule import Schedule, codes_per_element
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access
 from glow.dialects.types import I32, bit_width, element_bytes, element_type, is_row_major, is_static, vector_type
+from glow.lowering.linalg_to_vector.dots import dot_step
 from glow.lowering.linalg_to_vector.lanes import CONTRACT, CONTRACTIBLE, Lanes, Piece, pieces_of
 from glow.lowering.linalg_to_vector.nest import Nest
 from glow.lowering.linalg_to_vector.transposing import load_transposed
@@ -157,17 +159,27 @@ class Tile:
             starts[0] = self.block * size
             extents[0] = size if extents[0] % size == 0 else minimum(size, extents[0] - starts[0])
         unrolled = list(np.ndindex(*(extent for extent in extents[count:] if isinstance(extent, int))))
+        depth = schedule.depth
+        is_dot = depth > 1 and root.integer_types is not None
+        if depth > 1:
+            extents[-1] //= depth
 
         def body(inner: Emitter, counters: list[Dim], carried: Values) -> Values:
             if schedule.prefetch:
                 self._prefetch(
                     inner, dict(zip(loops, starts)), dot(counters, row_major_strides(extents[:count])), count
                 )
-            steps = [dict(zip(loops, (a + b for a, b in zip(starts, (*counters, *rest))))) for rest in unrolled]
+            points = [(*counters, *rest) for rest in unrolled]
+            if depth > 1:
+                points = [(*counters[:-1], counters[-1] * depth + step) for step in range(1 if is_dot else depth)]
+            steps = [dict(zip(loops, map(operator.add, starts, point))) for point in points]
             values = list(carried)
             for position, (lanes, point) in enumerate(self._cells(inner, steps)):
                 cell = position % len(values)
-                values[cell] = lanes.evaluate(root, point, {len(root.inputs): values[cell]}, root.yielded[0])
+                if is_dot:
+                    values[cell] = dot_step(lanes, root, point, depth, values[cell])
+                else:
+                    values[cell] = lanes.evaluate(root, point, {len(root.inputs): values[cell]}, root.yielded[0])
             return values
 
         return emit.loops(extents[:count], body, sums)
@@ -179,7 +191,9 @@ class Tile:
         if not (is_row_major(weights.value.type) and is_static(weights.value.type) and extents):
             return
         extents[0] = minimum(extents[0], self.schedule.reduction_block or extents[0])
-        per_step, steps = product(extents[rolled:]) * self.schedule.columns, product(extents[:rolled])
+        depth = self.schedule.depth
+        per_step = product(extents[rolled:]) * ceildiv(depth, codes_per_element(root)) * self.schedule.columns
+        steps = product(extents[:rolled]) // depth
         # The number of prefetches in a step is static. For a dynamic number of tiles, it is what a full task needs.
         line = CACHE_LINE // element_bytes(weights.value.type)
         lines = ceildiv(per_step, line * (tiles if isinstance(tiles, int) else max(self.schedule.task_rows, 1)))

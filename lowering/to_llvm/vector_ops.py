@@ -23,6 +23,7 @@ from glow.dialects.types import (
     static_sizes,
     vector_type,
 )
+from glow.lowering.to_llvm import contractions  # noqa: F401
 from glow.lowering.to_llvm.buffer import Buffer
 from glow.lowering.to_llvm.converter import HANDLERS, Converter, Lowered, converts
 from glow.lowering.to_llvm.instructions import LlvmEmitter, fast_math, lane_count, llvm_type

@@ -75,7 +75,9 @@ def _depth_loop(op: Structured, data: Access, channel: int) -> int | None:
     depth, *taps = reversed(op.reduction_loops)
     is_deep = _is_at_least(op.extents[depth], MIN_DEPTH)
     is_reused = _is_at_least(product(op.extents[position] for position in (channel, *taps)), MIN_REUSE)
-    return depth if is_deep and is_reused and depth in data.loops else None
+    # A dot product loads a few neighbouring terms as one word.
+    makes_dots = op.integer_types is not None and loop(depth) in data.subscripts
+    return depth if ((is_deep and is_reused) or makes_dots) and depth in data.loops else None
 
 
 def _is_at_least(size: Dim, limit: int) -> bool:

@@ -21,6 +21,7 @@ from glow.passes.linalg.rebuilding import rewritable
 from glow.passes.linalg.winograd import TAPS, Transform
 from glow.support.arrays import Array
 from glow.targets.machine import Machine
+from glow.targets.registers import winograd_tiles
 
 WEIGHT_BYTES_PER_CYCLE = 5
 """Weights are cold in a real model, and come from memory at about this rate."""
@@ -104,7 +105,8 @@ class _Convolution:
             multiplying: float = max(rows * channels * vectors_out / 2, 4 * channels * filters / WEIGHT_BYTES_PER_CYCLE)
             return matrices * (multiplying + (size > 1) * rows * (vectors_in + vectors_out) * TRANSFORM_CYCLES)
 
-        best, size = min((cycles(size, (size + TAPS - 1) ** 2), size) for size in (2, 4))
+        costs = ((cycles(size, (size + TAPS - 1) ** 2), size) for size in winograd_tiles(machine))
+        best, size = min(costs, default=(math.inf, None))
         return size if best * REQUIRED_GAIN < cycles(1, TAPS**2) else None
 
 

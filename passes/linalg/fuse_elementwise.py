@@ -9,6 +9,7 @@ from glow.dialects.index import Shape, product
 from glow.dialects.remarks import remark
 from glow.dialects.rewriting import blocks_in, erase_dead_ops, replace
 from glow.dialects.structured import Access, Structured, Tracer
+from glow.dialects.types import bit_width
 from glow.passes.base import FunctionPass
 from glow.passes.linalg.rebuilding import (
     can_be_epilogue,
@@ -21,6 +22,9 @@ from glow.passes.linalg.rebuilding import (
 
 MAX_FUSED_OPS = 64
 """In one op. More would spill registers, and save no more memory traffic to speak of."""
+
+Origins = dict[Operation, Operation]
+"""By elementwise op, the contraction whose epilogue it could be part of: the latest that leads to it alone."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,8 @@ def _groups(block: Block) -> list[_Group]:
     """By producer: each read of its result, in the loops of the group's root."""
     placed: dict[Operation, Structured] = {}
 
+    origins = _origins(block)
+
     def is_placed_read(use: Use) -> bool:
         return use.operation in placed and use.index < len(placed[use.operation].inputs)
 
@@ -69,7 +75,7 @@ def _groups(block: Block) -> list[_Group]:
             continue
         sites = list(dict.fromkeys(reads.pop(op.op, [])))
         only_read = all(map(is_placed_read, op.op.results[0].uses))
-        obstacle = _obstacle(op, sites, only_read)
+        obstacle = _obstacle(op, sites, only_read, origins)
         if obstacle and sites and op.is_elementwise:
             remark(op.op, f"not fused into its user: {obstacle}")
         fuses = obstacle is None
@@ -96,7 +102,7 @@ def _is_free(op: Structured) -> bool:
     )
 
 
-def _obstacle(op: Structured, sites: list[tuple[_Group, Access]], only_read: bool) -> str | None:
+def _obstacle(op: Structured, sites: list[tuple[_Group, Access]], only_read: bool, origins: Origins) -> str | None:
     """Why the op cannot be computed inside the groups that read it."""
     if any(len(group.members) >= MAX_FUSED_OPS for group, _ in sites):
         return f"that has {MAX_FUSED_OPS} ops in it already"
@@ -115,7 +121,27 @@ def _obstacle(op: Structured, sites: list[tuple[_Group, Access]], only_read: boo
     sources = (rewritable_producer(access.value) for access in op.read_inputs)
     if any(source is not None and source.is_contraction for source in sources) and not can_be_epilogue(root, read):
         return "it does more good as the epilogue of the contraction before it"
+    origin = origins.get(op.op)
+    if origin is not None and origin is not origins.get(root.op) and _bits(op.op) < _bits(origin):
+        return "as the epilogue of the contraction before it, it has less to store"
     return None
+
+
+def _bits(op: Operation) -> int:
+    return bit_width(op.results[0].type)
+
+
+def _origins(block: Block) -> Origins:
+    origins: Origins = {}
+    positions = {op: position for position, op in enumerate(block.ops)}
+    for op in filter(None, map(rewritable, block.ops)):
+        if op.is_contraction:
+            origins[op.op] = op.op
+        elif op.is_elementwise:
+            private = (x.value.owner for x in op.read_inputs if x.value.has_one_use())
+            if found := [origins[source] for source in private if source in origins]:
+                origins[op.op] = max(found, key=positions.__getitem__)
+    return origins
 
 
 def _fuse(group: _Group) -> None:

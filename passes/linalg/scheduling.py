@@ -3,15 +3,18 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from glow.dialects.index import as_loop, bounds
 from glow.dialects.remarks import remark
-from glow.dialects.schedule import Schedule, is_in_parallel_loop
+from glow.dialects.schedule import Schedule, codes_per_element, is_in_parallel_loop
 from glow.dialects.structured import Structured
-from glow.dialects.types import element_bytes
+from glow.dialects.types import element_bytes, element_type, is_float
 from glow.dialects.weights import constant_attribute
 from glow.passes.linalg.rebuilding import channel_loop, inner_loop
+from glow.targets.dot_products import DotProduct, dot_product_of
 from glow.targets.machine import CACHE_LINE, Machine
+from glow.targets.registers import contraction_rows, elementwise_vectors, unrolls_contractions, window_tile
 
 ASSUMED_EXTENT = 192
 """Stands in for a dynamic size when costs are compared. Like most real sizes, the usual tiles divide it."""
@@ -33,6 +36,8 @@ ROW_ADDRESS_STEPS = 8
 """How many multiply-adds could run in the time that it takes to divide a row's number into subscripts."""
 ADDRESS_REGISTERS = 8
 """How many rows of a tile can each have a pointer of their own."""
+DECODING_REGISTERS = 2
+"""For the masks and scales that unpack compressed weights."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +53,34 @@ class _Problem:
     def lanes(self) -> int:
         return self.machine.lanes(self.element_bytes)
 
+    @property
+    def sums_floats(self) -> bool:
+        return is_float(element_type(self.op.output.value.type))
+
     def extent(self, *loops: int) -> int:
         extents = (self.op.extents[position] for position in loops)
         return math.prod(x if isinstance(x, int) else int(max(min(bounds(x)[1], ASSUMED_EXTENT), 1)) for x in extents)
+
+    @cached_property
+    def dot(self) -> DotProduct | None:
+        """The machine's instruction for this op, if it has one."""
+        dot, types = dot_product_of(self.machine), self.op.integer_types
+        if dot is None or types is None or not dot.takes(*types):
+            return None
+        last = self.op.reduction_loops[-1]
+        extent = self.op.extents[last]
+        return dot if isinstance(extent, int) and extent % dot.depth == 0 and last in self.op.inputs[1].loops else None
+
+    @property
+    def depth(self) -> int:
+        if self.dot is not None:
+            return self.dot.depth
+        codes, extent = codes_per_element(self.op), self.op.extents[self.op.reduction_loops[-1]]
+        return codes if isinstance(extent, int) and extent % codes == 0 else 1
+
+    @property
+    def weight_bytes(self) -> float:
+        return element_bytes(self.op.inputs[1].value.type) / codes_per_element(self.op)
 
     def columns(self, loop: int, vectors: int) -> int:
         """That many vectors, or as few as cover the loop."""
@@ -78,12 +108,16 @@ def choose_schedule(op: Structured, machine: Machine) -> Schedule:
         schedule = Schedule()
     elif op.reduction_loops:
         schedule = _window(problem, inner)
-    elif (transposing := _transposing(problem, inner)) is not None:
+    elif machine.has_vectors and (transposing := _transposing(problem, inner)) is not None:
         schedule = transposing
     else:
         # A polynomial is a long chain of dependent steps, so it takes more vectors to keep the units busy.
-        columns = problem.columns(inner, 4 if any(step.name.startswith("math.") for step in op.body.ops) else 2)
+        vectors = 4 if any(step.name.startswith("math.") for step in op.body.ops) else 2
+        columns = problem.columns(inner, min(vectors, elementwise_vectors(machine)))
         schedule = Schedule(column_loop=inner, columns=columns, task_columns=TASK_ELEMENTS // columns)
+    if machine.is_microcontroller:
+        # Without threads or a cache, blocks would only add loops.
+        return replace(schedule, task_rows=0, task_columns=0)
     if is_in_parallel_loop(op.op):
         return replace(schedule, task_rows=0, task_columns=0, prefetch=False, single_row=False)
     return replace(schedule, parallel=problem.extent(*range(len(op.extents))) >= PARALLEL_POINTS)
@@ -117,8 +151,9 @@ def _transposing(problem: _Problem, column: int) -> Schedule | None:
 
 def _window(problem: _Problem, column: int) -> Schedule:
     """Pooling and depthwise convolution. Neighbouring outputs are the rows, since they share their loads."""
-    columns, row_loops = problem.columns(column, 2), problem.other_loops(column)[-1:]
-    most = min(problem.machine.registers // 4, problem.extent(*row_loops))
+    vectors, most = window_tile(problem.machine, problem.sums_floats)
+    columns, row_loops = problem.columns(column, vectors), problem.other_loops(column)[-1:]
+    most = min(most, problem.extent(*row_loops))
     # A tile that does not divide the rows has to clamp them, which hides the sharing.
     rows = max(count for count in range(1, most + 1) if problem.extent(*row_loops) % count == 0)
     if rows <= 2 or not all(isinstance(problem.op.extents[position], int) for position in row_loops):
@@ -150,8 +185,9 @@ def _contraction(problem: _Problem, column: int) -> Schedule:
     reduction_block = _reduction_block(problem, columns) if row_tiles > 1 else 0
     if reduction_block and columns_first and others >= MIN_TASKS // 4:
         blocks = math.ceil(row_tiles / (4 * TASK_ROW_TILES))
-    weight_bytes = problem.extent(column, *op.reduction_loops) * problem.element_bytes
-    is_streamed = constant_attribute(weights.value) is not None and weight_bytes >= PREFETCH_BYTES
+    weight_bytes = problem.extent(column, *op.reduction_loops) * problem.weight_bytes
+    is_large = weight_bytes >= PREFETCH_BYTES and problem.machine.has_vectors
+    is_streamed = is_large and constant_attribute(weights.value) is not None
     heights = {op.extents[position] for position in row_loops}
     may_be_one_row = len(op.reduction_loops) == 1 and all(bounds(height)[0] <= 1 for height in heights)
     schedule = Schedule(
@@ -163,8 +199,9 @@ def _contraction(problem: _Problem, column: int) -> Schedule:
         task_columns=1,
         columns_first=columns_first,
         reduction_block=reduction_block,
-        unrolled_loops=problem.unrolled_loops(),
-        prefetch=is_streamed and row_tiles > 1,
+        unrolled_loops=problem.unrolled_loops() if problem.depth == 1 and unrolls_contractions(problem.machine) else (),
+        depth=problem.depth,
+        prefetch=is_streamed and row_tiles > 1 and problem.machine.can_prefetch,
         single_row=is_streamed and may_be_one_row and bool(heights),
     )
     if is_streamed and not heights and _group_width(problem, column) is None:
@@ -175,8 +212,12 @@ def _contraction(problem: _Problem, column: int) -> Schedule:
 def _register_tile(problem: _Problem, column: int, row_loops: tuple[int, ...]) -> tuple[int, int]:
     """The rows and columns that take the fewest cycles, of those whose accumulators and operands fit the registers."""
     lanes, height, width = problem.lanes, problem.extent(*row_loops), problem.extent(column)
-    spare = problem.machine.registers - (1 if problem.machine.has_fma else 2)
+    decoding = _decoding_steps(problem)
+    # A product that is added in a step of its own needs a register too.
+    reserved = (decoding > 2) * DECODING_REGISTERS + (problem.dot is not None and not problem.dot.accumulates)
+    machine = replace(problem.machine, registers=problem.machine.registers - reserved * problem.machine.has_fma)
     group, depth = _group_width(problem, column), problem.extent(*problem.op.reduction_loops)
+    depth //= 1 if problem.dot is None else problem.dot.depth
     innermost = problem.op.extents[row_loops[-1]] if row_loops else 1
 
     def cycles(tile: tuple[int, int]) -> float:
@@ -185,6 +226,7 @@ def _register_tile(problem: _Problem, column: int, row_loops: tuple[int, ...]) -
         vectors = [math.ceil(panel / lanes) for panel in panels]
         # Loads overlap with the arithmetic, though not for free.
         step = sum(max(rows * count, rows + count, FMA_LATENCY) + 0.3 * rows + 0.6 * count for count in vectors)
+        step += decoding * sum(vectors)
         # Each row of a tile that may straddle the end of a line of the image has to find its own place.
         is_aligned = len(row_loops) < 2 or (isinstance(innermost, int) and innermost % rows == 0)
         return math.ceil(height / rows) * (step * depth + len(panels) * ROW_ADDRESS_STEPS * (1 if is_aligned else rows))
@@ -192,13 +234,23 @@ def _register_tile(problem: _Problem, column: int, row_loops: tuple[int, ...]) -
     widths = [problem.columns(column, vectors) for vectors in range(1, 6)]
     if group is not None:
         widths = [columns for columns in widths if group % columns == 0] or [min(group & -group, lanes)]
+    most = {x: contraction_rows(machine, math.ceil(x / lanes), problem.sums_floats) for x in widths}
     tiles = [
         (rows, columns)
         for columns in widths
-        for rows in range(1, min(height, spare // math.ceil(columns / lanes) - 1, 14) + 1)
+        for rows in range(1, min(height, most[columns], 14) + 1)
         if rows <= ADDRESS_REGISTERS or (isinstance(innermost, int) and innermost % rows == 0)
     ]
     return min(tiles, key=cycles)
+
+
+def _decoding_steps(problem: _Problem) -> int:
+    """About how many instructions it takes to make a vector of compressed weights ready."""
+    op = problem.op
+    if op.integer_types is not None or op.factors is None or op.factors[1] is op.body.args[1]:
+        return 0
+    kinds = ("ext", "itofp", "mulf", "subi", "subf", "shr")
+    return sum(any(kind in step.name for kind in kinds) for step in op.body.ops) - 1
 
 
 def _group_width(problem: _Problem, column: int) -> int | None:
@@ -214,9 +266,15 @@ def _group_width(problem: _Problem, column: int) -> int | None:
 def _reduction_block(problem: _Problem, columns: int) -> int:
     """Splits the first reduction loop, if a panel of weights and the next would not fit in the L2 cache together."""
     first = problem.op.reduction_loops[0]
-    panel_bytes = problem.extent(*problem.op.reduction_loops) * columns * problem.element_bytes
+    panel_bytes = problem.extent(*problem.op.reduction_loops) * columns * problem.weight_bytes
     blocks = math.ceil(panel_bytes / (0.4 * problem.machine.l2_bytes))
-    if blocks == 1 or first in problem.unrolled_loops() or not isinstance(problem.op.extents[first], int):
+    if (
+        blocks == 1
+        or problem.machine.is_microcontroller
+        or first in problem.unrolled_loops()
+        or not isinstance(problem.op.extents[first], int)
+    ):
         return 0
     extent = problem.extent(first)
-    return max(math.ceil(extent / blocks) if extent > UNROLLED_STEPS else extent // blocks, 1)
+    size = max(math.ceil(extent / blocks) if extent > UNROLLED_STEPS else extent // blocks, 1)
+    return size + -size % problem.depth if len(problem.op.reduction_loops) == 1 else size

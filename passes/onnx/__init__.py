@@ -1,11 +1,15 @@
 """Passes of the onnx stage."""
 
 PASSES = (
+    "expand-qlinear",
     "fold-batch-norm",
     "fold-constants",
+    "fold-requantization",
     "fold-scales",
     "infer-shapes",
     "merge-matmuls",
     "recognize-layers",
     "simplify-onnx",
+    "sink-dequantize",
+    "use-integer-products",
 )

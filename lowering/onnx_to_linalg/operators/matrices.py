@@ -1,5 +1,7 @@
 """Matrix products and determinants."""
 
+from collections.abc import Callable
+
 from glow.dialects.index import Dim, product
 from glow.lowering.onnx_to_linalg.loops import loop
 from glow.lowering.onnx_to_linalg.operators.reductions import max_over
@@ -27,6 +29,10 @@ def _mismatch(a: Tensor, b: Tensor) -> str:
 
 @lowers("MatMul")
 def matmul(a: Tensor, b: Tensor) -> Tensor:
+    return matrix_product(a, b, 0, lambda element: element)
+
+
+def matrix_product(a: Tensor, b: Tensor, start: float | Tensor, factor: Callable[[Scalar], Scalar]) -> Tensor:
     if a.rank == 0 or b.rank == 0:
         raise ModelError(_mismatch(a, b))
     # A vector has no rows if it comes first, and no columns if it comes second.
@@ -38,9 +44,9 @@ def matmul(a: Tensor, b: Tensor) -> Tensor:
     def term(*i: Dim) -> Scalar:
         outer, row, column, k = i[: len(batch)], i[len(batch) :][: len(rows)], i[len(batch) + len(rows) : -1], i[-1]
         left = a.broadcast_at((*outer, *row, k), (*batch, *a.shape[-2:]))
-        return left * b.broadcast_at((*outer, k, *column), (*batch, *b.shape[-2:]))
+        return factor(left) * factor(b.broadcast_at((*outer, k, *column), (*batch, *b.shape[-2:])))
 
-    return reduce((*batch, *rows, *columns), [depth], term)
+    return reduce((*batch, *rows, *columns), [depth], term, start=start)
 
 
 @lowers("Gemm")

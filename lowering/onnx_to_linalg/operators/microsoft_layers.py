@@ -6,15 +6,13 @@ They are custom operators like a user's. Each undoes the fusion, and Glow's pass
 import functools
 from collections.abc import Callable, Container, Iterator, Sequence
 
-from glow.dialects.index import Dim, ceildiv
 from glow.lowering.onnx_to_linalg.registry import Function, lowers, standard
-from glow.lowering.onnx_to_linalg.scalars import FLOAT32, Scalar
+from glow.lowering.onnx_to_linalg.scalars import FLOAT32
 from glow.lowering.onnx_to_linalg.tensor import (
     Tensor,
     broadcast_to,
     from_dims,
     full,
-    generate,
     reduce_axes,
     require_at_least,
     require_equal,
@@ -242,43 +240,3 @@ def fused_conv(
     )
     y = y if skip is None else y + broadcast_to(skip, y.shape)
     return _activated(y, activation, activation_params) if activation else y
-
-
-@lowers_in_float32("com.microsoft.MatMulNBits", ignoring=("accuracy_level",))
-def matmul_n_bits(
-    a: Tensor,
-    packed: Tensor,
-    scales: Tensor,
-    zero_points: Tensor | None,
-    group_index: Tensor | None,
-    bias: Tensor | None,
-    *,
-    K: int,
-    N: int,
-    block_size: int,
-    bits: int = 4,
-) -> Tensor:
-    """Each column of the weights is cut into blocks, each with a scale and a zero point. Low bits come first."""
-    if bits not in (2, 4, 8) or group_index is not None:
-        raise UnsupportedError("is only supported with 2, 4 or 8 bits, and without g_idx")
-    if min(K, N, block_size) < 1 or block_size % 8 or packed.dtype != "uint8":
-        raise ModelError("needs positive sizes, a block size that is a multiple of 8, and weights of type uint8")
-    blocks, per_byte = ceildiv(K, block_size), 8 // bits
-
-    def unpacked(x: Tensor, count: Dim) -> Tensor:
-        rows = x.reshape([N, ceildiv(count, per_byte)])
-        fields = [(rows / 2 ** (bits * place) & (2**bits - 1)).reshape([*rows.shape, 1]) for place in range(per_byte)]
-        return standard("Concat", *fields, axis=2).reshape([N, rows.shape[1] * per_byte]).slice(1, 0, count)
-
-    levels = unpacked(packed, blocks * block_size).astype(a.dtype).reshape([N, blocks, block_size])
-    if zero_points is None:
-        zero_points = full([N, blocks], 2 ** (bits - 1), a.dtype)
-    elif zero_points.dtype == "uint8":
-        zero_points = unpacked(zero_points, blocks)
-    zeros, steps = (x.astype(a.dtype).reshape([N, blocks]) for x in (zero_points, scales))
-
-    def weight(block: Dim, k: Dim, n: Dim) -> Scalar:
-        return (levels[n, block, k] - zeros[n, block]) * steps[n, block]
-
-    weights = generate([blocks, block_size, N], weight).reshape([blocks * block_size, N]).slice(0, 0, K)
-    return biased(standard("MatMul", a, weights), bias)

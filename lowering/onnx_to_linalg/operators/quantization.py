@@ -20,11 +20,13 @@ from glow.lowering.onnx_to_linalg.tensor import (
     require_shape,
 )
 from glow.support.arrays import DType
-from glow.support.dtypes import dtype_numbered, finite_range, kind_of
+from glow.support.dtypes import bits_of, dtype_numbered, finite_range, kind_of
 from glow.support.errors import ModelError
 from glow.support.interface import format_shape
 
 UINT8 = np.dtype("uint8")
+ROUNDER = 1.5 * 2**23
+"""Floats near it are 1 apart. So adding it to a small one rounds that, and leaves the integer in the low bits."""
 
 
 def _parameter(values: Tensor, x: Tensor, axis: int, block_size: int) -> Callable[..., Scalar]:
@@ -51,6 +53,11 @@ def _quantized(steps: Scalar, zero: Scalar | None, target: DType, saturate: int 
     if kind_of(target) == "f":
         return convert(steps if zero is None else steps + zero.astype(steps.dtype), target, saturate)
     low, high = finite_range(target)
+    if steps.dtype == FLOAT32 and bits_of(target) <= 16:
+        origin = Scalar.of(0, "int32") if zero is None else zero.astype("int32")
+        least, most = ((limit - origin).astype(FLOAT32) for limit in (low, high))
+        raised = (steps > least).where(steps, least)
+        return (((raised < most).where(raised, most) + ROUNDER).bitcast("int32") + origin).astype(target)
     code = steps.math("roundeven") if zero is None else steps.math("roundeven") + zero.astype(steps.dtype)
     return (code > low).where((code < high).where(code, high), low).astype(target)
 

@@ -1,6 +1,6 @@
 """Sliding windows and convolution, in any number of spatial dimensions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from glow.dialects.index import Dim, Shape, ceildiv, maximum, minimum
@@ -101,8 +101,13 @@ def slides(
     return result
 
 
+def padding_for(axes: Sequence[Slide]) -> tuple[Shape, Shape]:
+    """How much goes before each axis of the input, and how much after."""
+    return (0, 0, *(slide.before for slide in axes)), (0, 0, *(slide.overhang for slide in axes))
+
+
 def pad_for(x: Tensor, axes: Sequence[Slide], fill: float) -> Tensor:
-    return x.pad([0, 0, *(slide.before for slide in axes)], [0, 0, *(slide.overhang for slide in axes)], fill)
+    return x.pad(*padding_for(axes), fill)
 
 
 def tap_subscripts(axes: Sequence[Slide], i: Sequence[Dim]) -> Shape:
@@ -131,18 +136,26 @@ def conv(
     x: Tensor, w: Tensor, bias: Tensor | None, *, auto_pad: str, dilations: Ints, group: int, pads: Ints, strides: Ints
 ) -> Tensor:
     require_filters(x, w, group)
+    axes = slides(x.shape, w.shape[2:], auto_pad, pads, strides, dilations)
+    return convolve(pad_for(x, axes, 0), w, bias, axes, group)
+
+
+def convolve(
+    padded: Tensor,
+    w: Tensor,
+    bias: Tensor | None,
+    axes: Sequence[Slide],
+    group: int,
+    factor: Callable[[Scalar], Scalar] = lambda element: element,
+) -> Tensor:
     filters, channels, *kernel = w.shape
-    axes = slides(x.shape, kernel, auto_pad, pads, strides, dilations)
-    padded = pad_for(x, axes, 0)
 
     def term(n: Dim, f: Dim, *i: Dim) -> Scalar:
         *window, c = i
-        return (
-            padded[n, group_of(f, filters, group) * channels + c, *tap_subscripts(axes, window)]
-            * w[f, c, *window[len(axes) :]]
-        )
+        element = padded[n, group_of(f, filters, group) * channels + c, *tap_subscripts(axes, window)]
+        return factor(element) * factor(w[f, c, *window[len(axes) :]])
 
-    shape = (x.shape[0], filters, *(slide.positions for slide in axes))
+    shape = (padded.shape[0], filters, *(slide.positions for slide in axes))
     if bias is None:
         return reduce(shape, (*kernel, channels), term)
     require_shape(bias, [filters])

@@ -1,0 +1,83 @@
+"""`vector.contract`: a dot product instruction where the machine has one that fits, and otherwise plain arithmetic."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from xdsl.dialects.builtin import IntegerType, ModuleOp
+from xdsl.ir import Operation, SSAValue
+
+from glow.dialects.extensions.vector import DOT_PROPERTIES, ContractOp
+from glow.dialects.module import machine_of
+from glow.dialects.shapes import producer
+from glow.dialects.structured import narrow_type_of
+from glow.dialects.types import I32, element_type, is_float, is_vector, like, static_sizes, vector_type
+from glow.lowering.to_llvm.converter import Converter, Lowered, converts
+from glow.lowering.to_llvm.instructions import LlvmEmitter, lane_count
+from glow.lowering.to_llvm.narrow_floats import rounded_result, widened_operands
+from glow.support.errors import UnsupportedError
+from glow.targets.dot_products import DotProduct, dot_product_of
+
+
+@converts("vector.contract")
+def _contract(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
+    assert isinstance(op, ContractOp)
+    module = op.get_toplevel_object()
+    dot = dot_product_of(machine_of(module)) if isinstance(module, ModuleOp) else None
+    return [(dot and _by_instruction(to, emit, op, dot)) or _plainly(to, emit, op)]
+
+
+def _by_instruction(to: Converter, emit: LlvmEmitter, op: ContractOp, dot: DotProduct) -> SSAValue | None:
+    is_dot = all(op.properties.get(name) == value for name, value in DOT_PROPERTIES.items())
+    data, weights = (producer(operand, "arith.extsi", "arith.extui") for operand in op.operands[:2])
+    if not is_dot or data is None or weights is None or element_type(op.acc.type) != I32:
+        return None
+    count = lane_count(op.acc.type)
+    lanes = max((lanes for lanes in dot.intrinsics if count % lanes == 0), default=0)
+    if not lanes or lane_count(op.lhs.type) != dot.depth or not dot.takes(*map(narrow_type_of, (data, weights))):
+        return None
+    element = IntegerType(dot.bits)
+    narrow, block, sums = to.pack(emit, [data.operands[0], weights.operands[0], op.acc])
+    repeated = emit.splat(emit.pure("llvm.bitcast", [narrow], I32), lanes)
+    a, type = emit.pure("llvm.bitcast", [repeated], vector_type(lanes * dot.depth, element)), vector_type(lanes, I32)
+    parts = []
+    for first in range(0, count, lanes):
+        b, total = _part(emit, block, first * dot.depth, lanes * dot.depth), _part(emit, sums, first, lanes)
+        b = b if b.type == a.type else emit.pure("llvm.sext", [b], a.type)
+        if dot.accumulates:
+            parts.append(emit.intrinsic(dot.intrinsics[lanes], [total, a, b], type))
+        else:
+            parts.append(emit.pure("llvm.add", [total, emit.intrinsic(dot.intrinsics[lanes], [a, b], type)]))
+    return _joined(emit, parts, count)
+
+
+def _part(emit: LlvmEmitter, vector: SSAValue, first: int, count: int) -> SSAValue:
+    return vector if count == lane_count(vector.type) else emit.shuffle(vector, range(first, first + count))
+
+
+def _joined(emit: LlvmEmitter, parts: list[SSAValue], count: int) -> SSAValue:
+    while len(parts) > 1:
+        pairs = itertools.zip_longest(parts[::2], parts[1::2])
+        parts = [emit.shuffle(a, range(2 * lane_count(a.type)), b) for a, b in pairs]
+    return _part(emit, parts[0], 0, count)
+
+
+def _plainly(to: Converter, emit: LlvmEmitter, op: ContractOp) -> SSAValue:
+    """For each point of the reduction, both operands are shuffled into the shape of the sums."""
+    if op.kind is not None and op.kind != DOT_PROPERTIES["kind"]:
+        raise UnsupportedError("is only supported with the kind add")
+    *factors, total = widened_operands(emit, op, to.pack(emit, op.operands))
+    is_scalar, wide = not is_vector(total.type), element_type(total.type)
+    total, suffix = emit.from_lanes([total]) if is_scalar else total, "f" if is_float(wide) else "i"
+    widening = "arith.extf" if is_float(wide) else "arith.extsi"
+    factors = [x if element_type(x.type) == wide else emit.pure(widening, [x], like(x.type, wide)) for x in factors]
+    extents, kept = op.extents, op.loops[2]
+    summed = [loop for loop in extents if loop not in kept]
+    grid = dict(zip(kept, np.indices([extents[loop] for loop in kept])))
+    for step in np.ndindex(*(extents[loop] for loop in summed)):
+        point, terms = grid | dict(zip(summed, step)), []
+        for factor, operand, loops in zip(factors, op.operands, op.loops):
+            lanes = np.ravel_multi_index([point[loop] for loop in loops], static_sizes(operand.type))
+            terms.append(emit.shuffle(factor, np.broadcast_to(lanes, [extents[x] for x in kept]).ravel().tolist()))
+        total = emit.pure(f"arith.add{suffix}", [total, emit.pure(f"arith.mul{suffix}", terms)])
+    return rounded_result(emit, op, emit.lane(total, 0) if is_scalar else total)

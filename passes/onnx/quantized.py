@@ -1,0 +1,109 @@
+"""A view of QuantizeLinear and DequantizeLinear, for the passes that turn them into integer arithmetic."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Operation, SSAValue
+
+from glow.dialects.onnx.ops import OnnxOp
+from glow.dialects.types import F32, dtype_of, element_type, like, rank, sizes
+from glow.dialects.weights import constant_array
+from glow.passes.onnx.graph_edits import is_ranked_f32, made_by, node
+from glow.support.arrays import Array, DType
+
+BYTES = ("int8", "uint8")
+CODE_TYPES = (*BYTES, "int16", "uint16", "int32")
+
+
+@dataclass(frozen=True)
+class Quantization:
+    """An op between f32 values and integer codes, with one scale or one for each position along an axis."""
+
+    op: OnnxOp
+    codes: SSAValue
+
+    @staticmethod
+    def of(op: Operation | None) -> Quantization | None:
+        if not isinstance(op, OnnxOp) or op.operator not in ("QuantizeLinear", "DequantizeLinear"):
+            return None
+        codes, values = (op.operands[0], op.results[0])[:: 1 if op.operator == "DequantizeLinear" else -1]
+        scale = op.operands[1]
+        if not (is_ranked_f32(values) and is_ranked_f32(scale) and isinstance(codes.type, TensorType)):
+            return None
+        is_plain = not op.attribute("block_size") and "precision" not in op.attributes and rank(scale.type) <= 1
+        has_one_shape = (zero := op.operand(2)) is None or is_single(zero) == is_single(scale)
+        is_integer = dtype_of(element_type(codes.type)).name in CODE_TYPES
+        return Quantization(op, codes) if is_plain and has_one_shape and is_integer else None
+
+    @property
+    def scale(self) -> SSAValue:
+        return self.op.operands[1]
+
+    @property
+    def zero(self) -> SSAValue | None:
+        return self.op.operand(2)
+
+    @property
+    def dtype(self) -> DType:
+        return dtype_of(element_type(self.codes.type))
+
+    @property
+    def axis(self) -> int | None:
+        """Counted from the front. None if one scale serves the whole tensor."""
+        return None if is_single(self.scale) else int(self.op.attribute("axis")) % max(rank(self.codes.type), 1)
+
+    @property
+    def step(self) -> np.float32 | None:
+        """The scale, if it is one constant, positive and finite."""
+        scales = constant_array(self.scale) if self.axis is None else None
+        return np.float32(scales.item()) if scales is not None and 0 < scales.item() < math.inf else None
+
+    @property
+    def origin(self) -> int | None:
+        """The zero point, if it is one constant."""
+        zeros = np.zeros(()) if self.zero is None else constant_array(self.zero)
+        return int(zeros.item()) if zeros is not None and zeros.size == 1 else None
+
+    def is_like(self, other: Quantization) -> bool:
+        """Whether a code is known to mean the same to both."""
+        own = self.dtype, self.step, self.origin
+        return self.step is not None and self.origin is not None and own == (other.dtype, other.step, other.origin)
+
+    def applied_to(self, before: Operation, operand: SSAValue, scale: SSAValue | None = None) -> SSAValue:
+        """The same op on another operand, and perhaps with another scale."""
+        type = like(operand.type, element_type(self.op.results[0].type))
+        copy = node(before, self.op.operator, [operand, scale or self.scale, *self.op.operands[2:]], [type])
+        copy.attributes.update(self.op.attributes)
+        return copy.results[0]
+
+
+def is_single(value: SSAValue) -> bool:
+    return isinstance(value.type, TensorType) and sizes(value.type) in ((), (1,))
+
+
+def dequantization_of(value: SSAValue) -> Quantization | None:
+    """The DequantizeLinear that gives this value."""
+    return Quantization.of(made_by(value, "DequantizeLinear"))
+
+
+def dequantized(before: Operation, codes: SSAValue, *parameters: SSAValue | None, axis: int = 1) -> SSAValue:
+    """`parameters` are the scale, and the zero point if there is one."""
+    operands = [codes, *filter(None, parameters)]
+    return node(before, "DequantizeLinear", operands, [like(codes.type, F32)], axis=axis).results[0]
+
+
+def constant_values(value: SSAValue) -> Array | None:
+    """The contents of a constant, or of a dequantized constant of at most one axis."""
+    found = dequantization_of(value)
+    if found is None or rank(value.type) > 1:
+        return constant_array(value)
+    codes, scales = constant_array(found.codes), constant_array(found.scale)
+    zeros = np.zeros((), np.int64) if found.zero is None else constant_array(found.zero)
+    if codes is None or scales is None or zeros is None:
+        return None
+    values: Array = (codes.astype(np.int64) - zeros).astype(np.float32) * scales
+    return values.reshape(codes.shape)

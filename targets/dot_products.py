@@ -1,0 +1,47 @@
+"""The instructions that add a few products of narrow integers to each 32-bit lane. None of them can saturate."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from glow.targets.machine import Machine
+
+
+@dataclass(frozen=True)
+class DotProduct:
+    data: str
+    """The name of the data's element type."""
+    intrinsics: Mapping[int, str]
+    """LLVM's names, by the number of lanes."""
+    accumulates: bool
+    """Whether the instruction takes the sums so far. If not, an addition follows it."""
+
+    @property
+    def bits(self) -> int:
+        return 16 if self.data == "int16" else 8
+
+    @property
+    def depth(self) -> int:
+        """How many products go into each lane."""
+        return 32 // self.bits
+
+    def takes(self, data: str, weights: str) -> bool:
+        """Weights of 8 bits are widened in registers where the instruction needs 16."""
+        return data == self.data and weights in ("int8", f"int{self.bits}")
+
+
+_VNNI = {lanes: f"x86.avx512.vpdpbusd.{32 * lanes}" for lanes in (4, 8, 16)}
+# x86's other instruction on bytes, pmaddubsw, saturates at 16 bits.
+_PMADDWD = {4: "x86.sse2.pmadd.wd", 8: "x86.avx2.pmadd.wd", 16: "x86.avx512.pmaddw.d.512"}
+_BY_FEATURE = {
+    "avx512vnni": DotProduct("uint8", _VNNI, accumulates=True),
+    "avxvnni": DotProduct("uint8", _VNNI, accumulates=True),
+    "sse2": DotProduct("int16", _PMADDWD, accumulates=False),
+    "dotprod": DotProduct("int8", {2: "aarch64.neon.sdot", 4: "aarch64.neon.sdot"}, accumulates=True),
+    "simd128": DotProduct("int16", {4: "wasm.dot"}, accumulates=False),
+}
+"""The best come first."""
+
+
+def dot_product_of(machine: Machine) -> DotProduct | None:
+    dot = next((dot for feature, dot in _BY_FEATURE.items() if feature in machine.features), None)
+    return dot and replace(dot, intrinsics={n: name for n, name in dot.intrinsics.items() if n <= machine.lanes(4)})
