@@ -19,6 +19,9 @@ def contraction_rows(machine: Machine, vectors: int, is_float: bool) -> int:
         return min((machine.registers - 4) // vectors - 1, 4)
     if machine.groups_registers:
         return min(machine.registers // vectors - 2, 8) if vectors.bit_count() == 1 else 0
+    if machine.multiplies_by_lane:
+        # Each row's factor is loaded into a register of its own, a few instructions before its use.
+        return min((machine.registers - 6) // vectors - 1, 8)
     # One register holds the broadcast factor, and without a fused multiply-add another holds the product.
     return (machine.registers - (1 if machine.has_fma else 2)) // vectors - 1
 
@@ -27,9 +30,9 @@ def window_tile(machine: Machine, is_float: bool) -> tuple[int, int]:
     """For pooling and depthwise convolution: the vectors and the most rows, whose shared inputs stay loaded too."""
     if _holds_sums_in_general_registers(machine, is_float):
         return INTEGER_TILE[0], 1
-    if machine.is_microcontroller or machine.groups_registers:
-        return 2, 4
-    return 2, machine.registers // 4
+    if machine.groups_registers:
+        return 1, 4
+    return 2, min(machine.registers // 4, 8 if machine.architecture == "x86_64" else 4)
 
 
 def elementwise_vectors(machine: Machine) -> int:
@@ -38,8 +41,8 @@ def elementwise_vectors(machine: Machine) -> int:
 
 
 def unrolls_contractions(machine: Machine) -> bool:
-    """A core that runs in order has its loads scheduled early, so unrolled steps need their operands all at once."""
-    return not (machine.is_microcontroller or machine.groups_registers)
+    """Where arithmetic takes no operand from memory, LLVM loads those of all the unrolled steps first, and spills."""
+    return machine.architecture in ("x86_64", "wasm32")
 
 
 def winograd_tiles(machine: Machine) -> tuple[int, ...]:

@@ -12,6 +12,7 @@ from glow.dialects.extensions.common import predicate_of
 from glow.dialects.extensions.llvm import GEPOp
 from glow.dialects.locations import located
 from glow.dialects.shapes import segments
+from glow.dialects.types import element_bytes, element_type
 from glow.support.errors import IRError, UnsupportedError
 
 _ARITHMETIC = {
@@ -115,12 +116,22 @@ class FunctionPrinter:
                 return kind
             case "call" if get(op, "callee") is None:
                 return f"call {result} {self.name(operands[0])}({self.typed(operands[1:])})"
+            case "call_intrinsic" if get(op, "intrin").startswith("llvm.masked."):
+                return f"call {result} {symbol_text(get(op, 'intrin'))}({self._masked_operands(op)})"
             case "call" | "call_intrinsic":
                 callee = get(op, "callee" if kind == "call" else "intrin")
                 return f"call{_flags(op)} {result} {symbol_text(callee)}({self.typed(operands)})"
         if kind.startswith("intr."):
             return f"call{_flags(op)} {result} @llvm.{kind.removeprefix('intr.')}({self.typed(operands)})"
         raise UnsupportedError(located(op, "cannot be printed as LLVM IR"))
+
+    def _masked_operands(self, op: Operation) -> str:
+        """Unless it is told that the elements are aligned, LLVM moves them a byte at a time on RISC-V."""
+        aligned = f" align {element_bytes((op.results or op.operands)[0].type)}"
+        return ", ".join(
+            f"{type_text(x.type)}{aligned * isinstance(element_type(x.type), llvm.LLVMPointerType)} {self.name(x)}"
+            for x in op.operands
+        )
 
 
 def _literal(value: SSAValue) -> str | None:

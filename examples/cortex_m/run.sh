@@ -11,7 +11,7 @@ quantization=()
 model-compiler --input "$mnist/mnist.onnx" --shape images=1x1x28x28 --output bundle \
     --target thumbv7em-none-eabihf --cpu cortex-m4 "${quantization[@]}"
 
-arm-none-eabi-gcc -mcpu=cortex-m4 -mfloat-abi=hard -Os -nostartfiles -T "$here/board.ld" -I bundle \
+arm-none-eabi-gcc -mcpu=cortex-m4 -mfloat-abi=hard -Os -nostartfiles -Wl,-z,noexecstack -T "$here/board.ld" -I bundle \
     "$here/main.c" "$here/board.c" bundle/mnist.o -lm -o mnist.elf
 arm-none-eabi-size mnist.elf
 
