@@ -3,16 +3,17 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from glow.runtime.manifest import MANIFEST as MANIFEST
-from glow.runtime.manifest import Manifest, describe, described_fields, read_manifest
+from glow.runtime.manifest import Manifest, describe, described_fields, is_bundle, read_manifest
 from glow.support.arrays import Array, aligned_bytes
 from glow.support.errors import BundleError
-from glow.support.files import read_bytes
+from glow.support.files import Stamp, read_bytes, stamp_of
 from glow.support.folders import is_staging, replacing_folder
 from glow.targets.bundle import Bundle
 from glow.targets.deployment import EXAMPLE_FILE
@@ -27,27 +28,34 @@ Entry = dict[str, Any]
 
 def check_destination(path: Path) -> None:
     """Saving replaces a whole folder, so that may hold nothing but an earlier bundle."""
-    if not path.exists():
-        return
-    if not path.is_dir():
-        raise BundleError(f"cannot save the bundle: {path} exists and is not a folder")
     try:
-        manifest = read_manifest(path)
-        own = {MANIFEST: {}} | {entry["file"]: entry for entry in _entries(manifest)}
-        pieces = {entry["folder"] for entry in manifest["pieces"]}
-    except (BundleError, KeyError, TypeError):
-        own, pieces = {}, set()
-    try:
-        found = sorted(file for file in path.iterdir() if not is_staging(file))
+        if path.exists() and (obstacle := _obstacle(path)):
+            raise BundleError(f"cannot save the bundle: {obstacle}")
     except OSError as cause:
-        raise BundleError(f"cannot save the bundle in {path}: {cause.strerror}") from None
-    for file in found:
-        if file.name in pieces:
-            check_destination(file)
-        elif file.name not in own or not file.is_file():
-            raise BundleError(f"cannot save the bundle: {path} holds '{file.name}', which is not part of a bundle")
-        elif file.name == EXAMPLE_FILE and _digest(read_bytes(file, BundleError)) != own[file.name].get("sha256"):
-            raise BundleError(f"cannot save the bundle: {file} has been edited; move it out of the folder first")
+        raise BundleError(f"cannot write {path}: {cause.strerror}") from None
+
+
+def _obstacle(path: Path) -> str | None:
+    if not path.is_dir():
+        return f"{path} exists and is not a folder"
+    own: dict[str, Entry] = {}
+    if is_bundle(path):
+        try:
+            manifest = read_manifest(path)
+            own = {entry["file"]: entry for entry in _entries(manifest)} | {MANIFEST: {}}
+            own |= {entry["folder"]: entry for entry in manifest["pieces"]}
+        except BundleError as error:
+            return f"{error}, so the folder is left as it is"
+        except (KeyError, TypeError):
+            return f"{path / MANIFEST} is damaged, so the folder is left as it is"
+    for file in sorted(file for file in path.iterdir() if not is_staging(file)):
+        if file.name not in own or file.is_dir() != ("folder" in own[file.name]):
+            return f"{path} holds '{file.name}', which is not part of a bundle"
+        if file.name == EXAMPLE_FILE and _digest(file.read_bytes()) != own[file.name].get("sha256"):
+            return f"{file} has been edited; move it out of the folder first"
+        if file.is_dir() and (obstacle := _obstacle(file)):
+            return obstacle
+    return None
 
 
 def _entries(manifest: Manifest) -> Iterator[Entry]:
@@ -111,7 +119,26 @@ def _digest(data: bytes) -> str:
 
 
 def load_bundle(path: Path) -> Bundle:
-    """The weights are mapped, not read. Files that only a C program needs may have been deleted."""
+    """The weights are mapped, not read. If the bundle is replaced meanwhile, the new one is loaded."""
+    while True:
+        stamp = _stamp(path)
+        try:
+            bundle = _read_bundle(path)
+            if _stamp(path) == stamp:
+                return bundle
+        except BundleError:
+            if _stamp(path) == stamp:
+                raise
+
+
+def _stamp(path: Path) -> Stamp | None:
+    with suppress(OSError, ValueError):
+        return stamp_of(path / MANIFEST)
+    return None
+
+
+def _read_bundle(path: Path) -> Bundle:
+    """Files that only a C program needs may have been deleted."""
     manifest = read_manifest(path)
     try:
         described = described_fields(manifest)
@@ -125,7 +152,9 @@ def load_bundle(path: Path) -> Bundle:
             files={file.name: read_bytes(file, BundleError) for file in extras if file.exists()},
             pieces=tuple(_load_piece(_inside(path, entry["folder"]), entry["sha256"]) for entry in manifest["pieces"]),
         )
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except OSError as cause:
+        raise BundleError(f"cannot read {cause.filename or path}: {cause.strerror}") from None
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
         raise BundleError(f"{path / MANIFEST} is damaged: an entry is missing or has the wrong form") from None
 
 
@@ -154,9 +183,6 @@ def _read_checked(path: Path, digest: str) -> bytes:
 
 
 def _map_weights(path: Path, size: int) -> Array:
-    try:
-        if path.stat().st_size != size:
-            raise BundleError(f"{path} is truncated or damaged: it has {path.stat().st_size} bytes, not {size}")
-        return np.asarray(np.memmap(path, np.uint8, mode="r")) if size else aligned_bytes(0)
-    except OSError as cause:
-        raise BundleError(f"cannot read {path}: {cause.strerror}") from None
+    if (found := path.stat().st_size) != size:
+        raise BundleError(f"{path} is truncated or damaged: it has {found} bytes, not {size}")
+    return np.asarray(np.memmap(path, np.uint8, mode="r")) if size else aligned_bytes(0)

@@ -30,8 +30,10 @@ class Bundle:
     files: Mapping[str, bytes] = field(default_factory=dict)
     """By name, more files for the bundle's folder, such as a C header."""
     model: ModelInfo = field(default_factory=ModelInfo)
-    sources: Mapping[str, str] = field(default_factory=dict)
-    """By name, the SHA-256 of each file that was compiled. The model's own is the first."""
+    sha256: str | None = None
+    """Of the model's file."""
+    external_data: Mapping[str, str] = field(default_factory=dict)
+    """The SHA-256 of each file that the model refers to, by its path from the model's folder."""
     deployment: Deployment | None = None
     """Of a bundle with a C interface."""
 

@@ -17,12 +17,14 @@ Shapes = dict[str, tuple[int, ...]]
 @dataclass(frozen=True)
 class _ModelInput:
     name: str
-    type: str
-    shape: tuple[int, ...]
+    type: str | None = None
+    shape: tuple[int, ...] = ()
 
 
 def _model_input(text: str) -> _ModelInput:
-    """A quantized type's scale and offset are read past, since a model has its own."""
+    """A name alone fixes nothing. A quantized type's scale and offset are read past, since a model has its own."""
+    if "," not in text:
+        return _ModelInput(text)
     if not (found := _MODEL_INPUT.fullmatch(text)):
         raise argparse.ArgumentTypeError(f"'{text}' is not a name, a type and a shape, such as data,float,[1,3,28,28]")
     type = re.sub(r"(?<=\d)q$", "", found["type"].lower()).replace("index", "int")
@@ -49,7 +51,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
 
 def pinned_shapes(arguments: argparse.Namespace) -> Shapes:
     """What all these options say of the model `arguments.input`."""
-    shapes: Shapes = dict(arguments.shape) | {given.name: given.shape for given in arguments.model_input}
+    shapes: Shapes = dict(arguments.shape) | {given.name: given.shape for given in arguments.model_input if given.type}
     sizes = dict(arguments.onnx_define_symbol)
     has_usual_batch = arguments.input.suffix.lower() == ".tflite" and not (shapes or sizes or arguments.dynamic_batch)
     if not (arguments.model_input or sizes or has_usual_batch):
@@ -59,10 +61,10 @@ def pinned_shapes(arguments: argparse.Namespace) -> Shapes:
     from glow.sources import read_source
 
     context = load_plugins(arguments.plugins).new_context()
-    interface = interface_of(read_source(context, arguments.input, shapes, vars(arguments).get("signature")))
+    interface = interface_of(read_source(context, arguments.input, shapes, arguments.signature))
     for given in arguments.model_input:
         dtype = interface.input(given.name).dtype
-        if given.type not in (dtype.name, onnx_name(dtype)):
+        if given.type not in (None, dtype.name, onnx_name(dtype)):
             raise InputError(f"input '{given.name}' has the type {onnx_name(dtype)}, not {given.type}")
     return shapes | (_batches_of_one(interface) if has_usual_batch else _defined(interface, sizes))
 

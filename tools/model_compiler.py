@@ -84,7 +84,7 @@ def _run(arguments: argparse.Namespace) -> None:
         source = quantized_input(arguments, progress)
         bundle = compile_bundle(source, arguments.shape, **options, deployment=deployment, progress=progress)
     metadata = with_preprocessing(bundle.model.metadata, arguments, bundle.interface.inputs)
-    bundle = replace(bundle, model=replace(bundle.model, metadata=metadata), sources=_digests(arguments.input, reads))
+    bundle = _with_digests(replace(bundle, model=replace(bundle.model, metadata=metadata)), arguments.input, reads)
     if bundle.deployment and arguments.weights_text is None and bundle.weights.size > MAX_TEXT_WEIGHTS_BYTES:
         _warn(f"the weights are too large to be useful as text; --weights-text writes {deployment.name}.weights.txt")
         bundle = replace(bundle, deployment=replace(bundle.deployment, has_weights_text=False))
@@ -122,17 +122,18 @@ def _network_name(arguments: argparse.Namespace) -> str:
     return name
 
 
-def _digests(model: Path, others: Iterable[Path]) -> dict[str, str]:
-    """Of the model and its external data, by their paths from the model's folder. A pipe cannot be read again."""
-    digests = {}
-    for path in (model, *sorted(others)) if model.is_file() else ():
+def _with_digests(bundle: Bundle, model: Path, reads: Iterable[Path]) -> Bundle:
+    def digest(path: Path) -> str:
         try:
             with path.open("rb") as file:
-                name = os.path.relpath(path.parent.resolve() / path.name, model.parent.resolve())
-                digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
+                return hashlib.file_digest(file, "sha256").hexdigest()
         except OSError as cause:
             raise ModelError(f"cannot read {path}: {cause.strerror}") from None
-    return digests
+
+    folder = model.parent.resolve()
+    external = {os.path.relpath(path.parent.resolve() / path.name, folder): digest(path) for path in sorted(reads)}
+    # A pipe cannot be read again.
+    return replace(bundle, sha256=digest(model) if model.is_file() else None, external_data=external)
 
 
 def _explain_entry(bundle: Bundle, arguments: argparse.Namespace) -> None:

@@ -22,11 +22,6 @@ from glow.targets.bundle import Bundle
 from glow.targets.machine import Machine, usable_cores
 
 
-class CpuBackend:
-    def emit(self, module: ModuleOp) -> Bundle:
-        return emit_bundle(module)
-
-
 def emit_bundle(module: ModuleOp) -> Bundle:
     """A module that asks for a deployment becomes one object. Any other is split, to be compiled on every core."""
     interface, memory = read_interface(module), get(module, MEMORY_ATTRIBUTE)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import glow
+from glow.runtime import storage
 from oracle import assert_close, build, command, model, normal
 
 W = normal(64, 300)
@@ -35,6 +36,19 @@ def test_a_loaded_model_can_be_saved_over_itself(bundle):
     loaded = glow.load(bundle)
     loaded.save(bundle)
     assert_close(loaded.run({"x": X}) + glow.load(bundle).run({"x": X}), [X @ W] * 2)
+
+
+def test_a_bundle_that_is_replaced_as_it_is_loaded_is_not_mixed_with_the_new_one(bundle, monkeypatch):
+    newer = build(model("(float[N, 64] x) => (float[] y) { h = MatMul(x, w)  y = Abs(h) }", w=-W))
+    map_weights = storage._map_weights
+
+    def replace_first(*arguments):
+        monkeypatch.setattr(storage, "_map_weights", map_weights)
+        newer.save(bundle)
+        return map_weights(*arguments)
+
+    monkeypatch.setattr(storage, "_map_weights", replace_first)
+    assert_close(glow.load(bundle).run({"x": X}), [abs(X @ W)])
 
 
 def test_outputs_are_fresh(executable):

@@ -9,8 +9,10 @@ import pytest
 from c_programs import COUNTER, build_program, deploy, output_of, run_compiler
 
 import glow
+from glow.backends.cpu.deployment.cpu_check import CPUID_BITS
 from glow.targets.c_names import tensor_identifiers
-from oracle import assert_close, model, normal, optional_tool, reference
+from glow.targets.machine import MACHINES
+from oracle import ROOT, assert_close, model, normal, optional_tool, reference
 
 NETWORK = model(
     """(float[N, 3, 20, 20] data) => (float[N, 16, 20, 20] softmax) {
@@ -217,6 +219,11 @@ def test_a_cpu_that_lacks_a_feature_is_refused_before_the_code_runs(tmp_path):
         assert expected in result.stdout + result.stderr
 
 
+def test_the_check_knows_every_feature_of_x86():
+    used = {name for machine in MACHINES.values() if machine.architecture == "x86_64" for name in machine.features}
+    assert used - {name for bits in CPUID_BITS.values() for name in bits} == {"sse2"}
+
+
 ODD_NAMES = [
     *("a.b", "a_b", "a/b", "a_b__1", "0", "A0", "int", "MEM_ALIGN", "run", "config", "é", "__", "x" * 600),
     *("*/ #error */", '"); oops("', "line\n#error", "back\\", "??/", "%s%n", "nul\0", "{name}$name"),
@@ -239,3 +246,12 @@ def test_any_name_gives_a_distinct_identifier_and_stays_in_its_comment(tmp_path,
 def test_identifiers_are_spelt_as_pytorch_glow_spells_them():
     names = ["gpu_0/data", "495", "a.b", "a_b", "input:0", "input:0"]
     assert tensor_identifiers("net", names) == ["gpu_0_data", "A495", "a_b__1", "a_b", "input_0", "input_0__1"]
+
+
+@pytest.mark.parametrize(("number", "options"), [(0, ["--shape", "images=1x1x8x8"]), (1, [])])
+def test_the_guides_programs(tmp_path, number, options):
+    digits, image = onnx.load(ROOT / "examples" / "digits" / "digits.onnx"), np.zeros((1, 1, 8, 8), np.float32)
+    image[..., 4] = 1
+    programs = re.findall(r"```c\n(.*?)```", (ROOT / "docs" / "deployment.md").read_text(), re.DOTALL)
+    printed = output_of(programs[number], deploy(digits, tmp_path, "digits", *options))
+    assert_close([np.float32([printed.split()])], reference(digits, {"images": image}))

@@ -54,7 +54,7 @@ def test_external_data_is_hashed_and_preprocessing_recorded(tmp_path):
     onnx.save(proto, tmp_path / "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0)
     assert run_compiler("--input", tmp_path / "m.onnx", "-o", tmp_path / "out", "--mean", "0.5", "-O0") == 0
     manifest = manifest_of(tmp_path / "out")
-    assert manifest["model"]["sources"]["m.data"] == hashlib.sha256(normal(3, 8, 8).tobytes()).hexdigest()
+    assert manifest["model"]["external_data"]["m.data"] == hashlib.sha256(normal(3, 8, 8).tobytes()).hexdigest()
     assert manifest["preprocessing"]["mean"] == [0.5]
 
 
@@ -163,7 +163,7 @@ def test_a_killed_save_leaves_the_previous_bundle_and_the_next_tidies_up(bundle)
     [
         ("notes.txt", "mine", "'notes.txt', which is not part of a bundle"),
         ("main.c", "mine", "has been edited"),
-        ("manifest.json", '{"name": "my web app"}', "not part of a bundle"),
+        ("manifest.json", '{"name": "my web app"}', "not the manifest of a Glow bundle"),
     ],
 )
 def test_nothing_of_the_users_is_overwritten(bundle, capsys, name, text, message):

@@ -18,7 +18,7 @@ class _Word(NamedTuple):
 
 
 _EAX, _EBX, _ECX = range(3)
-_CPUID_BITS = {
+CPUID_BITS = {
     _Word(1, 0, _ECX): {
         "sse3": 0,
         "ssse3": 9,
@@ -40,7 +40,7 @@ _CPUID_BITS = {
         "avx512bw": 30,
         "avx512vl": 31,
     },
-    _Word(7, 0, _ECX): {"avx512vbmi": 1, "avx512vnni": 11},
+    _Word(7, 0, _ECX): {"avx512vnni": 11},
     _Word(7, 1, _EAX): {"avxvnni": 4},
 }
 _SAVED_REGISTERS = {"avx512f": 0xE6, "avx": 0x6}
@@ -69,7 +69,7 @@ def cpu_check(machine: Machine) -> str | None:
 def _x86_check(features: set[str]) -> str:
     saved = next((bits for feature, bits in _SAVED_REGISTERS.items() if feature in features), 0)
     masks: dict[_Word, int] = defaultdict(int)
-    for word, bits in _CPUID_BITS.items():
+    for word, bits in CPUID_BITS.items():
         for feature in bits.keys() & (features | {"osxsave"} if saved else features):
             masks[word] |= 1 << bits[feature]
     # A CPU answers a leaf that it does not know with another's contents.
