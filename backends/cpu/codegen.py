@@ -85,6 +85,11 @@ def compile_linked(
         "features": machine.features,
         "relocation_model": relocation_model_for(machine, relocation_model),
     }
+    return ask_worker(request)
+
+
+def ask_worker(request: Mapping[str, object]) -> bytes:
+    """The request is the arguments of the worker's `compile_object`, or of the one in the file that "script" names."""
     worker = _take_worker()
     try:
         code = worker.compile(request)

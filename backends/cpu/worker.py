@@ -1,6 +1,7 @@
 """The code generation worker. For each line of JSON on standard input, it prints an object file as a line of hex."""
 
 import json
+import runpy
 import sys
 from collections.abc import Mapping, Sequence
 
@@ -69,7 +70,9 @@ def main() -> None:
     llvm.initialize_native_asmparser()
     for line in sys.stdin:
         try:
-            print(compile_object(**json.loads(line)).hex(), flush=True)
+            request = json.loads(line)
+            run = runpy.run_path(request.pop("script"))["compile_object"] if "script" in request else compile_object
+            print(run(**request).hex(), flush=True)
         except RuntimeError as error:
             sys.exit(str(error))
 
