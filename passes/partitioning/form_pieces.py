@@ -12,7 +12,7 @@ from glow.dialects.attributes import get, integer
 from glow.dialects.pieces import BACKEND_ATTRIBUTE, PIECE_ATTRIBUTE
 from glow.dialects.remarks import remark
 from glow.dialects.rewriting import free_values
-from glow.passes.partitioning.nodes import nodes_of, overflow
+from glow.passes.partitioning.nodes import is_constant, nodes_of, overflow, tensor_bytes
 from glow.runtime.backends import backend_named
 from glow.targets.backend import CPU, Backend
 
@@ -24,8 +24,9 @@ class FormPieces(ModulePass):
     """Groups the ops of each backend into as few pieces as it can, and numbers those in the order in which they run.
 
     The backends take turns, and each takes all of its ops whose operands are ready, and those that this makes ready. So
-    no piece waits for a later one. A piece that does not fit a memory of its backend is cut where it stops fitting.
-    An op without a `glow.backend` is the CPU's.
+    no piece waits for a later one. An op that gives no less than it takes then moves as close to its users as it can.
+    A piece that does not fit a memory of its backend is cut where it stops fitting. An op without a `glow.backend` is
+    the CPU's.
 
         %0 = "onnx.Relu"(%x) {glow.backend = "npu"}
         %1 = "onnx.Erf"(%0) {glow.backend = "cpu"}
@@ -43,7 +44,8 @@ class FormPieces(ModulePass):
         # With two backends, one of the two ways to start gives the fewest pieces that there can be.
         orders = [_take_turns(backends, first) for first in dict.fromkeys(backends.values())]
         turns = min(orders, key=lambda turns: (len(turns), sum(backends[t[0]] != CPU for t in turns)), default=[])
-        pieces = (piece for turn in turns for piece in _fitted(backend_named(backends[turn[0]]), turn))
+        _delay_growth(turns, backends)
+        pieces = (piece for turn in filter(None, turns) for piece in _fitted(backend_named(backends[turn[0]]), turn))
         for number, piece in enumerate(pieces):
             for node in piece:
                 node.attributes[PIECE_ATTRIBUTE] = integer(number)
@@ -73,6 +75,25 @@ def _take_turns(backends: Mapping[Operation, str], first: str) -> list[Piece]:
                 if not waits[position]:
                     heapq.heappush(ready[backends[nodes[position]]], position)
     return turns
+
+
+def _delay_growth(turns: list[Piece], backends: Mapping[Operation, str]) -> None:
+    """An op such as the dequantization of weights is ready at once. It belongs with its user, not in the first piece."""
+    homes = {node: number for number, turn in enumerate(turns) for node in turn}
+    takers: dict[object, list[Operation]] = {node: [] for node in backends}
+    for node in backends:
+        for value in free_values([node]):
+            takers.get(value.owner, []).append(node)
+    for node in reversed(list(backends)):
+        number = min((homes[taker] for taker in takers[node]), default=homes[node])
+        # The first taker may be another backend's, and the turn before it will do as well.
+        number = next(n for n in range(number, -1, -1) if backends[turns[n][0]] == backends[node])
+        if tensor_bytes(node.results) >= tensor_bytes(x for x in free_values([node]) if not is_constant(x.owner)):
+            homes[node] = number
+    for turn in turns:
+        turn.clear()
+    for node in backends:
+        turns[homes[node]].append(node)
 
 
 def _fitted(backend: Backend, nodes: Piece) -> Iterator[Piece]:

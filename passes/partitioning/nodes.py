@@ -101,14 +101,14 @@ def peak_bytes(ops: Sequence[Operation]) -> int:
     positions = {op: position for position, op in enumerate(ops)}
     last_uses = {value: position for position, op in enumerate(ops) for value in free_values([op])}
     outer = free_values(ops)
-    live = peak = _bytes(outer)
+    live = peak = tensor_bytes(outer)
     for position, op in enumerate(ops):
-        live += _bytes(op.results)
+        live += tensor_bytes(op.results)
         peak = max(peak, live)
         for value in free_values([op]):
             is_output = value.owner in positions and any(_top(user, op) not in positions for user in users(value))
             if last_uses[value] == position and not is_constant(value.owner) and not is_output:
-                live -= _bytes([value])
+                live -= tensor_bytes([value])
     return peak
 
 
@@ -116,7 +116,7 @@ def _top(op: Operation, sibling: Operation) -> Operation | None:
     return sibling.parent.find_ancestor_op_in_block(op) if sibling.parent else None
 
 
-def _bytes(values: Iterable[SSAValue]) -> int:
+def tensor_bytes(values: Iterable[SSAValue]) -> int:
     """A tensor of unknown size counts for nothing, so the backend must check it when it runs."""
     return sum(
         byte_size(value.type) for value in values if isinstance(value.type, TensorType) and is_static(value.type)
