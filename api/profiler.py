@@ -148,14 +148,19 @@ def _read_counter(before: Operation) -> SSAValue:
 
 
 def _flops(kernel: Operation) -> int:
-    """Additions, subtractions and multiplications. A body that selects among results does fewer than it lists."""
+    """Additions, subtractions and multiplications, of integers too in a contraction.
+
+    A body that selects among results does fewer than it lists.
+    """
     total = 0
     for op in filter(None, map(Structured.of, ops_in(kernel))):
         loop = op.op.parent_op()
         repeats = dim_of(loop.operands[1]) if loop is not None and loop.name == "scf.for" else 1
         points = math.prod(bounds(extent)[1] for extent in (repeats, *op.extents))
         names = [inner.name for inner in op.body.ops if inner.results and is_float(inner.results[0].type)]
-        if points < math.inf and not any(inner.name == "linalg.index" for inner in op.body.ops):
+        if points < math.inf and op.is_contraction:
+            total += int(points) * 2
+        elif points < math.inf and not any(inner.name == "linalg.index" for inner in op.body.ops):
             total += int(points) * sum(name in ("arith.addf", "arith.subf", "arith.mulf") for name in names)
     return total
 

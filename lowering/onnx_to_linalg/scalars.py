@@ -15,6 +15,7 @@ from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import SSAValue
 
 from glow.dialects.index import Dim, Expr, symbol
+from glow.dialects.shapes import constant_int
 from glow.dialects.types import I64, INDEX, signless_type
 from glow.lowering.onnx_to_linalg.site import site
 from glow.support.arrays import DType
@@ -134,6 +135,12 @@ class Scalar(Operand):
 
     def apply(self, function: Callable[..., Scalar], *operands: Any) -> Scalar:
         return function(*operands)
+
+    @property
+    def integer(self) -> int | None:
+        """Its value, if it is a constant of an integer type."""
+        bits = constant_int(self.value) if kind_of(self.dtype) in "iu" else None
+        return bits % 2 ** bits_of(self.dtype) if bits is not None and kind_of(self.dtype) == "u" else bits
 
     def unary(self, name: str) -> Scalar:
         return Scalar(site().emit.pure(name, [self.value]), self.dtype)

@@ -41,7 +41,7 @@ class FoldConstantKernels(FunctionPass):
 
 def _is_worth_folding(op: Structured) -> bool:
     inputs, type = [access.value for access in op.inputs], op.output.value.type
-    if not inputs or not all(map(constant_attribute, inputs)) or not op.is_elementwise or not is_static(type):
+    if not all(map(constant_attribute, inputs)) or not op.is_elementwise or not is_static(type):
         return False
     if not producer(op.output.value, "tensor.empty") or set(free_values(op.body.ops)) - set(op.body.args):
         return False

@@ -48,23 +48,33 @@ def _parameter(values: Tensor, x: Tensor, axis: int, block_size: int) -> Callabl
     return lambda *i: spread[i[axis]]
 
 
+def _origin(zero: Scalar | None) -> int | Scalar:
+    """An integer zero point, as a plain number where it is known."""
+    return 0 if zero is None else zero.astype("int32") if zero.integer is None else zero.integer
+
+
 def _quantized(steps: Scalar, zero: Scalar | None, target: DType, saturate: int = 1) -> Scalar:
     """Rounds a number of steps from the zero point. To an integer type, NaN is the lowest value."""
     if kind_of(target) == "f":
         return convert(steps if zero is None else steps + zero.astype(steps.dtype), target, saturate)
     low, high = finite_range(target)
     if steps.dtype == FLOAT32 and bits_of(target) <= 16:
-        origin = Scalar.of(0, "int32") if zero is None else zero.astype("int32")
-        least, most = ((limit - origin).astype(FLOAT32) for limit in (low, high))
+        origin = _origin(zero)
+        least, most = (limit - (origin if isinstance(origin, int) else origin.astype(FLOAT32)) for limit in (low, high))
         raised = (steps > least).where(steps, least)
-        return (((raised < most).where(raised, most) + ROUNDER).bitcast("int32") + origin).astype(target)
+        clamped = (raised < most).where(raised, most)
+        if isinstance(origin, int) and origin % 2 == 0:
+            # Adding an even number first does not change which way a tie goes.
+            return (clamped + (ROUNDER + origin)).bitcast("int32").astype(target)
+        return ((clamped + ROUNDER).bitcast("int32") + origin).astype(target)
     code = steps.math("roundeven") if zero is None else steps.math("roundeven") + zero.astype(steps.dtype)
     return (code > low).where((code < high).where(code, high), low).astype(target)
 
 
 def _centered(code: Scalar, zero: Scalar | None) -> Scalar:
-    wide = FLOAT32 if code.is_float else "int32"
-    return code.astype(wide) if zero is None else code.astype(wide) - zero.astype(wide)
+    if code.is_float:
+        return code.astype(FLOAT32) if zero is None else code.astype(FLOAT32) - zero.astype(FLOAT32)
+    return code.astype("int32") if (origin := _origin(zero)) == 0 else code.astype("int32") - origin
 
 
 @lowers("QuantizeLinear")
@@ -87,8 +97,10 @@ def quantize(
         working = FLOAT32 if working.name == POWER_OF_TWO else np.dtype("float64")
     scale_at, zero_at = _parameter(scale, x, axis, block_size), zero and _parameter(zero, x, axis, block_size)
 
+    is_in_steps = scale.array is not None and bool((scale.array == 1).all())
+
     def element(*i: Dim) -> Scalar:
-        steps = x[i].astype(working) / scale_at(*i).astype(working)
+        steps = x[i].astype(working) if is_in_steps else x[i].astype(working) / scale_at(*i).astype(working)
         return _quantized(steps.widened(), zero_at(*i) if zero_at else None, target, saturate)
 
     return generate(x.shape, element)
