@@ -92,7 +92,7 @@ class _Workspace:
         self.arguments = tuple(map(ctypes.c_void_p, (*pointers, *descriptors)))
 
     def run(self, inputs: Sequence[Array], pool: Pool | None) -> list[Array]:
-        self.context[ContextField.POOL] = pool and pool.address
+        self.context[ContextField.POOL] = pool.address if pool else None
         for position, array in enumerate(inputs):
             self.input_descriptors.set(position, array)
         results: list[Any] = [None] * len(self.outputs)
