@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from xdsl.context import Context
@@ -13,6 +13,7 @@ from glow.dialects.onnx.types import innermost
 from glow.passes.manager import PassManager, collection_paused
 from glow.sources import read_input
 from glow.support.errors import GlowError, UnsupportedError
+from glow.support.files import replacing
 from glow.tools.command import STANDARD_STREAM, add_shape_option, new_parser, run_command, write_text
 
 
@@ -27,6 +28,7 @@ def main() -> None:
     formats.add_argument(
         "--export-onnx", action="store_true", help="write the onnx stage as an .onnx or .onnxtxt model"
     )
+    formats.add_argument("--export-tflite", action="store_true", help="write the onnx stage as a .tflite model")
     help = "put the model's weights in OUTPUT.data, as is always done from 2 GiB on"
     parser.add_argument("--external-data", action="store_true", help=help)
     add_shape_option(parser)
@@ -38,12 +40,24 @@ def _run(arguments: argparse.Namespace) -> None:
         raise GlowError("--external-data needs --export-onnx and -o FILE.onnx")
     context = new_context()
     with collection_paused():
-        module = read_input(context, arguments.input, dict(arguments.shape))
+        module = read_input(context, arguments.input, dict(arguments.shape), arguments.signature)
+        if arguments.export_tflite:
+            return _export_tflite(context, module, arguments.output)
         if arguments.export_onnx:
             return _export_onnx(context, module, arguments.output, arguments.external_data)
         from glow.backends.cpu.llvm_ir import to_llvm_ir
 
         write_text(to_llvm_ir(module), arguments.output)
+
+
+def _export_tflite(context: Context, module: ModuleOp, output: str) -> None:
+    from glow.exporting import tflite_bytes
+
+    if output == STANDARD_STREAM and sys.stdout.isatty():
+        raise GlowError("a TFLite model is not text; name its file with -o")
+    data = tflite_bytes(context, module)
+    with nullcontext(sys.stdout.buffer) if output == STANDARD_STREAM else replacing(Path(output)) as file:
+        file.write(data)
 
 
 def _export_onnx(context: Context, module: ModuleOp, output: str, external_data: bool) -> None:

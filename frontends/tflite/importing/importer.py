@@ -46,7 +46,10 @@ def import_model(
     taken: set[str] = set()
     names = _names(subgraph.inputs, chosen.inputs, taken), _names(subgraph.outputs, chosen.outputs, taken)
     is_alone = sum(None in tensor.shape for tensor in subgraph.inputs) == 1
-    declared = (TensorInfo(n, x.dtype, _symbolic(n, x, is_alone)) for n, x in zip(names[0], subgraph.inputs))
+    declared = (
+        TensorInfo(name, x.dtype, _symbolic(name, x, is_alone), aliases=() if x.name in taken else (x.name,))
+        for name, x in zip(names[0], subgraph.inputs)
+    )
     inputs = list(Interface(tuple(declared), ()).pinned(shapes or {}).inputs)
 
     body = Block(arg_types=[tensor_type(info.shape, onnx_type(info.dtype)) for info in inputs])

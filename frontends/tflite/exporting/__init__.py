@@ -1,0 +1,1 @@
+"""Turns a module of the `onnx` dialect into a TFLite model."""
