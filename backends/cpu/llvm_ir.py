@@ -69,9 +69,14 @@ def _target(module: ModuleOp) -> list[str]:
     if TARGET_ATTRIBUTE not in module.attributes:
         return ["attributes #0 = { nounwind }\n"]
     machine = machine_of(module)
-    attributes = {"target-features": ",".join(f"+{feature}" for feature in machine.features)}
+    # Without this tuning flag, LLVM splits each vpdpwssd into a multiplication and an addition.
+    tuning = ["fast-dpwssd"] if {"avx512vnni", "avxvnni"}.intersection(machine.features) else []
+    attributes = {"target-features": ",".join(f"+{feature}" for feature in (*machine.features, *tuning))}
     if machine.has_threads and machine.cpu not in INSTRUCTION_SETS:
         attributes["tune-cpu"] = machine.cpu
+    if "apple" in machine.triple:
+        # Apple's ABI requires a chain of frame records.
+        attributes["frame-pointer"] = "non-leaf"
     if machine.architecture == "x86_64":
         # Without both of these, LLVM may split 512-bit vectors.
         attributes |= dict.fromkeys(("prefer-vector-width", "min-legal-vector-width"), str(machine.vector_bits))

@@ -1,5 +1,6 @@
 """Gives buffers offsets in one arena, so that those which are live together do not overlap."""
 
+import random
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -35,17 +36,20 @@ class Arena(Generic[Key]):
     def place(self, least: int) -> dict[Key, int]:
         """Placing them as they come to life keeps reusing the same cache lines, so that is tried first.
 
-        If it takes more than `least` bytes, the largest go first, and then in each round those that ended up highest.
+        If it takes more than `least` bytes, the largest go first, and each round promotes those that ended too high.
         """
-        best = self._first_fit(self.sizes)
-        order = sorted(self.sizes, key=self.sizes.__getitem__, reverse=True)
-        pairs = sum(map(len, self.conflicts.values()))
+        best, goal = self._first_fit(self.sizes), least * GOOD_ENOUGH
+        ranks = {buffer: float(size) for buffer, size in self.sizes.items()}
+        # A fixed promotion would go round in circles. The seed keeps the result the same each time.
+        dice, pairs = random.Random(0), sum(map(len, self.conflicts.values()))
         for _ in range(min(SEARCH_STEPS // (pairs + 1) + 1, MAX_ROUNDS)):
-            if self.end_of(best) <= least * GOOD_ENOUGH:
+            if self.end_of(best) <= goal:
                 break
-            offsets = self._first_fit(order)
-            best, end = min(best, offsets, key=self.end_of), self.end_of(offsets)
-            order = sorted(order, key=lambda buffer: offsets[buffer] + self.sizes[buffer] < end)
+            offsets = self._first_fit(sorted(ranks, key=ranks.__getitem__, reverse=True))
+            best = min(best, offsets, key=self.end_of)
+            for buffer, offset in offsets.items():
+                if offset + self.sizes[buffer] > goal:
+                    ranks[buffer] *= 1 + dice.random()
         return best
 
     def _first_fit(self, order: Iterable[Key]) -> dict[Key, int]:

@@ -4,8 +4,8 @@ Linking proves that an object needs only that target's libc and libm, and runnin
 """
 
 import pytest
-
 from cross_targets import TARGETS
+
 from glow.testing.node_cases import check_case
 from node_cases import all_cases, expected_failures
 

@@ -47,8 +47,8 @@ class Target:
     def is_board(self):
         return self.cpu.startswith("cortex-m")
 
-    def compile(self, source, folder, shapes=None, **options):
-        deployment = Deployment("model", has_weights_text=self.is_board)
+    def compile(self, source, folder, shapes=None, threads=1, **options):
+        deployment = Deployment("model", threads=threads, has_weights_text=self.is_board)
         bundle = compile_bundle(source, shapes, cpu=self.cpu, deployment=deployment, **options)
         folder.mkdir(parents=True, exist_ok=True)
         save_bundle(bundle, folder / "bundle")

@@ -30,7 +30,8 @@ class Page:
         os.write(self._process.stdin.fileno(), json.dumps(request).encode() + b"\0")
         while True:
             while b"\0" not in self._unread:
-                assert (more := os.read(self._process.stdout.fileno(), 2**16)), "Chromium has ended"
+                more = os.read(self._process.stdout.fileno(), 2**16)
+                assert more, "Chromium has ended"
                 self._unread += more
             message, self._unread = self._unread.split(b"\0", 1)
             if "id" in (reply := json.loads(message)):

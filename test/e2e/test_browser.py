@@ -5,6 +5,7 @@ import shutil
 import time
 
 from cross_targets.browser import opened
+
 from oracle import ROOT, command
 
 CIRCLE = [(140 + 55 * math.sin(step * math.pi / 8), 140 - 90 * math.cos(step * math.pi / 8)) for step in range(17)]

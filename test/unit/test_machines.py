@@ -1,7 +1,12 @@
+import llvmlite.binding as llvm
 import pytest
+from xdsl.dialects.builtin import ModuleOp
 
 import glow
-from glow.targets.machine import machine_named, relocation_model_for
+from glow.backends.cpu.llvm_ir import to_llvm_ir
+from glow.backends.cpu.worker import compile_object
+from glow.dialects.module import machine_of
+from glow.targets.machine import MACHINES, RELOCATION_MODELS, machine_named, relocation_model_for
 
 
 @pytest.mark.parametrize(
@@ -69,3 +74,16 @@ def test_options_that_a_target_lacks_are_refused():
         relocation_model_for(machine_named(None, "arm64-apple-ios"), "static")
     with pytest.raises(glow.GlowError, match="known: pic, static"):
         relocation_model_for(machine_named(None), "ropi")
+
+
+def test_llvm_knows_every_cpu_and_feature(capfd):
+    """It only warns of a name that it does not know."""
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    for cpu, machine in MACHINES.items():
+        module = ModuleOp([])
+        machine_of(module, cpu)
+        text = to_llvm_ir(module) + "define float @f(float %x) #0 { %y = fmul float %x, %x  ret float %y }"
+        for model in RELOCATION_MODELS:
+            assert compile_object([text], None, machine.triple, machine.features, model)
+    assert capfd.readouterr().err == ""
