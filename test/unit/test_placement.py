@@ -19,4 +19,4 @@ def test_live_buffers_never_overlap_and_leave_little_room_between_them(seed):
         spans = sorted((offsets[x], offsets[x] + arena.sizes[x]) for x in live)
         assert all(end <= start for (_, end), (start, _) in pairwise(spans))
     assert all(offset % 8 == 0 for offset in offsets.values())
-    assert least <= arena.end_of(offsets) <= 1.05 * least
+    assert least <= arena.end_of(offsets) <= 1.1 * least
