@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from glow.compiler import compile
 from glow.frontends.onnx.exporter import export_model
 from glow.passes.quantization.instrument_tensors import instrument
+from glow.passes.quantization.layers import channel_axes
 from glow.passes.quantization.profile import Profile, Statistics
 from glow.quantization.models import FloatModel
 from glow.quantization.samples import Sample
@@ -19,6 +20,7 @@ from glow.support.progress import Progress
 
 def profile_of(model: FloatModel, samples: Iterable[Sample], progress: Progress) -> Profile:
     module, graph = model.copy()
+    axes = channel_axes(graph)
     names = instrument(module, graph)
     executable, count, found = None, 0, dict[str, Statistics]()
     for count, sample in enumerate(samples, 1):
@@ -29,7 +31,7 @@ def profile_of(model: FloatModel, samples: Iterable[Sample], progress: Progress)
         progress.show(f"profiling sample {count}")
         for name, array in zip(names, run(executable, sample) if executable else ()):
             if array.size:
-                statistics = Statistics.of(array)
+                statistics = Statistics.of(array, axes.get(name))
                 if math.isnan(statistics.low):
                     raise InputError(f"{sample.name}: the tensor '{name}' holds NaN")
                 if not statistics.is_finite and name in sample.feed:

@@ -12,6 +12,8 @@ Method = Literal["minmax", "percentile", "kl"]
 DEFAULT_PERCENTILE = 99.999
 LEVELS = 256
 THRESHOLDS_TRIED = 128
+MOST_CLIPPED = 1e-3
+"""The share of the values. Where they crowd at one point, the divergence alone would give up far more to resolve it."""
 
 
 def calibrated_range(statistics: Statistics, method: Method, percentile: float) -> tuple[float, float]:
@@ -38,7 +40,9 @@ def _least_divergent(histogram: Histogram) -> tuple[float, float]:
     # From the widest, so that a tie clips least.
     for threshold in np.unique(np.linspace(0, reach, THRESHOLDS_TRIED + 1).astype(int))[::-1]:
         start, end = max(zero - threshold, 0), min(zero + threshold, counts.size)
-        if end - start >= LEVELS and (divergence := _divergence(counts, start, end)) < best[0]:
+        if end - start < LEVELS or counts[start:end].sum() < (1 - MOST_CLIPPED) * counts.sum():
+            break
+        if (divergence := _divergence(counts, start, end)) < best[0]:
             best = divergence, start, end
     return float(histogram.edges[best[1]]), float(histogram.edges[best[2]])
 

@@ -46,8 +46,9 @@ class Codes:
     block_size: int = 0
 
 
-def int8_codes(weights: Array, axis: int | None, largest: int = LARGEST_INT8, least_scale: Array | float = 0) -> Codes:
+def int8_codes(weights: Array, axis: int | None, reduce_range: bool = False, least_scale: Array | float = 0) -> Codes:
     """With a scale for each index along `axis`, or one for all."""
+    largest = REDUCED_INT8 if reduce_range else LARGEST_INT8
     others = tuple(other for other in range(weights.ndim) if other != axis)
     peaks = np.maximum(weights.max(others), -weights.min(others))
     floor = np.max(least_scale) if axis is None else least_scale

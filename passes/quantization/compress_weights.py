@@ -6,7 +6,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from glow.dialects.remarks import remark
-from glow.dialects.types import bit_width, element_type
+from glow.dialects.types import element_type
 from glow.passes.quantization.base import QuantizationPass
 from glow.passes.quantization.codes import blocked_codes
 from glow.passes.quantization.editor import Editor
@@ -14,6 +14,7 @@ from glow.passes.quantization.errors import QuantizationError
 from glow.passes.quantization.graph import Graph
 from glow.passes.quantization.layers import Layer, layers_of
 
+BITS = {"f16": 16, "int8": 8, "int4": 4}
 INT4_BLOCK_SIZE = 32
 MAX_BLOCK_SIZE = 4096
 
@@ -24,7 +25,8 @@ class CompressWeights(QuantizationPass):
 
     The arithmetic stays in float. int8 has a scale for each output channel, and int4 one for each 32 weights of a
     channel, unless `block-size` says otherwise. Only matrices and tables have blocks, so convolutions and recurrent
-    layers take int8 instead of int4. Excluded nodes, and weights that the type cannot hold, are left alone.
+    layers take int8 instead of int4. Excluded nodes are left alone, as are weights that are that small already or
+    that the type cannot hold.
 
         %0 = "onnx.MatMul"(%x, %w)
     becomes
@@ -46,9 +48,11 @@ class CompressWeights(QuantizationPass):
             )
 
     def rewrite(self, graph: Graph, excluded: Collection[Operation]) -> None:
-        editor, bits = Editor(graph), 4 if self.type == "int4" else 8
+        editor, bits = Editor(graph), BITS[self.type]
         block_size = self.block_size or (INT4_BLOCK_SIZE if self.type == "int4" else 0)
         for layer in layers_of(graph, excluded):
+            if layer.stored_bits <= bits:
+                continue
             if self.type == "f16":
                 _halve(editor, layer)
             elif block_size and layer.depth_axis is not None:
@@ -59,8 +63,6 @@ class CompressWeights(QuantizationPass):
 
 def _halve(editor: Editor, layer: Layer) -> None:
     element = element_type(layer.op.operands[layer.position].type)
-    if bit_width(element) <= 16:
-        return
     if np.abs(layer.weights).max() > np.finfo(np.float16).max:
         remark(layer.op, "keeps its weights, because they are too large for f16")
         return

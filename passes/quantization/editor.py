@@ -76,24 +76,41 @@ class Editor:
         return self.node(layer.op, name, "DequantizeLinear", operands, type, **layout)
 
     def compress(self, layer: Layer, codes: Codes) -> None:
-        self.widen(layer.op)
         layer.op.operands[layer.position] = self.dequantized(layer, codes)
+        self.widen(layer.op)
 
     def compress_to_int8(self, layer: Layer, per_channel: bool = True) -> None:
         """One scale is never enough for a table, whose rows are used one at a time."""
         is_table = layer.op.operator == "Gather"
-        self.compress(layer, int8_codes(layer.weights, layer.channel_axis if per_channel or is_table else None))
+        if layer.stored_bits > 8:
+            self.compress(layer, int8_codes(layer.weights, layer.channel_axis if per_channel or is_table else None))
 
     def round_trip(self, value: SSAValue, encoding: Encoding) -> SSAValue:
         """Quantizes and dequantizes a tensor, as soon as it has been computed."""
         name = self.graph.tensors[value]
-        before = value.owner.next_op if isinstance(value.owner, Operation) else self.graph.block.first_op
-        assert before is not None
+        before = self._after(value)
         scale = self.constant(before, f"{name}/scale", np.array(encoding.scale, np.float32))
         zero = self.constant(before, f"{name}/zero_point", np.array(encoding.zero_point, encoding.dtype))
         type = like(value.type, onnx_type(encoding.dtype))
         codes = self.node(before, f"{name}/quantize", "QuantizeLinear", [value, scale, zero], type)
         return self.node(before, f"{name}/dequantize", "DequantizeLinear", [codes, scale, zero], value.type)
+
+    def smoothed(self, value: SSAValue, readers: Sequence[Layer], factors: Array) -> SSAValue:
+        """Multiplies the last axis of a tensor by factors, and divides the weights of these layers by them."""
+        name, before = self.graph.tensors[value], self._after(value)
+        result = self.node(
+            before, f"{name}/smooth", "Mul", [value, self.constant(before, f"{name}/factors", factors)], value.type
+        )
+        self.graph.tensors[result] = name
+        for layer in readers:
+            weights = layer.weights / (factors[:, None] if layer.depth_axis == 0 else factors)
+            layer.op.operands[layer.position] = constant(layer.op, weights, layer.op.operands[layer.position])
+        return result
+
+    def _after(self, value: SSAValue) -> Operation:
+        following = value.owner.next_op if isinstance(value.owner, Operation) else self.graph.block.first_op
+        assert following is not None
+        return following
 
     def cast(self, before: Operation, name: str, value: SSAValue, element: Attribute) -> SSAValue:
         code = next(code for code, dtype in DTYPES.items() if dtype == dtype_of(element))

@@ -59,5 +59,5 @@ def _observed(graph: Graph) -> list[SSAValue]:
     """What any choice of options quantizes, in the order in which it is computed."""
     products = {layer.op for layer in layers_of(graph) if layer.is_product and layer.op.parent is graph.block}
     placement = place(graph, products, (), all_results=True)
-    needed = {*placement.stored, *placement.inputs}
+    needed = {*placement.uses, *(op.operands[0] for op in products)}
     return [value for value in graph.tensors if value in needed]

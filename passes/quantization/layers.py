@@ -6,12 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from xdsl.ir import Operation
 
+from glow.dialects.attributes import get
 from glow.dialects.onnx.ops import OnnxOp
 from glow.dialects.remarks import remark
 from glow.dialects.rewriting import ops_in
-from glow.dialects.weights import constant_array
+from glow.dialects.types import rank
+from glow.passes.onnx.graph_edits import made_by
+from glow.passes.quantization.constants import decoded_array, stored_array
 from glow.passes.quantization.graph import Graph, is_float_tensor
 from glow.support.arrays import Array
+from glow.support.dtypes import bits_of
 
 MIN_EMBEDDING_WIDTH = 8
 """Narrower tables hold such things as anchors and offsets, and their scales would take up what the codes save."""
@@ -29,35 +33,56 @@ class Layer:
 
     @property
     def weights(self) -> Array:
-        array = constant_array(self.op.operands[self.position])
-        assert array is not None
-        return array.astype(np.float32, copy=False)
+        return decoded_array(self.op.operands[self.position])
+
+    @property
+    def stored_bits(self) -> int:
+        """Of each weight."""
+        stored = stored_array(self.op.operands[self.position])
+        assert stored is not None
+        return bits_of(stored.dtype)
 
     @property
     def is_product(self) -> bool:
         """Whether it multiplies its first operand by its weights, so that integer arithmetic can do the work."""
         return self.op.operator in ("Conv", "Gemm", "MatMul") and self.position == 1
 
+    @property
+    def input_axis(self) -> int:
+        """For a product, the axis of its first operand that it sums over."""
+        if self.op.operator == "Gemm" and self.op.attribute("transA"):
+            return 0
+        return 1 if self.op.operator == "Conv" else rank(self.op.operands[0].type) - 1
+
 
 def layers_of(graph: Graph, excluded: Collection[Operation] = ()) -> list[Layer]:
     found = []
     for op in ops_in(graph.function):
         if isinstance(op, OnnxOp) and op not in excluded and any(map(is_float_tensor, op.results)):
+            if _is_quantized(op):
+                continue
             for layer in _layers(op):
-                with np.errstate(over="ignore"):
-                    is_finite = np.isfinite(layer.weights).all()
-                if is_finite:
+                if np.isfinite(layer.weights).all():
                     found.append(layer)
                 else:
                     remark(op, "stays in float, because its weights hold an infinity or NaN")
     return found
 
 
+def channel_axes(graph: Graph) -> dict[str, int]:
+    """For each tensor that products read, the axis that they sum over, unless they differ in that."""
+    axes: dict[str, set[int]] = {}
+    for layer in layers_of(graph):
+        if layer.is_product and layer.op.operands[0] in graph.tensors:
+            axes.setdefault(graph.tensors[layer.op.operands[0]], set()).add(layer.input_axis)
+    return {name: min(found) for name, found in axes.items() if len(found) == 1}
+
+
 def _layers(op: OnnxOp) -> Iterator[Layer]:
     shapes = {
         position: array.shape
         for position, operand in enumerate(op.operands)
-        if is_float_tensor(operand) and (array := constant_array(operand)) is not None and array.size
+        if is_float_tensor(operand) and (array := stored_array(operand)) is not None and array.size
     }
     match op.operator, shapes:
         case "Conv", {1: _}:
@@ -79,3 +104,16 @@ def _layers(op: OnnxOp) -> Iterator[Layer]:
             yield Layer(op, 0, 0, 1)
         case "LSTM" | "GRU" | "RNN", _:
             yield from (Layer(op, position, 1) for position in (1, 2) if position in shapes)
+        # These are what ONNX Runtime's optimizer leaves of the others.
+        case "com.microsoft.FusedConv", {1: _}:
+            yield Layer(op, 1, 0)
+        case "com.microsoft.Attention" | "com.microsoft.FusedGemm" | "com.microsoft.FusedMatMul", {1: (_, _)}:
+            yield Layer(op, 1, *((0, 1) if get(op, "transB") else (1, 0)))
+        case "com.microsoft.EmbedLayerNormalization", _:
+            yield from (Layer(op, position, 0, 1) for position, shape in shapes.items() if len(shape) == 2)
+
+
+def _is_quantized(op: OnnxOp) -> bool:
+    """Whether it came in QDQ form."""
+    sources = [made_by(x, "DequantizeLinear") for x in op.operands[:2]]
+    return len(sources) == 2 and all(sources) and stored_array(op.operands[0]) is None

@@ -8,7 +8,7 @@ reads, the residual stream of a transformer, and the model's results.
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, SSAValue, Use
 
 from glow.dialects.onnx.ops import OnnxOp
 from glow.dialects.rewriting import users
@@ -36,37 +36,43 @@ class Placement:
     stored: list[SSAValue]
     """In the order in which they are computed."""
     inputs: list[SSAValue]
-    """The other tensors that are quantized. Only `readers` take their codes."""
-    readers: set[Operation]
+    """The other tensors that are quantized. Their floats are needed too."""
+    uses: dict[SSAValue, list[Use]]
+    """For both kinds, the operands that take the codes."""
 
 
 def place(
     graph: Graph, products: Collection[Operation], excluded: Collection[Operation], all_results: bool
 ) -> Placement:
-    """With `all_results`, every op that integer runtimes know has integer operands and results, but for clamps."""
+    """With `all_results`, all that follows from a product is stored, except before a clamp or a matmul's bias."""
     ops = [op for op in graph.block.ops if isinstance(op, OnnxOp) and op not in excluded]
     derived: dict[SSAValue, OnnxOp] = {}
     for op in ops:
-        follows = op.operator in (*MOVES, *MIXES, *CLAMPS, *ACTIVATIONS) and any(
-            x in derived for x in data_of(graph, op)
-        )
-        if op in products or follows:
-            derived.update((result, op) for result in op.results if _is_activation(graph, result))
+        may_follow = op.operator in (*MOVES, *MIXES, *CLAMPS, *ACTIVATIONS)
+        if op in products or (may_follow and any(x in derived for x in _data_of(graph, op))):
+            derived.update((x, op) for x in op.results if _is_activation(graph, x) and x.first_use)
     wanted = {op.operands[0] for op in products}
     for op in reversed(ops):
         if op.operator in (*MOVES, *MIXES, *CLAMPS) and not wanted.isdisjoint(op.results):
-            wanted.update(data_of(graph, op))
-    if all_results:
-        stored = [x for x in derived if not _is_clamped_or_biased(x, derived) and x.first_use]
-    else:
-        stored = [x for x in derived if x in wanted and not _is_inside_kernel(x, derived)]
-    readers = {*products, *(derived.values() if all_results else ())}
-    read = (x for op in ops if op in readers for x in ([op.operands[0]] if op in products else data_of(graph, op)))
-    inputs = [x for x in dict.fromkeys(read) if x not in (derived if all_results else stored) and x in graph.tensors]
-    return Placement(stored, inputs, readers)
+            wanted.update(_data_of(graph, op))
+
+    uses: dict[SSAValue, list[Use]] = {}
+    for value, op in derived.items():
+        # Moving codes loses nothing.
+        is_exact = op.operator in MOVES and op.operands[0] in uses
+        if is_exact or (all_results and not _is_clamped_or_biased(value, derived)):
+            uses[value] = [use for use in value.uses if use.operation not in excluded]
+        elif not all_results and value in wanted and not _is_inside_kernel(value, derived):
+            uses[value] = [x for x in value.uses if x.operation not in excluded and x.operation.name != "func.return"]
+    stored, readers = list(uses), {*products, *(derived.values() if all_results else ())}
+    for op in (op for op in ops if op in readers):
+        for value in _data_of(graph, op):
+            if value not in uses and not (all_results and value in derived):
+                uses[value] = [x for x in value.uses if x.operation in readers and (all_results or x.index == 0)]
+    return Placement(stored, list(uses)[len(stored) :], uses)
 
 
-def data_of(graph: Graph, op: OnnxOp) -> list[SSAValue]:
+def _data_of(graph: Graph, op: OnnxOp) -> list[SSAValue]:
     """Its operands, without constants and without such parameters as a clip's bounds."""
     operands = op.operands if op.operator in ("Add", "Mul", "Concat") else op.operands[:1]
     return [x for x in operands if _is_activation(graph, x)]

@@ -54,21 +54,54 @@ class Histogram:
 
 
 @dataclass(frozen=True)
+class Channels:
+    """The statistics of each index along the axis that a layer sums over."""
+
+    count: int
+    """How many values each channel had."""
+    low: Array
+    high: Array
+    mean: Array
+    square: Array
+    """The mean of the squares."""
+
+    @classmethod
+    def of(cls, array: Array, axis: int) -> "Channels":
+        others, count = tuple(set(range(array.ndim)) - {axis}), array.size // array.shape[axis]
+        squares = np.square(array, dtype=np.float64).mean(others)
+        return cls(count, array.min(others), array.max(others), array.mean(others, np.float64), squares)
+
+    @property
+    def likely_mean(self) -> Array:
+        """The mean of few values is mostly chance, so it counts for less."""
+        return self.mean * self.count / (self.count + 1)
+
+    def merged(self, other: "Channels") -> "Channels":
+        counts = self.count, other.count
+        mean, square = (np.average(x, 0, counts) for x in ((self.mean, other.mean), (self.square, other.square)))
+        return Channels(sum(counts), np.minimum(self.low, other.low), np.maximum(self.high, other.high), mean, square)
+
+
+@dataclass(frozen=True)
 class Statistics:
     """Of one tensor."""
 
     low: float
     high: float
     histogram: Histogram | None = None
+    channels: Channels | None = None
 
     @classmethod
-    def of(cls, array: Array) -> "Statistics":
+    def of(cls, array: Array, channel_axis: int | None = None) -> "Statistics":
         """The array is not empty. If it holds NaN, so do the bounds."""
         with np.errstate(over="ignore"):
             values = array.astype(np.float32, copy=False).reshape(-1)
         low, high = float(values.min()), float(values.max())
         peak = max(-low, high)
-        return cls(low, high, Histogram.of(values, peak) if 0 < peak < math.inf else None)
+        if not peak < math.inf:
+            return cls(low, high)
+        channels = None if channel_axis is None else Channels.of(values.reshape(array.shape), channel_axis)
+        return cls(low, high, Histogram.of(values, peak) if peak else None, channels)
 
     @property
     def is_finite(self) -> bool:
@@ -76,7 +109,9 @@ class Statistics:
 
     def merged(self, other: "Statistics") -> "Statistics":
         a, b = self.histogram, other.histogram
-        return Statistics(min(self.low, other.low), max(self.high, other.high), a.merged(b) if a and b else a or b)
+        histogram = a.merged(b) if a and b else a or b
+        channels = self.channels and other.channels and self.channels.merged(other.channels)
+        return Statistics(min(self.low, other.low), max(self.high, other.high), histogram, channels)
 
 
 @dataclass(frozen=True)
@@ -90,11 +125,12 @@ class Profile:
 
     def require_for(self, graph: Graph) -> None:
         if self.fingerprint and self.fingerprint != graph.fingerprint:
-            foreign = [name for name in self.tensors if name not in set(graph.tensors.values())]
+            known = set(graph.tensors.values())
+            foreign = [name for name in self.tensors if name not in known]
             reason = f"has no tensor '{foreign[0]}'" if foreign else "has other weights or operators"
             raise QuantizationError(f"{self.origin} was made for another model: this one {reason}; profile it anew")
 
     def of(self, name: str) -> Statistics:
         if name not in self.tensors:
-            raise QuantizationError(f"{self.origin} has no range for the tensor '{name}'")
+            raise QuantizationError(f"{self.origin} has no range for the tensor '{name}'; is it this model's?")
         return self.tensors[name]

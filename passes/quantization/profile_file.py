@@ -1,9 +1,9 @@
 """A profile as a YAML file, which people read and edit. An error in it gives the line."""
 
 import codecs
-import json
 import math
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,19 @@ import numpy as np
 import yaml
 
 from glow.passes.quantization.errors import QuantizationError
-from glow.passes.quantization.profile import Histogram, Profile, Statistics
+from glow.passes.quantization.profile import Channels, Histogram, Profile, Statistics
+from glow.support.arrays import Array
 from glow.support.errors import suggestion
 from glow.support.files import PathLike, read_bytes, replacing
 
 VERSION = 1
 HEADER = """\
 # The ranges of a model's tensors, for `model-compiler --load-profile` and `glow.quantize`.
-# You may edit a min or a max. The histograms serve the percentile and KL methods, which only narrow these ranges.
+# You may edit the min and the max of a tensor. The percentile and KL methods only ever narrow those.
 """
+LONGEST_SIMPLE_KEY = 1024
+"""YAML needs a question mark before a longer one."""
+CHANNEL_KEYS = ("min", "max", "mean", "rms")
 LARGEST_F32 = float(np.finfo(np.float32).max)
 
 
@@ -32,14 +36,24 @@ def write_profile(profile: Profile, path: PathLike) -> None:
 def profile_text(profile: Profile) -> str:
     """A line for each tensor."""
     lines = [f"version: {VERSION}", f'model: "{profile.fingerprint}"', f"samples: {profile.samples}", "tensors:"]
-    histograms = ["histograms:"]
+    histograms, channels = ["histograms:"], ["channels:"]
     for name, statistics in profile.tensors.items():
         key = yaml.safe_dump(name, default_style='"', allow_unicode=True, width=math.inf).strip()
+        key = key if len(key.encode()) < LONGEST_SIMPLE_KEY else f"? {key}\n  "
         lines.append(f"  {key}: {{min: {_text(statistics.low)}, max: {_text(statistics.high)}}}")
         if (found := statistics.histogram) is not None:
-            counts = json.dumps(" ".join(map(str, found.counts.tolist())))
+            counts = _words(found.counts, "d")
             histograms.append(f"  {key}: {{width: {_text(found.width)}, first: {found.first}, counts: {counts}}}")
-    return HEADER + "\n".join([*lines, *histograms, ""])
+        if (each := statistics.channels) is not None:
+            vectors = zip(CHANNEL_KEYS, (each.low, each.high, each.mean, np.sqrt(each.square)))
+            texts = (f"{name}: {_words(vector, '.5g')}" for name, vector in vectors)
+            channels.append(f"  {key}: {{count: {each.count}, {', '.join(texts)}}}")
+    return HEADER + "\n".join([*lines, *histograms, *channels, ""])
+
+
+def _words(vector: Array, form: str) -> str:
+    """One string. A list would take a line for each number once a program has rewritten the file, and load slowly."""
+    return '"' + " ".join(format(number, form) for number in vector.tolist()) + '"'
 
 
 def _text(number: float) -> str:
@@ -85,32 +99,54 @@ class _Reader:
             raise self.error(root, "not a profile that model-profiler wrote: it has no 'version'")
         if self.number(version, "the version") != VERSION:
             raise self.error(version, f"the profile has version {version.value}, and this Glow reads version {VERSION}")
-        top = self.fields(root, "the profile", ("version", "tensors"), ("model", "samples", "histograms"))
-        histograms = self.mapping(top["histograms"], "'histograms'") if "histograms" in top else {}
+        top = self.fields(root, "the profile", ("version", "tensors"), ("model", "samples", "histograms", "channels"))
+        details = [self.mapping(top[key], f"'{key}'") if key in top else {} for key in ("histograms", "channels")]
         tensors = {
-            name: self.statistics(name, node, histograms.get(name))
+            name: self.statistics(name, node, *(section.get(name) for section in details))
             for name, node in self.mapping(top["tensors"], "'tensors'").items()
         }
         samples = self.whole_number(top["samples"], "'samples'") if "samples" in top else 0
         fingerprint = self.text(top["model"], "'model'") if "model" in top else ""
         return Profile(tensors, samples, fingerprint, self.path)
 
-    def statistics(self, name: str, node: yaml.Node, histogram: yaml.Node | None) -> Statistics:
+    def statistics(
+        self, name: str, node: yaml.Node, histogram: yaml.Node | None, channels: yaml.Node | None
+    ) -> Statistics:
         fields = self.fields(node, f"tensor '{name}'", ("min", "max"))
         low, high = (self.number(fields[key], f"the {key} of tensor '{name}'") for key in ("min", "max"))
         if low > high:
             raise self.error(fields["min"], f"tensor '{name}' has a min of {low:g}, above its max of {high:g}")
-        return Statistics(low, high, histogram and self.histogram(histogram, f"the histogram of '{name}'"))
+        return Statistics(
+            low,
+            high,
+            histogram and self.histogram(histogram, f"the histogram of '{name}'"),
+            channels and self.channels(channels, f"the channels of '{name}'"),
+        )
+
+    def channels(self, node: yaml.Node, what: str) -> Channels:
+        fields = self.fields(node, what, ("count", *CHANNEL_KEYS))
+        low, high, mean, rms = (self.vector(fields[key], f"the {key} of {what}") for key in CHANNEL_KEYS)
+        if not low.size == high.size == mean.size == rms.size:
+            raise self.error(node, f"{what} must have equally many numbers for each of {', '.join(CHANNEL_KEYS)}")
+        return Channels(max(self.whole_number(fields["count"], f"the count of {what}"), 1), low, high, mean, rms**2)
+
+    def vector(self, node: yaml.Node, what: str) -> Array:
+        with suppress(ValueError):
+            numbers = np.array(self.text(node, what).split(), np.float64)
+            if numbers.size and np.isfinite(numbers).all():
+                return numbers
+        raise self.error(node, f"{what} must be numbers with spaces between them")
 
     def histogram(self, node: yaml.Node, what: str) -> Histogram:
         fields = self.fields(node, what, ("width", "first", "counts"))
-        width, words = self.number(fields["width"], f"the width of {what}"), self.text(fields["counts"], what).split()
+        width = self.number(fields["width"], f"the width of {what}")
         if not 0 < width < math.inf:
             raise self.error(fields["width"], f"the width of {what} must be positive")
-        if not words or not all(word.isdecimal() and len(word) < 16 for word in words):
-            raise self.error(fields["counts"], f"the counts of {what} must be whole numbers with spaces between them")
+        counts = self.vector(fields["counts"], f"the counts of {what}")
+        if counts.min() < 0:
+            raise self.error(fields["counts"], f"the counts of {what} cannot be negative")
         first = self.whole_number(fields["first"], f"the first bin of {what}")
-        return Histogram(width, first, np.array(list(map(int, words)), np.int64))
+        return Histogram(width, first, counts)
 
     def mapping(self, node: yaml.Node, what: str) -> dict[str, Any]:
         if node.tag.endswith(":null"):
@@ -151,6 +187,6 @@ class _Reader:
 
     def whole_number(self, node: yaml.Node, what: str) -> int:
         value = self.number(node, what)
-        if not value.is_integer() or abs(value) > 2**31:
+        if not value.is_integer() or abs(value) > 2**53:
             raise self.error(node, f"{what} must be a whole number, not '{node.value}'")
         return int(value)

@@ -10,7 +10,7 @@ from glow.dialects.types import F32, I32, element_type, like, onnx_type, rank, s
 from glow.dialects.weights import constant_array
 from glow.passes.onnx.graph_edits import node
 from glow.passes.quantization.base import QuantizationPass
-from glow.passes.quantization.codes import LARGEST_INT8, REDUCED_INT8, int8_codes
+from glow.passes.quantization.codes import int8_codes
 from glow.passes.quantization.editor import Editor
 from glow.passes.quantization.graph import Graph, is_float_tensor
 from glow.passes.quantization.layers import Layer, layers_of
@@ -57,8 +57,7 @@ class QuantizeDynamic(QuantizationPass):
         name, type, bias = editor.graph.nodes[op], op.results[0].type, op.operand(2)
         if op.operator == "Gemm":
             weights, axis = np.ascontiguousarray(weights.T if axis == 0 else weights) * op.attribute("alpha"), 1
-        largest = REDUCED_INT8 if self.reduce_range else LARGEST_INT8
-        codes = int8_codes(weights, axis if self.per_channel else None, largest)
+        codes = int8_codes(weights, axis if self.per_channel else None, self.reduce_range)
         operands = [x, editor.weights(layer, "weights", codes.values), zero]
         scales = codes.scales
         if op.operator == "Conv":
