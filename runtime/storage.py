@@ -15,6 +15,7 @@ from glow.support.arrays import Array, aligned_bytes
 from glow.support.errors import BundleError
 from glow.support.files import Stamp, read_bytes, stamp_of
 from glow.support.folders import is_staging, replacing_folder
+from glow.targets.backend import CPU
 from glow.targets.bundle import Bundle
 from glow.targets.deployment import EXAMPLE_FILE
 
@@ -86,7 +87,8 @@ def _write_bundle(bundle: Bundle, folder: Path) -> str:
 
     deployment = bundle.deployment
     stem = f"{deployment.name}." if deployment else ""
-    names = [f"{stem}o"] if deployment else [f"code{number}.o" for number in range(len(bundle.objects))]
+    suffix = "o" if bundle.backend == CPU else "bin"
+    names = [f"{stem}o"] if deployment else [f"code{number}.{suffix}" for number in range(len(bundle.objects))]
     has_text = deployment is not None and deployment.has_weights_text
     manifest = describe(bundle) | {
         "objects": [store(name, code) for name, code in zip(names, bundle.objects, strict=True)],

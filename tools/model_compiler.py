@@ -24,13 +24,21 @@ from glow.targets.c_names import is_reserved, legalized
 from glow.targets.deployment import Deployment, layout_of
 from glow.targets.machine import FLOAT_ABIS, RELOCATION_MODELS, machine_named, relocation_model_for
 from glow.targets.triples import architecture_of
-from glow.tools.command import add_compiler_options, compiler_options, new_parser, run_command
+from glow.tools.command import add_compiler_options, comma_separated, compiler_options, new_parser, run_command
 from glow.tools.data_options import add_preprocessing_options, with_preprocessing
 from glow.tools.input_options import add_input_options, pinned_shapes
 from glow.tools.quantization_options import add_quantization_options, quantized_input
 
 MAX_TEXT_WEIGHTS_BYTES = 2**28
-"""As text, weights take five times their size, and a C compiler needs a hundred times."""
+"""As text, weights take five times their size, and far more in a C compiler's memory."""
+FORMER_KINDS = {
+    "AvgPool": ["AveragePool", "GlobalAveragePool"],
+    "BatchMatMul": ["MatMul"],
+    "Convolution": ["Conv"],
+    "FullyConnected": ["Gemm", "MatMul"],
+    "SoftMax": ["Softmax"],
+}
+"""The ONNX operators for those kinds of node that pytorch/glow names differently."""
 
 
 def main() -> None:
@@ -47,6 +55,7 @@ def main() -> None:
     add_input_options(parser)
     _add_deployment_options(parser.add_argument_group("the C interface"))
     add_quantization_options(parser)
+    _add_former_quantization_options(parser.add_argument_group("quantization, as pytorch/glow spells it"))
     add_preprocessing_options(parser)
     # LLVM's tools, and so pytorch/glow's, take a long option after one dash.
     words = [f"-{word}" if re.match(r"-[a-z][\w-]+(=|$)", word) else word for word in sys.argv[1:]]
@@ -65,6 +74,19 @@ def _add_deployment_options(group: argparse._ActionsContainer) -> None:
     group.add_argument("--relocation-model", type=str.lower, choices=RELOCATION_MODELS, help=help)
     help = f"write NAME.weights.txt (default: for up to {MAX_TEXT_WEIGHTS_BYTES >> 20} MiB of weights)"
     group.add_argument("--weights-text", action=argparse.BooleanOptionalAction, help=help)
+
+
+def _add_former_quantization_options(group: argparse._ActionsContainer) -> None:
+    for option, only in (("schema", "asymmetric"), ("precision", "Int8"), ("precision-bias", "Int32")):
+        group.add_argument(f"--quantization-{option}", choices=[only], help="the default, and the only one")
+    group.add_argument(
+        "--keep-original-precision-for-nodes",
+        dest="exclude_kinds",
+        type=lambda text: [name for kind in comma_separated(text) for name in FORMER_KINDS.get(kind, [kind])],
+        action="extend",
+        metavar="KINDS",
+        help="the same as --exclude-kind",
+    )
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -114,7 +136,7 @@ def _network_name(arguments: argparse.Namespace) -> str:
     name = legalized(given or arguments.input.stem)
     if is_reserved(name):
         if given:
-            raise PipelineError(f"the network name '{given}' already means something in a C program; choose another")
+            raise PipelineError(f"the network name '{name}' already means something in a C program; choose another")
         name = f"model_{name.lstrip('_')}"
         _warn(f"'{arguments.input.stem}' already means something in a C program, so the network is called '{name}'")
     elif given and name != given:

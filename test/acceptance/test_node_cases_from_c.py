@@ -34,18 +34,9 @@ class SharedLibrary:
 
     def __init__(self, folder):
         self.bundle = load_bundle(folder)
-        options = [
-            "-shared",
-            "-nodefaultlibs",
-            "-Wl,--no-undefined,-z,text",
-            "-lc",
-            "-lm",
-            "-o",
-            folder.parent / "m.so",
-        ]
-        subprocess.run(
-            [optional_tool("cc", "gcc", "clang"), "m/m.o", *options, "-o", "m.so"], cwd=folder.parent, check=True
-        )
+        compiler = optional_tool("cc", "gcc", "clang")
+        options = ["-shared", "-nodefaultlibs", "-Wl,--no-undefined,-z,text", "-lc", "-lm"]
+        subprocess.run([compiler, folder / "m.o", *options, "-o", folder.parent / "m.so"], check=True)
         self.code = ctypes.CDLL(folder.parent / "m.so")
 
     def run(self, feeds):

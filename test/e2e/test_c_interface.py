@@ -132,6 +132,33 @@ def test_two_bundles_link_into_one_program_and_one_has_threads(net):
         assert_close(glow.load(bundle, threads=2).run({"data": X}), [Y])
 
 
+def test_calls_from_many_threads_share_the_weights_and_the_pool(net):
+    program = """
+    #include <pthread.h>
+    static uint8_t *weights, *image;
+    static void *work(void *result) {
+      uint8_t *activations = garbage(ANY_ACTIVATIONS_MEM_SIZE);
+      for (int call = 0; call < 50; call++) {
+        GlowTensor input = {image, 4, {1, 3, 20, 20}}, output;
+        assert(any_run(weights, activations, &input, &output, NULL) == GLOW_SUCCESS);
+        assert(!call || !memcmp(result, output.data, 6400 * 4));
+        memcpy(result, output.data, 6400 * 4);
+        any_free(output.data);
+      }
+      return NULL;
+    }
+    int main(void) {
+      static float results[8][6400];
+      pthread_t threads[8];
+      weights = read_file("any/any.weights.bin", ANY_CONSTANT_MEM_SIZE), image = read_file("x.bin", 4800);
+      for (int i = 0; i < 8; i++) pthread_create(&threads[i], NULL, work, results[i]);
+      for (int i = 0; i < 8; i++) pthread_join(threads[i], NULL);
+      fwrite(results, sizeof results, 1, stdout);
+    }"""
+    bundle = deploy(NETWORK, net.parent, "any", "--threads=3")
+    assert_close(floats(output_of(program, bundle, flags=["-pthread"]), 8, *Y.shape), [Y] * 8)
+
+
 COUNTED_HEAP = """
 static int live, budget = -1;
 void *__real_malloc(size_t), __real_free(void *);

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import onnx
 import pytest
 from c_programs import deploy, manifest_of, run_compiler
@@ -186,3 +187,14 @@ def test_a_tflite_model_has_a_batch_of_one_unless_asked(tmp_path, options, batch
     (path,) = shared("tflite").rglob("hello_world_float.tflite")
     assert run_compiler("-model", path, "-emit-bundle", tmp_path, *options) == 0
     assert glow.load(tmp_path).inputs[0].shape == (batch, 1)
+
+
+def test_a_profile_quantizes_all_but_the_kinds_that_are_kept(bundle):
+    np.savez("samples.npz", x=normal(20, 40))
+    assert command("model-profiler", "--input=layer.onnx", "--dataset=samples.npz", "--output=p.yaml").returncode == 0
+    options = ["-model=layer.onnx", "-load-profile=p.yaml", "-quantization-schema=asymmetric", "--shape=x=2x40"]
+    assert run_compiler(*options, "-emit-bundle=int8") == 0
+    assert run_compiler(*options, "-emit-bundle=kept", "-keep-original-precision-for-nodes=FullyConnected,SoftMax") == 0
+    assert manifest_of(bundle.with_name("int8"))["weights_bytes"] < W.nbytes / 2
+    assert_close(glow.load("int8").run({"x": normal(20, 40)[:2]}), [normal(20, 40)[:2] @ W], tolerance=0.03)
+    assert_close(glow.load("kept").run({"x": X}), [X @ W])
