@@ -15,6 +15,8 @@ GPU_ATTRIBUTE = "glow.gpu"
 GPU_SCHEDULE_ATTRIBUTE = "glow.gpu_schedule"
 ROWS_ATTRIBUTE = "glow.gpu_rows"
 """On a function whose ops each work on that many rows, and need only the same row of one another's results."""
+TRAFFIC_ATTRIBUTE = "glow.bytes_moved"
+"""On a launch: the bytes of device memory that it reads and writes, if it reads each element once."""
 
 KINDS = ("points", "rows", "tiles")
 

@@ -13,6 +13,7 @@ MAX_ELEMENTS = 2**31 - 2**16
 
 CUDA_ARCHITECTURES = ("sm_75", "sm_80", "sm_86", "sm_89", "sm_90")
 """The driver compiles the PTX of one for every later GPU."""
+DEFAULT_ARCHITECTURE = "sm_80"
 WEBGPU = "webgpu"
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 from xdsl.dialects import gpu
 from xdsl.dialects.builtin import DenseArrayBase, FunctionType, IntegerAttr, StringAttr, SymbolRefAttr, UnitAttr, i1
-from xdsl.ir import Attribute, Data, EnumAttribute, Operation, SpacedOpaqueSyntaxAttribute, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Data, EnumAttribute, Operation, SpacedOpaqueSyntaxAttribute, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     attr_def,
@@ -88,7 +88,7 @@ class FuncOp(IRDLOperation):
     traits = traits_def(IsolatedFromAbove(), HasParent(gpu.ModuleOp), SymbolOpInterface())
 
     @property
-    def arguments(self) -> Sequence[SSAValue]:
+    def arguments(self) -> Sequence[BlockArgument]:
         return self.body.block.args[: len(self.function_type.inputs)]
 
     @property
@@ -140,6 +140,10 @@ class FuncOp(IRDLOperation):
 
 
 class LaunchFuncOp(gpu.LaunchFuncOp):
+    @property
+    def callee(self) -> str:
+        return (self.kernel.root_reference, *self.kernel.nested_references)[-1].data
+
     @staticmethod
     def properties_for(kernel: SymbolRefAttr, arguments: int) -> dict[str, Attribute]:
         """The operands are the three sizes of the grid, the three of a block, and the arguments."""
@@ -162,7 +166,8 @@ class LaunchFuncOp(gpu.LaunchFuncOp):
             parser.raise_error("expected a kernel's name, three sizes of the grid and three of a block")
         if parser.parse_optional_keyword("args"):
             operands += parser.parse_comma_separated_list(parser.Delimiter.PAREN, argument)
-        return cls.create(operands=operands, properties=cls.properties_for(kernel, len(operands) - 6))
+        properties = cls.properties_for(kernel, len(operands) - 6)
+        return cls.create(operands=operands, properties=properties, attributes=parser.parse_optional_attr_dict())
 
     def print(self, printer: Printer) -> None:
         def argument(value: SSAValue) -> None:
@@ -179,6 +184,7 @@ class LaunchFuncOp(gpu.LaunchFuncOp):
             printer.print_string(" args")
             with printer.in_parens():
                 printer.print_list(self.kernelOperands, argument)
+        printer.print_op_attributes(self.attributes)
 
 
 class _Position(IRDLOperation):
@@ -241,6 +247,11 @@ class ShuffleOp(IRDLOperation):
         printer.print_list(self.operands, printer.print_operand)
         printer.print_string(" : ")
         printer.print_attribute(self.value.type)
+
+
+def kernels_of(module: Operation) -> dict[str, FuncOp]:
+    containers = (op for op in module.regions[0].block.ops if isinstance(op, gpu.ModuleOp))
+    return {op.sym_name.data: op for inner in containers for op in inner.body.block.ops if isinstance(op, FuncOp)}
 
 
 OPS = [

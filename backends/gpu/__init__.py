@@ -1,0 +1,1 @@
+"""The CUDA, CUDA emulator and WebGPU backends, which share the gpu stage."""

@@ -1,0 +1,63 @@
+"""The gpu stage. It shares the CPU's fusion, bufferization and memory planning, and has schedules of its own."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from xdsl.passes import ModulePass
+
+from glow.backends.cpu.pipelines import OptimizeOnnx
+from glow.passes.base import Pipeline
+from glow.passes.registry import PASSES
+from glow.targets.gpu import BINDING_ALIGNMENT
+
+STEPS = (
+    # With the lowest opt-level at which each runs.
+    ("declare-gpu", 0),
+    ("convert-elementwise-to-linalg", 0),
+    ("check-sizes", 0),
+    ("convert-onnx-to-linalg", 0),
+    ("sink-scalars", 0),
+    ("normalize-linalg", 1),
+    ("fold-reshapes", 1),
+    ("convert-to-channels-last", 1),
+    ("fuse-elementwise", 2),
+    ("fold-operand-transposes", 2),
+    ("fuse-epilogues", 1),
+    ("fuse-rows", 2),
+    ("choose-gpu-schedules", 1),
+    ("transpose-weights", 1),
+    ("outline-kernels", 1),
+    ("merge-kernels", 1),
+    ("bufferize", 0),
+    ("update-in-place", 1),
+    # Bufferization makes copies and fills, which need schedules too.
+    ("choose-gpu-schedules", 1),
+    ("apply-gpu-schedules", 0),
+    ("fit-bindings", 0),
+    ("expand-gpu-math", 0),
+    ("plan-memory", 0),
+)
+
+
+@dataclass(frozen=True)
+class ToGpu(Pipeline):
+    """Lowers to kernels of the gpu dialect, and their launches in one planned arena.
+
+    At opt-level 0 each op is a launch with a thread for each point. Level 1 adds the schedules, and level 2 fusion.
+    """
+
+    name = "glow-to-gpu"
+
+    arch: str = ""
+    tf32: bool = False
+    opt_level: Literal[0, 1, 2, 3] = 2
+
+    def passes(self) -> list[ModulePass]:
+        options: dict[str, dict[str, Any]] = {
+            "declare-gpu": {"arch": self.arch, "tf32": self.tf32},
+            "fuse-epilogues": {"inits_only": self.opt_level < 2},
+            "apply-gpu-schedules": {"merge": self.opt_level > 0},
+            "plan-memory": {"alignment": BINDING_ALIGNMENT},
+        }
+        own = (PASSES[name]()(**options.get(name, {})) for name, level in STEPS if level <= self.opt_level)
+        return [*OptimizeOnnx(opt_level=self.opt_level).passes(), *own]

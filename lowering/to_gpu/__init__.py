@@ -1,0 +1,1 @@
+"""From structured ops on memrefs to kernels of the gpu dialect, and their launches."""

@@ -1,0 +1,66 @@
+"""Sees a contraction as a batch of matrix products. For a convolution, that is the implicit GEMM."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.ir import Attribute
+
+from glow.dialects.shapes import producer
+from glow.dialects.structured import WIDENINGS, Access, Structured
+from glow.dialects.types import element_type
+from glow.lowering.to_gpu.addresses import by_stride, trips_of
+
+MAX_PADDING = 1 / 8
+"""The share of a sum that may be zeros, so that its tiles need not straddle the taps of a window."""
+
+
+@dataclass(frozen=True)
+class Gemm:
+    """Each of the four sizes is a list of the op's loops, flattened."""
+
+    op: Structured
+    batch: tuple[int, ...]
+    rows: tuple[int, ...]
+    """Only the data moves with these."""
+    columns: tuple[int, ...]
+    """Only the weights move with these."""
+    depth: tuple[int, ...]
+
+    @staticmethod
+    def of(op: Structured) -> Gemm | None:
+        """None unless the op multiplies its two inputs, as they are or widened."""
+        if not op.is_regular or op.factors is None or len(op.read_inputs) != 2:
+            return None
+        widenings = [producer(factor, *WIDENINGS) for factor in op.factors]
+        if [x.operands[0] if x else factor for x, factor in zip(widenings, op.factors)] != list(op.body.args[:2]):
+            return None
+        data, weights = (access.loops for access in op.inputs[:2])
+        loops = by_stride(op.output, op.parallel_loops)
+        rows, columns = (tuple(p for p in loops if p in own) for own in (data - weights, weights - data))
+        batch = tuple(position for position in loops if position not in (*rows, *columns))
+        return Gemm(op, batch, rows, columns, by_stride(op.inputs[0], op.reduction_loops))
+
+    @property
+    def operands(self) -> tuple[Access, ...]:
+        return self.op.inputs[:2]
+
+    @property
+    def operand_types(self) -> list[Attribute]:
+        return [element_type(access.value.type) for access in self.operands]
+
+    @property
+    def sum_type(self) -> Attribute:
+        return element_type(self.op.output.value.type)
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(trips_of(self.op, loops) for loops in (self.batch, self.rows, self.columns, self.depth))
+
+    def tiled_depth(self, depth: int) -> tuple[int, ...]:
+        """The fewest inner loops of the sum that tiles of this depth fit well. Each tile lies in one step of the rest."""
+        for start in reversed(range(len(self.depth))):
+            size = trips_of(self.op, self.depth[start:])
+            if -size % depth <= size * MAX_PADDING:
+                return self.depth[start:]
+        return self.depth

@@ -1,0 +1,70 @@
+"""What a GPU kernel can hold. The backends ask before they claim an op, and the lowering before it starts."""
+
+import math
+
+from xdsl.dialects.builtin import IntegerType, ShapedType, f16
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Operation
+
+from glow.dialects.gpu_schedule import gpu_of
+from glow.dialects.locations import located
+from glow.dialects.rewriting import free_values
+from glow.dialects.shapes import producer
+from glow.dialects.structured import Structured
+from glow.dialects.types import F32, INDEX, element_type, is_memref, is_static, is_tensor, static_layout, static_sizes
+from glow.support.errors import UnsupportedError
+from glow.targets.gpu import MAX_ELEMENTS, WEBGPU, Gpu
+
+NEEDS_STATIC_SHAPES = "a GPU needs static shapes; pin them with shapes= or --shape"
+
+_ARITHMETIC = (
+    *("addf", "subf", "mulf", "divf", "negf", "maximumf", "minimumf", "maxnumf", "minnumf", "cmpf", "extf", "truncf"),
+    *("addi", "subi", "muli", "divsi", "divui", "remsi", "remui", "floordivsi", "maxsi", "minsi", "maxui", "minui"),
+    *("andi", "ori", "xori", "shli", "shrsi", "shrui", "cmpi", "extsi", "extui", "trunci", "index_cast"),
+    *("index_castui", "sitofp", "uitofp", "fptosi", "fptoui", "bitcast", "select", "constant"),
+)
+_EXACT_MATH = ("absf", "absi", "ceil", "copysign", "floor", "fma", "roundeven", "rsqrt", "sqrt", "trunc")
+SCALAR_OPS = frozenset((*(f"arith.{x}" for x in _ARITHMETIC), *(f"math.{x}" for x in _EXACT_MATH)))
+_F32_MATH = frozenset(f"math.{name}" for name in ("erf", "exp", "log", "log1p", "powf", "tanh"))
+"""A GPU has no C library, so these are polynomials."""
+_STRUCTURE = ("linalg.index", "linalg.yield", "tensor.extract", "memref.load", "scf.for", "scf.if", "scf.yield")
+
+
+def type_obstacle(type: Attribute, gpu: Gpu) -> str | None:
+    if is_tensor(type) or is_memref(type):
+        if not is_static(type) or (is_memref(type) and None in (*static_layout(type)[0], static_layout(type)[1])):
+            return NEEDS_STATIC_SHAPES
+        if math.prod(static_sizes(type)) > MAX_ELEMENTS:
+            return f"a {type} has more than the {MAX_ELEMENTS:,} elements that a kernel can count"
+    elif isinstance(type, ShapedType):
+        return f"a kernel has no {type}"
+    element = element_type(type)
+    in_wgsl = element in (F32, f16, INDEX) or (isinstance(element, IntegerType) and element.bitwidth in (1, 8, 16, 32, 64))
+    return f"WGSL has no {element}" if gpu.arch == WEBGPU and not in_wgsl else None
+
+
+def obstacle(root: Operation, gpu: Gpu) -> str | None:
+    """Why a structured op, or an op on scalars, cannot be part of a kernel."""
+    for op in root.walk():
+        for type in (*op.operand_types, *op.result_types):
+            if reason := type_obstacle(type, gpu):
+                return reason
+        if op.name in _F32_MATH and op.results[0].type != F32:
+            return f"kernels have {op.name} only for f32"
+        if not (op.name in SCALAR_OPS or op.name in _F32_MATH or op.name in _STRUCTURE):
+            if op is not root or Structured.of(op) is None:
+                return f"kernels have no {op.name}"
+    return None
+
+
+def require_lowerable(function: FuncOp) -> None:
+    gpu = gpu_of(function.get_toplevel_object())  # type: ignore[arg-type]
+    for op in function.body.blocks[0].ops:
+        if Structured.of(op) is not None:
+            reason = obstacle(op, gpu)
+            if any(not is_memref(x.type) and not producer(x, "arith.constant") for x in free_values([op])):
+                reason = reason or "it uses a scalar that the host computes"
+        else:
+            reason = "the launches of a run are fixed, so the host has no loops or branches" if op.regions else None
+        if reason:
+            raise UnsupportedError(located(op, f"cannot run on a GPU: {reason}"))

@@ -1,0 +1,129 @@
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import mul
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.passes import ModulePass
+
+from glow.dialects.attributes import get, integer
+from glow.dialects.gpu_schedule import GPU_SCHEDULE_ATTRIBUTE, ROWS_ATTRIBUTE, gpu_of
+from glow.dialects.module import functions, is_kernel
+from glow.dialects.rewriting import SymbolNames, erase_dead_ops, users
+from glow.dialects.schedule import FUSED_ATTRIBUTE
+from glow.dialects.structured import Structured
+from glow.dialects.types import is_memref
+from glow.dialects.weights import constant_attribute
+from glow.lowering.linalg_to_vector.nest import Nest
+from glow.lowering.to_gpu.addresses import TENSOR_RESHAPES, by_stride, extents_of, storage_of
+from glow.lowering.to_gpu.chains import Chain, Link
+from glow.lowering.to_gpu.requirements import obstacle
+from glow.passes.gpu.scheduling import chain_schedules
+from glow.passes.linalg.outline_kernels import outline
+from glow.passes.linalg.rebuilding import nest_ending_in
+from glow.targets.gpu import Gpu
+
+MAX_LINKS = 12
+WIDE_ROW = 8192
+"""A few rows that are wider than this are better spread over the whole GPU, in launches of their own."""
+
+
+@dataclass(frozen=True)
+class FuseRows(ModulePass):
+    """Outlines a reduction, and the ops around it that need only the same row, as one kernel with its schedules.
+
+    So a softmax or a norm is one launch, and attention is one from the queries' product to the values'. What lies
+    between stays in shared memory and registers. An op stays out if something else uses its result, if it multiplies
+    by constant weights, or if the rows would no longer fit.
+
+        %max = linalg.generic ...maximum of each row... ins(%x : tensor<128x384xf32>)
+        %0 = linalg.generic ...subtract... ins(%x, %max)
+    becomes
+        %0 = func.call @rows(%x)
+        func.func private @rows(%x) attributes {glow.kernel, glow.gpu_rows = 128} { ...both ops... }
+    """
+
+    name = "fuse-rows"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        gpu, names = gpu_of(op), SymbolNames(op)
+        for function in functions(op):
+            if not is_kernel(function):
+                finder = _Finder(function.body.blocks[0], gpu)
+                for last in reversed(finder.positions):
+                    if last.parent is not None and (chain := finder.best_ending_in(last)):
+                        op.body.block.add_op(finder.outline(chain, names))
+                erase_dead_ops(function)
+
+
+class _Finder:
+    def __init__(self, block: Block, gpu: Gpu) -> None:
+        self.gpu = gpu
+        self.positions = {op: position for position, op in enumerate(block.ops)}
+
+    def best_ending_in(self, last: Operation) -> Chain | None:
+        nest, following = self._nest(last), last.next_op
+        if nest is None or (following is not None and get(following, FUSED_ATTRIBUTE) == "epilogue"):
+            return None
+        counts = accumulate(extents_of(nest.root, by_stride(nest.root.output, nest.root.parallel_loops)), mul, initial=1)
+        chains = [self._grown(link) for count in counts if (link := Link.of(nest, count)) and self._may_join(link)]
+        worthwhile = (x for x in chains if len(x.links) > 1 and any(link.is_cooperative for link in x.links))
+        return max(worthwhile, key=lambda chain: (len(chain.links), chain.count), default=None)
+
+    def outline(self, chain: Chain, names: SymbolNames) -> Operation:
+        ops = {op for link in chain.links for op in link.nest.ops}
+        ops.update(op for value in chain.temporaries for op in _reshapes_of(value))
+        for link, schedule in zip(chain.links, chain_schedules(chain, self.gpu) or ()):
+            schedule.attach(link.nest.root.op)
+        name = names.new("attention" if any(link.gemm for link in chain.links) else "rows")
+        kernel = outline(sorted(ops, key=self.positions.__getitem__), name)
+        kernel.attributes[ROWS_ATTRIBUTE] = integer(chain.count)
+        return kernel
+
+    def _nest(self, last: Operation) -> Nest | None:
+        """The init, the root and the epilogue that end in this op, if a kernel can hold them and none is scheduled."""
+        ops = [Structured.of(op) for op in nest_ending_in(last)] if last in self.positions else []
+        roles = {get(op.op, FUSED_ATTRIBUTE): op for op in ops if op is not None and op.is_regular}
+        if len(roles) != len(ops) or None not in roles or GPU_SCHEDULE_ATTRIBUTE in roles[None].op.attributes:
+            return None
+        if any(obstacle(x.op, self.gpu) or is_memref(x.output.value.type) for x in roles.values()):
+            return None
+        return Nest(roles[None], roles.get("init"), roles.get("epilogue"))
+
+    def _may_join(self, link: Link) -> bool:
+        op = link.nest.root
+        if op.is_contraction and any(constant_attribute(storage_of(x.value)) is not None for x in op.inputs):
+            return False
+        if op.reduction_loops and not (link.is_cooperative or op.is_contraction):
+            return False
+        return link.width <= WIDE_ROW or link.count >= self.gpu.busy_blocks
+
+    def _grown(self, last: Link) -> Chain:
+        """The latest producer is tried first, so all of an op's users have been decided before it is."""
+        chain, waiting = Chain([last]), _producers(last)
+        while waiting and len(chain.links) < MAX_LINKS:
+            op = max(waiting, key=lambda op: self.positions.get(op, -1))
+            waiting.remove(op)
+            nest, inside = self._nest(op), {op for link in chain.links for op in link.nest.ops}
+            link = Link.of(nest, last.count) if nest and _readers_of(op.results[0]) <= inside else None
+            if link is not None and self._may_join(link):
+                longer = Chain([link, *chain.links], [op.results[0], *chain.temporaries])
+                if longer.is_valid and chain_schedules(longer, self.gpu):
+                    chain = longer
+                    waiting |= _producers(link)
+        return chain
+
+
+def _producers(link: Link) -> set[Operation]:
+    return {x.storage.op for x in link.touches if not x.writes and isinstance(x.storage, OpResult)}
+
+
+def _reshapes_of(value: SSAValue) -> list[Operation]:
+    found = [user for user in users(value) if user.name in TENSOR_RESHAPES]
+    return [*found, *(op for reshape in found for op in _reshapes_of(reshape.results[0]))]
+
+
+def _readers_of(value: SSAValue) -> set[Operation]:
+    reshapes = _reshapes_of(value)
+    return {user for x in (value, *(op.results[0] for op in reshapes)) for user in users(x)} - set(reshapes)
