@@ -1,0 +1,1 @@
+"""Runs the bundles of the GPU backends."""

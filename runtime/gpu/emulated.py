@@ -1,0 +1,79 @@
+"""A driver whose device is this process: its memory is numpy's, and its kernels are those that the emulator compiled."""
+
+import ctypes
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from glow.runtime.gpu.dlpack import CPU
+from glow.runtime.gpu.driver import Call, Driver, OutOfDeviceMemory
+from glow.runtime.linker import Image
+from glow.support.arrays import Array, aligned_bytes
+from glow.support.errors import RunError
+from glow.targets.gpu import BINDING_ALIGNMENT
+
+ENTRY_PREFIX = "emulate_"
+"""int32 emulate_KERNEL(arguments, grid x, grid y, grid z, threads). It gives 1 if the threads of a block diverged."""
+POISON = 0xFF
+"""New memory holds NaNs, so that a kernel which reads what nothing wrote gets a wrong result."""
+
+_Entry = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, *[ctypes.c_int32] * 4)
+
+
+class EmulatedDriver(Driver):
+    name = "the CUDA emulator"
+    dlpack_device, dlpack_stream = (CPU, 0), None
+
+    def __init__(self, capability: tuple[int, int], memory_bytes: int) -> None:
+        self.capability, self._memory_bytes = capability, memory_bytes
+        self._allocations: dict[int, Array] = {}
+        self._calls: Sequence[Call] = ()
+
+    def current(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def free_bytes(self) -> int:
+        return self._memory_bytes - sum(array.size for array in list(self._allocations.values()))
+
+    def allocate(self, size: int) -> int:
+        try:
+            if size > self.free_bytes():
+                raise MemoryError
+            array = aligned_bytes(size + BINDING_ALIGNMENT)
+        except MemoryError:
+            raise OutOfDeviceMemory from None
+        array[:] = POISON
+        skipped = -array.ctypes.data % BINDING_ALIGNMENT
+        self._allocations[array.ctypes.data + skipped] = array[skipped : skipped + size]
+        return int(array.ctypes.data + skipped)
+
+    def free(self, pointer: int) -> None:
+        del self._allocations[pointer]
+
+    def upload(self, pointer: int, array: Array) -> None:
+        ctypes.memmove(pointer, array.ctypes.data, array.nbytes)
+
+    def download(self, array: Array, pointer: int) -> None:
+        ctypes.memmove(array.ctypes.data, pointer, array.nbytes)
+
+    def copy(self, target: int, source: int, size: int) -> None:
+        ctypes.memmove(target, source, size)
+
+    def load(self, code: bytes, names: Sequence[str]) -> list[Any]:
+        self._image = Image([code])
+        return [(name, _Entry(self._image[ENTRY_PREFIX + name])) for name in names]
+
+    def record(self, calls: Sequence[Call]) -> None:
+        self._calls = calls
+
+    def replay(self) -> None:
+        for call in self._calls:
+            name, entry = call.function
+            if entry((ctypes.c_void_p * len(call.pointers))(*call.pointers), *call.grid, call.threads):
+                raise RunError(f"in the kernel {name}, only some threads of a block reached a barrier or a shuffle")
+
+    def synchronize(self) -> None:
+        """Everything has happened already."""
+
+    def close(self) -> None:
+        self._calls = ()

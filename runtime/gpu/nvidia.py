@@ -1,0 +1,133 @@
+"""NVIDIA's driver, through its Python bindings. docs/gpu.md lists each call beside what its documentation requires."""
+
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from glow.runtime.gpu.dlpack import CUDA
+from glow.runtime.gpu.driver import Call, Driver, OutOfDeviceMemory
+from glow.support.arrays import Array
+from glow.support.errors import RunError
+
+WITHOUT_A_GPU = 'To run the same kernels without a GPU, use target="cuda-emulator"'
+NAME_BYTES = 256
+_ADVICE = {
+    "CUDA_ERROR_NO_DEVICE": f"no NVIDIA GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES. {WITHOUT_A_GPU}",
+    "CUDA_ERROR_INVALID_DEVICE": "there is no GPU of that number; choose one with cuda{device=N}",
+    "CUDA_ERROR_STUB_LIBRARY": "libcuda is the toolkit's stub; take its folder off LD_LIBRARY_PATH",
+    "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH": "the driver's library and kernel module differ; restart the machine",
+    "CUDA_ERROR_UNSUPPORTED_PTX_VERSION": "the NVIDIA driver is too old for this code; update it",
+    "CUDA_ERROR_NOT_INITIALIZED": "CUDA does not survive a fork; start processes with the spawn method",
+}
+
+
+def _bindings() -> Any:
+    try:
+        from cuda.bindings import driver
+    except ImportError:
+        raise RunError("the cuda target needs NVIDIA's bindings: pip install 'glow-compiler[cuda]'") from None
+    return driver
+
+
+class NvidiaDriver(Driver):
+    def __init__(self, ordinal: int) -> None:
+        self._api = api = _bindings()
+        try:
+            self._call("cuInit", 0)
+        except RuntimeError as error:
+            # The bindings raise when they cannot load libcuda, and return a status for all else.
+            reason = str(error).partition("\n")[0]
+            raise RunError(f"no NVIDIA driver was found ({reason}); install one. {WITHOUT_A_GPU}") from None
+        device, attributes = self._call("cuDeviceGet", ordinal), api.CUdevice_attribute
+        self.name = self._call("cuDeviceGetName", NAME_BYTES, device).partition(b"\0")[0].decode()
+        self.capability = (
+            self._call("cuDeviceGetAttribute", attributes.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device),
+            self._call("cuDeviceGetAttribute", attributes.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device),
+        )
+        # The primary context is the one that PyTorch and CuPy use, so their pointers are valid in it.
+        self._context = self._call("cuDevicePrimaryCtxRetain", device)
+        # Outputs that stay on the device hold this driver, and so the context, for longer than the model does.
+        weakref.finalize(self, api.cuDevicePrimaryCtxRelease, device).atexit = False
+        with self.current():
+            self._stream = self._call("cuStreamCreate", api.CUstream_flags.CU_STREAM_NON_BLOCKING.value)
+        self.dlpack_device, self.dlpack_stream = (CUDA, ordinal), int(self._stream)
+        self._module: Any = None
+        self._graph: Any = None
+
+    def _call(self, name: str, *arguments: object) -> Any:
+        """The bindings return the status first, and then what the C function writes through pointers."""
+        status, *results = getattr(self._api, name)(*arguments)
+        if status.name == "CUDA_ERROR_OUT_OF_MEMORY":
+            raise OutOfDeviceMemory
+        if status.name != "CUDA_SUCCESS":
+            advice = _ADVICE.get(status.name)
+            raise RunError(f"{name} failed with {status.name}{f': {advice}' if advice else ''}")
+        return results[0] if results else None
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        self._call("cuCtxPushCurrent", self._context)
+        try:
+            yield
+        finally:
+            self._api.cuCtxPopCurrent()
+
+    def free_bytes(self) -> int:
+        return int(self._call("cuMemGetInfo"))
+
+    def allocate(self, size: int) -> int:
+        # It refuses a size of 0.
+        return int(self._call("cuMemAlloc", max(size, 1)))
+
+    def free(self, pointer: int) -> None:
+        self._call("cuMemFree", pointer)
+
+    def upload(self, pointer: int, array: Array) -> None:
+        self._call("cuMemcpyHtoDAsync", pointer, array.ctypes.data, array.nbytes, self._stream)
+
+    def download(self, array: Array, pointer: int) -> None:
+        self._call("cuMemcpyDtoHAsync", array.ctypes.data, pointer, array.nbytes, self._stream)
+
+    def copy(self, target: int, source: int, size: int) -> None:
+        self._call("cuMemcpyDtoDAsync", target, source, size, self._stream)
+
+    def load(self, code: bytes, names: Sequence[str]) -> list[Any]:
+        text = np.frombuffer(code + b"\0", np.uint8)
+        self._module = self._call("cuModuleLoadData", text.ctypes.data)
+        return [self._call("cuModuleGetFunction", self._module, name.encode()) for name in names]
+
+    def record(self, calls: Sequence[Call]) -> None:
+        # In this mode, other threads may allocate while this one captures.
+        mode = self._api.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
+        self._call("cuStreamBeginCapture", self._stream, mode)
+        try:
+            for call in calls:
+                # The driver takes the address of each argument, and copies the values before it returns.
+                values = np.array(call.pointers, np.uint64)
+                addresses = values.ctypes.data + values.itemsize * np.arange(len(values), dtype=np.uint64)
+                shape = (*call.grid, call.threads, 1, 1)
+                self._call("cuLaunchKernel", call.function, *shape, 0, self._stream, addresses.ctypes.data, 0)
+        except BaseException:
+            self._api.cuStreamEndCapture(self._stream)
+            raise
+        graph = self._call("cuStreamEndCapture", self._stream)
+        try:
+            self._graph = self._call("cuGraphInstantiate", graph, 0)
+        finally:
+            self._api.cuGraphDestroy(graph)
+
+    def replay(self) -> None:
+        self._call("cuGraphLaunch", self._graph, self._stream)
+
+    def synchronize(self) -> None:
+        self._call("cuStreamSynchronize", self._stream)
+
+    def close(self) -> None:
+        if self._graph is not None:
+            self._call("cuGraphExecDestroy", self._graph)
+        if self._module is not None:
+            self._call("cuModuleUnload", self._module)
+        self._call("cuStreamDestroy", self._stream)
