@@ -52,7 +52,9 @@ def _obstacle(op: Operation, gpu: Gpu) -> str | None:
             return "its slices depend on values at run time"
         if op.name == "tensor.pad" and not ((fill := padding_value(op)) and producer(fill, "arith.constant")):
             return "it pads with a value that is not constant"
-        return next(filter(None, (type_obstacle(x.type, gpu) for x in (*op.operands, *op.results) if is_tensor(x.type))), None)
+        return next(
+            filter(None, (type_obstacle(x.type, gpu) for x in (*op.operands, *op.results) if is_tensor(x.type))), None
+        )
     if op.regions and Structured.of(op) is None:
         return "it is a sequential loop or a branch"
     # `sink-scalars` moves checks and scalars into kernels.

@@ -21,8 +21,8 @@ declare void @free(ptr)
 declare i1 @llvm.coro.suspend.retcon.i1(...)
 
 ; Gives 1 if the threads of a block did not all stop at the same kind of place.
-define internal i32 @emulator.launch(ptr %start, ptr %shared, i32 %bytes, ptr %arguments, i32 %x, i32 %y, i32 %z,
-                                     i32 %threads) noinline {
+define internal i32 @emulator.launch(ptr %start, ptr addrspace(3) %shared, i32 %bytes, ptr %arguments, i32 %x, i32 %y,
+                                     i32 %z, i32 %threads) noinline {
 entry:
   %plane = mul i32 %x, %y
   %count = mul i32 %plane, %z
@@ -37,7 +37,7 @@ block:
   store i32 %own.y, ptr getelementptr (i32, ptr @emulator.block, i32 1)
   store i32 %own.z, ptr getelementptr (i32, ptr @emulator.block, i32 2)
   ; NaNs, so that a read of what no thread has written yet shows.
-  call void @llvm.memset.p0.i32(ptr %shared, i8 -1, i32 %bytes, i1 false)
+  call void @llvm.memset.p3.i32(ptr addrspace(3) %shared, i8 -1, i32 %bytes, i1 false)
   br label %warp
 warp:
   %first = phi i32 [ 0, %block ], [ %next, %warp ], [ 0, %met ]

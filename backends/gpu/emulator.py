@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from glow.backends.gpu.nvvm import BODY_ATTRIBUTES, SHARED_ALIGNMENT, body_ir, body_name
+from glow.backends.gpu.nvvm import BODY_ATTRIBUTES, SHARED_ALIGNMENT, SHARED_POINTER, body_ir, body_name
 from glow.dialects.extensions.gpu import FuncOp
 from glow.dialects.types import byte_size
 from glow.runtime.gpu.emulated import ENTRY_PREFIX
@@ -26,16 +26,17 @@ def emulated_ir(kernels: Sequence[FuncOp]) -> str:
 def _entry_ir(kernel: FuncOp) -> str:
     """The function that starts one thread, and the one that the driver calls."""
     name, pointers, loads, size = kernel.sym_name.data, [], [], 0
+    shared = f"{SHARED_POINTER} @{name}.shared"
     for number in range(len(kernel.arguments)):
         loads.append(f"  %at{number} = getelementptr ptr, ptr %arguments, i32 {number}")
         loads.append(f"  %a{number} = load ptr, ptr %at{number}")
         pointers.append(f"ptr %a{number}")
     for buffer in kernel.shared:
-        pointers.append(f"ptr getelementptr (i8, ptr @{name}.shared, i32 {size})")
+        pointers.append(f"{SHARED_POINTER} getelementptr (i8, {shared}, i32 {size})")
         size += byte_size(buffer.type) + -byte_size(buffer.type) % SHARED_ALIGNMENT
     waits, grid = any(op.name in _WAITS for op in kernel.walk()), "ptr %arguments, i32 %x, i32 %y, i32 %z, i32 %threads"
     lines = [
-        f"@{name}.shared = internal global [{size} x i8] zeroinitializer, align {SHARED_ALIGNMENT}",
+        f"@{name}.shared = internal addrspace(3) global [{size} x i8] zeroinitializer, align {SHARED_ALIGNMENT}",
         f"define internal ptr @{name}.thread(ptr %frame, ptr %arguments){' presplitcoroutine' * waits} {{",
         _BEGIN * waits,
         *loads,
@@ -43,7 +44,7 @@ def _entry_ir(kernel: FuncOp) -> str:
         _END if waits else "  ret ptr null",
         "}",
         f"define i32 @{ENTRY_PREFIX}{name}({grid}) {{",
-        f"  %status = call i32 @emulator.launch(ptr @{name}.thread, ptr @{name}.shared, i32 {size}, {grid})",
+        f"  %status = call i32 @emulator.launch(ptr @{name}.thread, {shared}, i32 {size}, {grid})",
         "  ret i32 %status",
         "}\n",
     ]

@@ -1,15 +1,17 @@
 """Converts kernels to NVVM IR: LLVM IR with NVIDIA's intrinsics, in which an index has 32 bits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntegerType, f16
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from glow.backends.cpu.llvm_functions import FunctionPrinter
-from glow.dialects.attributes import get, int_array
+from glow.dialects.attributes import get, int_array, integer
 from glow.dialects.emitter import Values
 from glow.dialects.extensions.gpu import FuncOp, axis_of
+from glow.dialects.extensions.llvm import DYNAMIC_GEP_INDEX
 from glow.dialects.locations import located
 from glow.dialects.shapes import constant_int, producer
 from glow.dialects.types import F32, I1, I32, INDEX, byte_size, element_type, rank, vector_type
@@ -24,9 +26,11 @@ from glow.targets.gpu import BINDING_ALIGNMENT, WARP
 NVPTX_TRIPLE = "nvptx64-nvidia-cuda"
 SHARED_ALIGNMENT = 16
 """That of the widest load."""
+SHARED_POINTER = "ptr addrspace(3)"
 BODY_ATTRIBUTES = "attributes #0 = { alwaysinline convergent nounwind }\n"
 
 _REGISTERS = {"gpu.thread_id": "tid", "gpu.block_id": "ctaid"}
+_SHARED_POINTER = llvm.LLVMPointerType(integer(3))
 _HALVES = vector_type(2, f16)
 
 
@@ -40,7 +44,8 @@ def body_name(kernel: FuncOp) -> str:
 
 def body_ir(kernel: FuncOp) -> str:
     """A function of pointers to the kernel's arguments and to its shared buffers. The emulator runs the same one."""
-    emit = LlvmEmitter(Block(arg_types=[POINTER] * max(len(kernel.body.block.args), 1)))
+    pointers = [POINTER] * len(kernel.arguments) + [_SHARED_POINTER] * len(kernel.shared)
+    emit = LlvmEmitter(Block(arg_types=pointers or [POINTER]))
     converter = _Converter()
     converter.values.update((old, [new]) for old, new in zip(kernel.body.block.args, emit.block.args))
     converter.convert(emit, kernel.body.block)
@@ -48,7 +53,7 @@ def body_ir(kernel: FuncOp) -> str:
     type = llvm.LLVMFunctionType(emit.block.arg_types, llvm.LLVMVoidType())
     function = llvm.FuncOp(body_name(kernel), type, linkage=llvm.LinkageAttr("internal"), body=Region(emit.block))
     flatten(function)
-    return FunctionPrinter(function).definition().replace("define", "define internal", 1)
+    return _Printer(function).definition().replace("define", "define internal", 1)
 
 
 def _entry_ir(kernel: FuncOp) -> str:
@@ -59,13 +64,23 @@ def _entry_ir(kernel: FuncOp) -> str:
     for number, buffer in enumerate(kernel.shared):
         symbol, type = f"@{name}.shared{number}", f"[{byte_size(buffer.type)} x i8]"
         lines.append(f"{symbol} = internal addrspace(3) global {type} undef, align {SHARED_ALIGNMENT}")
-        pointers.append(f"ptr addrspacecast (ptr addrspace(3) {symbol} to ptr)")
+        pointers.append(f"{SHARED_POINTER} {symbol}")
     lines.append(f'define ptx_kernel void @{name}({parameters}) convergent "nvvm.maxntid"="{kernel.threads}" {{')
-    return "\n".join([*lines, f"  call void @{body_name(kernel)}({', '.join(pointers) or 'ptr null'})", "  ret void", "}\n"])
+    return "\n".join(
+        [*lines, f"  call void @{body_name(kernel)}({', '.join(pointers) or 'ptr null'})", "  ret void", "}\n"]
+    )
 
 
 def _type(type: Attribute) -> Attribute:
     return I32 if type == INDEX else llvm_type(type)
+
+
+class _Printer(FunctionPrinter):
+    def typed(self, values: Iterable[SSAValue]) -> str:
+        plain = super().typed
+        return ", ".join(
+            f"{SHARED_POINTER} {self.name(x)}" if x.type == _SHARED_POINTER else plain([x]) for x in values
+        )
 
 
 class _Converter:
@@ -120,11 +135,13 @@ class _Converter:
 
     def _element(self, emit: LlvmEmitter, array: SSAValue, index: SSAValue) -> Buffer:
         """A constant term stays apart, so that LLVM sees which accesses are neighbours, and makes vectors of them."""
-        total, offset = producer(index, "arith.addi"), 0
-        if total is not None and (constant := constant_int(total.operands[1])) is not None:
-            index, offset = total.operands[0], constant
-        buffer = Buffer.row_major(self.values[array][0], array.type, (), offset)
-        return Buffer.row_major(emit.advance(buffer.base, buffer.stored, self.values[index][0]), array.type, (), offset)
+        total, (pointer,) = producer(index, "arith.addi"), self.values[array]
+        terms = total.operands if total and constant_int(total.operands[1]) is not None else [index]
+        buffer = Buffer.row_major(pointer, array.type, ())
+        options = {"elem_type": buffer.stored, "rawConstantIndices": int_array([DYNAMIC_GEP_INDEX], I32)}
+        for term in self.flat(terms):
+            pointer = emit.pure("llvm.getelementptr", [pointer, term], pointer.type, **options)
+        return replace(buffer, base=pointer)
 
 
 def _arithmetic(emit: LlvmEmitter, op: Operation, operands: Values) -> SSAValue:
@@ -142,7 +159,9 @@ def _arithmetic(emit: LlvmEmitter, op: Operation, operands: Values) -> SSAValue:
     working = F32 if type == f16 else type
     is_cast = op.name == "arith.truncf" or (op.name == "arith.extf" and type == F32)
     value = wide[0] if is_cast else emit.pure(op.name, wide, working, **op.properties)
-    return emit.pure("llvm.bitcast", [emit.pure("llvm.fptrunc", [value], f16)], IntegerType(16)) if type == f16 else value
+    return (
+        emit.pure("llvm.bitcast", [emit.pure("llvm.fptrunc", [value], f16)], IntegerType(16)) if type == f16 else value
+    )
 
 
 def _mma(emit: LlvmEmitter, op: Operation, operands: Values) -> Values:

@@ -13,12 +13,16 @@ from glow.targets.gpu import BINDING_ALIGNMENT
 STEPS = (
     # With the lowest opt-level at which each runs.
     ("declare-gpu", 0),
+    ("expose-half-products", 1),
     ("convert-elementwise-to-linalg", 0),
     ("check-sizes", 0),
     ("convert-onnx-to-linalg", 0),
     ("sink-scalars", 0),
     ("normalize-linalg", 1),
     ("fold-reshapes", 1),
+    ("narrow-products", 1),
+    ("fold-constant-kernels", 1),
+    ("fuse-weight-decoding", 2),
     ("convert-to-channels-last", 1),
     ("fuse-elementwise", 2),
     ("fold-operand-transposes", 2),

@@ -51,7 +51,11 @@ def plan_for(module: ModuleOp) -> Planned:
         if not is_memref(argument.type) or not is_static(argument.type):
             raise UnsupportedError(located(entry, f"takes a {argument.type}, and {NEEDS_STATIC_SHAPES}"))
         position = attributes.get(OUTPUT_ATTRIBUTE)
-        name = f"input '{interface.inputs[len(inputs)].name}'" if position is None else f"output '{interface.outputs[position].name}'"
+        name = (
+            f"input '{interface.inputs[len(inputs)].name}'"
+            if position is None
+            else f"output '{interface.outputs[position].name}'"
+        )
         known[argument] = tensor = planner.reserve(name, "arena", byte_size(argument.type))
         if position is None:
             inputs.append(tensor)
@@ -131,7 +135,9 @@ class _Planner:
                 self.has_read = True
                 position = address_of(Access(op.operands[0], tuple(x for x in subscripts if isinstance(x, int))))
                 return replace(storage, offset=storage.offset + int(position), size=1)  # type: ignore[arg-type]
-        raise UnsupportedError(located(op, "cannot run between the launches of a GPU; run glow-to-gpu first, on static shapes"))
+        raise UnsupportedError(
+            located(op, "cannot run between the launches of a GPU; run glow-to-gpu first, on static shapes")
+        )
 
     def _global(self, op: Operation) -> Tensor:
         if op not in self.placed:

@@ -21,17 +21,30 @@ _FLOATS = {
     **{name: f"{{0}} {sign} {{1}}" for name, sign in (("addf", "+"), ("subf", "-"), ("mulf", "*"), ("divf", "/"))},
     **{name: f"{name}({{0}})" for name in ("ceil", "floor", "sqrt", "trunc")},
     **{name: f"{name}({{0}}, {{1}})" for name in ("copysign", "maximumf", "maxnumf", "minimumf", "minnumf")},
-    **{"negf": "-{0}", "absf": "abs({0})", "roundeven": "round({0})", "rsqrt": "inverseSqrt({0})"},
-    **{"exp": "exponential({0})", "fma": "fma({0}, {1}, {2})", "extf": "{0}", "truncf": "{0}"},
+    "negf": "-{0}",
+    "absf": "abs({0})",
+    "roundeven": "round({0})",
+    "rsqrt": "inverseSqrt({0})",
+    "exp": "exponential({0})",
+    "fma": "fma({0}, {1}, {2})",
+    "extf": "{0}",
+    "truncf": "{0}",
 }
 _OPERATORS = {"addi": "+", "subi": "-", "muli": "*", "divui": "/", "remui": "%", "andi": "&", "ori": "|", "xori": "^"}
 _INTEGERS = {
     # 0 and 1 are the operands as they are held, and 2 and 3 as signed numbers.
     **{name: f"{{0}} {sign} {{1}}" for name, sign in _OPERATORS.items()},
-    **{"shli": "{0} << ({1} & 31u)", "shrui": "{0} >> ({1} & 31u)", "shrsi": "u32({2} >> ({1} & 31u))"},
-    **{"divsi": "u32({2} / {3})", "remsi": "u32(remainder({2}, {3}))", "floordivsi": "u32(floor_divide({2}, {3}))"},
-    **{"maxsi": "u32(max({2}, {3}))", "minsi": "u32(min({2}, {3}))", "absi": "u32(abs({2}))"},
-    **{"maxui": "max({0}, {1})", "minui": "min({0}, {1})"},
+    "shli": "{0} << ({1} & 31u)",
+    "shrui": "{0} >> ({1} & 31u)",
+    "shrsi": "u32({2} >> ({1} & 31u))",
+    "divsi": "u32({2} / {3})",
+    "remsi": "u32(remainder({2}, {3}))",
+    "floordivsi": "u32(floor_divide({2}, {3}))",
+    "maxsi": "u32(max({2}, {3}))",
+    "minsi": "u32(min({2}, {3}))",
+    "absi": "u32(abs({2}))",
+    "maxui": "max({0}, {1})",
+    "minui": "min({0}, {1})",
 }
 _BITWISE = ("andi", "ori", "xori")
 _INTEGER_CASTS = ("extsi", "extui", "trunci", "index_cast", "index_castui")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Attribute
 
+from glow.dialects.attributes import get
 from glow.dialects.shapes import producer
 from glow.dialects.structured import WIDENINGS, Access, Structured
 from glow.dialects.types import element_type
@@ -29,13 +30,10 @@ class Gemm:
 
     @staticmethod
     def of(op: Structured) -> Gemm | None:
-        """None unless the op multiplies its two inputs, as they are or widened."""
-        if not op.is_regular or op.factors is None or len(op.read_inputs) != 2:
+        if not op.is_regular or not op.is_contraction:
             return None
-        widenings = [producer(factor, *WIDENINGS) for factor in op.factors]
-        if [x.operands[0] if x else factor for x, factor in zip(widenings, op.factors)] != list(op.body.args[:2]):
-            return None
-        data, weights = (access.loops for access in op.inputs[:2])
+        counted = {get(inner, "dim") for inner in op.body.ops if inner.name == "linalg.index"}
+        data, weights = op.inputs[0].loops, counted.union(*(access.loops for access in op.read_inputs[1:]))
         loops = by_stride(op.output, op.parallel_loops)
         rows, columns = (tuple(p for p in loops if p in own) for own in (data - weights, weights - data))
         batch = tuple(position for position in loops if position not in (*rows, *columns))
@@ -47,7 +45,16 @@ class Gemm:
 
     @property
     def operand_types(self) -> list[Attribute]:
-        return [element_type(access.value.type) for access in self.operands]
+        """What the tiles hold."""
+        data, weights = (element_type(access.value.type) for access in self.operands)
+        return [data, self.sum_type if self.decodes else weights]
+
+    @property
+    def decodes(self) -> bool:
+        """Whether the weights are compressed. They are then decoded once, on their way to shared memory."""
+        assert self.op.factors is not None
+        widening = producer(self.op.factors[1], *WIDENINGS)
+        return (widening.operands[0] if widening else self.op.factors[1]) is not self.op.body.args[1]
 
     @property
     def sum_type(self) -> Attribute:
@@ -58,7 +65,7 @@ class Gemm:
         return tuple(trips_of(self.op, loops) for loops in (self.batch, self.rows, self.columns, self.depth))
 
     def tiled_depth(self, depth: int) -> tuple[int, ...]:
-        """The fewest inner loops of the sum that tiles of this depth fit well. Each tile lies in one step of the rest."""
+        """The fewest inner loops of the sum that tiles of this depth fit well. No tile straddles the others."""
         for start in reversed(range(len(self.depth))):
             size = trips_of(self.op, self.depth[start:])
             if -size % depth <= size * MAX_PADDING:

@@ -1,6 +1,8 @@
 """Replaces the structured ops of a function by launches of new kernels."""
 
+import itertools
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,11 +15,11 @@ from glow.dialects import shaped
 from glow.dialects.attributes import get, integer
 from glow.dialects.buffers import VIEWS, accesses_of
 from glow.dialects.emitter import Emitter
-from glow.dialects.extensions.gpu import LaunchFuncOp
+from glow.dialects.extensions.gpu import LaunchFuncOp, kernels_of
 from glow.dialects.gpu_schedule import ROWS_ATTRIBUTE, TRAFFIC_ATTRIBUTE, gpu_of, gpu_schedule_of, require_legal
 from glow.dialects.index import Dim, symbol
 from glow.dialects.remarks import remark
-from glow.dialects.rewriting import SymbolNames, erase_dead_ops, is_pure, replace
+from glow.dialects.rewriting import erase_dead_ops, is_pure, replace
 from glow.dialects.shapes import producer
 from glow.dialects.types import rank
 from glow.lowering.linalg_to_vector.loops import require_buffers
@@ -55,7 +57,7 @@ class Launcher:
     def __init__(self, module: ModuleOp) -> None:
         self.module, self.gpu = module, gpu_of(module)
         self._kernels = next((op for op in module.ops if op.name == "gpu.module"), None)
-        self._names = SymbolNames(self._kernels or ModuleOp([]))  # type: ignore[arg-type]
+        self._names = set(kernels_of(module))
 
     def convert(self, function: FuncOp, merge: bool) -> None:
         """With `merge`, neighbouring ops that are independent share a launch."""
@@ -95,13 +97,15 @@ class Launcher:
             block = kernel.position("gpu.block_id", "x")
             block += kernel.position("gpu.block_id", "y") * width if height > 1 else 0
             _deal(kernel, block, [part for part in zip(jobs, counts) if part[1]], width * height, 0, kernel.emit)
-            function = kernel.finish(self._names.new(stem))
+            function = kernel.finish(self._new_name(stem))
             needed = shared_bytes(gpu, function)
             require_legal(main, needed <= gpu.shared_bytes, f"{needed} bytes are more than a block's shared memory")
             self._container().add_op(function)
             emit = Emitter.at(ops[-1])
             emit.location = main.location
-            flat = [x if rank(x.type) == 1 else shaped.reinterpret(emit, x, [element_count(x)]) for x in kernel.arguments]
+            flat = [
+                x if rank(x.type) == 1 else shaped.reinterpret(emit, x, [element_count(x)]) for x in kernel.arguments
+            ]
             properties = LaunchFuncOp.properties_for(SymbolRefAttr(KERNELS, [function.sym_name]), len(flat))
             launch = emit.op("gpu.launch_func", [*emit.indices((width, height, 1, threads, 1, 1)), *flat], **properties)
             moved = bytes_moved([nest for job in jobs for nest in job.nests], kernel.arguments)
@@ -109,10 +113,21 @@ class Launcher:
         for op in ops:
             replace(op)
 
+    def _new_name(self, function: str) -> str:
+        """One that PTX and every file system accept."""
+        stem = re.sub(r"^(?![a-z])", "kernel_", re.sub(r"\W", "_", function.lower(), flags=re.ASCII))
+        name = next(
+            x for x in itertools.chain([stem], (f"{stem}_part{n}" for n in itertools.count(2))) if x not in self._names
+        )
+        self._names.add(name)
+        return name
+
     def _container(self) -> Block:
         if self._kernels is None:
             self.module.attributes["gpu.container_module"] = UnitAttr()
-            self._kernels = Emitter(self.module.body.block).op("gpu.module", (), (), Block(), sym_name=StringAttr(KERNELS))
+            self._kernels = Emitter(self.module.body.block).op(
+                "gpu.module", (), (), Block(), sym_name=StringAttr(KERNELS)
+            )
         return self._kernels.regions[0].block
 
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, SSAValue
 
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.index import Dim, as_loop
 from glow.dialects.rewriting import free_values
+from glow.dialects.schedule import FUSED_ATTRIBUTE
 from glow.dialects.structured import Access, Structured
 from glow.dialects.types import is_memref, is_tensor
 from glow.lowering.linalg_to_vector.nest import Nest
@@ -19,6 +22,10 @@ Store = tuple[Access, SSAValue]
 def nests_in(block: Block) -> list[Nest]:
     """In order, for a block of ops on memrefs."""
     ops = list(filter(None, map(Structured.of, block.ops)))
+    for copy, op in pairwise(ops):
+        # Bufferization makes these for a reduction that starts from a tensor.
+        if copy.op.name == "memref.copy" and op.reads_output and op.outputs[0].value is copy.output.value:
+            copy.op.attributes[FUSED_ATTRIBUTE] = StringAttr("init")
     fused = {op.op: Nest.around(op) for op in ops if op.is_regular and not op.is_elementwise}
     taken = {op for nest in fused.values() for op in nest.ops}
     return [fused.get(op.op) or Nest(op, None, None) for op in ops if op.op in fused or op.op not in taken]

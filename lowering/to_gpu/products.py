@@ -111,7 +111,7 @@ class _ByThreads:
 
         def widened(inner: Emitter, value: SSAValue, factor: SSAValue) -> SSAValue:
             widening = producer(factor, *WIDENINGS)
-            return inner.pure(widening.name, [value], factor.type) if widening else value
+            return inner.pure(widening.name, [value], factor.type) if widening and value.type != factor.type else value
 
         def times(inner: Emitter, a: SSAValue, b: SSAValue) -> SSAValue:
             if is_float(a.type):

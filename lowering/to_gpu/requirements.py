@@ -39,7 +39,9 @@ def type_obstacle(type: Attribute, gpu: Gpu) -> str | None:
     elif isinstance(type, ShapedType):
         return f"a kernel has no {type}"
     element = element_type(type)
-    in_wgsl = element in (F32, f16, INDEX) or (isinstance(element, IntegerType) and element.bitwidth in (1, 8, 16, 32, 64))
+    in_wgsl = element in (F32, f16, INDEX) or (
+        isinstance(element, IntegerType) and element.bitwidth in (1, 8, 16, 32, 64)
+    )
     return f"WGSL has no {element}" if gpu.arch == WEBGPU and not in_wgsl else None
 
 
@@ -51,9 +53,9 @@ def obstacle(root: Operation, gpu: Gpu) -> str | None:
                 return reason
         if op.name in _F32_MATH and op.results[0].type != F32:
             return f"kernels have {op.name} only for f32"
-        if not (op.name in SCALAR_OPS or op.name in _F32_MATH or op.name in _STRUCTURE):
-            if op is not root or Structured.of(op) is None:
-                return f"kernels have no {op.name}"
+        is_known = op.name in SCALAR_OPS or op.name in _F32_MATH or op.name in _STRUCTURE
+        if not is_known and (op is not root or Structured.of(op) is None):
+            return f"kernels have no {op.name}"
     return None
 
 

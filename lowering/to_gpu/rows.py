@@ -1,4 +1,4 @@
-"""A block runs a chain on a few rows. Each row has a group of neighbouring threads, its lanes, which reduce together."""
+"""A block runs a chain on a few rows. Each row has some neighbouring threads, its lanes, which reduce together."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -64,6 +64,7 @@ class _Operand:
     lines: int
     depth: int
     tile: SSAValue
+    decodes: bool
 
     def chunks(self, kernel: Kernel) -> tuple[list[tuple[Dim, Dim]], int, int]:
         """The first line and step of each of this thread's chunks, and how many lines and steps a chunk has.
@@ -72,8 +73,10 @@ class _Operand:
         """
         by_line = bool(self.line_loops) and stride_in(self.access, self.line_loops[-1]) == 1
         loops, side = (self.line_loops, self.lines) if by_line else (self.step_loops, self.depth)
-        size, length = self.lines * self.depth, VECTOR_BYTES // element_bytes(self.access.value.type)
-        while length > 1 and (trips_of(self.op, loops[-1:]) % length or side % length or size < length * kernel.threads):
+        size, length = self.lines * self.depth, VECTOR_BYTES // element_bytes(self.tile.type)
+        while length > 1 and (
+            trips_of(self.op, loops[-1:]) % length or side % length or size < length * kernel.threads
+        ):
             length //= 2
         total, across = size // length, side // length
         numbers = [kernel.thread + first for first in range(0, total, kernel.threads)]
@@ -89,12 +92,20 @@ class _Operand:
             line, step = first_line + line, first_step + step
             across = _neighbours(op, self.line_loops, _clamped(line, line_limit, self.lines, lines), lines)
             along = _neighbours(op, self.step_loops, _clamped(step, step_limit, self.depth, steps), steps)
-            chunk = [kernel.load(emit, self.access.at(whole(op, {**fixed, **a, **b}))) for a in across for b in along]
+            chunk = [self._element(kernel, emit, whole(op, {**fixed, **a, **b})) for a in across for b in along]
             if bounds := overhang(step, step_limit, self.depth):
                 # Both operands get zeros past the end of the sum, since one zero times an infinity is not 0.
                 chunk = [emit.select(is_below(emit, bounds), x, emit.constant(0, x.type)) for x in chunk]
             values += chunk
         return values
+
+    def _element(self, kernel: Kernel, emit: Emitter, point: Sequence[Dim]) -> SSAValue:
+        if not self.decodes:
+            return kernel.load(emit, self.access.at(point))
+        # The op's own body gives the weight, as 0 + 1 * weight.
+        data, one = self.op.inputs[0].at(point), emit.constant(1, self.op.body.args[0].type)
+        zero = emit.constant(-0.0, element_type(self.tile.type))
+        return self.op.evaluate(emit, point, lambda x: one if x == data else kernel.load(emit, x), [zero])[0]
 
     def stage(self, kernel: Kernel, emit: Emitter, product: Product, values: Values) -> None:
         starts, lines, steps = self.chunks(kernel)
@@ -110,9 +121,12 @@ class Tiles:
         self.product = product_for(gemm, schedule, kernel.gpu, kernel.thread)
         self.step_loops = gemm.tiled_depth(schedule.depth)
         self.operands = []
-        for access, loops, lines in zip(gemm.operands, (gemm.rows, gemm.columns), (schedule.rows, schedule.columns)):
-            tile = kernel.shared(self.product.tile_size(lines), element_type(access.value.type))
-            self.operands.append(_Operand(gemm.op, access, loops, self.step_loops, lines, schedule.depth, tile))
+        sides = (gemm.rows, schedule.rows, False), (gemm.columns, schedule.columns, gemm.decodes)
+        for access, type, (loops, lines, decodes) in zip(gemm.operands, gemm.operand_types, sides):
+            tile = kernel.shared(self.product.tile_size(lines), type)
+            self.operands.append(
+                _Operand(gemm.op, access, loops, self.step_loops, lines, schedule.depth, tile, decodes)
+            )
 
     def emit(self, emit: Emitter, batch: Dim, row: Dim, column: Dim, repeats: bool = False) -> None:
         """Computes the tile with this corner. With `repeats`, the block goes on to another one."""

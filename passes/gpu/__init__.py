@@ -5,9 +5,11 @@ PASSES = (
     "choose-gpu-schedules",
     "declare-gpu",
     "expand-gpu-math",
+    "expose-half-products",
     "fit-bindings",
     "fold-operand-transposes",
     "fuse-rows",
+    "narrow-products",
     "sink-scalars",
     "transpose-weights",
 )

@@ -66,7 +66,9 @@ class _Finder:
         nest, following = self._nest(last), last.next_op
         if nest is None or (following is not None and get(following, FUSED_ATTRIBUTE) == "epilogue"):
             return None
-        counts = accumulate(extents_of(nest.root, by_stride(nest.root.output, nest.root.parallel_loops)), mul, initial=1)
+        counts = accumulate(
+            extents_of(nest.root, by_stride(nest.root.output, nest.root.parallel_loops)), mul, initial=1
+        )
         chains = [self._grown(link) for count in counts if (link := Link.of(nest, count)) and self._may_join(link)]
         worthwhile = (x for x in chains if len(x.links) > 1 and any(link.is_cooperative for link in x.links))
         return max(worthwhile, key=lambda chain: (len(chain.links), chain.count), default=None)

@@ -1,6 +1,5 @@
 """Chooses GPU schedules from an op's sizes and the GPU's description. No choice here has been timed on a GPU."""
 
-
 from glow.dialects.gpu_schedule import GpuSchedule
 from glow.dialects.index import loops_in
 from glow.dialects.structured import Structured
@@ -58,7 +57,9 @@ def _tiles(gemm: Gemm, gpu: Gpu) -> GpuSchedule:
         """Large tiles load less for each product, and small ones fill the GPU: two blocks for each multiprocessor."""
         height, width, own_rows, own_columns = tile
         blocks = batch * -(-rows // height) * -(-columns // width)
-        return max(-(-blocks // gpu.busy_blocks), 2) * height * width * (1 + LOAD_COST * (1 / own_rows + 1 / own_columns))
+        return (
+            max(-(-blocks // gpu.busy_blocks), 2) * height * width * (1 + LOAD_COST * (1 / own_rows + 1 / own_columns))
+        )
 
     tiles = _TENSOR_CORE_TILES if tensor_cores else _TILES
     # Sums of 8 bytes take two registers each.

@@ -41,7 +41,9 @@ class TransposeWeights(FunctionPass):
             if not isinstance(weights.value, OpResult) or (array := constant_array(weights.value)) is None:
                 continue
             axes = _best_order(op)
-            if [axis for axis in axes if array.shape[axis] > 1] == [axis for axis, n in enumerate(array.shape) if n > 1]:
+            if [axis for axis in axes if array.shape[axis] > 1] == [
+                axis for axis, n in enumerate(array.shape) if n > 1
+            ]:
                 continue
             if (key := (weights.value, *axes)) not in made:
                 moved, element = np.ascontiguousarray(array.transpose(axes)), element_type(weights.value.type)

@@ -37,10 +37,11 @@ class NvidiaDriver(Driver):
         self._api = api = _bindings()
         try:
             self._call("cuInit", 0)
-        except RuntimeError as error:
+        except RuntimeError:
             # The bindings raise when they cannot load libcuda, and return a status for all else.
-            reason = str(error).partition("\n")[0]
-            raise RunError(f"no NVIDIA driver was found ({reason}); install one. {WITHOUT_A_GPU}") from None
+            raise RunError(
+                f"no NVIDIA driver was found; install it, and check it with nvidia-smi. {WITHOUT_A_GPU}"
+            ) from None
         device, attributes = self._call("cuDeviceGet", ordinal), api.CUdevice_attribute
         self.name = self._call("cuDeviceGetName", NAME_BYTES, device).partition(b"\0")[0].decode()
         self.capability = (

@@ -41,17 +41,21 @@ def _device(wanted: str) -> tuple[Any, int]:
     """With the highest limits that its adapter has, and the process that it belongs to."""
     gpu = _wgpu().gpu
     try:
-        adapters = gpu.enumerate_adapters_sync() if wanted else [gpu.request_adapter_sync(power_preference="high-performance")]
+        adapters = (
+            gpu.enumerate_adapters_sync() if wanted else [gpu.request_adapter_sync(power_preference="high-performance")]
+        )
     except RuntimeError:
         adapters = []
     if not any(adapters):
         raise RunError(_NO_ADAPTER)
     adapter = next((adapter for adapter in adapters if wanted.lower() in adapter.summary.lower()), None)
     if adapter is None:
-        raise RunError(f"no WebGPU adapter has '{wanted}' in its name; there are: {'; '.join(x.summary for x in adapters)}")
+        raise RunError(
+            f"no WebGPU adapter has '{wanted}' in its name; there are: {'; '.join(x.summary for x in adapters)}"
+        )
     if adapter.info["adapter_type"] == "CPU" and not wanted:
-        message = f"WebGPU's best adapter is {adapter.summary}, which is no GPU; name it in webgpu{{adapter=...}} to accept that"
-        warnings.warn(message, GlowWarning, stacklevel=2)
+        advice = 'to accept that, use target="webgpu{adapter=cpu}"'
+        warnings.warn(f"WebGPU found no GPU, and runs on {adapter.summary}; {advice}", GlowWarning, stacklevel=2)
     return adapter.request_device_sync(required_limits=adapter.limits), os.getpid()
 
 
@@ -72,7 +76,9 @@ class _Buffers:
             else:
                 clusters.append([tensor.offset, end])
             if clusters[-1][1] - clusters[-1][0] > limit:
-                raise RunError(f"{tensor.name} does not fit this adapter's buffers of {limit:,} bytes; use a smaller batch")
+                raise RunError(
+                    f"{tensor.name} does not fit this adapter's buffers of {limit:,} bytes; use a smaller batch"
+                )
         self.spans: list[list[int]] = []
         for start, end in clusters:
             if self.spans and end - self.spans[-1][0] <= limit:
@@ -139,7 +145,9 @@ class WebGpuProgram(Program):
     def _write(self, buffer: Any, offset: int, array: Array) -> None:
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
         if data.size:
-            self._device.queue.write_buffer(buffer, offset, np.pad(data, (0, -data.size % WORD)) if data.size % WORD else data)
+            self._device.queue.write_buffer(
+                buffer, offset, np.pad(data, (0, -data.size % WORD)) if data.size % WORD else data
+            )
 
     def run(self, inputs: Sequence[Any]) -> list[Any]:
         self._require_owner()
@@ -188,4 +196,6 @@ def _require_limits(plan: Plan, limits: Mapping[str, int]) -> None:
         for limit, (needed, what) in needs.items():
             if needed > limits[limit]:
                 advice = "use another adapter, or compile with opt_level=0"
-                raise RunError(f"{what} needs a {limit} of {needed:,}, and this adapter has {limits[limit]:,}; {advice}")
+                raise RunError(
+                    f"{what} needs a {limit} of {needed:,}, and this adapter has {limits[limit]:,}; {advice}"
+                )

@@ -1,0 +1,39 @@
+// RUN: glow-opt %s --pass-pipeline='builtin.module(apply-gpu-schedules,fit-bindings)' | filecheck %s
+// RUN: sed 's/max_bindings = 3/max_bindings = 2/' %s > %t.mlir
+// RUN: not glow-opt %t.mlir --pass-pipeline='builtin.module(apply-gpu-schedules,fit-bindings)' 2>&1 | filecheck %s --check-prefix=REFUSED
+
+#same = affine_map<(i) -> (i)>
+!small = memref<8xf32>
+
+// REFUSED: fit_bindings{{.*}}has a tensor of 600 bytes, and all its tensors must fit in 2 buffers of 256 bytes
+module attributes {glow.gpu = {arch = "webgpu", shared_bytes = 1024, max_threads = 256, max_blocks = 65535,
+                               busy_blocks = 1, max_bindings = 3, binding_bytes = 256}} {
+  // CHECK-LABEL: func.func @large
+  // CHECK: args({{.*}}memref<64xf32, strided<[1]>>, {{.*}}memref<64xf32, strided<[1], offset: 64>>, {{.*}}memref<22xf32,
+  func.func @large(%x: memref<150xf32>) {
+    %one = arith.constant 1.0 : f32
+    linalg.fill ins(%one : f32) outs(%x : memref<150xf32>)
+    func.return
+  }
+
+  // CHECK-LABEL: func.func @many
+  // CHECK: %[[PACKED:.*]] = memref.alloc() : memref<16xf32>
+  // CHECK-COUNT-2: gpu.launch_func @kernels::@many_part
+  // CHECK: gpu.launch_func @kernels::@many {{.*}} args(%c : memref<8xf32>, %y : memref<8xf32>, %[[PACKED]] : memref<16xf32>)
+  func.func @many(%a: !small, %b: !small, %c: !small, %y: !small) {
+    linalg.generic {indexing_maps = [#same, #same, #same, #same], iterator_types = ["parallel"]}
+        ins(%a, %b, %c : !small, !small, !small) outs(%y : !small) {
+    ^bb0(%p: f32, %q: f32, %r: f32, %unused: f32):
+      %0 = math.fma %p, %q, %r : f32
+      linalg.yield %0 : f32
+    }
+    func.return
+  }
+
+  // CHECK-LABEL: func.func @fits
+  // CHECK: args(%x : memref<8xf32>, %y : memref<8xf32>)
+  func.func @fits(%x: !small, %y: !small) {
+    memref.copy %x, %y : !small to !small
+    func.return
+  }
+}
