@@ -34,7 +34,7 @@ class Memory:
 class Program(ABC):
     """A bundle that has been loaded."""
 
-    is_reentrant: ClassVar[bool] = False
+    is_reentrant: bool = False
     """Whether several threads may be in `run` at once. Otherwise they take turns."""
 
     @abstractmethod

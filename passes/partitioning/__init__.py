@@ -1,3 +1,3 @@
 """Passes that divide a model between backends."""
 
-PASSES = ("assign-backends", "form-pieces", "outline-pieces", "insert-transfers")
+PASSES = ("fuse-qdq", "assign-backends", "form-pieces", "outline-pieces", "insert-transfers")

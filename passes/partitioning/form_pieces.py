@@ -78,7 +78,7 @@ def _take_turns(backends: Mapping[Operation, str], first: str) -> list[Piece]:
 
 
 def _delay_growth(turns: list[Piece], backends: Mapping[Operation, str]) -> None:
-    """An op such as the dequantization of weights is ready at once. It belongs with its user, not in the first piece."""
+    """An op such as the dequantization of weights is ready at once. It belongs with its user all the same."""
     homes = {node: number for number, turn in enumerate(turns) for node in turn}
     takers: dict[object, list[Operation]] = {node: [] for node in backends}
     for node in backends:

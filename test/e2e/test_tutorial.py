@@ -1,30 +1,23 @@
-"""Follows docs/tutorial.md: saves each listing, runs each command, and looks for the output that the page shows."""
-
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
-import oracle
+from tutorials import follow
+
+from node_cases import all_cases
+from oracle import ROOT
 
 
 def test_every_command_of_the_tutorial(tmp_path):
-    blocks = re.findall(r"^```(\w+)\n(.*?)^```$", (oracle.ROOT / "docs/tutorial.md").read_text(), re.M | re.S)
-    environment = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
-    fastest = []
-    for language, text in blocks:
-        if language != "console":
-            (tmp_path / re.match(r"(?:#|//) (\S+)\n", text)[1]).write_text(text)
-            continue
-        for session in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.M)[1:]:
-            command, *shown = session.splitlines()
-            run = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
-            output = run.stdout + run.stderr
-            assert run.returncode == any("error:" in line for line in shown), output
-            lines = [".*".join(map(re.escape, line.split("..."))) for line in shown]
-            assert re.search("\n".join(lines), output), f"{command}\n{output}"
-            fastest += map(float, re.findall(r"fastest (\S+) ms", output))
-    without, with_pass = fastest
+    without, with_pass = map(float, re.findall(r"fastest (\S+) ms", "".join(follow("tutorial.md", tmp_path))))
     assert with_pass * 2 < without
     assert "reassociate" in (tmp_path / "report.html").read_text()
+
+
+def test_the_tutorial_for_backends(tmp_path):
+    # The test kit would otherwise spend seconds on making the operator cases again.
+    all_cases()
+    (cache := tmp_path / ".pytest_cache/d/glow").mkdir(parents=True)
+    for cases in (ROOT / "build").glob("node_cases_*.pickle"):
+        (cache / cases.name).symlink_to(cases)
+    passed = re.search(r"(\d+) passed", follow("backend-tutorial.md", tmp_path)[-1])
+    assert int(passed[1]) > 10
+    assert len((tmp_path / "toy.py").read_text().splitlines()) < 100

@@ -45,15 +45,14 @@ class SystolicBackend(Backend):
 
     @classmethod
     def passes(cls) -> Sequence[type[ModulePass]]:
-        from glow_systolic.fuse_qdq import FuseQdq
         from glow_systolic.lowering import ConvertLinalgToSystolic
         from glow_systolic.overlap import OverlapTransfers
         from glow_systolic.split_requantization import SplitRequantization
 
-        return [FuseQdq, SplitRequantization, ConvertLinalgToSystolic, OverlapTransfers]
+        return [SplitRequantization, ConvertLinalgToSystolic, OverlapTransfers]
 
     def preparation(self, opt_level: int) -> str:
-        return "systolic-fuse-qdq"
+        return "fuse-qdq"
 
     def declines(self, op: Operation) -> str | None:
         from glow_systolic.layers import Layer

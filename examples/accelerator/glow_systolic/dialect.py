@@ -45,7 +45,7 @@ class DataOp(IRDLOperation):
 
 
 class InstructionOp(Operation):
-    """Its properties are the fields of an instruction, as in `systolic.load target=0 source=64 shape=[8] strides=[1]`."""
+    """Its properties are an instruction's fields, as in `systolic.load target=0 source=64 shape=[8] strides=[1]`."""
 
     kind: ClassVar[type[Instruction]]
     traits: ClassVar[OpTraits] = traits_def()

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from glow.backend import Access, Structured, UnsupportedError, located
 from glow_systolic.isa import Instruction, Ints, Load, Multiply, Rescale, Store
-from glow_systolic.tiling import Box, Tile, boxes, choose_tile, points
+from glow_systolic.simulator import multiply_cycles, transfer_cycles
+from glow_systolic.tiling import Box, Tile, Tiling, points, tilings
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,21 @@ class Product:
     result: View
     scaling: Scaling | None
 
+    def estimated_cycles(self, tiling: Tiling, overlaps: bool) -> float:
+        """As if every tile were as large as the first."""
+        m, k, n = tiling.rows[0], tiling.depth[0], tiling.columns[0]
+        parts = (self.data.part({**m, **k}), self.weights.part({**k, **n}), self.result.part({**m, **n}))
+        data, weights, result = (transfer_cycles(shape, strides) for _, shape, strides in parts)
+        results = len(tiling.rows) * len(tiling.columns)
+        steps = results * len(tiling.depth)
+        # A tile that the next step needs again is not loaded again.
+        data_loads = steps if len(tiling.rows) * len(tiling.depth) > 1 else 1
+        weight_loads = steps if len(tiling.depth) > 1 else len(tiling.columns)
+        dma = data_loads * data + weight_loads * weights + results * result
+        array = steps * multiply_cycles(points(m), points(k), points(n))
+        # Even what overlaps takes time for the first tile and the last.
+        return max(dma, array) + min(dma, array) / steps if overlaps else dma + array
+
 
 class _Scratchpad:
     """The copies of each buffer are used in turn."""
@@ -96,15 +112,15 @@ def instructions_of(product: Product, scratchpad: int, copies: int) -> list[Inst
     is_linear = not any(word in str(op.op.properties.get("indexing_maps")) for word in ("div", "mod"))
     if not is_linear or any(product.data.strides[loop] for loop in columns) or product.data.codes is None:
         raise UnsupportedError(located(op.op, "is not a matrix product or a dense convolution"))
-    if (chosen := choose_tile((rows, depth, columns), scratchpad, copies)) is None:
+    if not (fitting := [x for x in tilings(rows, depth, columns) if x.tile.footprint(copies) <= scratchpad]):
         raise UnsupportedError(located(op.op, f"has no tile that fits a scratchpad of {scratchpad:,} bytes"))
-    (limits, tile), (zero, signed) = chosen, product.data.codes
-    memory = _Scratchpad(tile, copies)
-    for n in boxes(columns, limits.n):
-        for m in boxes(rows, limits.m):
+    tiling = min(fitting, key=lambda tiling: product.estimated_cycles(tiling, overlaps=copies > 1))
+    memory, (zero, signed) = _Scratchpad(tiling.tile, copies), product.data.codes
+    for n in tiling.columns:
+        for m in tiling.rows:
             result = sums = memory.next_copy("sums")
             table = memory.loaded("scaling", scaling.table, n) if scaling else 0
-            for step, k in enumerate(boxes(depth, limits.k)):
+            for step, k in enumerate(tiling.depth):
                 data = memory.loaded("data", product.data, {**m, **k})
                 weights = memory.loaded("weights", product.weights, {**k, **n})
                 sizes = points(m), points(k), points(n)

@@ -34,8 +34,9 @@ Array = NDArray[Any]
 
 
 def transfer_cycles(shape: Ints, strides: Ints) -> int:
+    """The engine goes through a box in the order that gives the longest runs of neighbouring bytes."""
     run = 1
-    for stride, size in sorted(zip(strides, shape)):
+    for stride, size in sorted(zip(strides, shape), key=lambda axis: (axis[0], -axis[1])):
         # A stride of 0 reads the same bytes again, which costs the bus no more than reading their neighbours.
         if stride in (0, run):
             run *= size

@@ -18,6 +18,7 @@ from glow.backend import (
 )
 from glow_systolic.dialect import RequantizeOp
 from glow_systolic.layers import Layer
+from glow_systolic.simulator import Array
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def _split(layer: Layer) -> None:
     operands = [op.operands[position] for position in (0, 3, 2, 5)]
     sums = onnx_node(op, operator, operands, [with_dtype(op.results[0].type, np.dtype("int32"))], **op.attributes)
 
-    def values(position: int, dtype: type | None = None) -> "np.typing.NDArray[np.number]":
+    def values(position: int, dtype: type | None = None) -> Array:
         operand = op.operand(position)
         return np.asarray(0 if operand is None else constant_array(operand), dtype).reshape(-1)
 

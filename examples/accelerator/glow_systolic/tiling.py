@@ -7,11 +7,11 @@ strides do the work of im2col.
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from glow_systolic.isa import ARRAY_SIZE, SCALING_BYTES, SUM_BYTES
-from glow_systolic.simulator import BUS_BYTES, DMA_LATENCY, LINE_BYTES, multiply_cycles
+from glow_systolic.simulator import LINE_BYTES
 
 ALIGNMENT = LINE_BYTES
 """Two buffers in one line would wait for each other."""
@@ -50,43 +50,31 @@ class Tile:
         return copies * sum(self.buffers().values())
 
 
-def _steps(extents: Extents, limit: int) -> dict[int, int]:
-    """For each loop, its size in a box of at most `limit` points. The inner loops stay whole while they can."""
-    steps = {}
-    for loop in reversed(list(extents)):
-        steps[loop] = math.ceil(extents[loop] / math.ceil(extents[loop] / limit))
-        limit //= steps[loop]
-    return steps
-
-
-def boxes(extents: Extents, limit: int) -> Iterator[Box]:
-    steps = _steps(extents, limit)
-    parts = ([range(x, min(x + steps[loop], end)) for x in range(0, end, steps[loop])] for loop, end in extents.items())
-    return (dict(zip(extents, ranges)) for ranges in itertools.product(*parts))
+def boxes(extents: Extents, limit: int) -> list[Box]:
+    """Each has at most `limit` points, and the first has the most. The inner loops stay whole while they can."""
+    parts: list[list[range]] = []
+    for extent in reversed(list(extents.values())):
+        step = math.ceil(extent / math.ceil(extent / limit))
+        parts.insert(0, [range(start, min(start + step, extent)) for start in range(0, extent, step)])
+        limit //= step
+    return [dict(zip(extents, ranges)) for ranges in itertools.product(*parts)]
 
 
 def points(box: Box) -> int:
     return math.prod(map(len, box.values()))
 
 
-def choose_tile(groups: tuple[Extents, Extents, Extents], scratchpad: int, copies: int) -> tuple[Tile, Tile] | None:
-    """The limits that promise the fewest cycles, and the size of the largest tile. None if no tile fits."""
+@dataclass(frozen=True)
+class Tiling:
+    rows: Sequence[Box]
+    depth: Sequence[Box]
+    columns: Sequence[Box]
 
-    def cuts(extents: Extents) -> dict[tuple[int, int], int]:
-        """By the points of a box and the number of boxes, a limit that gives them."""
-        steps = {limit: _steps(extents, limit) for limit in LIMITS}
-        counts = {limit: math.prod(math.ceil(extents[x] / step[x]) for x in step) for limit, step in steps.items()}
-        return {(math.prod(steps[limit].values()), counts[limit]): limit for limit in LIMITS}
+    @property
+    def tile(self) -> Tile:
+        return Tile(points(self.rows[0]), points(self.depth[0]), points(self.columns[0]))
 
-    choices = []
-    for choice in itertools.product(*(cuts(extents).items() for extents in groups)):
-        (m, rows), (k, depth), (n, columns) = (cut for cut, _ in choice)
-        if (tile := Tile(m, k, n)).footprint(copies) <= scratchpad:
-            steps = rows * depth * columns
-            # Weights that are whole along K stay where they are while the rows go by.
-            moved = steps * m * k + (steps if depth > 1 else columns) * k * n + rows * columns * m * n
-            dma, array = moved / BUS_BYTES + 2 * steps * DMA_LATENCY, steps * multiply_cycles(m, k, n)
-            # What overlaps still takes time for the first tile and the last.
-            cycles = max(dma, array) + min(dma, array) / steps if copies > 1 else dma + array
-            choices.append((cycles, Tile(*(limit for _, limit in choice)), tile))
-    return min(choices, key=lambda choice: choice[0])[1:] if choices else None
+
+def tilings(rows: Extents, depth: Extents, columns: Extents) -> Iterator[Tiling]:
+    cuts = ({points((cut := boxes(group, limit))[0]): cut for limit in LIMITS} for group in (rows, depth, columns))
+    return itertools.starmap(Tiling, itertools.product(*(cut.values() for cut in cuts)))

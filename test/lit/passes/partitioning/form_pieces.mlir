@@ -42,3 +42,18 @@ func.func @memory(%x: tensor<2xf32>) -> tensor<2xf32> {
   %2 = "onnx.Add"(%1, %c) {glow.backend = "npu{capacity=32}"} : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
   func.return %2 : tensor<2xf32>
 }
+
+// -----
+
+// Widening is left for the last moment, so that the narrow tensor is the one that crosses. Narrowing is not.
+// CHECK-LABEL: @growth
+// CHECK: "onnx.Cast"{{.*}}glow.piece = 2
+// CHECK: "onnx.Cast"{{.*}}glow.piece = 0
+func.func @growth(%x: tensor<2xf32>, %narrow: tensor<2xf16>, %wide: tensor<2xf64>) -> tensor<2xf32> {
+  %a = "onnx.Cast"(%narrow) {to = 1 : si64} : (tensor<2xf16>) -> tensor<2xf32>
+  %b = "onnx.Cast"(%wide) {to = 1 : si64} : (tensor<2xf64>) -> tensor<2xf32>
+  %0 = "onnx.Erf"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+  %1 = "onnx.Relu"(%0) {glow.backend = "npu"} : (tensor<2xf32>) -> tensor<2xf32>
+  %2 = "onnx.Sum"(%1, %a, %b) : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  func.return %2 : tensor<2xf32>
+}
