@@ -1,6 +1,7 @@
 """A bundle's manifest.json, which says what the bundle is and lists its files. docs/formats.md describes it."""
 
 import json
+import zlib
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ def describe(bundle: Bundle) -> Manifest:
     if layout:
         for entry, placeholder in zip((*inputs, *outputs), (*layout.inputs, *layout.outputs)):
             entry["offset"] = placeholder.offset
-    return {
+    manifest = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "glow_version": VERSION,
@@ -55,6 +56,13 @@ def describe(bundle: Bundle) -> Manifest:
         "scratch_bytes": bundle.scratch_bytes,
         "mutable_bytes": layout and layout.bytes,
     }
+    return manifest | {"checksum": _checksum(manifest)}
+
+
+def _checksum(manifest: Manifest) -> int:
+    """Of the entries that the code relies on blindly, so that a changed digit is an error and not a crash."""
+    trusted = [manifest[key] for key in ("inputs", "outputs", "weights_bytes", "state_bytes", "scratch_bytes")]
+    return zlib.crc32(json.dumps(trusted, sort_keys=True).encode())
 
 
 def described_fields(manifest: Manifest) -> dict[str, Any]:
@@ -63,9 +71,11 @@ def described_fields(manifest: Manifest) -> dict[str, Any]:
     state_bytes, scratch_bytes = int(manifest["state_bytes"]), int(manifest["scratch_bytes"])
     if not 0 <= state_bytes <= manifest["weights_bytes"] or scratch_bytes < 0:
         raise ValueError
+    if manifest["format_version"] != 1 and manifest["checksum"] != _checksum(manifest):
+        raise ValueError
     return {
         "backend": str(manifest["backend"]),
-        "machine": machine and Machine(**machine | {"features": tuple(machine["features"])}),
+        "machine": None if machine is None else Machine(**machine | {"features": tuple(map(str, machine["features"]))}),
         "deployment": deployment and Deployment(**deployment),
         "model": ModelInfo(**{field.name: model[field.name] for field in fields(ModelInfo) if field.name in model}),
         "sha256": model.get("sha256"),

@@ -157,7 +157,7 @@ def _read_bundle(path: Path) -> Bundle:
     except OSError as cause:
         raise BundleError(f"cannot read {cause.filename or path}: {cause.strerror}") from None
     except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
-        raise BundleError(f"{path / MANIFEST} is damaged: an entry is missing or has the wrong form") from None
+        raise BundleError(f"{path / MANIFEST} is damaged: an entry is missing or has been changed") from None
 
 
 def _inside(folder: Path, name: str) -> Path:

@@ -70,6 +70,7 @@ def test_a_truncated_file_is_named(bundle, file):
         (lambda manifest: manifest.update(format_version=99), "format version 99"),
         (lambda manifest: manifest["machine"]["features"].append("sve"), "this CPU lacks sve"),
         (lambda manifest: manifest.pop("inputs"), "damaged"),
+        (lambda manifest: manifest["outputs"][0].update(shape=[2, 2]), "damaged"),
     ],
 )
 def test_a_bundle_that_cannot_run_here_says_why(bundle, edit, message):

@@ -246,6 +246,15 @@ def test_a_cpu_that_lacks_a_feature_is_refused_before_the_code_runs(tmp_path):
         assert expected in result.stdout + result.stderr
 
 
+def test_so_is_an_aarch64_cpu_without_dot_products(tmp_path):
+    emulator, proto = optional_tool("qemu-aarch64"), model("(float[64] x) => (float[64] y) { y = Exp(x) }")
+    bundle = deploy(proto, tmp_path, "m", "-mcpu=cortex-a76", "--threads=2")
+    program = build_program(bundle / "main.c", bundle, flags=["-static"], compiler=["aarch64-linux-gnu-gcc"])
+    for cpu, expected in (("cortex-a76", "y: 1 1"), ("cortex-a53", "wrong CPU")):
+        result = subprocess.run([emulator, "-cpu", cpu, program], capture_output=True, text=True, check=False)
+        assert expected in result.stdout + result.stderr
+
+
 def test_the_check_knows_every_feature_of_x86():
     used = {name for machine in MACHINES.values() if machine.architecture == "x86_64" for name in machine.features}
     assert used - {name for bits in CPUID_BITS.values() for name in bits} == {"sse2"}
@@ -263,7 +272,7 @@ def test_any_name_gives_a_distinct_identifier_and_stays_in_its_comment(tmp_path,
     proto = model("() => (float y) {}")
     proto.graph.CopyFrom(onnx.helper.make_graph([], "graph", ends, ends))
     bundle = deploy(proto, tmp_path, "NET", "-bundle-api=dynamic", "-O0")
-    macros = re.findall(r"^#define (NET_\w+) \d+ /\* (?:in|out)put", (bundle / "NET.h").read_text(), re.MULTILINE)
+    macros = re.findall(r"^/\* (?:in|out)put .*\n#define (NET_\w+) \d+$", (bundle / "NET.h").read_text(), re.MULTILINE)
     assert len(set(macros)) == 2 * len(ODD_NAMES)
     for language in ({}, CXX):
         printed = subprocess.check_output([build_program(bundle / "main.c", bundle, **language)], text=True)

@@ -82,6 +82,5 @@ def _numbered(c: CInterface, kind: str, tensors: Sequence[CTensor], numbers: Seq
     for tensor, number in zip(tensors, numbers):
         info = tensor.info
         shape = format_shape([commented(extent) if isinstance(extent, str) else extent for extent in info.shape])
-        description = f'{kind} "{commented(info.name)}": {info.dtype.name} {shape}'
-        yield f"#define {c.macro(tensor.identifier)} {number} /* {description} */"
-        yield from (f"#define {c.macro(alias)} {number} /* another name for it */" for alias in tensor.aliases)
+        yield f'/* {kind} "{commented(info.name)}": {info.dtype.name} {shape} */'
+        yield from (f"#define {c.macro(name)} {number}" for name in (tensor.identifier, *tensor.aliases))
