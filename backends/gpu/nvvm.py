@@ -1,10 +1,11 @@
 """Converts kernels to NVVM IR: LLVM IR with NVIDIA's intrinsics, in which an index has 32 bits."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import IntegerType, f16
+from xdsl.dialects.builtin import IntAttr, IntegerType, f16
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from glow.backends.cpu.llvm_functions import FunctionPrinter
@@ -14,7 +15,7 @@ from glow.dialects.extensions.gpu import FuncOp, axis_of
 from glow.dialects.extensions.llvm import DYNAMIC_GEP_INDEX
 from glow.dialects.locations import located
 from glow.dialects.shapes import constant_int, producer
-from glow.dialects.types import F32, I1, I32, INDEX, byte_size, element_type, rank, vector_type
+from glow.dialects.types import F32, I1, I32, INDEX, byte_size, element_bytes, element_type, rank, vector_type
 from glow.lowering.to_gpu.requirements import SCALAR_OPS
 from glow.lowering.to_llvm.buffer import Buffer
 from glow.lowering.to_llvm.flatten import flatten
@@ -30,7 +31,7 @@ SHARED_POINTER = "ptr addrspace(3)"
 BODY_ATTRIBUTES = "attributes #0 = { alwaysinline convergent nounwind }\n"
 
 _REGISTERS = {"gpu.thread_id": "tid", "gpu.block_id": "ctaid"}
-_SHARED_POINTER = llvm.LLVMPointerType(integer(3))
+_SHARED_POINTER = llvm.LLVMPointerType(IntAttr(3))
 _HALVES = vector_type(2, f16)
 
 
@@ -87,6 +88,8 @@ class _Converter:
     def __init__(self) -> None:
         self.values: dict[SSAValue, Values] = {}
         """A vector, which is only ever a fragment of a matrix, stays a list of its elements."""
+        self.divisors: dict[SSAValue, int] = {}
+        """For an index, a power of two that divides it."""
 
     def flat(self, values: Values) -> list[SSAValue]:
         return [new for old in values for new in self.values[old]]
@@ -102,6 +105,8 @@ class _Converter:
     def _convert(self, emit: LlvmEmitter, op: Operation, operands: Values) -> Values:
         match op.name:
             case name if name in SCALAR_OPS and element_type(op.results[0].type) == op.results[0].type:
+                if op.results[0].type == INDEX:
+                    self._note_divisor(op)
                 return [_arithmetic(emit, op, operands)]
             case "gpu.thread_id" | "gpu.block_id":
                 return [emit.intrinsic(f"nvvm.read.ptx.sreg.{_REGISTERS[op.name]}.{axis_of(op)}", (), I32)]
@@ -112,10 +117,11 @@ class _Converter:
                 shuffled = emit.effect(f"nvvm.shfl.sync.bfly.{operands[0].type}", arguments, [operands[0].type])
                 return [*shuffled, emit.constant(1, I1)]
             case "memref.load" if rank(op.operands[0].type) == 1:
-                buffer = self._element(emit, *op.operands)
-                return [buffer.load(emit, (), buffer.element)]
+                at, alignment = self._element(emit, *op.operands)
+                return [at.from_memory(emit, emit.value("llvm.load", [at.base], at.stored, alignment=alignment))]
             case "memref.store" if rank(op.operands[1].type) == 1:
-                self._element(emit, *op.operands[1:]).store(emit, (), operands[0])
+                at, alignment = self._element(emit, *op.operands[1:])
+                emit.op("llvm.store", [at.to_memory(emit, operands[0]), at.base], alignment=alignment)
                 return ()
             case "scf.for" | "scf.if":
                 blocks = [self._region(emit, region) for region in op.regions]
@@ -133,15 +139,25 @@ class _Converter:
         inner.op("scf.yield", self.convert(inner, region.block) if region.blocks else ())
         return inner.block
 
-    def _element(self, emit: LlvmEmitter, array: SSAValue, index: SSAValue) -> Buffer:
-        """A constant term stays apart, so that LLVM sees which accesses are neighbours, and makes vectors of them."""
+    def _element(self, emit: LlvmEmitter, array: SSAValue, index: SSAValue) -> tuple[Buffer, Attribute]:
+        """Its address and its alignment, in a form from which LLVM can make one vector of neighbouring accesses."""
         total, (pointer,) = producer(index, "arith.addi"), self.values[array]
         terms = total.operands if total and constant_int(total.operands[1]) is not None else [index]
         buffer = Buffer.row_major(pointer, array.type, ())
         options = {"elem_type": buffer.stored, "rawConstantIndices": int_array([DYNAMIC_GEP_INDEX], I32)}
         for term in self.flat(terms):
             pointer = emit.pure("llvm.getelementptr", [pointer, term], pointer.type, **options)
-        return replace(buffer, base=pointer)
+        alignment = math.gcd(self.divisors.get(index, 1) * element_bytes(array.type), SHARED_ALIGNMENT)
+        return replace(buffer, base=pointer), integer(alignment)
+
+    def _note_divisor(self, op: Operation) -> None:
+        known = [self.divisors.get(operand, 1) for operand in op.operands]
+        if op.name == "arith.constant":
+            self.divisors[op.results[0]] = math.gcd(constant_int(op.results[0]) or 0, SHARED_ALIGNMENT)
+        elif op.name == "arith.muli":
+            self.divisors[op.results[0]] = math.gcd(math.prod(known), SHARED_ALIGNMENT)
+        elif op.name in ("arith.addi", "arith.subi", "arith.minsi", "arith.remui"):
+            self.divisors[op.results[0]] = math.gcd(*known)
 
 
 def _arithmetic(emit: LlvmEmitter, op: Operation, operands: Values) -> SSAValue:
