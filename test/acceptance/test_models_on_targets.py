@@ -55,8 +55,9 @@ def test_tflite_micro_models_fit_a_cortex_m4(name, oracle, shapes, limit, tmp_pa
 @pytest.mark.parametrize("target", [name for name in TARGETS if name != "host"])
 @pytest.mark.parametrize("round", range(4))
 def test_random_network(target, round, tmp_path):
-    """Each target gets networks of its own. A static one has no heap on a board, or it would not link."""
+    """Each target gets networks of its own. One of static shapes uses no heap."""
     proto, feeds = random_network(100 * round + list(TARGETS).index(target))
     program = TARGETS[target].compile(proto, tmp_path)
+    assert (b"malloc" in program.bundle.objects[0]) != all(x.is_static for x in program.bundle.interface.inputs)
     for inputs in feeds:
         assert_close(program.run(inputs), reference(proto, inputs), 1e-4)

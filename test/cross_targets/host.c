@@ -56,6 +56,7 @@ static int run(void) {
   }
   return 0;
 }
+#endif
 
 #ifdef __ARM_EABI__
 /* newlib's malloc grows into the RAM after the variables. */
@@ -64,7 +65,6 @@ void *_sbrk(int bytes) {
   static uint8_t *end = bss_end;
   return (end += bytes) - bytes;
 }
-#endif
 #endif
 
 int main(void) {
