@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from glow import backend, onnx_backend, operators, testing
     from glow.compiler import compile
+    from glow.exporting import export_tflite
     from glow.quantization.quantizer import calibrate, quantize
     from glow.runtime.executable import Executable, load
     from glow.session import InferenceSession
@@ -27,6 +28,7 @@ __all__ = [
     "backend",
     "calibrate",
     "compile",
+    "export_tflite",
     "load",
     "onnx_backend",
     "operators",
@@ -45,6 +47,7 @@ _HOMES = {
     "__version__": ("glow.support.version", "VERSION"),
     "calibrate": ("glow.quantization.quantizer", "calibrate"),
     "compile": ("glow.compiler", "compile"),
+    "export_tflite": ("glow.exporting", "export_tflite"),
     "load": ("glow.runtime.executable", "load"),
     "quantize": ("glow.quantization.quantizer", "quantize"),
 }

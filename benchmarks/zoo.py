@@ -51,12 +51,12 @@ class Model:
 
     def pinned_shapes(self) -> dict[str, tuple[int, ...]] | None:
         """What an engine is told in advance. A decoder's sizes change with every token."""
-        return None if self.name == DECODER else self.shapes()
+        return None if self.name.startswith(DECODER) else self.shapes()
 
     def workload(self) -> Callable[[Run], list[Array]]:
         """What is timed: one inference, or a whole generation."""
         inputs = self.inputs()
-        return (lambda run: generate(run, inputs)) if self.name == DECODER else (lambda run: run(inputs))
+        return (lambda run: generate(run, inputs)) if self.name.startswith(DECODER) else (lambda run: run(inputs))
 
     def session(self, threads: int = 2) -> Any:
         """ONNX Runtime with its defaults, so with all its graph optimisations."""

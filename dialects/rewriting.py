@@ -1,6 +1,6 @@
 """Small edits and questions that many passes share."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 
 from xdsl.dialects.builtin import FunctionType, ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -111,8 +111,11 @@ class SymbolNames:
         return name
 
 
-def fingerprint(op: Operation, ignored: str = "") -> Hashable:
-    """Equal for two ops exactly if they compute the same from the same values, whatever their property `ignored`."""
+def fingerprint(op: Operation, ignored: str = "", wildcards: Container[Operation] = ()) -> Hashable:
+    """Equal for two ops exactly if they compute the same from the same values, whatever their property `ignored`.
+
+    Of the `wildcards` inside it, only the names and types count.
+    """
     numbers: dict[SSAValue | Block, int] = {}
 
     def number(values: Iterable[SSAValue | Block]) -> None:
@@ -125,7 +128,7 @@ def fingerprint(op: Operation, ignored: str = "") -> Hashable:
         operands = tuple(numbers.get(operand, operand) for operand in (*op.operands, *op.successors))
         number(op.results)
         attributes = frozenset(item for item in (op.properties | op.attributes).items() if item[0] != ignored)
-        return op.name, operands, op.result_types, attributes, regions
+        return op.name, operands, op.result_types, None if op in wildcards else attributes, regions
 
     def describe_block(block: Block) -> Hashable:
         number(block.args)

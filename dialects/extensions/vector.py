@@ -178,16 +178,16 @@ class ContractOp(IRDLOperation):
             kinds := trait.data.get("iterator_types"), ArrayAttr
         ):
             parser.raise_error("expected a dictionary with indexing_maps and iterator_types")
-        operands = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_operand)
+        names = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_unresolved_operand)
         attributes = parser.parse_optional_attr_dict()
         parser.parse_punctuation(":")
-        parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
+        types = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
         parser.parse_keyword("into")
+        result = parser.parse_type()
+        operands = parser.resolve_operands(names, [*types, result], parser.pos)
         named = {StringAttr(kind.value): IteratorTypeAttr(kind) for kind in IteratorType}
         properties = {**trait.data, "iterator_types": ArrayAttr([named.get(kind, kind) for kind in kinds])}
-        return cls.create(
-            operands=operands, result_types=[parser.parse_type()], properties=properties, attributes=attributes
-        )
+        return cls.create(operands=operands, result_types=[result], properties=properties, attributes=attributes)
 
     def print(self, printer: Printer) -> None:
         kinds = ArrayAttr([StringAttr(kind.data.value) for kind in self.iterator_types])

@@ -104,7 +104,7 @@ def _constant_over(before: Operation, value: SSAValue, step: np.float32) -> SSAV
 def _goes_straight_on(quantization: Quantization, positions: dict[Operation, int]) -> bool:
     """Whether the codes need never be stored. Of two that meet, those that are computed first must be."""
     reader = Quantization.of(only_user(quantization.codes, "DequantizeLinear"))
-    if reader is None or reader.axis is not None or reader.origin != quantization.origin:
+    if reader is None or reader.step is None or reader.origin != quantization.origin:
         return False
     user = only_user(reader.op.results[0], *LINEAR, "Mul")
     if user is None:
@@ -125,8 +125,9 @@ def _position(value: SSAValue, positions: dict[Operation, int]) -> int:
 def _skip_codes(quantization: Quantization) -> None:
     reader = only_user(quantization.codes, "DequantizeLinear")
     assert reader is not None
-    limits = (constant(reader, np.array(limit, np.float32)) for limit in _limits(quantization))
-    clipped = node(reader, "Clip", [quantization.op.operands[0], *limits], reader.result_types)
-    rounded = node(reader, "Round", clipped.results, reader.result_types)
-    scale = reader.operands[1]
-    replace(reader, node(reader, "Mul", [*rounded.results, scale], reader.result_types).results)
+    (low, high), types = _limits(quantization), reader.result_types
+    attributes = {"domain_name": "glow", "function_name": "Saturate", "low": low, "high": high}
+    steps = node(reader, "Custom", quantization.op.operands[:1], types, **attributes).results[0]
+    # A scale of shape [1] must not give a scalar an axis.
+    scale = constant(reader, np.array(number_of(reader.operands[1]), np.float32))
+    replace(reader, node(reader, "Mul", [steps, scale], types).results)

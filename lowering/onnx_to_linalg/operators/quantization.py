@@ -53,6 +53,12 @@ def _origin(zero: Scalar | None) -> int | Scalar:
     return 0 if zero is None else zero.astype("int32") if zero.integer is None else zero.integer
 
 
+def _clamped(steps: Scalar, least: float | Scalar, most: float | Scalar) -> Scalar:
+    """Unlike Clip, it takes NaN to the lower limit."""
+    raised = (steps > least).where(steps, least)
+    return (raised < most).where(raised, most)
+
+
 def _quantized(steps: Scalar, zero: Scalar | None, target: DType, saturate: int = 1) -> Scalar:
     """Rounds a number of steps from the zero point. To an integer type, NaN is the lowest value."""
     if kind_of(target) == "f":
@@ -61,8 +67,7 @@ def _quantized(steps: Scalar, zero: Scalar | None, target: DType, saturate: int 
     if steps.dtype == FLOAT32 and bits_of(target) <= 16:
         origin = _origin(zero)
         least, most = (limit - (origin if isinstance(origin, int) else origin.astype(FLOAT32)) for limit in (low, high))
-        raised = (steps > least).where(steps, least)
-        clamped = (raised < most).where(raised, most)
+        clamped = _clamped(steps, least, most)
         if isinstance(origin, int) and origin % 2 == 0:
             # Adding an even number first does not change which way a tie goes.
             return (clamped + (ROUNDER + origin)).bitcast("int32").astype(target)
@@ -120,6 +125,12 @@ def dequantize(
             target
         ),
     )
+
+
+@lowers("glow.Saturate")
+def saturate(steps: Tensor, *, low: int, high: int) -> Tensor:
+    """What `fold-requantization` leaves of quantizing and dequantizing: the nearest whole number within the limits."""
+    return elementwise(lambda x: _clamped(x, low, high) + ROUNDER - ROUNDER, steps)
 
 
 @lowers("DynamicQuantizeLinear")

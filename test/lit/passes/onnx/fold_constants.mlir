@@ -43,3 +43,13 @@ func.func @division_by_zero() -> tensor<2xi32> {
   %0 = "onnx.Div"(%a, %a) : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi32>
   func.return %0 : tensor<2xi32>
 }
+
+// CHECK-LABEL: @compressed_weights
+// CHECK: onnx.DequantizeLinear
+func.func @compressed_weights(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %w = onnx.Constant dense<3> : tensor<2x2xi8>
+  %s = onnx.Constant dense<0.5> : tensor<f32>
+  %0 = "onnx.DequantizeLinear"(%w, %s) : (tensor<2x2xi8>, tensor<f32>) -> tensor<2x2xf32>
+  %y = "onnx.MatMul"(%x, %0) : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  func.return %y : tensor<2x2xf32>
+}
