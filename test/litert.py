@@ -1,11 +1,16 @@
 """Builds small TFLite models, and checks Glow against LiteRT."""
 
+import itertools
 import os
 
 import numpy as np
 import pytest
 
+from glow.frontends.tflite.model import Model, Quantization, Subgraph, Tensor
+from glow.frontends.tflite.schema import type_of_dtype
+from glow.frontends.tflite.writing import encode_model
 from glow.support.dtypes import finite_range
+from oracle import assert_close, build
 
 try:
     from ai_edge_litert import interpreter as litert
@@ -15,6 +20,8 @@ except ImportError:
     pytest.skip("ai-edge-litert is not installed", allow_module_level=True)
 
 REFERENCE, OPTIMIZED, XNNPACK = "BUILTIN_REF", "BUILTIN_WITHOUT_DEFAULT_DELEGATES", "AUTO"
+
+_numbers = itertools.count()
 
 
 class LiteRT:
@@ -54,3 +61,50 @@ def run(executable, arrays):
 def distance(actual, expected):
     assert [(x.dtype, x.shape) for x in actual] == [(x.dtype, x.shape) for x in expected]
     return max(np.abs(a.astype(float) - b).max(initial=0) for a, b in zip(actual, expected))
+
+
+def tensor(dtype, *shape, scale=None, zero=0, axis=None, data=None, name=None, **fields):
+    """With `scale` it is quantized."""
+    dtype = np.dtype(dtype)
+    if scale is not None:
+        scale = np.array(scale, np.float32)
+        fields["quantization"] = Quantization(scale, np.full(scale.shape, zero, np.int64).astype(dtype), axis)
+    return Tensor(name or f"t{next(_numbers)}", type_of_dtype(dtype), shape, data=data, **fields)
+
+
+def constant(values, dtype=None, **quantization):
+    """Python's numbers become int32 and float32."""
+    array = np.asarray(values, dtype)
+    if dtype is None and not isinstance(values, np.ndarray):
+        array = array.astype({"i": np.int32, "f": np.float32}.get(array.dtype.kind, array.dtype))
+    return tensor(array.dtype, *array.shape, data=array, **quantization)
+
+
+def free_tensors(operators):
+    made = {x for operator in operators for x in operator.outputs}
+    read = (x for operator in operators for x in operator.inputs)
+    return list(dict.fromkeys(x for x in read if x and x not in made and x.data is None and not x.is_variable))
+
+
+def model_of(*operators, others=(), outputs=None):
+    """The bytes of a model whose inputs are what nothing computes, and whose outputs are the last operator's."""
+    main = Subgraph(free_tensors(operators), outputs or operators[-1].outputs, operators)
+    return bytes(encode_model(Model([main, *others])))
+
+
+def agree(data, *feeds, tolerance=1e-5, steps=0, kernels=REFERENCE, **options):
+    """Runs Glow and LiteRT on one list of arrays after another, so that any state builds up in both."""
+    executable, peer = build(data, threads=1, **options), LiteRT(data, kernels)
+    for arrays in feeds:
+        assert_agree(run(executable, arrays), peer.run(arrays), tolerance, steps)
+    return executable
+
+
+def assert_agree(actual, expected, tolerance=1e-5, steps=0):
+    """Integers may be `steps` apart."""
+    assert len(actual) == len(expected)
+    for got, wanted in zip(actual, expected):
+        if steps and wanted.dtype.kind in "iu":
+            assert distance([got], [wanted]) <= steps
+        else:
+            assert_close([got], [wanted], tolerance)
