@@ -7,6 +7,7 @@ from glow.passes.registry import PASSES, Registry, pass_in
 
 _PIPELINES_BY_MODULE = {
     "cpu.pipelines": ("glow-optimize-onnx", "glow-to-linalg", "glow-to-memref", "glow-to-vector", "glow-to-llvm"),
+    "gpu.pipelines": ("glow-to-gpu",),
     "partitioned": ("glow-partition",),
 }
 PIPELINES: Registry = {

@@ -110,7 +110,8 @@ def backends_named(targets: Target | Sequence[Target]) -> list[Backend]:
     """A string may list several, with commas between them."""
     if isinstance(targets, str):
         targets = re.split(r",(?![^{}]*\})", targets)
-    return list(map(backend_named, targets if isinstance(targets, Sequence) and targets else [targets]))  # type: ignore[list-item]
+    listed: Sequence[Any] = targets if isinstance(targets, Sequence) and targets else [targets]
+    return list(map(backend_named, listed))
 
 
 def load_program(bundle: Bundle, threads: int) -> Program:

@@ -60,6 +60,7 @@ class PartitionedProgram(Program):
             with blamed_on(backend, f"the backend '{backend.name}' failed to load a piece"):
                 self._programs[launch.piece] = backend, backend.load(self._pieces[launch.piece], threads)
         self._last_uses = {value: number for number, step in enumerate(self._plan.steps) for value in step.operands}
+        self._read = set(self._last_uses)
         self._last_uses |= dict.fromkeys(self._plan.outputs, len(self._plan.steps))
 
     def takes(self, value: object) -> bool:
@@ -76,7 +77,10 @@ class PartitionedProgram(Program):
         values: list[Any] = list(_grouped(self._interface.inputs, inputs))
         for number, step in enumerate(self._plan.steps):
             operands = [values[operand] for operand in step.operands]
-            values += self._launch(step, operands) if isinstance(step, Launch) else [self._transfer(step, *operands)]
+            if isinstance(step, Launch):
+                values += self._launch(step, operands)
+            else:
+                values.append(self._transfer(step, operands[0], is_read=len(values) in self._read))
             for operand in step.operands:
                 if self._last_uses[operand] == number:
                     values[operand] = None
@@ -99,12 +103,15 @@ class PartitionedProgram(Program):
             raise RunError(f"the backend '{backend.name}' gave {len(results)} outputs for a piece that has {count}")
         return _grouped(interface.outputs, results)
 
-    def _transfer(self, transfer: Transfer, value: _Value) -> _Value:
+    def _transfer(self, transfer: Transfer, value: _Value, is_read: bool) -> _Value:
         source, destination = self._backends[transfer.source], self._backends[transfer.destination]
         parts = list(value.parts)
         if transfer.source != CPU:
             with blamed_on(source, f"the backend '{source.name}' failed to download a value"):
-                parts = [_on_host(source, info, source.download(x)) for info, x in zip(value.info.parts, parts)]
+                parts = list(map(source.download, parts))
+                # A backend may leave an output of the model on its device, unless another needs it.
+                if is_read or not all(map(_is_device_tensor, parts)):
+                    parts = [_on_host(source, info, part) for info, part in zip(value.info.parts, parts)]
         with blamed_on(destination, f"the backend '{destination.name}' failed to upload a value"):
             return _Value(value.info, list(map(destination.upload, parts)))
 
@@ -126,11 +133,12 @@ def _installed(spec: str) -> Backend:
     return backend_named(spec)
 
 
+def _is_device_tensor(value: object) -> bool:
+    return not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__")
+
+
 def _on_host(backend: Backend, info: TensorInfo, value: Any) -> Any:
-    """A backend may leave an output of the model on its device, as a DLPack tensor."""
-    if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
-        return value
-    array = np.require(value, requirements=("C", "A", "W"))
+    array = np.require(np.asarray(value), requirements=("C", "A", "W"))
     _check(backend, info, array, "gave")
     return array
 

@@ -1,6 +1,6 @@
 """Keeps chosen onnx ops from being decomposed, by hiding them from the conversion."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from xdsl.dialects.builtin import ModuleOp
@@ -38,7 +38,7 @@ def kept_whole(module: ModuleOp, operators: Collection[str]) -> Iterator[None]:
             module.attributes[OPSET_ATTRIBUTE] = opset
 
 
-def _hide(op: OnnxOp) -> Operation:
+def _hide(op: Operation) -> Operation:
     operands = [operand for operand in op.operands if operand.type != NONE]
     stand_in = Emitter.at(op).insert(_StandIn.create(operands=operands, result_types=op.result_types))
     stand_in.location = op.location
@@ -49,7 +49,7 @@ def _hide(op: OnnxOp) -> Operation:
     return stand_in
 
 
-def _restore(op: OnnxOp, types: tuple[Attribute, ...], stand_in: Operation) -> None:
+def _restore(op: OnnxOp, types: Sequence[Attribute], stand_in: Operation) -> None:
     emit, given = Emitter.at(stand_in), iter(stand_in.operands)
 
     def as_type(value: SSAValue, type: Attribute) -> SSAValue:

@@ -91,7 +91,7 @@ def _assign_pinned(node: Operation, spec: str, targets: Sequence[Backend]) -> No
 
 def _choose(node: Operation, targets: Sequence[Backend]) -> tuple[Backend | None, str]:
     """The first target that takes an op, and why those before it did not."""
-    reasons = []
+    reasons: list[str] = []
     for target in targets:
         if (reason := refusal(target, node)) is None:
             return target, "; ".join(reasons)

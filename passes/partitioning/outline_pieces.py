@@ -16,7 +16,7 @@ from glow.dialects.pieces import BACKEND_ATTRIBUTE, NODES_ATTRIBUTE, PIECE_ATTRI
 from glow.dialects.rewriting import ancestor_in, free_values, replace, users
 from glow.passes.partitioning.nodes import is_constant, names_of, nodes_of, operator_of
 from glow.support.errors import IRError, UnsupportedError
-from glow.support.interface import Interface
+from glow.support.interface import Interface, TensorInfo
 from glow.targets.backend import CPU
 
 
@@ -128,6 +128,7 @@ def _describe(piece: ModuleOp, model: ModuleOp, nodes: Sequence[Operation], inpu
     )
     piece.attributes |= {key: x for key, x in model.attributes.items() if key in (OPSET_ATTRIBUTE, TARGET_ATTRIBUTE)}
     # An input of the model keeps its name and those of its dimensions, which say what sizes are equal.
-    known, implied = dict(zip(entry_function(model).args, interface_of(model).inputs)), interface_of(piece)
+    known: dict[SSAValue, TensorInfo] = dict(zip(entry_function(model).args, interface_of(model).inputs))
+    implied = interface_of(piece)
     infos = (refined(known[x], x.type) if x in known else info for x, info in zip(inputs, implied.inputs))
     write_interface(piece, Interface(tuple(infos), implied.outputs))
