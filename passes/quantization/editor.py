@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from glow.dialects.locations import node_location
@@ -19,6 +20,8 @@ from glow.support.dtypes import DTYPES
 
 MIN_SHARED_ELEMENTS = 256
 """A smaller matrix is not worth a transpose."""
+LONGEST_NAME = 72
+"""TFLite's names run to hundreds of characters, and a dozen copies of each would outweigh a small layer's weights."""
 
 
 class Editor:
@@ -38,13 +41,13 @@ class Editor:
         **given: object,
     ) -> SSAValue:
         op = node(before, operator, operands, [type], **given)
-        op.location = node_location(name)
+        op.location = location_of(name)
         return op.results[0]
 
     def constant(self, before: Operation, name: str, array: Array, *origins: SSAValue) -> SSAValue:
         value = constant(before, array, *origins)
         assert isinstance(value.owner, Operation)
-        value.owner.location = node_location(name)
+        value.owner.location = location_of(name)
         return value
 
     def weights(self, layer: Layer, suffix: str, array: Array) -> SSAValue:
@@ -135,6 +138,12 @@ class Editor:
                 for use in uses:
                     use.operation.operands[use.index] = narrow
                 tensors.update({} if label is None else {narrow: label})
+
+
+def location_of(name: str) -> LocationAttr:
+    """For a new op. The exporter makes names unique."""
+    half = LONGEST_NAME // 2
+    return node_location(name if len(name) <= LONGEST_NAME else f"{name[:half]}~{name[-half:]}")
 
 
 def _same(a: Array, b: Array) -> bool:

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
-from glow.dialects.locations import node_location
 from glow.dialects.rewriting import replace
 from glow.dialects.types import F32, I32, element_type, like, onnx_type, rank, sizes, tensor_type
 from glow.dialects.weights import constant_array
 from glow.passes.onnx.graph_edits import node
 from glow.passes.quantization.base import QuantizationPass
 from glow.passes.quantization.codes import int8_codes
-from glow.passes.quantization.editor import Editor
+from glow.passes.quantization.editor import Editor, location_of
 from glow.passes.quantization.graph import Graph, is_float_tensor
 from glow.passes.quantization.layers import Layer, layers_of
 
@@ -69,6 +68,8 @@ class QuantizeDynamic(QuantizationPass):
         else:
             zeros = editor.weights(layer, "weights_zero_point", np.zeros(scales.shape, np.int8))
             sums = editor.node(op, name, "MatMulInteger", [*operands, zeros], like(type, I32))
+        assert isinstance(sums.owner, Operation)
+        sums.owner.location = op.location
         product = editor.cast(op, f"{name}/cast", sums, F32)
         steps = editor.weights(layer, "weights_scale", scales)
         factor = editor.node(op, f"{name}/scale", "Mul", [scale, steps], steps.type)
@@ -87,7 +88,7 @@ def _quantized_input(editor: Editor, op: Operation) -> Sequence[SSAValue]:
     x = op.operands[0]
     types = [like(x.type, UINT8), tensor_type((), F32), tensor_type((), UINT8)]
     quantize = node(op, "DynamicQuantizeLinear", [x], types)
-    quantize.location = node_location(f"{editor.graph.nodes[op]}/quantize")
+    quantize.location = location_of(f"{editor.graph.nodes[op]}/quantize")
     return quantize.results
 
 
