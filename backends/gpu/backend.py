@@ -15,9 +15,6 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class _GpuBackend(Backend):
-    # `declines` refuses them, and says how to pin them.
-    dynamic_shapes = True
-
     def __post_init__(self) -> None:
         self.gpu()
 
@@ -28,6 +25,9 @@ class _GpuBackend(Backend):
         from glow.backends.gpu.claims import obstacle_in
 
         return obstacle_in(op, self.gpu())
+
+    def preparation(self, opt_level: int) -> str:
+        return "require-static-shapes"
 
     def pipeline(self, opt_level: int) -> str:
         gpu = self.gpu()

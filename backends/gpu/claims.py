@@ -8,11 +8,11 @@ from glow.dialects.onnx.ops import NONE, OnnxOp
 from glow.dialects.rewriting import is_dead, replace
 from glow.dialects.shapes import constant_int, padding_value, producer
 from glow.dialects.structured import Structured
-from glow.dialects.types import INDEX, is_static, is_tensor
+from glow.dialects.types import INDEX, is_tensor
 from glow.lowering.onnx_to_linalg.graph import CAST, GraphLowering, is_supported
 from glow.lowering.onnx_to_linalg.site import Site
 from glow.lowering.onnx_to_linalg.tensor import Tensor
-from glow.lowering.to_gpu.requirements import NEEDS_STATIC_SHAPES, obstacle, type_obstacle
+from glow.lowering.to_gpu.requirements import obstacle, type_obstacle
 from glow.support.errors import GlowError
 from glow.targets.gpu import Gpu
 
@@ -27,8 +27,6 @@ def obstacle_in(op: Operation, gpu: Gpu) -> str | None:
     types = [type for type in (*op.operand_types, *op.result_types) if type != NONE]
     if op.regions or not all(isinstance(type, TensorType) for type in types):
         return "a GPU has no subgraphs, sequences or optionals"
-    if not all(map(is_static, types)):
-        return NEEDS_STATIC_SHAPES
     if not isinstance(op, OnnxOp) or not is_supported(op):
         return "it has no definition"
     scratch = Block()

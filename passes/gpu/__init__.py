@@ -10,6 +10,7 @@ PASSES = (
     "fold-operand-transposes",
     "fuse-rows",
     "narrow-products",
+    "require-static-shapes",
     "sink-scalars",
     "transpose-weights",
 )

@@ -1,4 +1,4 @@
-"""NVIDIA's driver, through its Python bindings. docs/gpu.md lists each call beside what its documentation requires."""
+"""NVIDIA's driver, through its Python bindings. docs/gpu-compiler.md says how each call was checked."""
 
 import weakref
 from collections.abc import Iterator, Sequence
@@ -84,6 +84,8 @@ class NvidiaDriver(Driver):
         return int(self._call("cuMemAlloc", max(size, 1)))
 
     def free(self, pointer: int) -> None:
+        # Another library's stream may still be reading an output, and cuMemFree need not wait for it.
+        self._call("cuCtxSynchronize")
         self._call("cuMemFree", pointer)
 
     def upload(self, pointer: int, array: Array) -> None:
@@ -101,21 +103,18 @@ class NvidiaDriver(Driver):
         return [self._call("cuModuleGetFunction", self._module, name.encode()) for name in names]
 
     def record(self, calls: Sequence[Call]) -> None:
-        # In this mode, other threads may allocate while this one captures.
-        mode = self._api.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
-        self._call("cuStreamBeginCapture", self._stream, mode)
+        """A chain of nodes. Capturing the stream instead would be upset by a finalizer that frees memory meanwhile."""
+        graph, earlier = self._call("cuGraphCreate", 0), []
         try:
             for call in calls:
                 # The driver takes the address of each argument, and copies the values before it returns.
                 values = np.array(call.pointers, np.uint64)
                 addresses = values.ctypes.data + values.itemsize * np.arange(len(values), dtype=np.uint64)
-                shape = (*call.grid, call.threads, 1, 1)
-                self._call("cuLaunchKernel", call.function, *shape, 0, self._stream, addresses.ctypes.data, 0)
-        except BaseException:
-            self._api.cuStreamEndCapture(self._stream)
-            raise
-        graph = self._call("cuStreamEndCapture", self._stream)
-        try:
+                node = self._api.CUDA_KERNEL_NODE_PARAMS()
+                node.func, node.kernelParams = call.function, addresses.ctypes.data
+                node.gridDimX, node.gridDimY, node.gridDimZ = call.grid
+                node.blockDimX, node.blockDimY, node.blockDimZ = call.threads, 1, 1
+                earlier = [self._call("cuGraphAddKernelNode", graph, earlier, len(earlier), node)]
             self._graph = self._call("cuGraphInstantiate", graph, 0)
         finally:
             self._api.cuGraphDestroy(graph)
