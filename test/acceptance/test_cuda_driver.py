@@ -1,0 +1,100 @@
+"""Runs `target="cuda"` through NVIDIA's real bindings, over a mock of libcuda that enforces the documentation.
+
+A process loads libcuda once, so each scenario is this file run as a script.
+"""
+
+import ctypes
+import gc
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import glow
+from glow.compiler import compile_bundle
+from glow.runtime.gpu.emulated import ENTRY_PREFIX
+from glow.runtime.linker import Image
+from oracle import ROOT, assert_close, model, normal, optional_tool, reference
+
+LAYER = model("(float[20, 24] x) => (float[20, 24] y) { h = MatMul(x, w) y = Softmax(h) }", w=normal(24, 24))
+INPUTS = {"x": normal(20, 24)}
+
+
+class Mock:
+    def __init__(self):
+        self.library = ctypes.CDLL("libcuda.so.1")
+        self.kernels = Image(compile_bundle(LAYER, target="cuda-emulator").pieces[0].objects[1:])
+        sizes = [ctypes.c_void_p, *[ctypes.c_uint32] * 4]
+
+        def launch(name, *arguments):
+            ctypes.CFUNCTYPE(ctypes.c_int32, *sizes)(self.kernels[ENTRY_PREFIX + name.decode()])(*arguments)
+
+        self.launch = ctypes.CFUNCTYPE(None, ctypes.c_char_p, *sizes)(launch)
+        ctypes.c_void_p.in_dll(self.library, "mock_launch").value = ctypes.cast(self.launch, ctypes.c_void_p).value
+
+    def __getitem__(self, name):
+        return (ctypes.c_size_t if name.endswith("bytes") else ctypes.c_int).in_dll(self.library, f"mock_{name}")
+
+
+def runs_as_one_graph(mock):
+    executable, expected = glow.compile(LAYER, target="cuda"), reference(LAYER, INPUTS)
+    assert_close(executable.run(INPUTS), expected)
+    uploaded = mock["uploaded_bytes"].value
+    with ThreadPoolExecutor(1) as other_thread:
+        assert_close(other_thread.submit(executable.run, INPUTS).result(), expected)
+    assert mock["uploaded_bytes"].value - uploaded == INPUTS["x"].nbytes
+    assert (mock["replays"].value, mock["is_busy"].value) == (2, 0)
+
+
+def keeps_tensors_on_the_device(mock):
+    executable = glow.compile(LAYER, target="cuda{outputs=device}")
+    (first,) = executable.run(INPUTS)
+    uploaded = mock["uploaded_bytes"].value
+    (second,) = executable.run({"x": first})
+    assert first.__dlpack_device__() == (2, 0) and mock["uploaded_bytes"].value == uploaded
+    del executable
+    assert_close([np.asarray(second)], reference(LAYER, {"x": reference(LAYER, INPUTS)[0]}))
+
+
+def explains_refusals(mock):
+    for setting, value, target, message in (
+        ("devices", 0, "cuda", "no NVIDIA GPU is visible; check nvidia-smi"),
+        ("devices", 1, "cuda{device=3}", "no GPU of that number"),
+        ("capability", 75, "cuda", r"Mock GPU is too old .* 7\.5\. Use target=.cuda\{arch=sm_75\}"),
+        ("capability", 61, "cuda{arch=sm_75}", 'Use target="webgpu"'),
+        (
+            "free_bytes",
+            3000,
+            "cuda",
+            r"too little memory on Mock GPU: .* 2,304 bytes for its weights .* 3,000 are free",
+        ),
+    ):
+        before, mock[setting].value = mock[setting].value, value
+        with pytest.raises(glow.GlowError, match=message):
+            glow.compile(LAYER, target=target).run(INPUTS)
+        mock[setting].value = before
+
+
+@pytest.mark.parametrize("scenario", [runs_as_one_graph, keeps_tensors_on_the_device, explains_refusals])
+def test_through_nvidias_bindings(scenario, tmp_path):
+    headers = Path(optional_tool("nvcc")).resolve().parent.parent / "include"
+    source, library = Path(__file__).with_name("mock_libcuda.c"), tmp_path / "libcuda.so.1"
+    options = ["-shared", "-fPIC", "-Werror", "-Wl,-soname,libcuda.so.1", f"-I{headers}", "-I/usr/local/cuda/include"]
+    subprocess.run([optional_tool("cc"), *options, source, "-o", library], check=True)
+    environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path), "PYTHONPATH": str(ROOT / "test")}
+    done = subprocess.run(
+        [sys.executable, __file__, scenario.__name__], env=environment, capture_output=True, text=True
+    )
+    # The mock prints each rule that a call broke.
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+if __name__ == "__main__":
+    driver = Mock()
+    globals()[sys.argv[1]](driver)
+    gc.collect()
+    assert driver["live_handles"].value == 0
