@@ -4,13 +4,16 @@ BIN := .venv/bin
 READY := .venv/.ready
 EXPORTER := build/export-venv
 ZOO := $(patsubst %,build/zoo/%/info.json,mlp resnet50 mobilenet_v2 minilm vit_base distilgpt2 \
-	resnet50_batch8 minilm_batch8)
+	resnet50_batch8 minilm_batch8 minilm_int8)
 REAL_MODELS := $(patsubst %,build/zoo/%/info.json,t5_encoder t5_decoder wav2vec2 detr distilgpt2_cache)
 ARCHITECTURES := $(patsubst %,build/zoo/%/info.json,convnext_tiny yolo llama swin_tiny whisper_encoder lstm hifigan)
 MORE_ARCHITECTURES := $(patsubst %,build/zoo/%/info.json,efficientnet_b0 regnet densenet inception unet video_net \
 	mobilevit deberta gru)
+QUANTIZED := $(patsubst %,build/zoo/%/info.json,resnet50_int8 resnet50_uint8 resnet50_qlinear mobilenet_v2_uint8 \
+	distilgpt2_cache_int8 distilgpt2_cache_int4)
 BENCH_MODELS := $(ZOO) $(ARCHITECTURES) build/zoo/distilgpt2_cache/info.json
 OPENVINO := .venv/.openvino
+LARGE_TOOLS := .venv/.large-tools
 PACKAGES := support targets runtime dialects frontends lowering interpreter passes backends tools
 
 export ORT_DISABLE_TELEMETRY := 1
@@ -41,23 +44,29 @@ format: $(READY)
 docs: $(READY)
 	$(BIN)/python scripts/generate_reference.py
 	$(BIN)/python scripts/generate_operator_table.py
+	$(BIN)/python scripts/generate_tflite_table.py
 
-zoo: $(BENCH_MODELS) $(MORE_ARCHITECTURES)
+zoo: $(BENCH_MODELS) $(MORE_ARCHITECTURES) $(QUANTIZED)
 
-bench: $(OPENVINO) $(BENCH_MODELS)
+bench: $(OPENVINO) $(BENCH_MODELS) $(QUANTIZED)
 	$(BIN)/python benchmarks/bench.py
+	$(BIN)/python benchmarks/quantized.py
 	$(BIN)/python benchmarks/startup.py
 
 conformance: $(READY)
 	$(BIN)/pytest --quiet --numprocesses=auto test/conformance
 
-acceptance: $(OPENVINO) zoo $(REAL_MODELS) conformance
+acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) conformance
 	$(BIN)/pytest --verbose test/acceptance
 	$(BIN)/python benchmarks/dynamic.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/contention.py
 	$(BIN)/python benchmarks/startup.py --check
 	$(BIN)/python benchmarks/bench.py --check tiny zoo serving others more
+	$(BIN)/python benchmarks/quantized.py --check
+	$(BIN)/python benchmarks/footprint.py --check
+	$(BIN)/python benchmarks/tflite.py --check
+	$(BIN)/python benchmarks/torch_compile.py --check
 
 clean:
 	rm -rf .venv build *.egg-info
@@ -72,7 +81,12 @@ $(OPENVINO): $(READY)
 	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps openvino==2026.5.1
 	@touch $@
 
-# PyTorch is large and only exports the zoo, so it has an environment of its own.
+# For the acceptance tests: PyTorch as a front end, and photographs.
+$(LARGE_TOOLS): $(READY)
+	$(BIN)/pip install --quiet --disable-pip-version-check --requirement test/acceptance/requirements.txt
+	@touch $@
+
+# The zoo is exported in an environment of its own, so that its models do not change with Glow's dependencies.
 $(EXPORTER)/.ready:
 	$(PYTHON) -m venv $(EXPORTER)
 	$(EXPORTER)/bin/pip install --quiet --disable-pip-version-check --requirement benchmarks/export-requirements.txt
@@ -80,6 +94,9 @@ $(EXPORTER)/.ready:
 
 $(ZOO): build/zoo/%/info.json: | $(EXPORTER)/.ready
 	$(EXPORTER)/bin/python benchmarks/export_models.py build/zoo $*
+
+$(QUANTIZED): build/zoo/%/info.json: | $(READY) $(BENCH_MODELS)
+	$(BIN)/python benchmarks/quantize_zoo.py $*
 
 $(REAL_MODELS): build/zoo/%/info.json: | $(EXPORTER)/.ready
 	$(EXPORTER)/bin/python benchmarks/export_real_models.py build/zoo $*

@@ -21,7 +21,7 @@ from zoo import DECODER, Model, cpu_name, print_header, print_row
 BAR_WITHOUT_VNNI = 0.75
 """There the peers multiply bytes with an instruction that is faster than an exact one, and saturates."""
 ERROR_MARGIN = 1.25
-"""Rounding ties make any two engines' int8 results differ, so Glow's only have to be about as near to the float ones."""
+"""Rounding ties make any two engines' int8 results differ, so Glow's need only be about as near the float ones."""
 
 
 @dataclass(frozen=True)

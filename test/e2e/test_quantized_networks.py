@@ -3,10 +3,9 @@
 import numpy as np
 import onnx
 import pytest
+from random_quantized import UNSIGNED, quantization, quantized_by_peer
 
 from oracle import build, model, normal, reference
-
-from onnxruntime import quantization  # isort: skip
 
 NETWORK = model(
     """(float[1, 3, 20, 20] x) => (float[1, 10] y) {
@@ -34,19 +33,6 @@ NETWORK = model(
     high=np.float32(6),
 )
 INPUTS = {"x": normal(1, 3, 20, 20)}
-SIGNED, UNSIGNED = quantization.QuantType.QInt8, quantization.QuantType.QUInt8
-
-
-def quantized(folder, **options):
-    samples = iter([INPUTS])
-
-    class Reader:
-        def get_next(self):
-            return next(samples, None)
-
-    onnx.save(NETWORK, folder / "float.onnx")
-    quantization.quantize_static(folder / "float.onnx", folder / "int8.onnx", Reader(), **options)
-    return onnx.load(folder / "int8.onnx")
 
 
 @pytest.mark.parametrize(
@@ -62,7 +48,7 @@ def quantized(folder, **options):
     ids=["signed", "per-channel", "unsigned-weights", "trained", "qlinear"],
 )
 def test_a_network_is_within_one_step(tmp_path, options, cpu):
-    proto = quantized(tmp_path, **options)
+    proto = quantized_by_peer(NETWORK, INPUTS, tmp_path, **options)
     (step,) = (onnx.numpy_helper.to_array(x) for x in proto.graph.initializer if x.name == "y_scale")
     executable = build(proto, cpu=cpu)
     np.testing.assert_allclose(executable.run(INPUTS)[0], reference(proto, INPUTS)[0], rtol=0, atol=1.01 * step)
