@@ -35,7 +35,7 @@ lint: $(READY)
 	@rm -rf build/typing && mkdir -p build/typing/glow
 	@ln -s $(addprefix $(CURDIR)/,$(PACKAGES)) $(CURDIR)/api/* build/typing/glow
 	MYPYPATH=build/typing $(BIN)/mypy -p glow
-	MYPYPATH=build/typing $(BIN)/mypy --cache-dir=build/mypy-scripts benchmarks scripts examples/digits
+	MYPYPATH=build/typing $(BIN)/mypy --cache-dir=build/mypy-scripts benchmarks scripts examples/digits examples/accelerator/glow_systolic
 
 format: $(READY)
 	$(BIN)/ruff format .

@@ -29,10 +29,12 @@ from glow.dialects.shapes import dim_of
 from glow.dialects.structured import Structured
 from glow.dialects.types import I64, is_float, tensor_type
 from glow.passes.editing import PipelineEdits
+from glow.runtime.backends import backends_named
 from glow.runtime.executable import Executable
 from glow.support.arrays import Array
 from glow.support.errors import PipelineError
 from glow.support.interface import TensorInfo
+from glow.targets.backend import CPU
 from glow.targets.machine import Machine
 
 if TYPE_CHECKING:
@@ -91,6 +93,8 @@ class Profile:
 
 def profile(model: Source, inputs: Mapping[str, Array], threads: int, **options: Any) -> Profile:
     """Each step's time is its median over repeated runs. `options` are those of `compile_bundle`."""
+    if options.get("pins") or any(backend.name != CPU for backend in backends_named(options.get("target", CPU))):
+        raise PipelineError("only a model that runs on the CPU alone can be profiled")
     timer, edits = _TimeKernels(), options.pop("edits", None) or PipelineEdits()
     edits = replace(edits, before=[*edits.before, ("bufferize", timer)])
     bundle = compile_bundle(model, {name: np.shape(array) for name, array in inputs.items()}, edits=edits, **options)
