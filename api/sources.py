@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,7 @@ from glow.dialects.parser import parse_module
 from glow.dialects.types import element_type, tensor_type
 from glow.dialects.verifier import verify
 from glow.frontends.onnx.onnx_mlir import normalize
-from glow.frontends.tflite.schema import IDENTIFIER_AT, is_tflite
+from glow.frontends.tflite.recognition import TFLITE_SUFFIX, is_tflite_source
 from glow.passes.manager import collection_paused
 from glow.support.errors import InputError, ModelError
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, read_text
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
 Shapes = Mapping[str, Sequence[int]]
 
 IR_SUFFIX = ".mlir"
-TFLITE_SUFFIX = ".tflite"
 MODEL_SUFFIXES = (".onnx", ".onnxtxt", TFLITE_SUFFIX)
 _CODE = re.compile(r"^[ \t]*(?!//)\S", re.MULTILINE)
 
@@ -61,8 +59,8 @@ def read_source(
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == IR_SUFFIX:
         return read_input(context, os.fspath(source), shapes, signature)
     with collection_paused():
-        if (module := _import_tflite(source, shapes, signature)) is not None:
-            return _prepared(context, module, None)
+        if is_tflite_source(source):
+            return _prepared(context, _import_tflite(source, shapes, signature), None)
         _refuse_signature(signature)
         return _prepared(context, _import_onnx(source, shapes), shapes)
 
@@ -80,28 +78,15 @@ def _refuse_signature(signature: str | None) -> None:
         raise InputError(f"the model has no signature '{signature}': only TFLite models have signatures")
 
 
-def _is_tflite_file(path: Path) -> bool:
-    """By its suffix, or else by its first bytes. A pipe can be read only once, so it is not asked."""
-    if path.suffix.lower() in MODEL_SUFFIXES:
-        return path.suffix.lower() == TFLITE_SUFFIX
-    with suppress(OSError, ValueError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return is_tflite(file.read(IDENTIFIER_AT.stop))
-    return False
-
-
-def _import_tflite(source: Source, shapes: Shapes | None, signature: str | None) -> ModuleOp | None:
-    """None if it is no TFLite model."""
-    data = bytes(source) if isinstance(source, bytes | bytearray | memoryview) else b""
-    path = Path(source) if isinstance(source, str | os.PathLike) else None
-    if not (_is_tflite_file(path) if path else is_tflite(data)):
-        return None
+def _import_tflite(source: Source, shapes: Shapes | None, signature: str | None) -> ModuleOp:
     from glow.frontends.tflite.importing.importer import import_model
     from glow.frontends.tflite.reading import decode_model, read_model
     from glow.lowering.onnx_to_linalg.inference import inferring
 
-    model = read_model(path) if path else decode_model(np.frombuffer(data, np.uint8), "the given data")
+    if isinstance(source, str | os.PathLike):
+        model = read_model(Path(source))
+    else:
+        model = decode_model(np.frombuffer(bytes(source), np.uint8), "the given data")
     return import_model(model, inferring, shapes, signature)
 
 

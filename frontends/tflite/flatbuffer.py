@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from glow.frontends.tflite.schema import IDENTIFIER, Field, schema
+from glow.frontends.tflite.recognition import IDENTIFIER
+from glow.frontends.tflite.schema import Field, schema
 from glow.support.arrays import Array
 from glow.support.errors import ModelError, UnsupportedError
 

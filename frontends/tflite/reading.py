@@ -9,7 +9,8 @@ import numpy as np
 
 from glow.frontends.tflite.flatbuffer import Table, defaults_of, read_root
 from glow.frontends.tflite.model import Model, Operator, Quantization, Signature, Subgraph, Tensor
-from glow.frontends.tflite.schema import OPAQUE_TYPES, SCHEMA_VERSION, dtype_of_type, is_tflite, schema
+from glow.frontends.tflite.recognition import is_tflite_source
+from glow.frontends.tflite.schema import OPAQUE_TYPES, SCHEMA_VERSION, dtype_of_type, schema
 from glow.frontends.tflite.sparsity import densified
 from glow.support.arrays import Array, DType
 from glow.support.dtypes import bits_of, finite_range, kind_of
@@ -38,7 +39,7 @@ def decode_model(data: Array, name: str) -> Model:
     """`data` is an array of bytes."""
     if data[: len(LFS_POINTER)].tobytes() == LFS_POINTER:
         raise ModelError(f"{name} is a Git LFS pointer, not the model; fetch it with `git lfs pull`")
-    if not is_tflite(data.data):
+    if not is_tflite_source(data.data):
         raise ModelError(f"{name} is {'not' if data.size else 'empty, not'} a TFLite model")
     try:
         root = read_root(data, "Model")

@@ -10,8 +10,6 @@ from typing import Any
 from glow.support.arrays import DType
 from glow.support.dtypes import dtype_named
 
-IDENTIFIER = b"TFL3"
-IDENTIFIER_AT = slice(4, 8)
 SCHEMA_VERSION = 3
 
 OPAQUE_TYPES = ("STRING", "COMPLEX64", "COMPLEX128", "RESOURCE", "VARIANT")
@@ -43,10 +41,6 @@ def schema() -> Schema:
     stored = json.loads(files(__package__).joinpath("schema.json").read_bytes())
     tables = {table: {name: Field(*x) for name, x in fields.items()} for table, fields in stored["tables"].items()}
     return Schema(stored["enums"], stored["unions"], tables, stored["options"])
-
-
-def is_tflite(data: bytes | bytearray | memoryview) -> bool:
-    return bytes(data[IDENTIFIER_AT]) == IDENTIFIER
 
 
 def dtype_of_type(type: str) -> DType:
