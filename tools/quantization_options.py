@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from glow.support.errors import GlowError
 from glow.support.progress import Progress
-from glow.tools.command import comma_separated
+from glow.tools.command import add_shape_option, comma_separated
 from glow.tools.data_options import positive, preprocessing_of
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def add_limit_option(parser: argparse._ActionsContainer) -> None:
 
 
 def add_quantization_options(parser: argparse.ArgumentParser) -> None:
-    """The parser also needs --input, --shape and the preprocessing options."""
+    """The parser also needs those of `add_model_options`, and the preprocessing options."""
     add = parser.add_argument_group("quantization").add_argument
     help = f"one of {', '.join(MODES)} (static with a profile or a dataset, and otherwise dynamic)"
     add("--quantize", "--mode", dest="mode", choices=MODES, metavar="MODE", help=help)
@@ -60,6 +60,20 @@ def add_quantization_options(parser: argparse.ArgumentParser) -> None:
     add("--metric", choices=("accuracy", "error"), help=help)
 
 
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--input", required=True, help="an ONNX or TFLite model, or IR of the onnx stage")
+    add_shape_option(parser)
+    help = "register the custom operators that the file defines; may be repeated"
+    parser.add_argument("--load-pass-plugin", dest="plugins", action="append", default=[], metavar="FILE.py", help=help)
+
+
+def float_model(arguments: argparse.Namespace, progress: Progress) -> FloatModel:
+    from glow.quantization.models import FloatModel
+
+    progress.show("reading the model")
+    return FloatModel.read(arguments.input, dict(arguments.shape), arguments.plugins)
+
+
 def dataset_of(model: FloatModel, path: Path, arguments: argparse.Namespace) -> Dataset:
     from glow.data.datasets import open_dataset
 
@@ -71,11 +85,9 @@ def dataset_of(model: FloatModel, path: Path, arguments: argparse.Namespace) -> 
 def quantized_module(arguments: argparse.Namespace, progress: Progress) -> ModuleOp:
     """It also says on standard error what was done."""
     from glow.dialects.model_info import read_model_info
-    from glow.quantization.models import FloatModel
     from glow.quantization.request import REPORT_KEY, Request
 
-    progress.show("reading the model")
-    model = FloatModel.read(arguments.input, dict(arguments.shape))
+    model = float_model(arguments, progress)
     calibration, validation = (
         path and dataset_of(model, path, arguments) for path in (arguments.dataset, arguments.validation)
     )

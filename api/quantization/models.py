@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -20,6 +20,7 @@ from glow.passes.quantization.errors import QuantizationError
 from glow.passes.quantization.graph import Graph
 from glow.quantization.samples import Data, Samples, samples_of
 from glow.sources import Shapes, read_source
+from glow.support.files import PathLike
 from glow.support.interface import Interface
 
 if TYPE_CHECKING:
@@ -32,9 +33,9 @@ class FloatModel:
     graph: Graph
 
     @classmethod
-    def read(cls, source: Source, shapes: Shapes | None = None) -> Self:
+    def read(cls, source: Source, shapes: Shapes | None = None, plugins: Sequence[PathLike] = ()) -> Self:
         with collection_paused():
-            module = read_source(load_plugins().new_context(), source, shapes)
+            module = read_source(load_plugins(plugins).new_context(), source, shapes)
             entry = entry_function(module)
             for op in entry.body.walk():
                 if not op.name.startswith(("onnx.", "func.return")):

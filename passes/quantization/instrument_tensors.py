@@ -2,7 +2,6 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
 from glow.dialects.attributes import to_attribute
@@ -10,8 +9,7 @@ from glow.dialects.module import entry_function, interface_of, write_interface
 from glow.dialects.rewriting import erase_dead_ops, returns_of, update_signature
 from glow.dialects.types import dtype_of, element_type, sizes
 from glow.passes.quantization.graph import Graph
-from glow.passes.quantization.layers import layers_of
-from glow.passes.quantization.placement import place
+from glow.passes.quantization.placement import observed_tensors
 from glow.support.interface import Interface, TensorInfo
 
 PREFIX = "profile/"
@@ -42,7 +40,7 @@ class InstrumentTensors(ModulePass):
 
 def instrument(module: ModuleOp, graph: Graph) -> list[str]:
     """Gives the names of the tensors that are now returned. If there are none, the module keeps its results."""
-    observed = {graph.tensors[value]: value for value in _observed(graph)}
+    observed = observed_tensors(graph)
     if observed:
         infos = [
             TensorInfo(PREFIX + name, dtype_of(element_type(x.type)), sizes(x.type)) for name, x in observed.items()
@@ -53,11 +51,3 @@ def instrument(module: ModuleOp, graph: Graph) -> list[str]:
         update_signature(graph.function)
         erase_dead_ops(graph.function)
     return list(observed)
-
-
-def _observed(graph: Graph) -> list[SSAValue]:
-    """What any choice of options quantizes, in the order in which it is computed."""
-    products = {layer.op for layer in layers_of(graph) if layer.is_product and layer.op.parent is graph.block}
-    placement = place(graph, products, (), all_results=True)
-    needed = {*placement.uses, *(op.operands[0] for op in products)}
-    return [value for value in graph.tensors if value in needed]

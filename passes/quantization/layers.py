@@ -50,9 +50,8 @@ class Layer:
     @property
     def input_axis(self) -> int:
         """For a product, the axis of its first operand that it sums over."""
-        if self.op.operator == "Gemm" and self.op.attribute("transA"):
-            return 0
-        return 1 if self.op.operator == "Conv" else rank(self.op.operands[0].type) - 1
+        is_transposed = self.op.operator == "Gemm" and self.op.attribute("transA")
+        return 1 if self.op.operator == "Conv" else max(rank(self.op.operands[0].type) - 1 - bool(is_transposed), 0)
 
 
 def layers_of(graph: Graph, excluded: Collection[Operation] = ()) -> list[Layer]:

@@ -15,6 +15,7 @@ from glow.dialects.rewriting import users
 from glow.dialects.types import F32, element_type
 from glow.dialects.weights import constant_attribute
 from glow.passes.quantization.graph import Graph
+from glow.passes.quantization.layers import layers_of
 
 MOVES = (
     *("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice", "Split", "DepthToSpace", "SpaceToDepth"),
@@ -70,6 +71,13 @@ def place(
             if value not in uses and not (all_results and value in derived):
                 uses[value] = [x for x in value.uses if x.operation in readers and (all_results or x.index == 0)]
     return Placement(stored, list(uses)[len(stored) :], uses)
+
+
+def observed_tensors(graph: Graph) -> dict[str, SSAValue]:
+    """What any choice of options quantizes, by name, in the order in which it is computed."""
+    products = {layer.op for layer in layers_of(graph) if layer.is_product and layer.op.parent is graph.block}
+    needed = {*place(graph, products, (), all_results=True).uses, *(op.operands[0] for op in products)}
+    return {name: value for value, name in graph.tensors.items() if value in needed}
 
 
 def _data_of(graph: Graph, op: OnnxOp) -> list[SSAValue]:

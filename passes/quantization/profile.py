@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from glow.passes.quantization.errors import QuantizationError
 from glow.passes.quantization.graph import Graph
+from glow.passes.quantization.placement import observed_tensors
 from glow.support.arrays import Array
 
 BINS_PER_SIDE = 2048
@@ -117,18 +118,25 @@ class Statistics:
 @dataclass(frozen=True)
 class Profile:
     tensors: Mapping[str, Statistics]
+    """In the order in which the model computes them."""
     samples: int = 0
     fingerprint: str = ""
     """That of the model's graph. Without one, the profile is taken on trust."""
     origin: str = "the profile"
     """What messages call it."""
 
-    def require_for(self, graph: Graph) -> None:
+    def matched_to(self, graph: Graph) -> "Profile":
+        """Refuses another model. The same one may have lost its names, as printed IR does, but not their order."""
         if self.fingerprint and self.fingerprint != graph.fingerprint:
             known = set(graph.tensors.values())
             foreign = [name for name in self.tensors if name not in known]
             reason = f"has no tensor '{foreign[0]}'" if foreign else "has other weights or operators"
             raise QuantizationError(f"{self.origin} was made for another model: this one {reason}; profile it anew")
+        if self.fingerprint and not self.tensors.keys() <= set(graph.tensors.values()):
+            names = observed_tensors(graph)
+            if len(names) == len(self.tensors):
+                return replace(self, tensors=dict(zip(names, self.tensors.values())))
+        return self
 
     def of(self, name: str) -> Statistics:
         if name not in self.tensors:

@@ -37,10 +37,10 @@ def profile_text(profile: Profile) -> str:
     """A line for each tensor."""
     lines = [f"version: {VERSION}", f'model: "{profile.fingerprint}"', f"samples: {profile.samples}", "tensors:"]
     histograms, channels = ["histograms:"], ["channels:"]
-    for name, statistics in profile.tensors.items():
+    for position, (name, statistics) in enumerate(profile.tensors.items()):
         key = yaml.safe_dump(name, default_style='"', allow_unicode=True, width=math.inf).strip()
         key = key if len(key.encode()) < LONGEST_SIMPLE_KEY else f"? {key}\n  "
-        lines.append(f"  {key}: {{min: {_text(statistics.low)}, max: {_text(statistics.high)}}}")
+        lines.append(f"  {key}: {{min: {_text(statistics.low)}, max: {_text(statistics.high)}, position: {position}}}")
         if (found := statistics.histogram) is not None:
             counts = _words(found.counts, "d")
             histograms.append(f"  {key}: {{width: {_text(found.width)}, first: {found.first}, counts: {counts}}}")
@@ -101,18 +101,21 @@ class _Reader:
             raise self.error(version, f"the profile has version {version.value}, and this Glow reads version {VERSION}")
         top = self.fields(root, "the profile", ("version", "tensors"), ("model", "samples", "histograms", "channels"))
         details = [self.mapping(top[key], f"'{key}'") if key in top else {} for key in ("histograms", "channels")]
-        tensors = {
-            name: self.statistics(name, node, *(section.get(name) for section in details))
-            for name, node in self.mapping(top["tensors"], "'tensors'").items()
-        }
+        # A program that rewrites the file may sort the names.
+        entries = sorted(self.mapping(top["tensors"], "'tensors'").items(), key=lambda entry: self.position(*entry))
+        tensors = {name: self.statistics(name, node, *(x.get(name) for x in details)) for name, node in entries}
         samples = self.whole_number(top["samples"], "'samples'") if "samples" in top else 0
         fingerprint = self.text(top["model"], "'model'") if "model" in top else ""
         return Profile(tensors, samples, fingerprint, self.path)
 
+    def position(self, name: str, node: yaml.Node) -> float:
+        given = self.mapping(node, f"tensor '{name}'").get("position")
+        return math.inf if given is None else self.whole_number(given, f"the position of tensor '{name}'")
+
     def statistics(
         self, name: str, node: yaml.Node, histogram: yaml.Node | None, channels: yaml.Node | None
     ) -> Statistics:
-        fields = self.fields(node, f"tensor '{name}'", ("min", "max"))
+        fields = self.fields(node, f"tensor '{name}'", ("min", "max"), ("position",))
         low, high = (self.number(fields[key], f"the {key} of tensor '{name}'") for key in ("min", "max"))
         if low > high:
             raise self.error(fields["min"], f"tensor '{name}' has a min of {low:g}, above its max of {high:g}")

@@ -60,8 +60,7 @@ class QuantizeStatic(QuantizationPass):
     def rewrite(self, graph: Graph, excluded: Collection[Operation]) -> None:
         if not self.profile:
             raise QuantizationError(f"'{self.name}' needs the option 'profile': a file that model-profiler wrote")
-        profile = self.profile if isinstance(self.profile, Profile) else read_profile(self.profile)
-        profile.require_for(graph)
+        profile = (self.profile if isinstance(self.profile, Profile) else read_profile(self.profile)).matched_to(graph)
         editor, layers = Editor(graph), layers_of(graph, excluded)
         products = {layer.op: layer for layer in layers if _can_be_integer(graph, profile, layer)}
         for op in products:

@@ -81,6 +81,15 @@ def test_the_quantizer_writes_onnx_with_an_edited_range(folder):
     assert (stored["x/scale"], stored["x/zero_point"]) == (np.float32(0.1), 50)
 
 
+def test_a_profile_fits_printed_ir_which_has_lost_its_names(tmp_path):
+    proto, feeds = fragile()
+    glow.calibrate(proto, feeds, profile := tmp_path / "profile.yaml")
+    onnx.save(proto, tmp_path / "model.onnx")
+    assert command("glow-opt", "model.onnx", "-o", "model.mlir", cwd=tmp_path).returncode == 0
+    results = (glow.quantize(source, profile=profile) for source in (proto, tmp_path / "model.mlir"))
+    assert error(*(reference(result, feeds[0]) for result in results)) == 0
+
+
 def test_a_profile_of_another_model_is_refused(folder):
     with pytest.raises(glow.GlowError, match=r"profile\.yaml was made for another model: this one has other weights"):
         glow.quantize(linear(seed=1), profile=folder / "profile.yaml")

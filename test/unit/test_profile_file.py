@@ -33,7 +33,7 @@ def load(tmp_path, text, encoding="utf-8"):
 )
 def test_saving_changes_nothing(tmp_path, change, encoding):
     loaded = load(tmp_path, change(profile_text(PROFILE)), encoding)
-    assert (loaded.samples, loaded.fingerprint, set(loaded.tensors)) == (3, "012e3", set(PROFILE.tensors))
+    assert (loaded.samples, loaded.fingerprint, list(loaded.tensors)) == (3, "012e3", list(PROFILE.tensors))
     for name, expected in PROFILE.tensors.items():
         found = loaded.tensors[name]
         assert (found.low, found.high) == (expected.low, expected.high)
