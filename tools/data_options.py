@@ -102,3 +102,10 @@ def check_dataset_options(arguments: argparse.Namespace) -> None:
 
 def dataset_of(arguments: argparse.Namespace, inputs: Sequence[TensorInfo], preprocessing: Preprocessing) -> Dataset:
     return open_dataset(arguments.dataset, inputs, preprocessing, arguments.truth, arguments.limit)
+
+
+def refuse_overwriting(*reports: str | None) -> None:
+    """`--json` may stand alone, so a model that follows it would be taken for its file."""
+    for report in filter(None, reports):
+        if Path(report).suffix.lower() in (".onnx", ".onnxtxt", ".tflite", ".mlir", ".npz"):
+            raise InputError(f"{report} would be overwritten with a report; give the report another name")

@@ -27,6 +27,7 @@ from glow.tools.data_options import (
     check_dataset_options,
     dataset_of,
     preprocessing_of,
+    refuse_overwriting,
 )
 from glow.validation.measures import TOLERANCES, Verdict
 
@@ -92,9 +93,7 @@ def _run(arguments: argparse.Namespace) -> None:
     from glow.validation.report import report_page
     from glow.validation.summary import JSON_VERSION, as_json, as_text
 
-    for output in (arguments.json, arguments.report):
-        if output and Path(output).suffix.lower() in (".onnx", ".onnxtxt", ".tflite", ".mlir", ".npz"):
-            raise InputError(f"{output} would be overwritten with the findings; put the model before the options")
+    refuse_overwriting(arguments.json, arguments.report)
     try:
         findings = _validated(arguments).findings
     except GlowError as error:

@@ -126,11 +126,7 @@ class Model:
     def _for_peer(self) -> bytes | str:
         if self.engine != "litert":
             return str(self.path.resolve()) if self.is_large else bytes(self.as_onnx().SerializeToString())
-        if self.form == "tflite":
-            return read_bytes(self.path, ModelError)
-        from glow.frontends.tflite import export_tflite
-
-        return export_tflite(self.module.clone())
+        return self.as_tflite()
 
     @cached_property
     def interface(self) -> Interface:
@@ -189,6 +185,13 @@ class Model:
         from glow.frontends.onnx.writing import is_large
 
         return self.form == "onnx" and is_large(self.module)
+
+    def as_tflite(self) -> bytes:
+        if self.form == "tflite":
+            return read_bytes(self.path, ModelError)
+        from glow.exporting import export_tflite
+
+        return export_tflite(self.path, shapes=self.shapes)
 
     def as_onnx(self) -> onnx.ModelProto:
         """A new message, with its weights inside. An ONNX model does not go through Glow's importer for this."""

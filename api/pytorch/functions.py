@@ -1,0 +1,119 @@
+"""A function of tensors, compiled with its weights inside, and kept true to them."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import onnx
+import torch
+from torch.utils.weak import WeakIdKeyDictionary
+
+import glow
+from glow.frontends.onnx.graph import every_node
+from glow.pytorch.exporting import Function, export
+from glow.pytorch.tensors import as_array, as_tensor, require_dense
+from glow.pytorch.watching import Watch
+from glow.runtime.executable import Executable
+
+MAX_VARIANTS = 8
+"""`torch.compile` gives all instances of a class one graph. That many get code of their own, and the rest share one."""
+MAX_CHANGES = 1
+"""A weight that changes more often, as in training, becomes an input, so that it never again causes compiling."""
+
+
+@dataclass
+class _Variant:
+    """For one set of weights."""
+
+    executable: Executable | None = None
+    watches: dict[int, Watch] = field(default_factory=dict)
+    """By position, the weights that are compiled in."""
+    changes: Counter[int] = field(default_factory=Counter)
+
+
+class CompiledFunction:
+    """Compiling a weight in lets it be folded and packed. The price is a check on every call."""
+
+    def __init__(
+        self,
+        function: Function,
+        examples: Mapping[str, torch.Tensor],
+        weights: Collection[int],
+        options: Mapping[str, Any],
+        open_axes: Sequence[Collection[int]] = (),
+    ) -> None:
+        """`weights` are positions among the arguments, and `options` the keywords of `glow.compile`."""
+        for name, tensor in examples.items():
+            require_dense(tensor, name)
+        self.names, self._weights, self._options = list(examples), sorted(weights), options
+        self._export = partial(export, function, names=self.names, open_axes=open_axes)
+        self._lock = threading.Lock()
+        self._start(list(examples.values()))
+
+    def _start(self, tensors: Sequence[torch.Tensor]) -> None:
+        self.exported = self._export(tensors)
+        self._constants = [(tensor, Watch(tensor)) for tensor in self.exported.constants]
+        self._variants, self._shared, self._made = WeakIdKeyDictionary(), _Variant(), 0
+        tables = _lookup_tables(self.exported.model)
+        self._fixed = [i for i in self._weights if i not in self.exported.mutated and self.names[i] not in tables]
+
+    def __call__(self, tensors: Sequence[torch.Tensor]) -> Any:
+        return self.exported.result(self.run(tensors))
+
+    def run(self, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+        """The tensors of the result, in a flat list."""
+        executable, compiled_in = self.current(tensors)
+        feed = {name: as_array(x) for i, (name, x) in enumerate(zip(self.names, tensors)) if i not in compiled_in}
+        outputs = list(map(as_tensor, executable.run(feed)))
+        for position in reversed(self.exported.mutated):
+            tensors[position].detach().copy_(outputs.pop())
+        return outputs
+
+    def current(self, tensors: Sequence[torch.Tensor]) -> tuple[Executable, Collection[int]]:
+        """Code for the weights as they are now, and the positions of those that it has inside."""
+        with self._lock:
+            if not all(watch.holds(tensor) for tensor, watch in self._constants):
+                self._start(tensors)
+            variant = self._variant(tensors)
+            changed = [position for position, watch in variant.watches.items() if not watch.holds(tensors[position])]
+            if changed or variant.executable is None:
+                variant.changes.update(changed)
+                inside = [i for i in self._fixed if variant.changes[i] <= MAX_CHANGES and variant is not self._shared]
+                variant.executable, variant.watches = None, {position: Watch(tensors[position]) for position in inside}
+                variant.executable = self.compiled(tensors, inside)
+            return variant.executable, variant.watches
+
+    def _variant(self, tensors: Sequence[torch.Tensor]) -> _Variant:
+        """A set of weights is known by its first, and its code goes when that does."""
+        if not self._fixed:
+            return self._shared
+        if (first := tensors[self._fixed[0]]) not in self._variants and self._made < MAX_VARIANTS:
+            self._variants[first], self._made = _Variant(), self._made + 1
+        variant: _Variant = self._variants.get(first, self._shared)
+        return variant
+
+    def compiled(self, tensors: Sequence[torch.Tensor], inside: Collection[int]) -> Executable:
+        model = onnx.ModelProto()
+        model.CopyFrom(self.exported.model)
+        for position in sorted(inside, reverse=True):
+            # Lending the tensor itself to numpy would count as a write.
+            array = as_array(tensors[position].detach().clone())
+            model.graph.initializer.append(onnx.numpy_helper.from_array(array, self.names[position]))
+            del model.graph.input[position]
+        return glow.compile(model, **self._options)
+
+
+def _lookup_tables(model: onnx.ModelProto) -> set[str]:
+    """An embedding gains nothing by being compiled in, and checking it would read it all for the sake of a few rows."""
+    uses = [
+        (name, node.op_type == "Gather" and i == 0)
+        for node in every_node(model.graph.node)
+        for i, name in enumerate(node.input)
+    ]
+    matrices = {value.name for value in model.graph.input if len(value.type.tensor_type.shape.dim) == 2}
+    return matrices.intersection(name for name, _ in uses) - {name for name, is_lookup in uses if not is_lookup}
