@@ -82,13 +82,14 @@ def test_the_damaged_node_is_named_whatever_the_other_side_calls_it(validate, we
     assert found["first_divergence"]["node"] == node and f"first diverging node: '{node}'" in found["text"]
 
 
-@pytest.mark.parametrize(("weights", "node"), [("w2", "conv2")])
-def test_the_damaged_node_is_named_after_fusion_and_a_change_of_layout(validate, tmp_path, weights, node):
-    onnx.save(residual_network(**{weights: damaged}), tmp_path / "damaged.onnx")
-    glow_opt(tmp_path / "damaged.onnx", "-p", "glow-to-linalg", "-o", tmp_path / "b.mlir")
+@pytest.mark.parametrize("stage", ["linalg", "vector"])
+def test_the_damaged_node_is_named_after_fusion_and_a_change_of_layout(validate, tmp_path, stage):
+    onnx.save(residual_network(w2=damaged), tmp_path / "damaged.onnx")
+    glow_opt(tmp_path / "damaged.onnx", "-p", f"glow-to-{stage}", "-o", tmp_path / "b.mlir")
     found = validate(residual_network(), tmp_path / "b.mlir", "--engine", "onnxruntime", status=1)
-    assert node in found["first_divergence"]["group"] and "conv1" not in found["first_divergence"]["group"]
-    assert validate(tmp_path / "b.mlir", None)["sides"][1]["engine"] == "interpreter"
+    assert found["first_divergence"]["node"] == "conv2" and "conv1" not in found["first_divergence"]["group"]
+    if stage == "linalg":
+        assert validate(tmp_path / "b.mlir", None)["sides"][1]["engine"] == "interpreter"
 
 
 CHANNELS = np.float32([0.3, 0.9, -0.2]).reshape(3, 1, 1)
