@@ -17,9 +17,8 @@ MOST_CLIPPED = 1e-3
 
 
 def calibrated_range(statistics: Statistics, method: Method, percentile: float) -> tuple[float, float]:
-    """It lies within the recorded minimum and maximum, so an edit that narrows those holds for every method."""
     low, high, histogram = statistics.low, statistics.high, statistics.histogram
-    if method == "minmax" or histogram is None or not histogram.counts.any():
+    if method == "minmax" or histogram is None or statistics.is_edited:
         return low, high
     start, end = _percentiles(histogram, percentile) if method == "percentile" else _least_divergent(histogram)
     return min(max(start, low), high), max(min(end, high), low)

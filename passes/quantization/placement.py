@@ -36,10 +36,8 @@ ACTIVATIONS = (
 class Placement:
     stored: list[SSAValue]
     """In the order in which they are computed."""
-    inputs: list[SSAValue]
-    """The other tensors that are quantized. Their floats are needed too."""
     uses: dict[SSAValue, list[Use]]
-    """For both kinds, the operands that take the codes."""
+    """For those, and then for the other inputs of products, the operands that take the codes."""
 
 
 def place(
@@ -70,7 +68,7 @@ def place(
         for value in _data_of(graph, op):
             if value not in uses and not (all_results and value in derived):
                 uses[value] = [x for x in value.uses if x.operation in readers and (all_results or x.index == 0)]
-    return Placement(stored, list(uses)[len(stored) :], uses)
+    return Placement(stored, uses)
 
 
 def observed_tensors(graph: Graph) -> dict[str, SSAValue]:

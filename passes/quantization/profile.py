@@ -108,6 +108,15 @@ class Statistics:
     def is_finite(self) -> bool:
         return math.isfinite(self.low) and math.isfinite(self.high)
 
+    @property
+    def is_edited(self) -> bool:
+        """Whether a person chose the range, which is then obeyed. A recorded one ends where its histogram does."""
+        if self.histogram is None:
+            return bool(self.low or self.high)
+        start, end = self.histogram.edges[[0, -1]]
+        gaps = min(self.low, 0) - min(start, 0), max(self.high, 0) - max(end, 0)
+        return bool(np.abs(gaps).max() > self.histogram.width)
+
     def merged(self, other: "Statistics") -> "Statistics":
         a, b = self.histogram, other.histogram
         histogram = a.merged(b) if a and b else a or b
@@ -124,6 +133,12 @@ class Profile:
     """That of the model's graph. Without one, the profile is taken on trust."""
     origin: str = "the profile"
     """What messages call it."""
+
+    @property
+    def lacks_histograms(self) -> bool:
+        """A tensor that is all zeros, or not finite, never has one."""
+        varied = [x for x in self.tensors.values() if x.is_finite and (x.low or x.high)]
+        return bool(varied) and not any(x.histogram for x in varied)
 
     def matched_to(self, graph: Graph) -> "Profile":
         """Refuses another model. The same one may have lost its names, as printed IR does, but not their order."""

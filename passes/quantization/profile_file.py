@@ -20,7 +20,7 @@ from glow.support.files import PathLike, read_bytes, replacing
 VERSION = 1
 HEADER = """\
 # The ranges of a model's tensors, for `model-compiler --load-profile` and `glow.quantize`.
-# You may edit the min and the max of a tensor. The percentile and KL methods only ever narrow those.
+# You may edit the min and the max of a tensor. Such a range is then used as it stands, by every method.
 """
 LONGEST_SIMPLE_KEY = 1024
 """YAML needs a question mark before a longer one."""
@@ -42,7 +42,7 @@ def profile_text(profile: Profile) -> str:
         key = key if len(key.encode()) < LONGEST_SIMPLE_KEY else f"? {key}\n  "
         lines.append(f"  {key}: {{min: {_text(statistics.low)}, max: {_text(statistics.high)}, position: {position}}}")
         if (found := statistics.histogram) is not None:
-            counts = _words(found.counts, "d")
+            counts = _words(found.counts, ".0f")
             histograms.append(f"  {key}: {{width: {_text(found.width)}, first: {found.first}, counts: {counts}}}")
         if (each := statistics.channels) is not None:
             vectors = zip(CHANNEL_KEYS, (each.low, each.high, each.mean, np.sqrt(each.square)))
@@ -65,7 +65,7 @@ def read_profile(path: PathLike) -> Profile:
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # An editor may have saved a comment in another encoding.
     text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
     try:
         # The nodes know their lines, and their text is not yet taken for a date or a boolean.
         documents = list(yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
@@ -146,8 +146,8 @@ class _Reader:
         if not 0 < width < math.inf:
             raise self.error(fields["width"], f"the width of {what} must be positive")
         counts = self.vector(fields["counts"], f"the counts of {what}")
-        if counts.min() < 0:
-            raise self.error(fields["counts"], f"the counts of {what} cannot be negative")
+        if counts.min() < 0 or not counts.any():
+            raise self.error(fields["counts"], f"the counts of {what} cannot be negative, or all zero")
         first = self.whole_number(fields["first"], f"the first bin of {what}")
         return Histogram(width, first, counts)
 

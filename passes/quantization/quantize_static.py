@@ -61,6 +61,8 @@ class QuantizeStatic(QuantizationPass):
         if not self.profile:
             raise QuantizationError(f"'{self.name}' needs the option 'profile': a file that model-profiler wrote")
         profile = (self.profile if isinstance(self.profile, Profile) else read_profile(self.profile)).matched_to(graph)
+        if self.method != "minmax" and profile.lacks_histograms:
+            raise QuantizationError(f"{profile.origin} has no histograms, which the method '{self.method}' needs")
         editor, layers = Editor(graph), layers_of(graph, excluded)
         products = {layer.op: layer for layer in layers if _can_be_integer(graph, profile, layer)}
         for op in products:
@@ -94,18 +96,20 @@ class QuantizeStatic(QuantizationPass):
     def _encodings(self, graph: Graph, profile: Profile, placement: Placement) -> dict[SSAValue, Encoding]:
         stored, found = set(placement.stored), dict[SSAValue, Encoding]()
 
-        def is_finite(value: SSAValue) -> bool:
-            return profile.of(graph.tensors[value]).is_finite
+        def statistics(value: SSAValue) -> Statistics:
+            return profile.of(graph.tensors[value])
 
-        for value in filter(is_finite, (*placement.stored, *placement.inputs)):
-            if (move := made_by(value, *MOVES)) and move.operands[0] in found and value in stored:
-                found[value] = found[move.operands[0]]
-                continue
-            # The parts of a concatenation take the range of the whole, so that they are rounded only once.
-            whole = value
-            while (user := only_user(whole, "Concat")) and user.results[0] in stored and is_finite(user.results[0]):
-                whole = user.results[0]
-            found[value] = Encoding.covering(*self._range(profile.of(graph.tensors[whole])), np.dtype(self.activations))
+        for value in (x for x in placement.uses if statistics(x).is_finite):
+            move, whole = made_by(value, *MOVES), value
+            if not statistics(value).is_edited:
+                if move and move.operands[0] in found and value in stored:
+                    found[value] = found[move.operands[0]]
+                    continue
+                # The parts of a concatenation take the range of the whole, so that they are rounded only once.
+                while (user := only_user(whole, "Concat")) and user.results[0] in stored:
+                    whole = user.results[0]
+            chosen = statistics(whole) if statistics(whole).is_finite else statistics(value)
+            found[value] = Encoding.covering(*self._range(chosen), np.dtype(self.activations))
         return found
 
 

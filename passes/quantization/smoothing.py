@@ -39,10 +39,8 @@ def smoothing_for(statistics: Statistics, readers: Sequence[Layer], low: float, 
     is_last = (x.depth_axis is not None and x.input_axis == rank(x.op.operands[0].type) - 1 for x in readers)
     if channels is None or channels.count < MIN_COUNT or not all(is_last):
         return None
-    # A range that somebody has edited is obeyed as it stands.
-    is_edited = not np.allclose((channels.low.min(), channels.high.max()), (statistics.low, statistics.high), 1e-4, 0)
     matrices = [layer.weights if layer.depth_axis == 0 else layer.weights.T for layer in readers]
-    if is_edited or {len(matrix) for matrix in matrices} != {channels.low.size}:
+    if statistics.is_edited or {len(matrix) for matrix in matrices} != {channels.low.size}:
         return None
     return _least_noisy(channels, np.abs(np.concatenate(matrices, 1)), low, high)
 

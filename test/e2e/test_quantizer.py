@@ -1,5 +1,7 @@
 """What `glow.quantize` makes of each kind of layer, judged by ONNX Runtime."""
 
+import re
+
 import numpy as np
 import onnx
 import pytest
@@ -80,6 +82,18 @@ def test_one_profile_serves_every_option(profiled, options):
     assert np.abs(stored["head/weights"]).max() == (63 if "reduce_range" in options else 127)
     assert (operators(result)[-1] == "DequantizeLinear") == ("all_results" in options)
     assert error(reference(result, feeds[0]), reference(proto, feeds[0])) < 0.08
+
+
+@pytest.mark.parametrize("method", ["minmax", "kl"])
+@pytest.mark.parametrize("tensor", ["f", "g"])
+def test_an_edited_range_is_obeyed(profiled, tmp_path, tensor, method):
+    """The pool `g` would otherwise take the range of its input `f`."""
+    proto, _, profile = profiled
+    edited = re.sub(rf'("{tensor}": {{min: 0.0, max:) [\d.]+', r"\1 510", profile.read_text())
+    (tmp_path / "edited.yaml").write_text(edited)
+    stored = initializers(glow.quantize(proto, profile=tmp_path / "edited.yaml", method=method))
+    assert stored[f"{tensor}/scale"] == stored["h/scale"] == 2
+    assert stored["c/scale"] < 1
 
 
 @pytest.mark.parametrize(
