@@ -26,20 +26,26 @@ class CpuProgram(Program):
     def __init__(self, bundle: Bundle, threads: int) -> None:
         self._bundle, self._threads, self._library = bundle, threads, Library(bundle)
         self._pool: Pool | None = None
+        self._lender: CpuProgram | None = None
         self._idle: list[_Workspace] = []
         # The state lies in the workspace, of which there is only one if calls take turns.
         self.is_reentrant = not bundle.state_bytes
         notify_after_fork(self)
 
+    def borrow_pool(self, lender: "CpuProgram") -> None:
+        """The pieces of a partitioned model take turns, so one pool serves them all."""
+        self._lender = lender
+
     def run(self, inputs: Sequence[Array]) -> list[Array]:
-        if self._pool is None and self._threads > 1:
-            self._pool = Pool(self._library, self._threads)
+        owner = self._lender or self
+        if owner._pool is None and self._threads > 1:
+            owner._pool = Pool(owner._library, self._threads)
         try:
             workspace = self._idle.pop()
         except IndexError:
             workspace = _Workspace(self._bundle, self._library)
         try:
-            return workspace.run(inputs, self._pool)
+            return workspace.run(inputs, owner._pool)
         finally:
             self._idle.append(workspace)
 
