@@ -2,7 +2,8 @@
 
 import ctypes
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ import numpy as np
 from glow.runtime.allocator import Allocator
 from glow.runtime.forking import notify_after_fork
 from glow.runtime.library import Library, Pool
+from glow.runtime.staged_calls import Shortcut, can_be_staged, staged
 from glow.support.arrays import Array, address_of, aligned_bytes
 from glow.support.errors import RunError
 from glow.support.interface import TensorInfo
-from glow.targets.abi import RECYCLING_CONTEXT_WORDS, ContextField, DescriptorField, RecyclerField
+from glow.targets.abi import ENTRY_SYMBOL, RECYCLING_CONTEXT_WORDS, ContextField, DescriptorField, RecyclerField
 from glow.targets.backend import Program
 from glow.targets.bundle import Bundle
 
@@ -30,24 +32,36 @@ class CpuProgram(Program):
         self._idle: list[_Workspace] = []
         # The state lies in the workspace, of which there is only one if calls take turns.
         self.is_reentrant = not bundle.state_bytes
+        # A staged call that fails is repeated the usual way, which state would not allow.
+        self.has_shortcut = self.is_reentrant and can_be_staged(bundle.interface)
         notify_after_fork(self)
 
     def borrow_pool(self, lender: "CpuProgram") -> None:
-        """The pieces of a partitioned model take turns, so one pool serves them all."""
+        """One pool serves all the programs of a model, such as its pieces."""
         self._lender = lender
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
+        pool, workspace = self._running_pool(), self._take_workspace()
+        try:
+            return workspace.run(inputs, pool)
+        finally:
+            self._idle.append(workspace)
+
+    def shortcut(self) -> Shortcut:
+        """It keeps a workspace and the thread pool, so a forked child needs a new one."""
+        return staged(self._bundle.interface, partial(self._take_workspace().bound, pool=self._running_pool()))
+
+    def _take_workspace(self) -> "_Workspace":
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return _Workspace(self._bundle, self._library)
+
+    def _running_pool(self) -> Pool | None:
         owner = self._lender or self
         if owner._pool is None and self._threads > 1:
             owner._pool = Pool(owner._library, self._threads)
-        try:
-            workspace = self._idle.pop()
-        except IndexError:
-            workspace = _Workspace(self._bundle, self._library)
-        try:
-            return workspace.run(inputs, owner._pool)
-        finally:
-            self._idle.append(workspace)
+        return owner._pool
 
     def _after_fork(self) -> None:
         """The child has none of the pool's threads, so its first call starts another."""
@@ -117,8 +131,31 @@ class _Workspace:
             raise RunError("out of memory for the model's outputs") from None
         finally:
             if not is_clean:
-                self.context[ContextField.ERROR] = self.context[RecyclerField.COUNT] = None
-                self.allocator.blocks.end_run()
+                self._clean_up()
+
+    def bound(self, inputs: Sequence[Array], outputs: Sequence[Array], pool: Pool | None) -> Callable[[], int]:
+        """Gives a function that runs from these inputs to these outputs, of static shapes, and returns the status."""
+        self.context[ContextField.POOL] = pool.address if pool else None
+        for descriptors, arrays in ((self.input_descriptors, inputs), (self.output_descriptors, outputs)):
+            for position, array in enumerate(arrays):
+                descriptors.set(position, array)
+        # Without declared argument types, ctypes passes these on as they are, in half the time.
+        entry = ctypes.CFUNCTYPE(ctypes.c_int32)(self.library[ENTRY_SYMBOL])
+        entry.argtypes = None  # type: ignore[assignment]
+        run = partial(entry, *(ctypes.c_void_p.from_param(pointer.value) for pointer in self.arguments))
+        blocks, self._kept_alive = self.allocator.blocks, (pool, inputs, outputs)
+
+        def call() -> int:
+            status: int = run()
+            if status or blocks.is_in_use:
+                self._clean_up()
+            return status
+
+        return call
+
+    def _clean_up(self) -> None:
+        self.context[ContextField.ERROR] = self.context[RecyclerField.COUNT] = None
+        self.allocator.blocks.end_run()
 
     def _take(self, position: int) -> Array:
         dtype, shape = self.outputs[position].dtype, tuple(self.output_descriptors.sizes[position])

@@ -10,10 +10,12 @@ import numpy as np
 
 from glow.runtime.arguments import input_arrays, output_values
 from glow.runtime.backends import load_program
+from glow.runtime.cpu_program import CpuProgram
 from glow.runtime.forking import notify_after_fork
 from glow.runtime.partition_plan import placement_of
 from glow.runtime.partition_report import Placement
 from glow.runtime.pieces import Statistics, statistics_of
+from glow.runtime.staged_calls import Shortcut
 from glow.runtime.storage import load_bundle, save_bundle
 from glow.support.errors import BundleError, PipelineError
 from glow.support.files import PathLike
@@ -35,11 +37,15 @@ def thread_count(threads: int | None) -> int:
 class Executable:
     """Made by `glow.compile` and `glow.load`. It may be called from many threads at once, forked and pickled."""
 
-    def __init__(self, bundle: Bundle, threads: int | None = None) -> None:
+    def __init__(self, bundle: Bundle, threads: int | None = None, special: Bundle | None = None) -> None:
+        """`special` is the same model for one set of input shapes, and runs the calls that have those."""
         self._bundle, self._threads = bundle, None if threads is None else thread_count(threads)
         self._lock = threading.Lock()
         # Loaded on first use, so that a model for another CPU can still be saved.
         self._program: Program | None = None
+        self._special = None if special is None or bundle.state_bytes else special
+        self._special_program: Program | None = None
+        self._shortcut: Shortcut | None = None
         notify_after_fork(self)
 
     @property
@@ -71,14 +77,20 @@ class Executable:
 
         A sequence is a list of arrays, and an empty optional is None.
         """
+        if (shortcut := self._shortcut) is not None and (outputs := shortcut(inputs)) is not None:
+            return outputs
         interface = self._bundle.interface
         program = self._program or self._load()
         arrays = input_arrays(interface, inputs, program.takes)
+        if (special := self._special) and all(x.shape == y.shape for x, y in zip(arrays, special.interface.inputs)):
+            program = self._special_program or program
         if program.is_reentrant:
             results = program.run(arrays)
         else:
             with self._lock:
                 results = program.run(arrays)
+        if shortcut is None and isinstance(program, CpuProgram) and program.has_shortcut:
+            self._shortcut = program.shortcut()
         return results if len(results) == len(interface.outputs) else output_values(interface.outputs, results)
 
     def reset_state(self) -> None:
@@ -94,16 +106,22 @@ class Executable:
     def _load(self) -> Program:
         with self._lock:
             if self._program is None:
-                self._program = load_program(self._bundle, thread_count(self._threads))
+                threads = thread_count(self._threads)
+                program = load_program(self._bundle, threads)
+                if self._special:
+                    special = self._special_program = load_program(self._special, threads)
+                    if isinstance(special, CpuProgram) and isinstance(program, CpuProgram):
+                        special.borrow_pool(program)
+                self._program = program
             return self._program
 
     def _after_fork(self) -> None:
-        """A thread that the child does not have may hold the lock."""
-        self._lock = threading.Lock()
+        """A thread that the child does not have may hold the lock, and the shortcut's pool has no threads here."""
+        self._lock, self._shortcut = threading.Lock(), None
 
     def __reduce__(self) -> tuple[object, ...]:
         """The copy holds the whole bundle, and loads it anew."""
-        return Executable, (self._bundle, self._threads)
+        return Executable, (self._bundle, self._threads, self._special)
 
 
 def load(path: PathLike, threads: int | None = None) -> Executable:

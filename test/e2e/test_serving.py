@@ -41,6 +41,21 @@ def test_eight_threads_make_a_thousand_calls_each(executables, kind):
         assert list(workers.map(work, range(8))) == [1000] * 8
 
 
+def test_a_small_models_later_calls_are_checked_and_give_fresh_outputs_like_its_first():
+    executable = build(model("(float[4] x, int64[2] i) => (float[2] y) { [pick] y = Gather(x, i) }"))
+    x, rows = normal(8)[::2], [np.array(pair) for pair in ([0, 1], [3, 2], [1, 1])]
+    results = [executable.run({"x": x, "i": i})[0] for i in rows]
+    for inputs, message in [
+        ({"x": x, "i": np.array([0, 9])}, "'pick'"),
+        ({"x": x[:1], "i": rows[0]}, "has shape"),
+        ({"x": x.astype(np.float64), "i": rows[0]}, "has type"),
+        ({"x": x, "j": rows[0]}, "no input 'j'"),
+    ]:
+        with pytest.raises(glow.GlowError, match=message):
+            executable.run(inputs)
+    assert_close([*results, *executable.run({"x": x, "i": rows[1]})], [x[i] for i in (*rows, rows[1])])
+
+
 def test_calls_overlap(executables, monkeypatch):
     """Each call waits, inside the model's code, for the other to get there too."""
     meeting, allocate, met = threading.Barrier(2), Blocks.allocate, set()
@@ -85,11 +100,12 @@ def test_a_run_releases_the_gil(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=300) == "0\n"
 
 
-def test_a_child_forked_amid_calls_gets_right_results_and_threads_of_its_own(executables, tmp_path):
-    executables["dynamic"].save(tmp_path)
+@pytest.mark.parametrize("kind", ROWS)
+def test_a_child_forked_amid_calls_gets_right_results_and_threads_of_its_own(executables, tmp_path, kind):
+    executables[kind].save(tmp_path)
     script = f"""if True:
         import os, threading, numpy as np, glow
-        model, inputs = glow.load({str(tmp_path)!r}, threads=3), {{"x": np.ones((50, 64), np.float32)}}
+        model, inputs = glow.load({str(tmp_path)!r}, threads=3), {{"x": np.ones((40, 64), np.float32)}}
         (expected,), done = model.run(inputs), threading.Event()
         busy = threading.Thread(target=lambda: any(not model.run(inputs) for _ in iter(done.is_set, True)))
         busy.start()
