@@ -73,7 +73,11 @@ def assembly_of(module: ModuleOp) -> str:
     machine = machine_of(module)
     generator = worker.target_machine(machine.triple, machine.features, relocation_model_for(machine))
     generator.set_asm_verbosity(True)
-    with llvm.create_context() as context, worker.prepare(context, generator, [to_llvm_ir(module)], None) as parsed:
+    with (
+        llvm.create_context() as context,
+        worker.prepare(context, generator, [to_llvm_ir(module)], None) as parsed,
+        worker.scheduled_for(machine.triple),
+    ):
         return str(generator.emit_assembly(parsed))
 
 

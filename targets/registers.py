@@ -12,6 +12,9 @@ def _holds_sums_in_general_registers(machine: Machine, is_float: bool) -> bool:
 
 def contraction_rows(machine: Machine, vectors: int, is_float: bool) -> int:
     """The most rows of sums that fit beside a row of weights, for a tile of that many vectors. 0 if none does."""
+    if "dsp" in machine.features and not is_float:
+        # Each word of four codes is widened into two registers, which leaves none for a second row.
+        return 1 if vectors in (1, 2, 4) else 0
     if _holds_sums_in_general_registers(machine, is_float):
         return INTEGER_TILE[1] if vectors <= INTEGER_TILE[0] else 0
     if machine.is_microcontroller:

@@ -3,7 +3,8 @@
 import json
 import runpy
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import llvmlite.binding as llvm
 
@@ -56,11 +57,21 @@ def _export_only(module: llvm.ModuleRef, exports: Mapping[str, str]) -> None:
             value.name = exports[name]
 
 
+@contextmanager
+def scheduled_for(triple: str) -> Iterator[None]:
+    """On Cortex-M, LLVM would move a tile's loads ahead of its arithmetic until they spill. The option is global."""
+    llvm.set_option("glow", f"-pre-RA-sched={'source' if triple.startswith('thumb') else 'default'}")
+    try:
+        yield
+    finally:
+        llvm.set_option("glow", "-pre-RA-sched=default")
+
+
 def compile_object(
     modules: list[str], exports: dict[str, str] | None, triple: str, features: list[str], relocation_model: str
 ) -> bytes:
     machine = target_machine(triple, features, relocation_model)
-    with llvm.create_context() as context, prepare(context, machine, modules, exports) as module:
+    with llvm.create_context() as context, prepare(context, machine, modules, exports) as module, scheduled_for(triple):
         return bytes(machine.emit_object(module))
 
 

@@ -68,6 +68,10 @@ void *_sbrk(int bytes) {
 #endif
 
 int main(void) {
+#if defined __ARM_EABI__ && !defined __ARM_FEATURE_UNALIGNED
+  /* QEMU's larger boards have no Cortex-M0, so their core is told to fault on unaligned accesses as that does. */
+  *(volatile uint32_t *)0xE000ED14 |= 8;
+#endif
   (void)START();
   memset(activations, GARBAGE, sizeof activations);
   int status = run();
