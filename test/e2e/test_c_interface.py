@@ -211,7 +211,7 @@ def test_dynamic_shapes_are_checked_and_no_failure_leaks(tmp_path):
     assert subprocess.check_output([build_program(bundle / "main.c", bundle)], text=True).startswith("y: 0.166667 ")
 
 
-def test_a_static_model_may_have_dynamic_shapes_inside(tmp_path):
+def test_a_static_model_may_have_dynamic_shapes_inside(tmp_path, capsys):
     text = """(float[5] x, bool[5] keep) => (float y) {
         some = Compress(x, keep)
         y = ReduceSum <keepdims = 0> (some)
@@ -224,6 +224,8 @@ def test_a_static_model_may_have_dynamic_shapes_inside(tmp_path):
       printf("%g", *(float *)(memory + M_y));
     }"""
     assert output_of(COUNTED_HEAP + program, deploy(model(text), tmp_path, "m"), **COUNTING) == b"21"
+    assert "calls malloc" in (deploy(model(text), tmp_path, "m", "-mcpu=cortex-m4") / "m.h").read_text()
+    assert capsys.readouterr().err.count("calls malloc") == 1
 
 
 def test_state_lasts_from_call_to_call(tmp_path):

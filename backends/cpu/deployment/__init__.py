@@ -1,5 +1,6 @@
 """Makes the bundle that a C program links: one object with C entry points, a header and an example."""
 
+import warnings
 from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
@@ -8,12 +9,13 @@ from glow.backends.cpu.codegen import compile_linked
 from glow.backends.cpu.deployment.c_interface import CInterface
 from glow.backends.cpu.deployment.entries import entry_modules
 from glow.backends.cpu.deployment.example import example_text
-from glow.backends.cpu.deployment.header import header_text
+from glow.backends.cpu.deployment.header import HEAP_REASON, header_text
 from glow.backends.cpu.javascript import javascript_files
 from glow.backends.cpu.llvm_ir import to_llvm_ir
 from glow.backends.cpu.support_code import POOL_SYMBOLS, RECYCLER_SYMBOLS, recycler, thread_pool
 from glow.dialects.attributes import get
 from glow.support.arrays import aligned_bytes
+from glow.support.errors import GlowWarning
 from glow.targets.abi import ENTRY_SYMBOL
 from glow.targets.bundle import Bundle
 from glow.targets.deployment import EXAMPLE_FILE, Deployment, memory_bytes
@@ -27,6 +29,8 @@ def deployed(bundle: Bundle, module: ModuleOp, deployment: Deployment) -> Bundle
     if not bundle.weights.size:
         bundle = replace(bundle, weights=aligned_bytes(memory_bytes(0)))
     c = CInterface(bundle, machine, deployment, _allocates(module))
+    if c.allocates and c.layout and machine.is_microcontroller:
+        warnings.warn(f"{HEAP_REASON}, so the object calls malloc and free", GlowWarning, stacklevel=2)
     modules, exports = entry_modules(c)
     prefixed = [ENTRY_SYMBOL]
     # `glow.load` runs the same object, and brings no code of its own.

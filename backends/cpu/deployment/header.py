@@ -11,6 +11,8 @@ from glow.support.version import VERSION
 from glow.targets.c_names import commented
 from glow.targets.deployment import memory_bytes
 
+HEAP_REASON = "sizes inside the model depend on its data"
+
 _STATIC_ENTRY = """\
 /* Reads the inputs from mutableWeight, and writes the outputs there. Returns GLOW_SUCCESS, or one of the errors. */
 int {name}(uint8_t *constantWeight, uint8_t *mutableWeight, uint8_t *activations);"""
@@ -32,6 +34,8 @@ def header_text(c: CInterface) -> str:
     guard, statuses = f"GLOW_BUNDLE_{c.name}_H", {status.name: status.value for status in Status}
     common = Template(Path(__file__).with_name("common.h").read_text()).substitute(statuses, MAX_RANK=MAX_RANK)
     declarations = [(_STATIC_ENTRY if c.layout else _DYNAMIC_ENTRY).format(name=c.name)]
+    if c.allocates and c.layout:
+        declarations.append(f"/* It also calls malloc and free, since {HEAP_REASON}. */")
     if c.has_config:
         declarations.append(f"extern BundleConfig {c.name}_config;")
     if c.deployment.threads > 1:
