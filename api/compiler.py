@@ -6,15 +6,19 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from glow.cache import cached
+from glow.per_shape import PerShapeExecutable
 from glow.runtime.backends import BUILT_IN, Target, backend_named, backends_named
 from glow.runtime.executable import Executable, thread_count
 from glow.runtime.partition_plan import placement_of
 from glow.runtime.partition_report import Placement
+from glow.single_items import for_single_items
 from glow.support.errors import GlowWarning, PipelineError
 from glow.support.files import PathLike
+from glow.support.unpinned import UnpinnedShapesError
 from glow.targets.backend import CPU
 from glow.targets.bundle import Bundle
 
@@ -84,9 +88,12 @@ def compile(
         from glow.passes.editing import PipelineEdits
 
         edits = PipelineEdits(before, after, skipped)
-    return Executable(
-        compile_bundle(model, shapes, plugins=files, edits=edits, signature=signature, **options), threads
-    )
+    build = partial(compile_bundle, model, plugins=files, edits=edits, signature=signature, **options)
+    try:
+        bundle = build(shapes)
+    except UnpinnedShapesError as unpinned:
+        return PerShapeExecutable(unpinned.interface, build, threads)
+    return Executable(bundle, threads, for_single_items(model, bundle, build))
 
 
 def _insertions(option: str, given: Insertions | None) -> list[tuple[str, str | ModulePass]]:

@@ -1,6 +1,7 @@
 """What the commands share: their options, and how they end."""
 
 import argparse
+import io
 import itertools
 import os
 import re
@@ -166,6 +167,9 @@ def run_command(
     parser: argparse.ArgumentParser, body: Callable[[argparse.Namespace], None], words: Sequence[str] | None = None
 ) -> None:
     """A user's mistake ends in a message and status 1, and bad usage in status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A model's names may be any text, and the locale ASCII.
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if words is None else words
     for word in itertools.takewhile(lambda word: word != "--", words):
         # argparse would rather report what is missing because of a misspelling than the misspelling.

@@ -4,8 +4,10 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from glow.dialects.pieces import pieces_of
 from glow.lowering.onnx_to_linalg.conversion import convert_module
 from glow.lowering.onnx_to_linalg.keeping import kept_whole
+from glow.support.errors import PipelineError
 
 
 @dataclass(frozen=True)
@@ -25,5 +27,9 @@ class ConvertOnnxToLinalg(ModulePass):
     keep: tuple[str, ...] = ()
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if pieces_of(op):
+            raise PipelineError(
+                "the module is partitioned: nest the passes for its pieces in another builtin.module(...)"
+            )
         with kept_whole(op, self.keep):
             convert_module(op)

@@ -1,4 +1,5 @@
 import itertools
+import os
 import pickle
 import random
 
@@ -41,6 +42,13 @@ def test_the_cpu_takes_the_rest(tmp_path):
         assert_close(outputs, reference(DIAMOND, INPUTS))
         assert not any(np.shares_memory(a, b) for a, b in itertools.combinations([*outputs, INPUTS["x"]], 2))
         assert copy.statistics["npu"] == {"launches": 2} and places(copy) == places(executable)
+
+
+def test_the_pieces_on_the_cpu_share_their_threads():
+    executable = build(DIAMOND, threads=3, pins={"positive": "interpreter"})
+    before = set(os.listdir("/proc/self/task"))
+    assert_close(executable.run(INPUTS), reference(DIAMOND, INPUTS))
+    assert len(set(os.listdir("/proc/self/task")) - before) == 2
 
 
 def test_pins():

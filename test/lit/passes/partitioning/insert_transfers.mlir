@@ -1,4 +1,7 @@
 // RUN: glow-opt %s -p insert-transfers,insert-transfers | filecheck %s
+// RUN: not glow-opt %s -p glow-to-llvm 2>&1 | filecheck %s --check-prefixes=WHOLE
+
+// WHOLE: error: the module is partitioned: nest the passes
 
 // The input moves once for both launches, what passes between them stays on the device, and a second run adds nothing.
 // CHECK-LABEL: @main_graph
