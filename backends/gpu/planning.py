@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import DenseResourceAttr, ModuleOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from glow.dialects.attributes import get
@@ -64,7 +64,8 @@ def plan_for(module: ModuleOp) -> Planned:
     returned = iter(planner.follow(entry.body.block, known, 0))
     results = tuple(outputs.get(position) or next(returned) for position in range(len(interface.outputs)))
     gpu, kernels = gpu_of(module), planner.kernels
-    described = tuple(Kernel(name, kernels[name].threads, shared_bytes(gpu, kernels[name])) for name in planner.used)
+    used = {name: kernels[name] for name in planner.used}
+    described = tuple(Kernel(name, x.threads, shared_bytes(gpu, x), _loop_steps(x)) for name, x in used.items())
     launches, checks = tuple(planner.launches), tuple(planner.checks)
     plan = Plan(gpu.arch, planner.ends["arena"], described, launches, tuple(inputs), results, checks)
     return Planned(plan, planner.weights())
@@ -141,7 +142,9 @@ class _Planner:
 
     def _global(self, op: Operation) -> Tensor:
         if op not in self.placed:
-            name, size = f"the constant '{get(op, 'sym_name')}'", byte_size(op.properties["type"])
+            # A small constant has lost its name, and is called after the node that uses it.
+            is_named = isinstance(op.properties.get("initial_value"), DenseResourceAttr)
+            name, size = f"the constant '{get(op, 'sym_name')}'" * is_named, byte_size(op.properties["type"])
             self.placed[op] = self.reserve(name, "arena" if SCRATCH_ATTRIBUTE in op.attributes else "weights", size)
         return self.placed[op]
 
@@ -166,6 +169,11 @@ class _Planner:
             raise UnsupportedError(located(op, "follows a check; on a GPU, checks come after all the launches"))
         number = self.used.setdefault(op.callee, len(self.used))
         self.launches.append(Launch(number, grid, arguments, get(op, TRAFFIC_ATTRIBUTE) or 0))
+
+
+def _loop_steps(op: Operation) -> int:
+    inner = sum(_loop_steps(child) for region in op.regions for block in region.blocks for child in block.ops)
+    return (constant_int(op.operands[1]) or 1) * (1 + inner) if op.name == "scf.for" else inner
 
 
 def _only_checked(load: Operation) -> bool:

@@ -15,7 +15,8 @@ from glow.dialects.rewriting import users
 from glow.dialects.types import element_bytes, element_type, rank
 from glow.lowering.to_gpu.addresses import element_count
 from glow.lowering.to_gpu.requirements import SCALAR_OPS
-from glow.runtime.gpu.webgpu import ENTRY, WORD
+from glow.runtime.gpu.adapters import ENTRY
+from glow.runtime.gpu.webgpu import WORD
 from glow.support.errors import UnsupportedError
 
 _POSITIONS = {"gpu.thread_id": "thread", "gpu.block_id": "block"}

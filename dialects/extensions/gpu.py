@@ -6,7 +6,8 @@ from typing import Self
 
 from xdsl.dialects import gpu
 from xdsl.dialects.builtin import DenseArrayBase, FunctionType, IntegerAttr, StringAttr, SymbolRefAttr, UnitAttr, i1
-from xdsl.ir import Attribute, BlockArgument, Data, EnumAttribute, Operation, SpacedOpaqueSyntaxAttribute, SSAValue
+from xdsl.dialects.utils import EnumAttribute
+from xdsl.ir import Attribute, BlockArgument, Data, Operation, SpacedOpaqueSyntaxAttribute, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     attr_def,
@@ -154,7 +155,8 @@ class LaunchFuncOp(gpu.LaunchFuncOp):
         def listed(*words: str) -> list[SSAValue]:
             for word in words:
                 parser.parse_keyword(word)
-            return parser.parse_comma_separated_list(parser.Delimiter.PAREN, parser.parse_operand)
+            names = parser.parse_comma_separated_list(parser.Delimiter.PAREN, parser.parse_unresolved_operand)
+            return [parser.resolve_operand(name, INDEX) for name in names]
 
         def argument() -> SSAValue:
             name = parser.parse_unresolved_operand()
@@ -238,9 +240,11 @@ class ShuffleOp(IRDLOperation):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         parser.parse_keyword("xor")
-        operands = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_operand)
+        names = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_unresolved_operand)
         parser.parse_punctuation(":")
-        return cls.create(operands=operands, result_types=[parser.parse_type(), i1], properties={"mode": XOR})
+        type = parser.parse_type()
+        operands = parser.resolve_operands(names, [type, I32, I32], parser.pos)
+        return cls.create(operands=operands, result_types=[type, i1], properties={"mode": XOR})
 
     def print(self, printer: Printer) -> None:
         printer.print_string(" xor ")

@@ -29,6 +29,8 @@ class Kernel:
     name: str
     threads: int
     shared_bytes: int
+    loop_steps: int
+    """Of all the loops that one thread runs, at most."""
 
 
 @dataclass(frozen=True)

@@ -1,62 +1,24 @@
 """Runs WGSL kernels through wgpu, on Vulkan, Metal or DirectX. The weights and the arena stay on the device."""
 
 import bisect
-import os
 import threading
-import warnings
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 
+from glow.runtime.gpu.adapters import ENTRY, library, open_device, require_limits
 from glow.runtime.gpu.plan import Memory, Plan, Tensor
 from glow.support.arrays import Array
-from glow.support.errors import GlowWarning, RunError
+from glow.support.errors import RunError
 from glow.targets.backend import Program
 from glow.targets.bundle import Bundle
 
 WORD = 4
 """Every copy and every binding is a whole number of these."""
-ENTRY = "main"
-_NO_ADAPTER = (
-    "WebGPU found no adapter. Install your GPU's Vulkan, Metal or DirectX 12 driver, or to run without a GPU, "
-    "Mesa's lavapipe with VK_ICD_FILENAMES set to its lvp_icd.x86_64.json"
-)
 
 _queue_lock = threading.Lock()
 """All models share one device, whose errors and mapped buffers wgpu tracks without regard to threads."""
-
-
-def _wgpu() -> Any:
-    try:
-        import wgpu
-    except ImportError:
-        raise RunError("the webgpu target needs wgpu: pip install 'glow-compiler[webgpu]'") from None
-    return wgpu
-
-
-@cache
-def _device(wanted: str) -> tuple[Any, int]:
-    """With the highest limits that its adapter has, and the process that it belongs to."""
-    gpu = _wgpu().gpu
-    try:
-        adapters = (
-            gpu.enumerate_adapters_sync() if wanted else [gpu.request_adapter_sync(power_preference="high-performance")]
-        )
-    except RuntimeError:
-        adapters = []
-    if not any(adapters):
-        raise RunError(_NO_ADAPTER)
-    adapter = next((adapter for adapter in adapters if wanted.lower() in adapter.summary.lower()), None)
-    if adapter is None:
-        raise RunError(
-            f"no WebGPU adapter has '{wanted}' in its name; there are: {'; '.join(x.summary for x in adapters)}"
-        )
-    if adapter.info["adapter_type"] == "CPU" and not wanted:
-        advice = 'to accept that, use target="webgpu{adapter=cpu}"'
-        warnings.warn(f"WebGPU found no GPU, and runs on {adapter.summary}; {advice}", GlowWarning, stacklevel=2)
-    return adapter.request_device_sync(required_limits=adapter.limits), os.getpid()
 
 
 def _words(size: int) -> int:
@@ -67,7 +29,7 @@ class _Buffers:
     """One memory of the plan. If it is larger than a buffer may be, it is cut between its tensors."""
 
     def __init__(self, device: Any, plan: Plan, memory: Memory) -> None:
-        limit, usage = device.limits["max-buffer-size"], _wgpu().BufferUsage
+        limit, usage = device.limits["max-buffer-size"], library().BufferUsage
         clusters: list[list[int]] = []
         for tensor in sorted((x for x in plan.tensors if x.memory == memory), key=lambda x: x.offset):
             end = tensor.offset + _words(tensor.size)
@@ -96,13 +58,14 @@ class _Buffers:
 class WebGpuProgram(Program):
     def __init__(self, bundle: Bundle, adapter: str) -> None:
         self._plan = plan = Plan.decoded(bundle.objects[0])
-        self._interface, wgpu = bundle.interface, _wgpu()
+        self._interface, wgpu = bundle.interface, library()
         self._results = (*plan.outputs, *(check.flag for check in plan.checks))
-        self._device, self._owner = _device(adapter)
-        self._require_owner()
-        _require_limits(plan, self._device.limits)
+        self._opened = open_device(adapter)
+        self._opened.require_own_process()
+        self._device = self._opened.device
         with _queue_lock:
             try:
+                require_limits(plan, self._device)
                 self._memories = {memory: _Buffers(self._device, plan, memory) for memory in ("weights", "arena")}
                 size, usage = sum(_words(x.size) for x in self._results), wgpu.BufferUsage
                 self._readback = self._device.create_buffer(size=_words(size), usage=usage.MAP_READ | usage.COPY_DST)
@@ -114,10 +77,6 @@ class WebGpuProgram(Program):
                     raise plan.out_of_memory(self._device.adapter.summary, bundle.weights.size) from None
                 raise RunError(f"WebGPU refused the model: {error}") from None
 
-    def _require_owner(self) -> None:
-        if os.getpid() != self._owner:
-            raise RunError("WebGPU does not survive a fork; start processes with the spawn method")
-
     def _place(self, tensor: Tensor) -> tuple[Any, int]:
         return self._memories[tensor.memory].place(tensor)
 
@@ -127,7 +86,7 @@ class WebGpuProgram(Program):
         for launch in self._plan.launches:
             if launch.kernel not in made:
                 # One buffer cannot be bound both to be read and to be written, so all bindings allow both.
-                binding = {"visibility": _wgpu().ShaderStage.COMPUTE, "buffer": {"type": "storage"}}
+                binding = {"visibility": library().ShaderStage.COMPUTE, "buffer": {"type": "storage"}}
                 entries = [{"binding": number, **binding} for number in range(len(launch.arguments))]
                 layout = device.create_bind_group_layout(entries=entries)
                 stage = {"module": device.create_shader_module(code=sources[launch.kernel]), "entry_point": ENTRY}
@@ -150,11 +109,11 @@ class WebGpuProgram(Program):
             )
 
     def run(self, inputs: Sequence[Any]) -> list[Any]:
-        self._require_owner()
+        self._opened.require_own_process()
         with _queue_lock:
             try:
                 results = self._run(inputs)
-            except _wgpu().GPUError as error:
+            except library().GPUError as error:
                 raise RunError(f"WebGPU failed: {error}") from None
         self._plan.require_passed(results[len(self._plan.outputs) :])
         return [data.view(info.dtype).reshape(info.shape) for info, data in zip(self._interface.outputs, results)]  # type: ignore[arg-type]
@@ -182,20 +141,3 @@ class WebGpuProgram(Program):
 
     def statistics(self) -> Mapping[str, float]:
         return self._plan.statistics
-
-
-def _require_limits(plan: Plan, limits: Mapping[str, int]) -> None:
-    for launch in plan.launches:
-        kernel, largest = plan.kernels[launch.kernel], max(launch.arguments, key=lambda x: x.size, default=None)
-        needs = {
-            "max-compute-workgroup-storage-size": (kernel.shared_bytes, f"the kernel {kernel.name}"),
-            "max-compute-invocations-per-workgroup": (kernel.threads, f"the kernel {kernel.name}"),
-            "max-storage-buffers-per-shader-stage": (len(launch.arguments), f"the kernel {kernel.name}"),
-            "max-storage-buffer-binding-size": (largest.size, largest.name) if largest else (0, ""),
-        }
-        for limit, (needed, what) in needs.items():
-            if needed > limits[limit]:
-                advice = "use another adapter, or compile with opt_level=0"
-                raise RunError(
-                    f"{what} needs a {limit} of {needed:,}, and this adapter has {limits[limit]:,}; {advice}"
-                )

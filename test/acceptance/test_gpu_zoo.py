@@ -1,0 +1,41 @@
+"""The zoo on the GPU backends: results on the emulator and on lavapipe, and PTX that NVIDIA's assembler accepts."""
+
+import re
+import subprocess
+
+import pytest
+from gpus import TARGETS, build_for
+
+from glow.compiler import compile_bundle
+from oracle import optional_tool
+from zoo import FLOAT_MODELS, TOLERANCE, Model, relative_error
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("name", ["mobilenet_v2", "resnet50", "minilm", "distilgpt2"])
+def test_agrees_with_onnx_runtime_with_nothing_on_the_cpu(name, target):
+    """The embeddings of DistilGPT-2 are larger than a WebGPU binding."""
+    model = Model(name)
+    outputs = build_for(target, model.path, shapes=model.shapes()).run(model.inputs())
+    error = relative_error(outputs, model.session().run(None, model.inputs()))
+    print(f"error: {error:.1e}")
+    assert error < TOLERANCE
+
+
+@pytest.mark.parametrize("options", ["arch=sm_80", "arch=sm_90", "arch=sm_80 tf32=true"])
+@pytest.mark.parametrize("name", [*FLOAT_MODELS, "resnet50_batch8", "minilm_batch8"])
+def test_ptxas_accepts_every_kernel_without_spills(name, options, tmp_path):
+    model = Model(name)
+    (piece,) = compile_bundle(model.path, model.shapes(), target=f"cuda{{{options}}}", fallback=False).pieces
+    (tmp_path / "kernels.ptx").write_bytes(ptx := piece.files["kernels.ptx"])
+    command = [
+        optional_tool("ptxas"),
+        "--verbose",
+        f"--{options.split()[0].replace('arch', 'gpu-name')}",
+        "kernels.ptx",
+    ]
+    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    spills = re.findall(r"properties for (\w+)\s+(\d+) bytes stack frame, (\d+) bytes spill stores", report)
+    print(len(spills), "kernels; most registers:", max(map(int, re.findall(r"Used (\d+) registers", report))))
+    assert len(spills) == ptx.count(b".entry")
+    assert [kernel for kernel, *sizes in spills if sizes != ["0", "0"]] == []
