@@ -65,6 +65,7 @@ acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) conformance
 	$(BIN)/python benchmarks/bench.py --check tiny zoo serving others more
 	$(BIN)/python benchmarks/quantized.py --check
 	$(BIN)/python benchmarks/footprint.py --check
+	$(BIN)/python benchmarks/from_c.py --check
 	$(BIN)/python benchmarks/tflite.py --check
 	$(BIN)/python benchmarks/torch_compile.py --check
 

@@ -38,6 +38,8 @@ _BY_FEATURE = {
     "sse2": DotProduct("int16", _PMADDWD, accumulates=False),
     "dotprod": DotProduct("int8", {2: "aarch64.neon.sdot", 4: "aarch64.neon.sdot"}, accumulates=True),
     "simd128": DotProduct("int16", {4: "wasm.dot"}, accumulates=False),
+    # Cortex-M's takes two halves of a general register, so the four bytes of one need two steps.
+    "dsp": DotProduct("int8", {1: "arm.smlad"}, accumulates=True),
 }
 """The best come first."""
 

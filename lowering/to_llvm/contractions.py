@@ -38,6 +38,8 @@ def _by_instruction(to: Converter, emit: LlvmEmitter, op: ContractOp, dot: DotPr
         return None
     element = IntegerType(dot.bits)
     narrow, block, sums = to.pack(emit, [data.operands[0], weights.operands[0], op.acc])
+    if lanes == 1:
+        return _by_halves(emit, dot.intrinsics[lanes], narrow, block, sums)
     repeated = emit.splat(emit.pure("llvm.bitcast", [narrow], I32), lanes)
     a, type = emit.pure("llvm.bitcast", [repeated], vector_type(lanes * dot.depth, element)), vector_type(lanes, I32)
     parts = []
@@ -49,6 +51,32 @@ def _by_instruction(to: Converter, emit: LlvmEmitter, op: ContractOp, dot: DotPr
         else:
             parts.append(emit.pure("llvm.add", [total, emit.intrinsic(dot.intrinsics[lanes], [a, b], type)]))
     return _joined(emit, parts, count)
+
+
+def _by_halves(emit: LlvmEmitter, intrinsic: str, narrow: SSAValue, block: SSAValue, sums: SSAValue) -> SSAValue:
+    """Without vectors: `sxtb16` widens the even bytes of a word, and after a rotation the odd ones."""
+
+    def halves(vector: SSAValue, position: int) -> list[SSAValue]:
+        word = _word(emit, vector, position)
+        rotated = emit.intrinsic("fshr", [word, word, emit.constant(8, I32)], I32)
+        return [emit.intrinsic("arm.sxtb16", [x], I32) for x in (word, rotated)]
+
+    totals, data = [emit.lane(sums, lane) for lane in range(lane_count(sums.type))], halves(narrow, 0)
+    for lane in range(len(totals)):
+        for a, b in zip(data, halves(block, lane)):
+            totals[lane] = emit.intrinsic(intrinsic, [a, b, totals[lane]], I32)
+    return emit.from_lanes(totals)
+
+
+def _word(emit: LlvmEmitter, vector: SSAValue, position: int) -> SSAValue:
+    """Four bytes of a vector. LLVM would load a longer one a byte at a time, so a word of it is loaded by itself."""
+    later = load = producer(vector, "llvm.load")
+    while later is not None and later.results and not later.regions and later.name != "llvm.call":
+        later = later.next_op
+    if load is None or load.parent is not emit.block or later is not None:
+        return emit.pure("llvm.bitcast", [_part(emit, vector, 4 * position, 4)], I32)
+    # Nothing has been stored since the load.
+    return emit.value("llvm.load", [emit.advance(load.operands[0], I32, position)], I32, **load.properties)
 
 
 def _part(emit: LlvmEmitter, vector: SSAValue, first: int, count: int) -> SSAValue:

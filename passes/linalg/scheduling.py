@@ -245,8 +245,10 @@ def _register_tile(problem: _Problem, column: int, row_loops: tuple[int, ...]) -
 
 
 def _decoding_steps(problem: _Problem) -> int:
-    """About how many instructions it takes to make a vector of compressed weights ready."""
+    """About how many instructions it takes to make a vector of narrow weights ready."""
     op = problem.op
+    if problem.dot is not None:
+        return int(problem.dot.bits > 8 * problem.weight_bytes)
     if op.integer_types is not None or op.factors is None or op.factors[1] is op.body.args[1]:
         return 0
     kinds = ("ext", "itofp", "mulf", "subi", "subf", "shr")

@@ -64,7 +64,8 @@ class UseIntegerProducts(ModulePass):
         erase_dead_ops(op)
         if (dot := dot_product_of(machine_of(op))) is not None:
             for product in filter(_has_depth, products):
-                _fit(product, dot)
+                if machine_of(op).has_vectors or not _is_shallow(product, dot):
+                    _fit(product, dot)
 
 
 def _is_ranked(value: SSAValue) -> bool:
@@ -166,6 +167,12 @@ def _has_depth(product: Operation) -> bool:
     return product.parent is not None and (
         get(product, "group") in (None, 1) or sizes(product.operands[1].type)[1] != 1
     )
+
+
+def _is_shallow(product: Operation, dot: DotProduct) -> bool:
+    """Padding so few channels would cost a scalar machine more than the instruction saves."""
+    is_convolution = get(product, "function_name") == "ConvInteger"
+    return is_convolution and 2 * (sizes(product.operands[1].type)[1] or 0) <= dot.depth
 
 
 def _fit(product: Operation, dot: DotProduct) -> None:
