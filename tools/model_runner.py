@@ -24,6 +24,7 @@ from glow.support.errors import InputError, PipelineError
 from glow.support.files import read_bytes
 from glow.support.interface import format_shape
 from glow.support.progress import Progress
+from glow.support.text import printable
 from glow.tools.command import (
     add_compiler_options,
     compiler_options,
@@ -155,7 +156,7 @@ def _run_dataset(arguments: argparse.Namespace, model: Model) -> None:
         best = tally.add(sample, outputs)
         if not arguments.outputs:
             progress.clear()
-            print(sample.name if best is None else f"{sample.name}\t{best}")
+            print(printable(sample.name) + ("" if best is None else f"\t{best}"))
             if best is None:
                 _print(outputs)
 

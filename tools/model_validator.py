@@ -8,7 +8,7 @@ import math
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from glow.batch.models import ENGINE_NAMES, GLOW, Model
 from glow.runtime.feeds import read_arrays
@@ -60,11 +60,11 @@ def main() -> None:
     )
     parser.add_argument("model", type=Path, metavar="A", help="an ONNX or TFLite model, IR of any stage, or a bundle")
     parser.add_argument("--against", type=Path, metavar="B", help="likewise (default: A in an independent engine)")
-    engines = {"choices": ENGINE_NAMES, "type": str.lower, "metavar": "ENGINE"}
+    engines: dict[str, Any] = {"choices": ENGINE_NAMES, "type": str.lower, "metavar": "ENGINE"}
     parser.add_argument(
         "--engine", default=GLOW, help=f"what runs A: {', '.join(ENGINE_NAMES)} (default: glow)", **engines
-    )  # type: ignore[arg-type]
-    parser.add_argument("--against-engine", help="what runs B", **engines)  # type: ignore[arg-type]
+    )
+    parser.add_argument("--against-engine", help="what runs B", **engines)
     sources = parser.add_mutually_exclusive_group()
     sources.add_argument("--inputs", type=Path, metavar="IN.npz", help="arrays by input name (default: random ones)")
     sources.add_argument("--image", type=Path, dest="dataset", metavar="IMAGE", help="one image")

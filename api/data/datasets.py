@@ -16,6 +16,7 @@ from glow.data.truth import read_rows, read_truth
 from glow.support.errors import InputError
 from glow.support.files import PathLike
 from glow.support.interface import TensorInfo, format_shape
+from glow.support.text import printable
 
 ARRAY_SUFFIXES = (".npy", ".npz")
 TABLE_SUFFIXES = (".csv", ".tsv")
@@ -86,7 +87,7 @@ class Dataset:
 
     def problems(self, limit: int | None = SHOWN_PROBLEMS) -> str:
         """Names and counts the unreadable samples. It is empty if there are none."""
-        lines = [f"  {name}: {reason}" for name, reason in self.unreadable.items()]
+        lines = [printable(f"  {name}: {reason}") for name, reason in self.unreadable.items()]
         shown = lines if limit is None or len(lines) <= limit else [*lines[:limit], f"  and {len(lines) - limit} more"]
         return "\n".join([f"{len(lines)} of {len(self)} samples could not be read:", *shown]) if lines else ""
 

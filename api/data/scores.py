@@ -14,6 +14,7 @@ from glow.support.arrays import Array
 from glow.support.dtypes import kind_of
 from glow.support.errors import InputError
 from glow.support.interface import format_shape
+from glow.support.text import printable
 
 TOP = 5
 SUM_SLACK = 0.02
@@ -49,7 +50,7 @@ class Classifier:
         return None
 
     def name(self, number: int) -> str:
-        return self.names[number] if self.names and number < len(self.names) else str(number)
+        return printable(self.names[number]) if self.names and number < len(self.names) else str(number)
 
     def scores(self, outputs: Outputs) -> Array:
         output = outputs[self.output]

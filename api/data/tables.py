@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import re
 import unicodedata
 from collections import Counter
 from pathlib import Path
@@ -22,8 +23,8 @@ def read_lines(path: Path) -> list[str]:
         text = data.decode("cp1252", errors="replace")
     if "\0" in text:
         raise InputError(f"{path} is not a text file; save it as plain text or CSV, in UTF-8")
-    lines = unicodedata.normalize("NFC", text).rstrip("\x1a").splitlines()
-    return [line.strip(" \xa0\ufeff") for line in lines if not line.startswith(("# ", "sep="))]
+    lines = unicodedata.normalize("NFC", text).rstrip("\x1a").replace("\xa0", " ").splitlines()
+    return [line.strip(" \ufeff") for line in lines if not line.startswith(("# ", "sep="))]
 
 
 def is_blank(line: str) -> bool:
@@ -50,6 +51,8 @@ def delimiter_of(lines: list[str]) -> str | None:
 
 
 def whole_number(cell: str) -> int | None:
-    """A spreadsheet or a data frame may write 7 as 7.0."""
-    digits, _, fraction = cell.replace(",", ".").partition(".")
-    return int(digits) if digits.isascii() and digits.isdigit() and not fraction.strip("0") else None
+    """A spreadsheet may write 7 as 7.0 or 7,0, and `numpy.savetxt` as 7.0e+00."""
+    if not re.fullmatch(r"\d{1,15}([.,]0*|\.\d*[eE]\+?\d\d?)?", cell):
+        return None
+    number = float(cell.replace(",", "."))
+    return int(number) if number.is_integer() else None

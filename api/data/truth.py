@@ -80,5 +80,5 @@ def _label_column(path: Path, heading: list[str], body: list[list[str]], files: 
     if len(others) > 1 and heading:
         others = [i for i in others if heading[i]]
     if not named and len(others) != 1:
-        raise InputError(f"{path} does not say which column has the labels; give it the heading 'label'")
+        raise InputError(f"{path} does not say which column has the labels; fill one, and give it the heading 'label'")
     return (named or others)[0]

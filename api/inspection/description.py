@@ -18,11 +18,11 @@ from glow.frontends.tflite.reading import read_model as read_tflite
 from glow.inspection.costs import Parameters, Work, parameters_of, work_of
 from glow.inspection.lacking import Lack, lacks_of
 from glow.inspection.lowering import run_passes
-from glow.inspection.markup import printable, text_table
 from glow.passes.partitioning.nodes import operator_of
 from glow.support.errors import GlowError, UnsupportedError
 from glow.support.interface import Interface, format_shape
 from glow.support.model_info import ModelInfo
+from glow.support.text import printable, text_table
 
 JSON_VERSION = 1
 SHOWN_CHARACTERS = 200

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 from glow.inspection.graph import Group, Node, groups_of
 from glow.inspection.layout import NODE_HEIGHT, NODE_WIDTH, Layout, Point, lay_out
-from glow.inspection.markup import Markup, page, printable, tag
+from glow.inspection.markup import Markup, page, tag
+from glow.support.text import printable
 
 LINE_CHARACTERS = 30
 HALO = 7

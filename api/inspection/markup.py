@@ -1,19 +1,16 @@
-"""Builds pages and tables in which a name from a model can only ever be text."""
+"""Builds pages in which a name from a model can only ever be text."""
 
 import base64
 import hashlib
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from importlib.resources import files
+
+from glow.support.text import printable
 
 
 class Markup(str):
     """What `tag` made. Every other string is escaped."""
-
-
-def printable(text: object) -> str:
-    """Control characters are spelt out, since they could end a line or command a terminal."""
-    return "".join(x if x.isprintable() else x.encode("unicode_escape").decode() for x in str(text))
 
 
 def _escaped(content: object) -> str:
@@ -44,11 +41,3 @@ def page(title: str, body: object, style: str, script: str = "") -> str:
     ]
     scripts = [tag("script", Markup(script))] if script else []
     return "<!DOCTYPE html>\n" + tag("html", tag("head", head), tag("body", body, scripts), lang="en") + "\n"
-
-
-def text_table(rows: Sequence[Sequence[object]], right: Sequence[int] = ()) -> list[str]:
-    """Indented lines of aligned columns. Those numbered in `right` align to the right."""
-    cells = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells)]
-    aligned = ([x.rjust(n) if i in right else x.ljust(n) for i, (x, n) in enumerate(zip(row, widths))] for row in cells)
-    return [f"  {'  '.join(row)}".rstrip() for row in aligned]

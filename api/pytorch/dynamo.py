@@ -62,7 +62,7 @@ class _Graph:
         if (function := self.functions[key]) is None:
             return self.graph(*arguments)
         if self.needs_gradient and torch.is_grad_enabled():
-            outputs = _WithoutGradient.apply(function, *tensors)
+            outputs = _WithoutGradient.apply(function, *tensors)  # type: ignore[no-untyped-call]
             return function.exported.result(outputs)
         return function(tensors)
 

@@ -50,7 +50,7 @@ class _Flattened(torch.nn.Module):
     def __init__(self, function: Function, mutated: Sequence[int], found: dict[str, Any]) -> None:
         super().__init__()
         # A closure hides them from the exporter, which would treat a module's tensors as parameters.
-        self.parts = lambda: (function, mutated, found)
+        self.parts: Callable[[], tuple[Function, Sequence[int], dict[str, Any]]] = lambda: (function, mutated, found)
 
     def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
         function, mutated, found = self.parts()
@@ -107,7 +107,8 @@ def _with_batch_statistics(program: torch.export.ExportedProgram) -> torch.expor
         return program
     table = torch.export.default_decompositions()
     table.update(torch._decomp.get_decompositions([aten._native_batch_norm_legit_functional]))
-    return program.run_decompositions(table)
+    decomposed: torch.export.ExportedProgram = program.run_decompositions(table)
+    return decomposed
 
 
 @contextmanager

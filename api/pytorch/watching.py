@@ -43,7 +43,7 @@ def _mark_of(tensor: torch.Tensor) -> object | None:
 
 class Watch:
     def __init__(self, tensor: torch.Tensor) -> None:
-        self._mark, self._address, self._layout = _mark_of(tensor), tensor.const_data_ptr(), _layout_of(tensor)
+        self._mark, self._address, self._layout = _mark_of(tensor), _address_of(tensor), _layout_of(tensor)
         self._memory = _memory_of(tensor)
         self._digest = self._read()
 
@@ -51,7 +51,7 @@ class Watch:
         """Another tensor with the same contents will do."""
         if _layout_of(tensor) != self._layout:
             return False
-        mark, address = _mark_of(tensor), tensor.const_data_ptr()
+        mark, address = _mark_of(tensor), _address_of(tensor)
         if mark is not None and mark is self._mark and address == self._address:
             return True
         if address != self._address:
@@ -65,6 +65,11 @@ class Watch:
         return (np.einsum("ij,j->i", rows, _FACTORS).tobytes() if len(rows) else b"") + rest.tobytes()
 
 
+def _address_of(tensor: torch.Tensor) -> int:
+    """`data_ptr` would count as a write."""
+    return int(tensor.const_data_ptr())  # type: ignore[attr-defined]
+
+
 def _layout_of(tensor: torch.Tensor) -> object:
     return tensor.shape, tensor.stride(), tensor.dtype
 
@@ -72,7 +77,7 @@ def _layout_of(tensor: torch.Tensor) -> object:
 def _memory_of(tensor: torch.Tensor) -> tuple[Array, Array]:
     """From the first element to the last, as whole rows of words and the bytes that remain."""
     span = 1 + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride())) if tensor.numel() else 0
-    buffer = (ctypes.c_char * (span * tensor.itemsize)).from_address(tensor.const_data_ptr()) if span else b""
-    memory = np.frombuffer(buffer, np.uint8)
+    buffer = (ctypes.c_char * (span * tensor.itemsize)).from_address(_address_of(tensor)) if span else b""
+    memory = np.frombuffer(memoryview(buffer), np.uint8)
     whole = memory.size - memory.size % _FACTORS.nbytes
     return memory[:whole].view(np.uint64).reshape(-1, ROW_WORDS), memory[whole:]

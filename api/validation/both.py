@@ -53,7 +53,7 @@ class RunBoth:
     def run_side(self, side: int, runner: Runner, feed: Feed) -> Outputs:
         """By A's names and in A's layout. The items of a sequence are NAME.0, NAME.1 and so on."""
         values = dict(zip((info.name for info in self.interfaces[side].outputs), runner.run(feed)))
-        outputs = {}
+        outputs: Outputs = {}
         for link in self.outputs:
             name, value = link.ends[0].info.name, values[link.ends[side].info.name]
             if isinstance(value, list):

@@ -69,7 +69,7 @@ def histogram(title: str, arrays: Sequence[Array]) -> Markup:
 
 def _finite(array: Array) -> Array:
     values: Array = array.astype(np.float64).reshape(-1)
-    return values[np.isfinite(values)]  # type: ignore[no-any-return]
+    return values[np.isfinite(values)]
 
 
 def _as_image(array: Array) -> Array | None:
@@ -81,7 +81,7 @@ def _as_image(array: Array) -> Array | None:
     else:
         return None
     channels = 0 if planes.shape[0] <= planes.shape[2] or planes.shape[1] == planes.shape[2] else 2
-    image = np.moveaxis(planes, channels, 2).astype(np.float64)
+    image: Array = np.moveaxis(planes, channels, 2).astype(np.float64)
     if min(image.shape[:2]) < MIN_SIDE or (array.ndim == 3 and image.shape[2] > MAX_CHANNELS):
         return None
     return image

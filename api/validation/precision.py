@@ -15,7 +15,7 @@ from glow.batch.models import Model
 from glow.dialects.module import find_entry, interface_of
 from glow.dialects.onnx.ops import OnnxOp
 from glow.dialects.rewriting import users
-from glow.dialects.types import element_type, is_memref, is_tensor
+from glow.dialects.types import element_type, is_memref, is_tensor, static_sizes
 from glow.dialects.weights import Elements, constant_array
 from glow.quantization.request import REPORT_KEY
 from glow.support.arrays import Array, DType
@@ -58,7 +58,7 @@ def precision_of(model: Model) -> str:
 def _has_narrow_weights(op: Operation) -> bool:
     """Below the onnx stage, they are all that is left to show that a model is quantized."""
     types = [x.get_type() for x in op.properties.values() if isinstance(x, Elements)]
-    return any(str(element_type(x)) in ("i8", "i4") and math.prod(x.get_shape()) >= MIN_WEIGHTS for x in types)
+    return any(str(element_type(x)) in ("i8", "i4") and math.prod(static_sizes(x)) >= MIN_WEIGHTS for x in types)
 
 
 def quantized_ends(module: ModuleOp | None) -> tuple[dict[str, Quantization], dict[str, Quantization]]:

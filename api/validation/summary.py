@@ -6,7 +6,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from glow.inspection.markup import printable, text_table
+from glow.support.text import printable, text_table
 from glow.validation.findings import Findings
 from glow.validation.localising import Layers
 from glow.validation.measures import Errors, Verdict

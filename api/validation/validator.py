@@ -176,7 +176,9 @@ class Validation:
         known = [found for found in traces if found is not None]
         if len(known) < len(traces):
             return None
-        side = max((self.findings.reference, 1 - self.findings.reference), key=lambda side: known[side].has_nodes)
+        # The nodes are named as the side that looks like the original has them: the least fused, finest, or else A.
+        coarser = 1 - self.findings.reference if self._is_directed else None
+        side = min((0, 1), key=lambda x: (not known[x].has_nodes, x == coarser, self.models[x].form == "tflite"))
         names = [link.ends[side].info.name for link in self.both.outputs if link.ends[0].info.name in wrong]
         return localise(known, side, self.findings.tolerance, names, self._error(self.findings.example))
 

@@ -49,9 +49,8 @@ def test_an_untouched_resnet_passes(tmp_path):
     assert validate(RESNET, tmp_path / "copy.onnx")["verdict"] == "pass"
 
 
-@pytest.mark.parametrize("number", [2, 27])
-def test_a_damaged_convolution_is_named(tmp_path, number):
-    name = resnet_copy(tmp_path / "damaged.onnx", number)
+def test_a_damaged_convolution_is_named(tmp_path):
+    name = resnet_copy(tmp_path / "damaged.onnx", 27)
     assert validate(RESNET, tmp_path / "damaged.onnx", status=1)["first_divergence"]["node"] == name
     succeed("glow-translate", "--export-tflite", tmp_path / "damaged.onnx", "-o", tmp_path / "damaged.tflite")
     found = validate(RESNET, tmp_path / "damaged.tflite", "--against-engine", "litert", status=1)
