@@ -1,6 +1,7 @@
 """How much a quantized model has lost against the float one."""
 
 import math
+import reprlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from glow.data.classes import class_numbers
 from glow.passes.quantization.errors import QuantizationError
 from glow.support.arrays import Array
 from glow.support.dtypes import kind_of
+from glow.support.errors import GlowError
 
 METRICS = ("accuracy", "error")
 
@@ -33,22 +35,11 @@ class Metric:
             return cls(expected, None)
         if unlabelled:
             raise QuantizationError(f"accuracy needs labels, and {unlabelled} of the {len(labels)} samples have none")
-        scores = np.asarray(expected[0][0])
-        count = max(scores.shape[-1], 2) if kind_of(scores.dtype) == "f" and scores.ndim else np.iinfo(np.int32).max
-        numbers = class_numbers([label for label in labels if isinstance(label, str)], None, count)
-        classes = [np.ravel(numbers[label] if isinstance(label, str) else label) for label in labels]
-        for number, (given, outputs) in enumerate(zip(classes, expected)):
-            found = _predictions(outputs).size
-            if (
-                given.dtype.kind not in "biuf"
-                or given.size not in (1, found)
-                or not np.isin(given, given % count // 1).all()
-            ):
-                raise QuantizationError(
-                    f"sample {number} needs as labels {found} classes from 0 to {count - 1}, not {given.tolist()}; "
-                    "for a model that is no classifier, choose the metric 'error'"
-                )
-        return cls(expected, classes)
+        try:
+            return cls(expected, _classes(labels, expected))
+        except GlowError as error:
+            reason = str(error).partition("; give")[0]
+            raise QuantizationError(f"{reason}; to do without labels, choose the metric 'error'") from None
 
     def loss(self, actual: Iterable[Outputs]) -> float:
         if self.classes is None:
@@ -67,14 +58,33 @@ class Metric:
         return f"{loss * 100:.2f} points of top-1 accuracy lost from {right / count:.2%}"
 
 
-def _predictions(outputs: Outputs) -> Array:
-    """The first output holds scores along its last long axis, or else the classes themselves."""
+def _classes(labels: Sequence[Any], expected: Sequence[Outputs]) -> list[Array]:
+    scores = _scores(expected[0])
+    count = np.iinfo(np.int32).max if scores is None else scores.shape[-1]
+    if count < 2:
+        raise QuantizationError("accuracy needs a first output with a score for each of two or more classes")
+    numbers = class_numbers([label for label in labels if isinstance(label, str)], None, count)
+    classes = [np.ravel(numbers[label] if isinstance(label, str) else label) for label in labels]
+    for number, (given, outputs) in enumerate(zip(classes, expected)):
+        rows = _predictions(outputs).size
+        is_valid = given.dtype.kind in "biuf" and np.array_equal(given, given // 1 % np.int64(count))
+        if not is_valid or given.size not in (1, rows):
+            wanted = f"{rows} classes from 0 to {count - 1}"
+            raise QuantizationError(f"sample {number} needs as labels {wanted}, not {reprlib.repr(given.tolist())}")
+    return classes
+
+
+def _scores(outputs: Outputs) -> Array | None:
+    """The first output, with the classes along its last axis. None if it holds the chosen classes instead."""
     scores = np.asarray(outputs[0])
-    if kind_of(scores.dtype) != "f" and scores.ndim < 2:
-        return scores.ravel()
-    while scores.ndim > 2 and scores.shape[-1] == 1:
+    while scores.ndim > 1 and scores.shape[-1] == 1 and (scores.ndim > 2 or kind_of(scores.dtype) != "f"):
         scores = scores[..., 0]
-    return np.ravel(np.atleast_1d(scores).argmax(-1))
+    return None if kind_of(scores.dtype) != "f" and scores.ndim < 2 else np.atleast_1d(scores)
+
+
+def _predictions(outputs: Outputs) -> Array:
+    scores = _scores(outputs)
+    return np.ravel(outputs[0] if scores is None else scores.argmax(-1))
 
 
 def relative_error(actual: Iterable[Outputs], expected: Iterable[Outputs]) -> float:
@@ -85,9 +95,7 @@ def relative_error(actual: Iterable[Outputs], expected: Iterable[Outputs]) -> fl
         for position, pair in enumerate(zip(got, wanted)):
             a, b = map(_flat, pair)
             is_float[position] = kind_of(b.dtype) == "f"
-            sums[position] += (
-                _squares(a, b) if is_float[position] else (np.sum(a != b) if a.size == b.size else b.size or 1, b.size)
-            )
+            sums[position] += (_squares if is_float[position] else _mismatches)(a, b)
     ratios = {position: noise / signal if signal else float(noise > 0) for position, (noise, signal) in sums.items()}
     return max((math.sqrt(ratio) if is_float[position] else ratio for position, ratio in ratios.items()), default=0.0)
 
@@ -96,6 +104,10 @@ def _flat(value: Any) -> Array:
     """A sequence is a list, and an empty optional is None."""
     parts = value if isinstance(value, list) else [] if value is None else [value]
     return np.concatenate([part.ravel() for part in parts]) if parts else np.zeros(0)
+
+
+def _mismatches(actual: Array, expected: Array) -> tuple[float, float]:
+    return float(np.sum(actual != expected) if actual.size == expected.size else expected.size or 1), expected.size
 
 
 def _squares(actual: Array, expected: Array) -> tuple[float, float]:

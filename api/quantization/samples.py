@@ -3,7 +3,7 @@
 import copy
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,10 @@ from glow.support.files import PathLike
 from glow.support.interface import Interface
 
 Data = PathLike | Iterable[Any]
-"""A dataset's path, or feeds as `Executable.run` takes them. A feed may also be a pair of a feed and its labels."""
+"""A dataset's path, or feeds as `Executable.run` takes them, each alone or paired with its labels.
+
+For a model with one input, an array serves as a feed, and an array of stacked rows as a dataset.
+"""
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,7 @@ class Samples:
     def _from_feeds(self) -> Iterator[Sample]:
         inputs = self.interface.inputs
         for number, item in enumerate(self.source):
-            is_pair = isinstance(item, tuple) and len(item) == 2
-            feed, label = item if is_pair else (item, None)
+            feed, label = item if _is_pair(item) else (item, None)
             is_bare = not isinstance(feed, Mapping) and len(inputs) == 1
             yield Sample(f"sample {number}", {inputs[0].name: feed} if is_bare else feed, label)
 
@@ -72,11 +74,21 @@ def samples_of(data: Data, interface: Interface, metadata: Mapping[str, str], is
         return Samples([data], interface)
     if not isinstance(data, Iterable) and not hasattr(data, "__getitem__"):
         raise InputError(f"the data must be a path or an iterable of feeds, not a {type(data).__name__}")
-    return Samples(_kept(data) if is_reread and isinstance(data, Iterator) else data, interface)
+    if isinstance(data, np.ndarray) and len(interface.inputs) == 1 and data.ndim == len(interface.inputs[0].shape) > 0:
+        return Samples(data[:, np.newaxis], interface)
+    is_stable = isinstance(data, Dataset | Sequence | np.ndarray)
+    return Samples(_kept(data) if is_reread and not is_stable else data, interface)
+
+
+def _is_pair(item: Any) -> bool:
+    """PyTorch's loaders give a list, which cannot be the rows of one input if its two parts differ in rank."""
+    if isinstance(item, list) and len(item) == 2:
+        return isinstance(item[0], Mapping) or getattr(item[0], "ndim", 0) > getattr(item[1], "ndim", 0)
+    return isinstance(item, tuple) and len(item) == 2
 
 
 def _kept(items: Iterable[Any]) -> list[Any]:
-    """A generator may fill the same arrays anew for each sample."""
+    """A loader may shuffle each time that it is read, or fill the same arrays anew for each sample."""
     return [copy.deepcopy(item) for item in items]
 
 

@@ -52,6 +52,19 @@ def test_with_labels_the_budget_is_in_accuracy():
     assert "10.00 points of top-1 accuracy lost from 100.00%" in report(result)
 
 
+def test_a_loader_that_shuffles_is_read_once():
+    class Loader:
+        def __init__(self):
+            self.rows = [[normal(4, 8, seed=seed), np.zeros(4, int)] for seed in range(2)]
+
+        def __iter__(self):
+            self.rows.reverse()
+            return iter(self.rows)
+
+    result = glow.quantize(linear(), mode="weights-f16", tolerance=0.01, validation=Loader(), metric="error")
+    assert "It is met with no layer kept in float" in report(result)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("quantizer")
