@@ -2,23 +2,21 @@
 
 Each is calibrated on one half of the data and judged on the other. Glow compiles and runs its own models, and ONNX
 Runtime runs its own without fusing them, so that its kernels cannot saturate. With --check, Glow's must be no worse
-than the best of the peer's. With --speed, the table of docs/quantization.md follows.
+than the best of the peer's.
 """
 
 import argparse
 import logging
-import statistics
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
+import onnx.version_converter
 from photographs import write_photographs
-from timing import interleaved, median_ratio
 
 import glow
 from glow.data.datasets import open_dataset
@@ -29,8 +27,7 @@ from zoo import Model, Run, cpu_name, onnxruntime, print_header, print_row
 Feeds = Sequence[Mapping[str, Array]]
 
 IMAGENET = NORMALIZATIONS["imagenet"].overridden_by(Preprocessing(resize=(256,), crop=(224,)))
-MODES = ("static", "dynamic", "weights-int8", "weights-int4", "weights-f16")
-ROUNDS = 5
+OTHER_MODES = ("dynamic", "weights-int8", "weights-int4", "weights-f16")
 
 
 def data_for(model: Model, folder: Path) -> list[Feeds]:
@@ -60,8 +57,8 @@ def peer_results(path: Path, feeds: Feeds) -> Array:
     return results(lambda feed: session.run(None, feed), feeds)
 
 
-def quantized_by_peer(model: Model, calibration: Feeds, folder: Path) -> dict[str, Path]:
-    """With its defaults, and with what is its most accurate recipe for each of these models."""
+def quantized_by_peer(model: Model, calibration: Feeds, folder: Path) -> Iterator[tuple[str, Path]]:
+    """With its defaults, and with the options that make it more accurate."""
     from onnxruntime import quantization
 
     class Reader:
@@ -72,17 +69,26 @@ def quantized_by_peer(model: Model, calibration: Feeds, folder: Path) -> dict[st
             return next(self.feeds, None)
 
     logging.disable(logging.WARNING)
+    # Scales for each channel need opset 13, and MiniLM has an older one.
+    proto = onnx.load(model.path)
+    source = onnx.version_converter.convert_version(proto, 13) if proto.opset_import[0].version < 13 else proto
+    onnx.save(source, float_path := folder / "float.onnx")
     fine: dict[str, Any] = {"per_channel": True, "activation_type": quantization.QuantType.QUInt8}
-    paths = {name: folder / f"{name}.onnx" for name in ("static", "static, per channel")}
-    for path, options in zip(paths.values(), ({}, fine)):
-        quantization.quantize_static(model.path, path, Reader(), **options)
+    recipes = {"static": {}, "static, per channel": fine}
     if model.name == "minilm":
-        paths["dynamic, per channel"] = folder / "dynamic.onnx"
-        quantization.quantize_dynamic(model.path, folder / "dynamic.onnx", per_channel=True)
-    return paths
+        extra = {"MatMulConstBOnly": True, "OpTypesToExcludeOutputQuantization": ["MatMul"]}
+        recipes["static, per channel, only matmuls' inputs"] = fine | {
+            "op_types_to_quantize": ["MatMul"],
+            "extra_options": extra,
+        }
+        quantization.quantize_dynamic(float_path, folder / "peer.onnx", per_channel=True)
+        yield "dynamic, per channel", folder / "peer.onnx"
+    for name, options in recipes.items():
+        quantization.quantize_static(float_path, folder / "peer.onnx", Reader(), **options)
+        yield name, folder / "peer.onnx"
 
 
-def compare(model: Model, folder: Path, with_speed: bool) -> bool:
+def compare(model: Model, folder: Path, every_mode: bool) -> bool:
     calibration, test = data_for(model, folder)
     expected, shapes = peer_results(model.path, test), {name: array.shape for name, array in test[0].items()}
     float_bytes = sum(path.stat().st_size for path in model.path.parent.glob("model.onnx*"))
@@ -92,22 +98,18 @@ def compare(model: Model, folder: Path, with_speed: bool) -> bool:
 
     glow.calibrate(model.path, calibration, profile := folder / "profile.yaml")
     recipes: dict[str, dict[str, Any]] = {"static": {"profile": profile}}
-    if with_speed:
+    if every_mode:
         recipes |= {f"static, {method}": {"profile": profile, "method": method} for method in ("percentile", "kl")}
-        recipes |= {mode: {"mode": mode} for mode in MODES[1:]}
-    plain, errors = glow.compile(model.path, shapes, threads=1) if with_speed else None, {}
+        recipes |= {mode: {"mode": mode} for mode in OTHER_MODES}
+    errors = {}
     for name, options in recipes.items():
-        proto: onnx.ModelProto = glow.quantize(model.path, **options)
-        executable, speed = glow.compile(proto, shapes, threads=1), ""
-        errors[name] = error(results(executable.run, test))
-        if plain:
-            before, after = interleaved([partial(x.run, test[0]) for x in (plain, executable)], ROUNDS)
-            speed = f"{median_ratio(before, after):.2f} ({statistics.median(after) * 1e3:.1f} ms)"
-        print_row(model.name, f"Glow, {name}", f"{proto.ByteSize() / float_bytes:.1%}", f"{errors[name]:.4f}", speed)
+        proto = glow.quantize(model.path, **options)
+        errors[name] = error(results(glow.compile(proto, shapes, cache=False).run, test))
+        print_row(model.name, f"Glow, {name}", f"{proto.ByteSize() / float_bytes:.1%}", f"{errors[name]:.3f}")
     best = np.inf
-    for name, path in quantized_by_peer(model, calibration, folder).items():
+    for name, path in quantized_by_peer(model, calibration, folder):
         best = min(best, found := error(peer_results(path, test)))
-        print_row(model.name, f"ONNX Runtime, {name}", f"{path.stat().st_size / float_bytes:.1%}", f"{found:.4f}", "")
+        print_row(model.name, f"ONNX Runtime, {name}", f"{path.stat().st_size / float_bytes:.1%}", f"{found:.3f}")
     return errors["static"] <= best
 
 
@@ -115,12 +117,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=["resnet50", "minilm"], help="resnet50 or minilm")
     parser.add_argument("--check", action="store_true", help="fail if Glow's error is the larger")
-    parser.add_argument("--speed", action="store_true", help="measure every mode, and time it on one thread")
+    parser.add_argument("--every-mode", action="store_true", help="also measure Glow's other modes and methods")
     arguments = parser.parse_args()
     print(cpu_name())
-    print_header("Model", "Quantizer", "Size", "Relative error", "Speed against float")
+    print_header("Model", "Quantizer", "Size", "Relative error")
     with tempfile.TemporaryDirectory() as folder:
-        worse = [name for name in arguments.names if not compare(Model(name), Path(folder), arguments.speed)]
+        worse = [name for name in arguments.names if not compare(Model(name), Path(folder), arguments.every_mode)]
     if worse and arguments.check:
         sys.exit(f"further from float than with ONNX Runtime's quantizer: {', '.join(worse)}")
 

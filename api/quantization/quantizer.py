@@ -65,7 +65,12 @@ def quantize(
             item a pair of a feed and the classes of its rows.
         metric: What the tolerance bounds. By default "accuracy" if the data has labels, and otherwise "error".
     """
-    options = {"method": method, "percentile": percentile, "activations": activations, "all_results": all_results}
+    options: dict[str, object] = {
+        "method": method,
+        "percentile": percentile,
+        "activations": activations,
+        "all_results": all_results,
+    }
     options |= {"per_channel": per_channel, "reduce_range": reduce_range, "block_size": block_size}
     options |= {"exclude": exclude, "exclude_kinds": exclude_kinds}
     request = Request(mode, calibration, profile, options, tolerance, validation, metric)

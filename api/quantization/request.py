@@ -85,7 +85,10 @@ class Request:
             if name not in types:
                 raise QuantizationError(f"the mode '{self.mode}' has no option '{name}'")
             given[name] = _checked(name, value, types[name])
-        return kind(**given, **{"type": self.mode.removeprefix("weights-")} if kind is CompressWeights else {})
+        if kind is CompressWeights:
+            given["type"] = self.mode.removeprefix("weights-")
+        step: QuantizationPass = kind(**given)
+        return step
 
     def apply(self, model: FloatModel, progress: Progress) -> ModuleOp:
         step = self.step()

@@ -70,10 +70,8 @@ def blocked_codes(matrix: Array, axis: int, block_size: int, bits: int) -> Codes
         part = slice(start, start + step)
         scales[part] = _best_scales(blocks[part], low, high, clippings)
         values[part] = np.rint(blocks[part] / scales[part, None]).clip(low, high)
-    values, scales = (
-        np.moveaxis(x.reshape(count, -1), 1, axis) for x in (values.reshape(count, -1)[:, :depth], scales)
-    )
-    return Codes(values.astype(dtype_named(f"int{bits}"), order="C"), np.ascontiguousarray(scales), axis, block_size)
+    codes = np.moveaxis(values.reshape(count, -1)[:, :depth], 1, axis).astype(dtype_named(f"int{bits}"), order="C")
+    return Codes(codes, np.ascontiguousarray(np.moveaxis(scales.reshape(count, -1), 1, axis)), axis, block_size)
 
 
 def _best_scales(blocks: Array, low: int, high: int, clippings: tuple[float, ...]) -> Array:

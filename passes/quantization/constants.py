@@ -34,7 +34,7 @@ def decoded_array(value: SSAValue) -> Array:
             return values.take(np.arange(weights.shape[axis]) // size, axis)
         return values.reshape(-1, *[1] * (weights.ndim - 1 - axis))
 
-    return (weights - spread(decoder.operand(2))) * spread(decoder.operand(1))
+    return np.asarray((weights - spread(decoder.operand(2))) * spread(decoder.operand(1)))
 
 
 def _uncast(value: SSAValue) -> SSAValue:

@@ -62,7 +62,9 @@ class Graph:
         for step in PREPARATION:
             step.run(function)
         inputs = zip(function.args, argument_attributes(function))
-        tensors = {x: str(given.get("onnx.name", f"arg{x.index}")) for x, given in inputs if is_float_tensor(x)}
+        tensors: dict[SSAValue, str] = {
+            x: str(given.get("onnx.name", f"arg{x.index}")) for x, given in inputs if is_float_tensor(x)
+        }
         nodes: dict[Operation, str] = {}
         taken = Counter(tensors.values())
         # Pinning shapes folds integer ops away, so those must not shift the numbers of the others.

@@ -75,7 +75,7 @@ class Channels:
     @property
     def likely_mean(self) -> Array:
         """The mean of few values is mostly chance, so it counts for less."""
-        return self.mean * self.count / (self.count + 1)
+        return self.mean * (self.count / (self.count + 1))
 
     def merged(self, other: "Channels") -> "Channels":
         counts = self.count, other.count

@@ -122,8 +122,8 @@ class _Reader:
         return Statistics(
             low,
             high,
-            histogram and self.histogram(histogram, f"the histogram of '{name}'"),
-            channels and self.channels(channels, f"the channels of '{name}'"),
+            None if histogram is None else self.histogram(histogram, f"the histogram of '{name}'"),
+            None if channels is None else self.channels(channels, f"the channels of '{name}'"),
         )
 
     def channels(self, node: yaml.Node, what: str) -> Channels:

@@ -64,7 +64,9 @@ class QuantizeStatic(QuantizationPass):
         if self.method != "minmax" and profile.lacks_histograms:
             raise QuantizationError(f"{profile.origin} has no histograms, which the method '{self.method}' needs")
         editor, layers = Editor(graph), layers_of(graph, excluded)
-        products = {layer.op: layer for layer in layers if _can_be_integer(graph, profile, layer)}
+        products: dict[Operation, Layer] = {
+            layer.op: layer for layer in layers if _can_be_integer(graph, profile, layer)
+        }
         for op in products:
             editor.widen(op)
         placement = place(graph, products, excluded, self.all_results)
