@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from machine_code import Shapes, inner_loops, lowered
+from xdsl.ir import SSAValue
 
 from glow.backends.cpu.target import CpuBackend
 from glow.dialects.model_info import write_deployment
@@ -47,7 +48,7 @@ def most_live_bytes(source: Any, shapes: Shapes) -> int:
     """On the optimised onnx graph, unpadded. The model's inputs, outputs and constants are not in the arena."""
     *ops, returned = entry_function(lowered(source, shapes, "", "glow-optimize-onnx")).body.block.ops
     positions, live = {op: position for position, op in enumerate(ops)}, [0] * len(ops)
-    constants = set()
+    constants = set[SSAValue]()
     for first, op in enumerate(ops):
         # Quantized weights stay constants, though the graph dequantizes them.
         if constants.issuperset(op.operands):

@@ -56,11 +56,6 @@ class Machine:
         return not {"fma", "neon", "d", "relaxed-simd", *_ARM_FLOAT_UNITS}.isdisjoint(self.features)
 
     @property
-    def has_masked_access(self) -> bool:
-        """Without it, a masked load or store becomes a test and a scalar access for each lane."""
-        return not {"avx2", "v"}.isdisjoint(self.features)
-
-    @property
     def multiplies_by_lane(self) -> bool:
         """A multiply-add can take one lane of a register, so a scalar factor is loaded but never broadcast."""
         return "neon" in self.features

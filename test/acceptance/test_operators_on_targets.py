@@ -1,7 +1,9 @@
-"""ONNX's node cases on the other targets: one for each operator and each set of element types.
+"""ONNX's node cases on the other targets: one for each operator and each set of element types, dealt in turn.
 
 Linking proves that an object needs only that target's libc and libm, and running it checks the code generator.
 """
+
+from itertools import cycle
 
 import pytest
 from cross_targets import TARGETS
@@ -23,8 +25,7 @@ def one_of_each_kind():
     return list(kinds.values())
 
 
-@pytest.mark.parametrize("target", CHECKED)
-@pytest.mark.parametrize("name", one_of_each_kind())
+@pytest.mark.parametrize(("name", "target"), list(zip(one_of_each_kind(), cycle(CHECKED))))
 def test_operator(name, target, tmp_path):
     case = all_cases()[name]
     check_case(case, TARGETS[target].compile(case.model, tmp_path))

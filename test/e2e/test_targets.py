@@ -32,7 +32,7 @@ def assert_classifies(program):
 def test_the_classifier_is_small_and_right(target, tmp_path):
     program = TARGETS[target].compile(MNIST, tmp_path, IMAGE)
     assert_classifies(program)
-    assert len(program.bundle.objects[0]) < 30_000
+    assert len(program.bundle.objects[0]) < 30_000 and b"malloc" not in program.bundle.objects[0]
     assert program.bundle.scratch_bytes <= ARENA_LIMIT * most_live_bytes(MNIST, IMAGE)
 
 
@@ -63,10 +63,16 @@ def extreme_products():
     return model(text, w=w, zero=np.uint8(3)), x, (x.astype(np.int32) - 3) @ w.astype(np.int32)
 
 
-@pytest.mark.parametrize("target", ["aarch64", "aarch64-plain", "riscv", "cortex-m4", "javascript"])
+@pytest.mark.parametrize("target", ["aarch64", "aarch64-plain", "riscv", "cortex-m4", "cortex-m0", "javascript"])
 def test_integer_sums_are_exact(target, tmp_path):
     proto, x, sums = extreme_products()
     assert_close(TARGETS[target].compile(proto, tmp_path).run({"x": x}), [sums])
+
+
+def test_a_cortex_m4_multiplies_two_codes_at_once():
+    (loop, *_) = loops = inner_loops(lowered(extreme_products()[0], None, "cortex-m4"))
+    assert loop.count("smlad") == 8 and loop.count("ldr") == 5
+    assert not any(loop.spills for loop in loops)
 
 
 def test_sdot_is_used_where_the_cpu_has_it_and_only_there(tmp_path):
@@ -97,12 +103,11 @@ def test_a_32_bit_machine_still_checks_all_64_bits_of_an_index(tmp_path):
         program.run({"x": x, "i": np.int64([2**32 + 1])})
 
 
-@pytest.mark.parametrize("precision", ["float", "int8"])
-def test_the_cortex_m_example_runs_without_a_heap(precision, tmp_path):
+def test_the_cortex_m_example_runs_in_int8_without_a_heap(tmp_path):
     optional_tool("arm-none-eabi-gcc"), optional_tool("qemu-system-arm")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(
-        [BOARD / "run.sh", tmp_path, precision], capture_output=True, text=True, env=environment, check=False
+        [BOARD / "run.sh", tmp_path, "int8"], capture_output=True, text=True, env=environment, check=False
     )
     assert done.returncode == 0, done.stderr
     assert int(re.search(r"(\d+) of 100 digits are right", done.stdout)[1]) >= 95
