@@ -81,6 +81,8 @@ def _with_functions_expanded(context: Context, module: ModuleOp) -> ModuleOp | N
     with suppress(GlowError, RuntimeError, ValueError, onnx.shape_inference.InferenceError):
         if names:
             typed = onnx.shape_inference.infer_shapes(export_onnx(module), data_prop=True)
+            describe = onnx.helper.make_tensor_value_info
+            typed.graph.value_info.extend(describe(x.name, x.data_type, x.dims) for x in typed.graph.initializer)
             expanded = onnx.inliner.inline_selected_functions(typed, names, inline_schema_functions=True)
             return None if len(expanded.graph.node) == len(typed.graph.node) else read_source(context, expanded)
     return None

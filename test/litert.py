@@ -6,11 +6,16 @@ import os
 import numpy as np
 import pytest
 
+from glow.dialects.context import new_context
+from glow.dialects.state import read_state
+from glow.frontends.onnx.exporter import export_model
 from glow.frontends.tflite.model import Model, Quantization, Subgraph, Tensor
+from glow.frontends.tflite.reading import decode_model
 from glow.frontends.tflite.schema import type_of_dtype
 from glow.frontends.tflite.writing import encode_model
+from glow.sources import read_source
 from glow.support.dtypes import finite_range
-from oracle import assert_close, build
+from oracle import assert_close, build, reference
 
 try:
     from ai_edge_litert import interpreter as litert
@@ -108,3 +113,23 @@ def assert_agree(actual, expected, tolerance=1e-5, steps=0):
             assert distance([got], [wanted]) <= steps
         else:
             assert_close([got], [wanted], tolerance)
+
+
+class AsOnnx:
+    """A TFLite model, exported to ONNX and run by ONNX Runtime. Its state is passed from each run to the next."""
+
+    def __init__(self, source):
+        module = read_source(new_context(), source)
+        self.state, self.proto = read_state(module), export_model(module)
+
+    def run(self, arrays):
+        names = [value.name for value in self.proto.graph.input]
+        outputs = reference(self.proto, dict(zip(names, [*arrays, *map(np.array, self.state)], strict=True)))
+        count = len(outputs) - len(self.state)
+        self.state = outputs[count:]
+        return outputs[:count]
+
+
+def operators_of(data):
+    """Those of the main subgraph."""
+    return decode_model(np.frombuffer(data, np.uint8), "the model").subgraphs[0].operators

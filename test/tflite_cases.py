@@ -12,8 +12,8 @@ from flatbuffers import flexbuffers
 
 from glow.frontends.tflite.model import Operator, Tensor
 from glow.support.dtypes import dtype_named
+from litert import OPTIMIZED, REFERENCE, LiteRT, assert_agree, model_of, random_array, tensor
 from litert import constant as c
-from litert import random_array, tensor
 
 _seeds = itertools.count()
 
@@ -24,13 +24,26 @@ class Case:
     feeds: dict
     tolerance: float
     steps: int
+    kernels: str
+
+    @property
+    def model(self):
+        return model_of(self.operator)
+
+    def check(self, run):
+        """`run` takes a list of arrays. It is called twice, so that any state shows."""
+        peer, arrays = LiteRT(self.model, self.kernels), list(self.feeds.values())
+        for _ in range(2):
+            assert_agree(run(arrays), peer.run(arrays), self.tolerance, self.steps)
 
 
 CASES = {}
 """By a name that starts with the operator's."""
 
 
-def case(label, *inputs, out="float32", tolerance=1e-5, steps=0, custom=None, intermediates=(), **options):
+def case(
+    label, *inputs, out="float32", tolerance=1e-5, steps=0, kernels=REFERENCE, custom=None, intermediates=(), **options
+):
     pairs = [(x, tensor(x.dtype, *x.shape)) if isinstance(x, np.ndarray) else x for x in inputs]
     tensors = [x[1] if isinstance(x, tuple) else x for x in pairs]
     outputs = [x if isinstance(x, Tensor) else tensor(x) for x in (out if isinstance(out, list) else [out])]
@@ -38,7 +51,7 @@ def case(label, *inputs, out="float32", tolerance=1e-5, steps=0, custom=None, in
     version = 2 if label.startswith("BROADCAST_TO") else 1
     operator = Operator(label.split()[0], tensors, outputs, options, raw, intermediates, version)
     assert label not in CASES
-    CASES[label] = Case(operator, {x[1]: x[0] for x in pairs if isinstance(x, tuple)}, tolerance, steps)
+    CASES[label] = Case(operator, {x[1]: x[0] for x in pairs if isinstance(x, tuple)}, tolerance, steps, kernels)
 
 
 def f(*shape):
@@ -91,16 +104,16 @@ def variable(*shape, dtype="float32", **quantization):
 
 
 def elementwise_cases():
-    for name in "ABS CEIL COS ELU EXP FLOOR GELU HARD_SWISH LOGISTIC NEG RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1".split():
+    for name in ["ABS", "CEIL", "COS", "ELU", "EXP", "FLOOR", "GELU", "HARD_SWISH", "LOGISTIC", "NEG", "RELU", "RELU6", "RELU_0_TO_1", "RELU_N1_TO_1"]:
         case(name, f(3, 5) * 3)
-    for name in "SIGN SIN SQUARE TANH ZEROS_LIKE".split():
+    for name in ["SIGN", "SIN", "SQUARE", "TANH", "ZEROS_LIKE"]:
         case(name, f(3, 5) * 3)
     for name in ("LOG", "SQRT", "RSQRT"):
         case(name, positive(3, 5))
-    for name in "ADD SUB MUL DIV MAXIMUM MINIMUM SQUARED_DIFFERENCE FLOOR_DIV FLOOR_MOD".split():
+    for name in ["ADD", "SUB", "MUL", "DIV", "MAXIMUM", "MINIMUM", "SQUARED_DIFFERENCE", "FLOOR_DIV", "FLOOR_MOD"]:
         case(name, f(2, 1, 4), f(3, 1))
         case(f"{name} int32", ints(2, 4), ints(4, low=1) * i32([1, -1, 1, -1]), out="int32")
-    for name in "EQUAL NOT_EQUAL LESS LESS_EQUAL GREATER GREATER_EQUAL".split():
+    for name in ["EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"]:
         case(name, ints(3, 4, low=0, high=3), ints(4, low=0, high=3), out="bool")
     case("ROUND", np.arange(-3, 3, 0.25, np.float32))
     case("GELU tanh", f(9), approximate=True)
@@ -149,10 +162,23 @@ def layer_cases():
     x, weights = q(1, 6, 5, 3, dtype="uint8", zero=120), qw(4, 3, 3, 3, dtype="uint8", zero=140)
     case("CONV_2D uint8", *layer(x, weights, 4), out=q8(0.05, 100, "uint8"), steps=1, **same)
     wide = {"dtype": "int16", "scale": 0.0002, "zero": 0}
-    case("CONV_2D 16x8", *layer(q(1, 6, 5, 3, **wide), qw(4, 3, 3, 3, axis=0), 4, "int64"), out=q8(0.002, 0, "int16"), steps=1, **same)
+    case(
+        "CONV_2D 16x8",
+        *layer(q(1, 6, 5, 3, **wide), qw(4, 3, 3, 3, axis=0), 4, "int64"),
+        out=q8(0.002, 0, "int16"),
+        steps=1,
+        **same,
+    )
     case("CONV_2D dynamic-range", f(1, 6, 5, 3), qw(4, 3, 3, 3, axis=0), w(4), tolerance=0.02, **same)
     case("DEPTHWISE_CONV_2D", f(1, 6, 5, 3), w(1, 3, 3, 6), w(6), depth_multiplier=2, **same)
-    case("DEPTHWISE_CONV_2D int8", *layer(q(1, 6, 5, 4), qw(1, 3, 3, 4, axis=3), 4), out=q8(), steps=1, depth_multiplier=1, **valid)
+    case(
+        "DEPTHWISE_CONV_2D int8",
+        *layer(q(1, 6, 5, 4), qw(1, 3, 3, 4, axis=3), 4),
+        out=q8(),
+        steps=1,
+        depth_multiplier=1,
+        **valid,
+    )
     case("CONV_3D", f(1, 4, 5, 4, 2), w(2, 3, 2, 2, 3), w(3), stride_d=2, **same)
     case("TRANSPOSE_CONV", c([1, 8, 5, 4]), w(4, 3, 3, 2), f(1, 4, 5, 2), w(4), **same)
     case("TRANSPOSE_CONV odd", c([1, 7, 5, 4]), w(4, 4, 2, 2), f(1, 4, 5, 2), **same)
@@ -182,8 +208,11 @@ def layer_cases():
     case("SOFTMAX int8", q(3, 5), out=q8(1 / 256, -128), steps=1, beta=1.0)
     case("LOG_SOFTMAX", f(3, 5))
     case("L2_NORMALIZATION", f(3, 5) * i32([[1], [0], [1]]).astype(np.float32))
-    case("LOCAL_RESPONSE_NORMALIZATION", f(1, 2, 2, 7), radius=2, bias=1.5, alpha=0.3, beta=0.6)
-    for name, mode in itertools.product(("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"), ("", "align_corners", "half_pixel_centers")):
+    # The reference kernel leaves the last channel of each window out, unlike TensorFlow and the optimised one.
+    case("LOCAL_RESPONSE_NORMALIZATION", f(1, 2, 2, 7), kernels=OPTIMIZED, radius=2, bias=1.5, alpha=0.3, beta=0.6)
+    for name, mode in itertools.product(
+        ("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"), ("", "align_corners", "half_pixel_centers")
+    ):
         case(f"{name} {mode}".strip(), f(1, 4, 6, 2), c([7, 4]), **({mode: True} if mode else {}))
     case("RESIZE_BILINEAR run-time size", f(1, 3, 3, 2), i32([6, 5]))
     case("RESIZE_BILINEAR int8", q(1, 3, 3, 2), c([6, 5]), out=q8(), steps=1)
@@ -200,7 +229,9 @@ def shape_cases():
     case("SHAPE", f(2, 3), out="int32", out_type="INT32")
     case("RANK", f(2, 3), out="int32")
     case("CONCATENATION", f(2, 3), f(2, 1), w(2, 2), axis=-1)
-    case("CONCATENATION uint8", *(q(2, 3, dtype="uint8", scale=s) for s in (0.05, 0.02)), out=q8(dtype="uint8"), steps=1)
+    case(
+        "CONCATENATION uint8", *(q(2, 3, dtype="uint8", scale=s) for s in (0.05, 0.02)), out=q8(dtype="uint8"), steps=1
+    )
     case("PACK", f(2, 3), f(2, 3), axis=1, values_count=2)
     case("UNPACK", f(2, 3), out=["float32"] * 3, axis=-1, num=3)
     case("SPLIT", c(1), f(2, 6), out=["float32"] * 3, num_splits=3)
@@ -272,8 +303,19 @@ def detection_cases():
     options |= {"nms_score_threshold": 0.2, "nms_iou_threshold": 0.4}
     options |= {"y_scale": 10.0, "x_scale": 10.0, "h_scale": 5.0, "w_scale": 5.0}
     anchors, out = c(positive(30, 4) * 2), ["float32"] * 4
-    for label, more in (("", {}), (" regular", {"use_regular_nms": True}), (" classes", {"max_classes_per_detection": 2})):
-        case(f"TFLite_Detection_PostProcess{label}", f(1, 30, 4), positive(1, 30, 4), anchors, out=out, custom=options | more)
+    for label, more in (
+        ("", {}),
+        (" regular", {"use_regular_nms": True}),
+        (" classes", {"max_classes_per_detection": 2}),
+    ):
+        case(
+            f"TFLite_Detection_PostProcess{label}",
+            f(1, 30, 4),
+            positive(1, 30, 4),
+            anchors,
+            out=out,
+            custom=options | more,
+        )
 
 
 def lstm_weights(width, cells, outputs, is_full):
@@ -291,7 +333,10 @@ def integer_lstm(steps, width, cells, cell_scale):
     matrices = [qw(cells, size) for size in (width, cells) for _ in range(4)]
     states = replace(hidden, shape=(2, cells), is_variable=True), variable(2, cells, dtype="int16", scale=cell_scale)
     inner = [*(tensor("int16", 0, scale=2**-12) for _ in range(4)), replace(hidden, shape=(0,))]
-    return [x, *matrices, *[None] * 3, *biases, None, None, *states, *[None] * 4], {"out": hidden, "intermediates": inner}
+    return [x, *matrices, *[None] * 3, *biases, None, None, *states, *[None] * 4], {
+        "out": hidden,
+        "intermediates": inner,
+    }
 
 
 def recurrent_cases():
@@ -302,6 +347,11 @@ def recurrent_cases():
     for steps, scale in ((6, 2**-12), (1, 2**-11)):
         inputs, options = integer_lstm(steps, 9, 16, scale)
         case(f"{name} int8 {steps}", *inputs, cell_clip=1.5, **options, **tanh)
+    inputs, options = integer_lstm(4, 9, 16, 2**-11)
+    inputs[1] = inputs[5] = inputs[12] = None
+    inputs[10:12] = [c(ints(16, low=-9999, high=9999, dtype="int16"), scale=1e-4) for _ in range(2)]
+    inputs[16:18] = qw(16, 16), c(ints(16, low=-999, high=999), scale=0.004 / 128)
+    case(f"{name} int8 full", *inputs, **options, **tanh)
     norms = [w(4) for _ in range(4)]
     case("LSTM", f(2, 3), *lstm_weights(3, 4, 4, False), variable(2, 4), variable(2, 4), *norms, tolerance=1e-4, **tanh)
     both = [x for _ in range(2) for x in lstm_weights(3, 4, 4, False)] + [variable(2, 4) for _ in range(4)]
@@ -311,9 +361,23 @@ def recurrent_cases():
     both = [x for _ in range(2) for x in (w(4, 3), w(4, 4), w(4), variable(2, 4))]
     case("BIDIRECTIONAL_SEQUENCE_RNN", f(2, 5, 3), *both, f(2, 5, 2), w(4, 2), w(4, 2), out=["float32"] * 2, **tanh)
     case("SVDF", f(2, 3), w(8, 3), w(8, 5), w(4), variable(2, 40), rank=2, fused_activation_function="RELU")
-    taps, memory = c(ints(8, 5, low=-999, high=999, dtype="int16"), scale=0.001), variable(2, 40, dtype="int16", scale=0.001)
+    taps, memory = (
+        c(ints(8, 5, low=-999, high=999, dtype="int16"), scale=0.001),
+        variable(2, 40, dtype="int16", scale=0.001),
+    )
     bias = c(ints(4, low=-99999, high=99999), scale=1e-6)
-    case("SVDF int8", q(2, 3), qw(8, 3), taps, bias, memory, out=q8(), steps=1, rank=2, fused_activation_function="RELU")
+    case(
+        "SVDF int8",
+        q(2, 3),
+        qw(8, 3),
+        taps,
+        bias,
+        memory,
+        out=q8(zero=-128),
+        steps=1,
+        rank=2,
+        fused_activation_function="RELU",
+    )
 
 
 for family in (elementwise_cases, layer_cases, shape_cases, indexing_cases, detection_cases, recurrent_cases):

@@ -57,7 +57,11 @@ def _signed(subgraph: Subgraph) -> Subgraph:
 
     operators = converted(subgraph.inputs)
     for operator in subgraph.operators:
-        if operator.name in ("QUANTIZE", "DEQUANTIZE", "SHAPE", *MOVEMENTS):
+        # A copy may give integers their quantization, or take it away.
+        is_copy = operator.name in MOVEMENTS and all(
+            x and x.quantization for x in (operator.inputs[0], *operator.outputs)
+        )
+        if is_copy or operator.name in ("QUANTIZE", "DEQUANTIZE", "SHAPE"):
             inputs, outputs = [x and twin(x) for x in operator.inputs], list(map(twin, operator.outputs))
             operators.append(replace(operator, inputs=inputs, outputs=outputs))
             operators += [Operator("QUANTIZE", [new], [x]) for x, new in zip(operator.outputs, outputs) if new is not x]

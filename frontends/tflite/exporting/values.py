@@ -61,8 +61,8 @@ class Value(Deferred[Tensor]):
         stored, q = self.stored, self.quantization
         if isinstance(stored, np.ndarray):
             data = stored.transpose(self.order)
-            is_kept = data.dtype in (np.int8, np.uint8) or data.dtype.name == "int4" if q else data.dtype == np.float16
-            if not is_kept or data.ndim < 2 <= 2 * (not q):
+            # DEQUANTIZE takes these. A bias of 16-bit floats is too small to be worth one.
+            if not (data.dtype.name in ("int4", "int8", "uint8") if q else data.dtype == np.float16 and data.ndim > 1):
                 data, q = np.asarray(self.array), None
             tensor = Tensor(self.name, type_of_dtype(data.dtype), data.shape, q, data)
             return tensor if data.dtype == self.dtype else _once("DEQUANTIZE", tensor, FLOAT32, None)

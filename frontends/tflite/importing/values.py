@@ -130,6 +130,12 @@ class Value(Deferred[SSAValue]):
 Operand = Value | float
 
 
+@dataclass(frozen=True)
+class Complex:
+    parts: Value
+    """With one more axis, for the real and the imaginary part."""
+
+
 def _convert(operator: str, x: SSAValue, q: Quantization, dtype: DType) -> SSAValue:
     operands = [x, graph().constant(q.scale, "scale"), graph().constant(q.zero, "zero_point")]
     type = tensor_type(sizes(x.type), onnx_type(dtype))

@@ -84,7 +84,7 @@ def _sources(old: int, new: int, factor: float, coordinates: str) -> Array:
         case "asymmetric":
             return places / factor
         case "align_corners":
-            return places * (old - 1) / (old * factor - 1) if old * factor > 1 else places * 0
+            return places * (old - 1) / max(new - 1, 1)
         case "pytorch_half_pixel" if new == 1:
             return places
         case "half_pixel" | "pytorch_half_pixel":

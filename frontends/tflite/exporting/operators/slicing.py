@@ -1,11 +1,13 @@
 """Operators that cut, join and pad tensors, each in the layout that they are stored in."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from glow.dialects.onnx.ops import OnnxOp
 from glow.frontends.tflite.deferred import aligned
+from glow.frontends.tflite.exporting.kernels import max_rank
 from glow.frontends.tflite.exporting.operators.shapes import item, positions
 from glow.frontends.tflite.exporting.registry import exports
 from glow.frontends.tflite.exporting.values import INT32, Value, as_value, joined, move, move_all, sizes_of, tagged
@@ -27,6 +29,15 @@ def _spread(x: Value, axes: Sequence[int], given: Value, default: int) -> Value:
 
 
 def sliced(x: Value, axes: Sequence[int], starts: Value, ends: Value, steps: Sequence[int] | None = None) -> Value:
+    if x.rank > max_rank("STRIDED_SLICE") and None not in x.shape:
+        # One axis at a time needs only three.
+        for n, axis in enumerate(map(x.axis, axes)):
+            outer, inner = x.shape[:axis], x.shape[axis + 1 :]
+            rows = x.reshape([math.prod(size or 0 for size in outer), x.shape[axis], -1])
+            x = sliced(rows, [1], item(starts, n), item(ends, n), steps and steps[n : n + 1]).reshape(
+                [*outer, -1, *inner]
+            )
+        return x
     whole = sum(1 << axis for axis in range(x.rank)) - sum(1 << x.order[x.axis(axis)] for axis in axes)
     strides = as_value(np.clip(steps or [1] * len(axes), -FAR, FAR).astype(INT32))
     vectors = (_spread(x, axes, *pair) for pair in ((starts, 0), (ends, 0), (strides, 1)))
@@ -92,16 +103,28 @@ def _amounts(x: Value, axes: Sequence[int], before: Value, after: Value) -> Valu
 def pad(x: Value, pads: Value, fill: Value | None, axes: Value | None, *, mode: str) -> Value:
     along = [x.axis(axis) for axis in axes.ints("axes")] if axes else list(range(x.rank))
     before, after = (joined(*(item(pads, start + n) for n in range(len(along)))) for start in (0, len(along)))
-    if pads.array is None or pads.array.min(initial=0) < 0:
-        sizes = joined(*(sizes_of(x, axis, axis + 1) for axis in along))
-        x = sliced(x, along, (-before).apply("MAXIMUM", 0), sizes + after.apply("MINIMUM", 0))
-        before, after = (
-            v.apply("MAXIMUM", 0) if v.array is None else as_value(v.array.clip(0)) for v in (before, after)
-        )
+    if pads.array is not None and pads.array.min(initial=0) >= 0:
+        return _grown(x, along, before, after, fill, mode)
+    # A negative amount cuts. With a constant, that may reach into the other side's padding.
+    more = (v.apply("MAXIMUM", 0) if v.array is None else as_value(v.array.clip(0)) for v in (before, after))
+
+    def cut(y: Value) -> Value:
+        sizes = joined(*(sizes_of(y, axis, axis + 1) for axis in along))
+        return sliced(y, along, (-before).apply("MAXIMUM", 0), sizes + after.apply("MINIMUM", 0))
+
+    low, high = more
+    return (
+        cut(_grown(x, along, low, high, fill, mode))
+        if mode == "constant"
+        else _grown(cut(x), along, low, high, fill, mode)
+    )
+
+
+def _grown(x: Value, along: Sequence[int], before: Value, after: Value, fill: Value | None, mode: str) -> Value:
     if mode == "constant":
         return padded(x, along, before, after, 0 if fill is None else fill.reshape([]))
     sizes = np.array([x.shape[axis] or FAR for axis in along])
-    if mode == "reflect" and pads.array is not None and (pads.array.reshape(2, -1) < sizes).all():
+    if mode == "reflect" and all(side.array is not None and (side.array < sizes).all() for side in (before, after)):
         return move("MIRROR_PAD", x.as_stored(), _amounts(x, along, before, after), mode="REFLECT").transpose(*x.order)
     for position, axis in enumerate(along):
         low, high, size = item(before, position), item(after, position), sizes_of(x, axis, axis + 1)

@@ -11,17 +11,16 @@ import numpy as np
 from glow.dialects.types import element_type, tensor_type
 from glow.frontends.tflite.importing.graph import building, graph
 from glow.frontends.tflite.importing.nodes import Node, activated
+from glow.frontends.tflite.importing.operators import integer_lstm
 from glow.frontends.tflite.importing.operators.matrices import dense
 from glow.frontends.tflite.importing.registry import imports
-from glow.frontends.tflite.importing.values import FLOAT32, Value, elementwise, joined, op, ops, sizes_of
+from glow.frontends.tflite.importing.values import Value, elementwise, joined, op, ops, sizes_of
 from glow.frontends.tflite.model import Quantization
 from glow.support.errors import ModelError, UnsupportedError
 
 Step = Callable[[Value, Sequence[Value]], Sequence[Value]]
 """From what the input adds to the gates, and the states, to the next states. The first of them is the output."""
 
-GATE_STEPS = Quantization(np.array(2**-12, FLOAT32), np.array(0, np.int16))
-"""An integer LSTM sums its gates in 16 bits, which saturate at 8."""
 NORM_EPSILON = 1e-8
 INPUT, FORGET, CELL, OUTPUT = range(4)
 
@@ -37,11 +36,6 @@ def _stacked(parts: Sequence[Value | None]) -> Value:
     zeros = [np.broadcast_to(q.zero, rows or 0) for q, rows in steps]
     quantization = Quantization(np.concatenate(scales), np.concatenate(zeros), 0) if steps else None
     return Value.of(np.concatenate(arrays), quantization, given[0].name)
-
-
-def _like(x: Value, state: Value) -> Value:
-    """Rounded as that state is stored."""
-    return x if state.quantization is None else x.quantized(state.quantization)
 
 
 def _over_time(x: Value, project: Callable[[Value], Value]) -> Value:
@@ -89,21 +83,22 @@ class _Lstm:
     def run(self, sources: Sequence[tuple[Value, Sequence[Value | None]]], states: int, is_reversed: bool) -> Value:
         """`sources` are inputs with their weights, and `states` is where the two states are among the operands."""
         biases, is_integer = self.operands[11:15], sources[0][0].quantization is not None
-        if is_integer and (any(self.norms) or any(self.operands[8:11]) or self.operands[15]):
-            raise UnsupportedError("is not supported on integers with peepholes, a projection or layer normalization")
+        if is_integer and any(self.norms):
+            raise UnsupportedError("is not supported on integers with layer normalization")
+        if None in self.operands[5:8]:
+            raise ModelError("lacks the weights of a gate")
 
-        def projected(x: Value, w: Sequence[Value | None], bias: Value | None) -> Value:
-            def layer(rows: Value) -> Value:
-                y = dense(rows, _stacked(w), bias)
-                return y.quantized(GATE_STEPS) if is_integer else y
+        def projected(x: Value, w: Sequence[Value | None], biases: Sequence[Value | None]) -> Value:
+            if is_integer:
+                return _over_time(x, lambda rows: integer_lstm.projected(rows, w, biases))
+            return _over_time(x, lambda rows: dense(rows, _stacked(w), _stacked(biases) if biases else None))
 
-            return _over_time(x, layer)
-
-        gates = projected(*sources[0], None if any(self.norms) else _stacked(biases))
+        gates = projected(*sources[0], () if any(self.norms) else biases)
         for x, w in sources[1:]:
-            gates += projected(x, w, None)
+            gates += projected(x, w, ())
         first = [_state(self.node, states + n, gates) for n in (0, 1)]
-        outputs, lasts = _run(self.step, gates, first, _time_axis(self.node), is_reversed)
+        step = integer_lstm.IntegerCell(self.operands, self.node).step if is_integer else self.step
+        outputs, lasts = _run(step, gates, first, _time_axis(self.node), is_reversed)
         for n, last in enumerate(lasts):
             self.node.update(states + n, last)
         return outputs
@@ -112,10 +107,7 @@ class _Lstm:
         (hidden, memory), options = states, self.node.operator.options
         recurrent, peepholes, biases = self.operands[4:8], self.operands[8:11], self.operands[11:15]
         present = [gate for gate, w in enumerate(recurrent) if w is not None]
-        if present[-3:] != [FORGET, CELL, OUTPUT]:
-            raise ModelError("lacks the weights of a gate")
         total = gates + dense(hidden, _stacked(recurrent))
-        total = total.clip(-8, 8) if gates.quantization else total
         parts = dict(zip(present, ops("Split", len(present), total, axis=1, num_outputs=len(present))))
 
         def gate(number: int, seen: Value) -> Value:
@@ -129,11 +121,11 @@ class _Lstm:
         activation = options["fused_activation_function"]
         kept = gate(FORGET, memory)
         cell = kept * memory + (gate(INPUT, memory) if INPUT in parts else 1 - kept) * gate(CELL, memory)
-        cell = _like(_clipped(cell, options["cell_clip"]), memory)
+        cell = _clipped(cell, options["cell_clip"])
         output = gate(OUTPUT, cell) * activated(cell, activation)
         if (projection := self.operands[15]) is not None:
             output = _clipped(dense(output, projection, self.operands[16]), options["proj_clip"])
-        return _like(output, hidden), cell
+        return output, cell
 
 
 def _clipped(x: Value, limit: float) -> Value:
@@ -218,7 +210,8 @@ def svdf(x: Value, w: Value, taps: Value, bias: Value | None, memory: Value, *, 
     """Each filter remembers its last outputs and weighs them over time. A unit sums `rank` filters."""
     filters, length = (size or 0 for size in taps.with_rank(2).shape)
     past = op("Slice", memory.codes.reshape([-1, filters, length]), [1], [length], [2])
-    window = op("Concat", past, _like(dense(x, w), memory).codes.unsqueeze(2), axis=2)
+    latest = dense(x, w).quantized(memory.quantization) if memory.quantization else dense(x, w)
+    window = op("Concat", past, latest.codes.unsqueeze(2), axis=2)
     node.update(4, window := window.with_quantization(memory.quantization))
     y = op("ReduceSum", (window * taps).reshape([-1, filters // rank, rank * length]), [2], keepdims=0)
     return y if bias is None else y + bias

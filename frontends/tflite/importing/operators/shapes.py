@@ -6,7 +6,7 @@ import numpy as np
 
 from glow.frontends.tflite.importing.nodes import Node
 from glow.frontends.tflite.importing.registry import imports
-from glow.frontends.tflite.importing.values import Value, as_value, elementwise, joined, op, ops, sizes_of
+from glow.frontends.tflite.importing.values import Complex, Value, as_value, elementwise, joined, op, ops, sizes_of
 from glow.support.errors import ModelError
 
 
@@ -31,16 +31,18 @@ def rank(x: Value) -> Value:
 
 
 @imports("RESHAPE", codes=True)
-def reshape(x: Value, shape: Value | None, *, new_shape: Sequence[int] | None) -> Value:
-    if shape is not None and shape.rank == 1:
-        return x.reshape(shape)
-    # Old converters write [0] for a scalar.
-    return x.reshape([] if new_shape in (None, [0]) else new_shape or [])
+def reshape(x: Value | Complex, shape: Value | None, *, new_shape: Sequence[int] | None) -> Value | Complex:
+    if shape is None or shape.rank != 1:
+        # Old converters write [0] for a scalar.
+        shape = as_value([] if new_shape == [0] else new_shape or [])
+    return Complex(x.parts.reshape(joined(shape, [2]))) if isinstance(x, Complex) else x.reshape(shape)
 
 
 @imports("SQUEEZE", codes=True)
-def squeeze(x: Value, *, squeeze_dims: Sequence[int] | None) -> Value:
-    return op("Squeeze", x, sorted(set(map(x.axis, squeeze_dims))) if squeeze_dims else None)
+def squeeze(x: Value | Complex, *, squeeze_dims: Sequence[int] | None) -> Value | Complex:
+    whole, rank = (x.parts, x.parts.rank - 1) if isinstance(x, Complex) else (x, x.rank)
+    y = op("Squeeze", whole, sorted({axis + rank * (axis < 0) for axis in squeeze_dims}) if squeeze_dims else None)
+    return Complex(y) if isinstance(x, Complex) else y
 
 
 @imports("EXPAND_DIMS", codes=True)

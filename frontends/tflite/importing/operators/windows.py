@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from glow.frontends.tflite.importing.nodes import Node
 from glow.frontends.tflite.importing.operators.matrices import bias_for
 from glow.frontends.tflite.importing.registry import imports
 from glow.frontends.tflite.importing.values import Value, elementwise, joined, op, sizes_of
-from glow.frontends.tflite.model import Shape, same_padding
+from glow.frontends.tflite.model import Quantization, Shape, same_padding
 from glow.support.errors import ModelError, UnsupportedError
+
+TIE_BREAK = np.float32(1 - 2**-20)
+"""Dividing by this moves halves away from zero, and no other mean past a half."""
 
 
 def channels_first(x: Value) -> Value:
@@ -117,7 +122,13 @@ def _pool(operator: str, x: Value, node: Node) -> Value:
 
 @imports("AVERAGE_POOL_2D")
 def average_pool_2d(x: Value, *, node: Node) -> Value:
-    return _pool("AveragePool", x, node)
+    """On integers, LiteRT rounds the mean of the integers themselves, with halves away from zero."""
+    q = x.quantization
+    if q is None or q.axis is not None or not q.equals(node.output.quantization):
+        return _pool("AveragePool", x, node)
+    zero = np.zeros_like(q.zero)
+    mean = _pool("AveragePool", x.with_quantization(Quantization(np.ones_like(q.scale), zero)), node)
+    return mean.quantized(Quantization(np.asarray(TIE_BREAK), zero)).with_quantization(q)
 
 
 @imports("MAX_POOL_2D")
