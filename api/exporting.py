@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -66,6 +66,14 @@ class _FoldAllButWeights(FoldConstants):
         return None if op.operator == "DequantizeLinear" else super()._fold(op, results, emitted)
 
 
+def defined_by_others(operators: Iterable[str]) -> list[str]:
+    """Those whose schemas have a function body."""
+    import onnx.defs
+
+    schemas = (onnx.defs.get_schema(name) for name in operators if onnx.defs.has(name))
+    return [schema.name for schema in schemas if schema.has_function or schema.has_context_dependent_function]  # type: ignore[attr-defined]
+
+
 def _with_functions_expanded(context: Context, module: ModuleOp) -> ModuleOp | None:
     """ONNX defines many operators by others. None if that helps with none of those that cannot be written."""
     missing = {op.operator for op in module.walk() if isinstance(op, OnnxOp)} - definitions().keys()
@@ -75,8 +83,7 @@ def _with_functions_expanded(context: Context, module: ModuleOp) -> ModuleOp | N
 
     from glow.frontends.onnx.exporter import export_model as export_onnx
 
-    schemas = (onnx.defs.get_schema(name) for name in missing if onnx.defs.has(name))
-    names = [("", schema.name) for schema in schemas if schema.has_function or schema.has_context_dependent_function]
+    names = [("", name) for name in defined_by_others(missing)]
     # Where this fails, the operators are reported as they are.
     with suppress(GlowError, RuntimeError, ValueError, onnx.shape_inference.InferenceError):
         if names:

@@ -104,7 +104,9 @@ def variable(*shape, dtype="float32", **quantization):
 
 
 def elementwise_cases():
-    for name in ["ABS", "CEIL", "COS", "ELU", "EXP", "FLOOR", "GELU", "HARD_SWISH", "LOGISTIC", "NEG", "RELU", "RELU6", "RELU_0_TO_1", "RELU_N1_TO_1"]:
+    for name in ("ABS", "CEIL", "COS", "ELU", "EXP", "FLOOR", "GELU", "HARD_SWISH", "LOGISTIC", "NEG"):
+        case(name, f(3, 5) * 3)
+    for name in ("RELU", "RELU6", "RELU_0_TO_1", "RELU_N1_TO_1"):
         case(name, f(3, 5) * 3)
     for name in ["SIGN", "SIN", "SQUARE", "TANH", "ZEROS_LIKE"]:
         case(name, f(3, 5) * 3)
@@ -257,7 +259,8 @@ def shape_cases():
     case("STRIDED_SLICE", f(4, 5, 6), c([1, -1, 0]), c([0, 0, 9]), c([1, -2, 3]), end_mask=1)
     bounds = [c(x) for x in ([-1, 0, 0, 1], [0, 0, 0, 3], [1, 1, 1, 1])]
     case("STRIDED_SLICE masks", f(2, 3, 4, 5), *bounds, shrink_axis_mask=1, ellipsis_mask=2, new_axis_mask=4)
-    case("STRIDED_SLICE run-time bounds", f(4, 5), i32([1, 2]), i32([2, 2]), c([1, 1]), shrink_axis_mask=1, offset=True)
+    case("STRIDED_SLICE run-time bounds", f(4, 5), i32([1, 2]), i32([2, 4]), c([1, 1]), shrink_axis_mask=1)
+    case("STRIDED_SLICE offset", f(4, 5), c([1, 2]), c([2, 2]), c([1, 1]), offset=True, kernels=OPTIMIZED)
     case("REVERSE_V2", f(2, 3, 4), c([1]))
     case("REVERSE_SEQUENCE", f(2, 3, 4), i32([1, 4, 3]), seq_dim=2, batch_dim=1)
     case("DYNAMIC_UPDATE_SLICE", f(4, 5, 3), f(2, 2, 3), i32([1, 9, 0]))

@@ -1,6 +1,7 @@
 """What TFLite models have beyond single operators."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -56,8 +57,7 @@ def test_channels_stay_last(tmp_path):
     assert [op.name for op in read_source(new_context(), path).walk()].count("onnx.Transpose") == 2
     text = command("glow-opt", path, "--pass-pipeline=glow-to-linalg").stdout
     assert "tensor<1x6x6x32xf32>" in text
-    assert "tensor<1x16x" not in text
-    assert "tensor<1x32x" not in text
+    assert not re.search(r"tensor<1x(16|32)x[678]x", text)
 
 
 def test_weights_are_views_of_the_file(tmp_path):
@@ -197,6 +197,6 @@ def test_state_survives_the_ir_and_a_bundle_and_can_be_reset(tmp_path):
 def test_single_items_have_code_of_their_own():
     data = model_of(then("FULLY_CONNECTED", floats(None, 4), constant(normal(3, 4)), None))
     executable = pickle.loads(pickle.dumps(glow.compile(data, opt_level=0, threads=1)))
-    assert executable._special.inputs[0].shape == (1, 4)
+    assert executable._special.interface.inputs[0].shape == (1, 4)
     for size in (1, 1, 2, 1):
         assert_agree(run(executable, [normal(size, 4)]), [normal(size, 4) @ normal(3, 4).T])

@@ -13,7 +13,6 @@ MOVEMENTS = (
 TYPES = ("FLOAT32", "INT32", "INT64", "INT16", "INT8", "UINT8", "BOOL")
 """Of the tensors that operators compute."""
 WITHOUT_INT64 = ("DIV", "FLOOR_DIV", "POW", "SIGN", "BITWISE_XOR", "RIGHT_SHIFT")
-"""These compute on 32 bits instead."""
 MAX_RANKS = {
     **dict.fromkeys(("ADD", "SUB", "MUL", "TRANSPOSE", "SQUARED_DIFFERENCE"), 6),
     **dict.fromkeys(("DIV", "MAXIMUM", "MINIMUM", "SELECT_V2", "SLICE", "STRIDED_SLICE", "PAD", "PADV2"), 5),
@@ -30,7 +29,8 @@ def require_kernel(operator: Operator) -> None:
     if rank > limit:
         raise UnsupportedError(f"needs {operator.name} on {rank} axes, and LiteRT has it on at most {limit}")
     for tensor in operator.outputs:
-        if tensor.type not in TYPES and operator.name != "CAST":
+        is_too_wide = tensor.type == "INT64" and operator.name in WITHOUT_INT64
+        if is_too_wide or (tensor.type not in TYPES and operator.name != "CAST"):
             raise UnsupportedError(f"needs {operator.name} on {tensor.dtype}, which LiteRT lacks")
 
 

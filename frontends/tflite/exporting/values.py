@@ -11,11 +11,11 @@ from numpy.typing import DTypeLike
 
 from glow.frontends.tflite.deferred import Deferred, aligned
 from glow.frontends.tflite.exporting.builder import builder
-from glow.frontends.tflite.exporting.kernels import COMPARISONS, WITHOUT_INT64, max_rank
+from glow.frontends.tflite.exporting.kernels import COMPARISONS, max_rank
 from glow.frontends.tflite.model import Quantization, Shape, Tensor
 from glow.frontends.tflite.schema import type_of_dtype
 from glow.support.arrays import Array, DType
-from glow.support.dtypes import finite_range, kind_of
+from glow.support.dtypes import kind_of
 
 FLOAT32, INT32, INT64, BOOL = map(np.dtype, ("float32", "int32", "int64", "bool"))
 
@@ -226,7 +226,7 @@ def elementwise(name: str, *operands: Operand, **options: Any) -> Value:
     dtype = next((x.dtype for x in reversed(operands[name == "SELECT_V2" :]) if isinstance(x, Value)), FLOAT32)
     # To LiteRT, narrow integers are quantized numbers.
     is_widened = dtype.itemsize < 4 and not name.startswith("LOGICAL") and not (dtype == BOOL and name == "SELECT_V2")
-    working = INT32 if is_widened or (dtype == INT64 and name in WITHOUT_INT64) else dtype
+    working = INT32 if is_widened else dtype
     values = [x if isinstance(x, Value) else Value.of(np.array(x, dtype)) for x in operands]
     stored, order = aligned([x if name == "SELECT_V2" and x is values[0] else x.astype(working) for x in values])
     result_type = BOOL if name in COMPARISONS else working
@@ -273,7 +273,3 @@ def joined(*parts: Value | Sequence[int]) -> Value:
         return as_value(np.concatenate([np.zeros(0, INT32), *(x for x in arrays if x is not None)]))
     values = [value for value in values if value.shape != (0,)]
     return values[0] if len(values) == 1 else emit("CONCATENATION", *values)
-
-
-def lowest(dtype: DType) -> float:
-    return -np.inf if dtype == FLOAT32 else finite_range(dtype)[0]

@@ -8,13 +8,13 @@ import numpy as np
 from glow.dialects.onnx.ops import OnnxOp
 from glow.frontends.tflite.exporting.nodes import result_dtype
 from glow.frontends.tflite.exporting.registry import exports
-from glow.frontends.tflite.exporting.values import FLOAT32, Value, elementwise
+from glow.frontends.tflite.exporting.values import FLOAT32, INT64, Value, elementwise
 from glow.support.dtypes import finite_range, kind_of
 from glow.support.errors import UnsupportedError
 
 SAME = {
-    **{name: name.upper() for name in ("Ceil", "Cos", "Exp", "Floor", "Log", "Neg", "Round", "Sign", "Sin", "Sqrt")},
-    **{name: name.upper() for name in ("Tanh", "Add", "Sub", "Mul", "Div", "Equal", "Greater", "Less")},
+    **{name: name.upper() for name in ("Ceil", "Cos", "Exp", "Floor", "Log", "Neg", "Round", "Sin", "Sqrt")},
+    **{name: name.upper() for name in ("Tanh", "Add", "Sub", "Mul", "Equal", "Greater", "Less")},
     "And": "LOGICAL_AND",
     "BitwiseXor": "BITWISE_XOR",
     "GreaterOrEqual": "GREATER_EQUAL",
@@ -29,6 +29,10 @@ SAME = {
 """The operators that TFLite has under another name."""
 FOLDS = {"Sum": "ADD", "Mean": "ADD", "Max": "MAXIMUM", "Min": "MINIMUM"}
 CLAMPS = {(0, math.inf): "RELU", (0, 6): "RELU6", (-1, 1): "RELU_N1_TO_1"}
+QUOTIENT_ESTIMATES = 3
+"""Each gives 22 bits."""
+LARGE = 2.0**24
+"""Adding 1 to a greater float changes nothing."""
 ERF_STEP, ERF_TERMS = 0.3275911, (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
 """Formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7."""
 
@@ -69,10 +73,43 @@ def absolute(x: Value) -> Value:
     return x.apply("ABS") if x.is_float else x.apply("MAXIMUM", -x) if kind_of(x.dtype) == "i" else x
 
 
+@exports("Sign")
+def sign(x: Value) -> Value:
+    return x.apply("SIGN") if x.is_float else x.clip(-1 if kind_of(x.dtype) == "i" else 0, 1)
+
+
+@exports("Div")
+def divide(a: Value, b: Value) -> Value:
+    """LiteRT cannot divide int64, so floats estimate the quotient, and then that of what remains."""
+    if a.dtype != INT64:
+        return a / b
+    whole, part = absolute(a), absolute(b)
+    quotient, rest, divisor = None, whole, part.astype(FLOAT32)
+    for _ in range(QUOTIENT_ESTIMATES):
+        estimate = (rest.astype(FLOAT32) / divisor).astype(INT64)
+        quotient, rest = estimate if quotient is None else quotient + estimate, rest - estimate * part
+    assert quotient is not None
+    return (quotient - (rest < 0).astype(INT64) + rest.apply("GREATER_EQUAL", part).astype(INT64)) * sign(a) * sign(b)
+
+
+@exports("Log1p")
+def log1p(x: Value) -> Value:
+    """The quotient undoes the rounding of the sum."""
+    total = x + 1
+    return total.equals(1).where(x, total.apply("LOG") * (x > LARGE).where(1, x / (total - 1)))
+
+
+@exports("Expm1")
+def expm1(x: Value) -> Value:
+    return (x * 0.5).apply("TANH") * (x.apply("EXP") + 1)
+
+
 @exports("Pow")
 def power(x: Value, exponent: Value) -> Value:
     if exponent.array is not None and exponent.rank == 0 and exponent.array in (2, 3):
         return x * x if exponent.array == 2 else x * x * x
+    if x.dtype == INT64:
+        raise UnsupportedError("is only supported on int64 with a constant exponent of 2 or 3")
     is_real = x.is_float or exponent.is_float
     return (
         x.astype(FLOAT32).apply("POW", exponent.astype(FLOAT32))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glow.frontends.tflite.exporting.operators.shapes import item, positions
+from glow.frontends.tflite.exporting.operators.shapes import item, positions, product
 from glow.frontends.tflite.exporting.operators.slicing import concat, sliced
 from glow.frontends.tflite.exporting.registry import exports
 from glow.frontends.tflite.exporting.values import (
@@ -18,6 +18,13 @@ from glow.frontends.tflite.exporting.values import (
     sizes_of,
 )
 from glow.support.errors import UnsupportedError
+
+COMBINING = {
+    "mul": ("UNSORTED_SEGMENT_PROD", "MUL"),
+    "max": ("UNSORTED_SEGMENT_MAX", "MAXIMUM"),
+    "min": ("UNSORTED_SEGMENT_MIN", "MINIMUM"),
+}
+"""For a scatter's reduction, what combines its updates with each other, and what combines them with the data."""
 
 
 def _from_front(indices: Value, sizes: Value) -> Value:
@@ -81,10 +88,15 @@ def _scatter(x: Value, places: Value, updates: Value, reduction: str) -> Value:
     """SCATTER_ND adds into zeros, so it finds which update each element gets, if any. No two may have the same."""
     if reduction == "add":
         return x + emit("SCATTER_ND", places, updates, sizes_of(x), dtype=x.dtype)
-    if reduction != "none":
+    if reduction not in ("none", *COMBINING):
         raise UnsupportedError(f"is not supported with reduction = {reduction}")
     depth = places.shape[-1] or 0
     rows, flat = places.reshape([-1, depth]), updates.reshape(joined([-1], sizes_of(x, depth)))
+    if reduction in COMBINING:
+        segments, combine = COMBINING[reduction]
+        strides = joined(*(product(sizes_of(x, axis + 1, depth)) for axis in range(depth)))
+        count = product(sizes_of(x, 0, depth)).reshape([])
+        return x.apply(combine, emit(segments, flat, emit("SUM", rows * strides, [1]), count).reshape(sizes_of(x)))
     numbers = emit("SCATTER_ND", rows, positions(sizes_of(rows, 0, 1)) + 1, sizes_of(x, 0, depth))
     chosen = move("GATHER", flat, numbers.clip(1, sizes_of(rows, 0, 1).reshape([])) - 1)
     return (numbers > 0).unsqueeze(*range(depth, x.rank)).where(chosen, x)

@@ -61,10 +61,16 @@ def global_pool(x: Value, *, node: OnnxOp) -> Value:
     return reduce("MEAN" if node.operator == "GlobalAveragePool" else "REDUCE_MAX", x, range(2, x.rank))
 
 
+@exports("GlobalLpPool")
+def global_lp_pool(x: Value, *, p: int) -> Value:
+    return reduce("SUM", absolute(x).apply("POW", p), range(2, x.rank)).apply("POW", 1 / p)
+
+
 @exports("ArgMax", "ArgMin")
 def arg_extreme(x: Value, *, axis: int, keepdims: int, select_last_index: int, node: OnnxOp) -> Value:
     name, axis = "ARG_MAX" if node.operator == "ArgMax" else "ARG_MIN", x.axis(axis)
-    x = x.astype(INT32) if x.dtype in (INT64, np.int16) else x
+    if x.dtype in (INT64, np.int16):
+        x, name = x.equals(reduce(name.replace("ARG", "REDUCE"), x, [axis]).astype(x.dtype)).astype(INT32), "ARG_MAX"
     source = part(x, axis, -1, -(2**30), -1) if select_last_index else x
     found = emit(name, source.as_stored(), x.order[axis], dtype=INT64, output_type="INT64")
     if select_last_index:

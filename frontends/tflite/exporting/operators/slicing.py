@@ -19,7 +19,7 @@ FAR = 2**30
 
 def as_limits(vector: Value) -> Value:
     known = vector.array
-    return (vector.clip(-FAR, FAR) if known is None else Value.of(known.clip(-FAR, FAR))).astype(INT32)
+    return (vector.clip(-FAR, FAR) if known is None else Value.of(np.asarray(known.clip(-FAR, FAR)))).astype(INT32)
 
 
 def _spread(x: Value, axes: Sequence[int], given: Value, default: int) -> Value:
