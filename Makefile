@@ -12,6 +12,7 @@ MORE_ARCHITECTURES := $(patsubst %,build/zoo/%/info.json,efficientnet_b0 regnet 
 QUANTIZED := $(patsubst %,build/zoo/%/info.json,resnet50_int8 resnet50_uint8 resnet50_qlinear mobilenet_v2_uint8 \
 	distilgpt2_cache_int8 distilgpt2_cache_int4)
 BENCH_MODELS := $(ZOO) $(ARCHITECTURES) build/zoo/distilgpt2_cache/info.json
+SENTENCES := build/zoo/minilm/sentences.npz
 OPENVINO := .venv/.openvino
 LARGE_TOOLS := .venv/.large-tools
 PACKAGES := support targets runtime dialects frontends lowering interpreter passes backends tools
@@ -35,7 +36,8 @@ lint: $(READY)
 	@rm -rf build/typing && mkdir -p build/typing/glow
 	@ln -s $(addprefix $(CURDIR)/,$(PACKAGES)) $(CURDIR)/api/* build/typing/glow
 	MYPYPATH=build/typing $(BIN)/mypy -p glow
-	MYPYPATH=build/typing $(BIN)/mypy --cache-dir=build/mypy-scripts benchmarks scripts examples/digits examples/accelerator/glow_systolic
+	MYPYPATH=build/typing $(BIN)/mypy --cache-dir=build/mypy-scripts benchmarks scripts examples/digits examples/mnist \
+		examples/accelerator/glow_systolic
 
 format: $(READY)
 	$(BIN)/ruff format .
@@ -56,7 +58,7 @@ bench: $(OPENVINO) $(BENCH_MODELS) $(QUANTIZED)
 conformance: $(READY)
 	$(BIN)/pytest --quiet --numprocesses=auto test/conformance
 
-acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) conformance
+acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) $(SENTENCES) conformance
 	$(BIN)/pytest --verbose test/acceptance
 	$(BIN)/python benchmarks/dynamic.py
 	$(BIN)/python benchmarks/scaling.py
@@ -64,6 +66,7 @@ acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) conformance
 	$(BIN)/python benchmarks/startup.py --check
 	$(BIN)/python benchmarks/bench.py --check tiny zoo serving others more
 	$(BIN)/python benchmarks/quantized.py --check
+	$(BIN)/python benchmarks/quantizer_accuracy.py --check
 	$(BIN)/python benchmarks/footprint.py --check
 	$(BIN)/python benchmarks/from_c.py --check
 	$(BIN)/python benchmarks/tflite.py --check
@@ -98,6 +101,9 @@ $(ZOO): build/zoo/%/info.json: | $(EXPORTER)/.ready
 
 $(QUANTIZED): build/zoo/%/info.json: | $(READY) $(BENCH_MODELS)
 	$(BIN)/python benchmarks/quantize_zoo.py $*
+
+$(SENTENCES): build/zoo/minilm/info.json | $(EXPORTER)/.ready
+	$(EXPORTER)/bin/python benchmarks/export_sentences.py $@
 
 $(REAL_MODELS): build/zoo/%/info.json: | $(EXPORTER)/.ready
 	$(EXPORTER)/bin/python benchmarks/export_real_models.py build/zoo $*

@@ -6,9 +6,10 @@ from typing import Any
 from xdsl.ir import Operation
 
 from glow.dialects.attributes import get, to_attribute
-from glow.dialects.index import Dim
+from glow.dialects.index import Dim, as_loop, loop, loops_in
 from glow.dialects.locations import located
 from glow.dialects.structured import Structured
+from glow.dialects.types import element_type, is_memref, memref_type, sizes, static_layout
 from glow.support.errors import IRError, suggestion
 
 SCHEDULE_ATTRIBUTE = "glow.schedule"
@@ -29,6 +30,8 @@ class Schedule:
     column_loop: int = -1
     """The loop that becomes vector lanes, or -1 for none. If it is a reduction, the lanes are combined at its end."""
     columns: int = 1
+    wraps: bool = False
+    """Whether the columns run on into the output's axis before, where the buffers are contiguous across the two."""
     panel: int = 0
     """The width that weights are packed in; 0 for `columns`. A tile of several panels reads that many streams."""
     row_loops: tuple[int, ...] = ()
@@ -65,6 +68,23 @@ def is_in_parallel_loop(op: Operation | None) -> bool:
     if op is None:
         return False
     return op.name == "scf.parallel" or PARALLEL_ATTRIBUTE in op.attributes or is_in_parallel_loop(op.parent_op())
+
+
+def wrapped_loop(op: Structured, column: int) -> int | None:
+    """The loop that continues the columns in every operand that either of the two walks, if there is one."""
+    loops = [position for position in map(as_loop, op.output.subscripts) if position is not None]
+    if len(loops) < 2 or loops[-1] != column or not isinstance(width := op.extents[column], int):
+        return None
+    if any(inner.name in ("linalg.index", "tensor.extract", "memref.load") for inner in op.body.ops):
+        return None
+    for access in (*op.read_inputs, op.output):
+        type = access.value.type
+        if not access.loops.isdisjoint(loops[-2:]):
+            strides = static_layout(type if is_memref(type) else memref_type(sizes(type), element_type(type)))[0]
+            moving = [(s, stride) for s, stride in zip(access.subscripts, strides) if loops_in([s]) & set(loops[-2:])]
+            if moving != [(loop(loops[-2]), width), (loop(column), 1)]:
+                return None
+    return loops[-2]
 
 
 def codes_per_element(op: Structured) -> int:
@@ -119,6 +139,7 @@ def _check(schedule: Schedule, op: Structured) -> None:
     require(min(blocks) >= 0, "a block size is negative")
     require(schedule.panel <= schedule.columns, "a panel cannot be wider than the columns")
     require(column in op.parallel_loops or not schedule.single_row, "single_row needs a parallel column_loop")
+    require(not schedule.wraps or (op.is_elementwise and not rows), "wraps needs an elementwise op without rows")
     require(column >= 0 or schedule.columns == 1, "columns need a column_loop")
     require(bool(rows) or schedule.rows == 1, "rows need row_loops")
     require(len({column, *rows, *unrolled}) == 1 + len(rows) + len(unrolled), "a loop is named twice")

@@ -14,6 +14,8 @@ class DotProduct:
     """LLVM's names, by the number of lanes."""
     accumulates: bool
     """Whether the instruction takes the sums so far. If not, an addition follows it."""
+    lone_data: str | None = None
+    """The best type for data that goes into a lane one product at a time, as a depthwise convolution's does."""
 
     @property
     def bits(self) -> int:
@@ -30,12 +32,13 @@ class DotProduct:
 
 
 _VNNI = {lanes: f"x86.avx512.vpdpbusd.{32 * lanes}" for lanes in (4, 8, 16)}
+# LLVM multiplies a zero-extended byte by a signed one with a dot product too, and two signed ones at half the rate.
 # x86's other instruction on bytes, pmaddubsw, saturates at 16 bits.
 _PMADDWD = {4: "x86.sse2.pmadd.wd", 8: "x86.avx2.pmadd.wd", 16: "x86.avx512.pmaddw.d.512"}
 _BY_FEATURE = {
-    "avx512vnni": DotProduct("uint8", _VNNI, accumulates=True),
-    "avxvnni": DotProduct("uint8", _VNNI, accumulates=True),
-    "sse2": DotProduct("int16", _PMADDWD, accumulates=False),
+    "avx512vnni": DotProduct("uint8", _VNNI, accumulates=True, lone_data="uint8"),
+    "avxvnni": DotProduct("uint8", _VNNI, accumulates=True, lone_data="uint8"),
+    "sse2": DotProduct("int16", _PMADDWD, accumulates=False, lone_data="uint8"),
     "dotprod": DotProduct("int8", {2: "aarch64.neon.sdot", 4: "aarch64.neon.sdot"}, accumulates=True),
     "simd128": DotProduct("int16", {4: "wasm.dot"}, accumulates=False),
     # Cortex-M's takes two halves of a general register, so the four bytes of one need two steps.

@@ -8,10 +8,11 @@ from xdsl.ir import OpResult, SSAValue
 
 from glow.dialects.attributes import int_array
 from glow.dialects.extensions.vector import DOT_PROPERTIES
-from glow.dialects.index import Atom, Dim, Lane, bounds, dot, substitute, variable
+from glow.dialects.index import Dim, bounds
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access, Structured
 from glow.dialects.types import I32, element_type, like, vector_type
+from glow.lowering.linalg_to_vector.interleaving import are_interleaved, interleaved, offsets_of, run_from
 from glow.lowering.linalg_to_vector.lanes import Lanes, Piece, strides_of
 
 
@@ -36,30 +37,10 @@ def _matrix(vector: SSAValue, rows: int, columns: int) -> VectorType:
     return VectorType(element_type(vector.type), [rows, columns])
 
 
-def _offsets(lanes: Lanes, accesses: Sequence[Access]) -> list[Dim]:
-    """In memory, from the first lane of the first."""
-    strides = strides_of(lanes.emit, accesses[0].value)
-    origin = dot(_first_lane(accesses[0]).subscripts, strides)
-    return [dot(access.subscripts, strides) - origin for access in accesses]
-
-
-def _first_lane(access: Access) -> Access:
-    def replacement(atom: Atom) -> Dim:
-        return 0 if isinstance(atom, Lane) else variable(atom)
-
-    return Access(access.value, tuple(substitute(subscript, replacement) for subscript in access.subscripts))
-
-
-def _run(lanes: Lanes, first: Access, piece: Piece) -> SSAValue:
-    """So many elements in a row, which may go on past the end of the last axis."""
-    *outer, inner = _first_lane(first).subscripts
-    return replace(lanes, piece=piece).load(Access(first.value, (*outer, inner + piece.lane)))
-
-
 def _neighbours(lanes: Lanes, elements: Sequence[Access]) -> SSAValue:
     emit, count = lanes.emit, len(elements)
-    if _offsets(lanes, elements) == list(range(count)) and strides_of(emit, elements[0].value)[-1] == 1:
-        return _run(lanes, elements[0], Piece(0, count))
+    if offsets_of(emit, elements) == list(range(count)) and strides_of(emit, elements[0].value)[-1] == 1:
+        return replace(lanes, piece=Piece(0, count)).load(run_from(elements[0], Piece(0, count)))
     vector = emit.constant(0, vector_type(count, element_type(elements[0].value.type)))
     for position, element in enumerate(elements):
         vector = emit.pure("vector.insert", [lanes.load(element), vector], static_position=int_array([position]))
@@ -69,17 +50,11 @@ def _neighbours(lanes: Lanes, elements: Sequence[Access]) -> SSAValue:
 def _interleaved(lanes: Lanes, rows: Sequence[Access]) -> SSAValue:
     """Each lane's elements of these rows side by side. Packed weights already lie so."""
     piece, depth = lanes.piece, len(rows)
-    if _offsets(lanes, rows) == [piece.lane * depth + step for step in range(depth)]:
+    if are_interleaved(lanes, rows):
         # A panel is padded to its full width, and few machines can mask a load of bytes.
         ends = [(s, size) for s, size in zip(rows[0].subscripts, shape_of(rows[0].value)) if piece.lane_in(s)]
         is_inside = all(bounds(size - 1 - subscript)[0] >= 0 for subscript, size in ends)
         active = None if piece.active is None or is_inside else piece.active * depth
-        return _run(lanes, rows[0], Piece(piece.offset, piece.width * depth, active))
-    vectors = [lanes.widened(lanes.load(row)) for row in rows]
-    joined = vectors[0]
-    for count, vector in enumerate(vectors[1:], 1):
-        own = (range(lane * count, (lane + 1) * count) for lane in range(piece.width))
-        mask = [position for lane, kept in enumerate(own) for position in (*kept, piece.width * count + lane)]
-        type = vector_type(len(mask), element_type(vector.type))
-        joined = lanes.emit.pure("vector.shuffle", [joined, vector], type, mask=int_array(mask))
-    return joined
+        whole = Piece(piece.offset, piece.width * depth, active)
+        return replace(lanes, piece=whole).load(run_from(rows[0], whole))
+    return interleaved(lanes.emit, [lanes.widened(lanes.load(row)) for row in rows])

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from glow.dialects.emitter import Emitter, Values, segment_sizes
 from glow.dialects.index import Dim, ceildiv, delinearize, maximum, minimum, product, symbol
 from glow.dialects.rewriting import replace
-from glow.dialects.schedule import Schedule
+from glow.dialects.schedule import Schedule, wrapped_loop
 from glow.dialects.types import INDEX, element_bytes
 from glow.lowering.linalg_to_vector.lanes import SCALAR, Piece
 from glow.lowering.linalg_to_vector.nest import Nest
@@ -69,11 +69,15 @@ class _TaskLoops:
         self.nest, self.schedule = nest, schedule
         root = nest.root
         self.lanes = machine.lanes(max(4, element_bytes(root.output.value.type)))
-        self.outer = [loop for loop in root.parallel_loops if loop not in (schedule.column_loop, *schedule.row_loops)]
+        self.wrapped = wrapped_loop(root, schedule.column_loop) if schedule.wraps else None
+        in_tiles = (schedule.column_loop, self.wrapped, *schedule.row_loops)
+        self.outer = [loop for loop in root.parallel_loops if loop not in in_tiles]
         self.row_extents = [root.extents[loop] for loop in schedule.row_loops]
         self.height = height or product(self.row_extents)
         self.rows = _Blocks(ceildiv(self.height, schedule.rows), schedule.task_rows)
         self.width = root.extents[schedule.column_loop] if schedule.column_loop in root.parallel_loops else None
+        if self.width is not None and self.wrapped is not None:
+            self.width *= root.extents[self.wrapped]
         self.columns = _Blocks(ceildiv(self.width or 1, schedule.columns), schedule.task_columns)
 
     def emit(self, emit: Emitter) -> None:
@@ -117,7 +121,7 @@ class _TaskLoops:
             # Tasks that keep their columns go on with the same weights, unless blocks of the reduction come between.
             across_tasks = self.rows.is_whole or (self.schedule.columns_first and not self.schedule.reduction_block)
             share = (number, self.rows.tiles) if across_tasks else (number - start, self.rows.step)
-            Tile(self.nest, self.schedule, self.lanes, rows, column, pieces, block, share).emit(inner)
+            Tile(self.nest, self.schedule, self.lanes, rows, column, pieces, block, share, self.wrapped).emit(inner)
 
         def block(inner: Emitter, counter: Dim, _: Values) -> None:
             inner.loop(start, stop, lambda innermost, number, _: tile(innermost, counter, number))

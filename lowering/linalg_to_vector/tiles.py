@@ -16,12 +16,13 @@ from xdsl.ir import Attribute, OpResult, SSAValue
 from glow.dialects import shaped
 from glow.dialects.attributes import integer
 from glow.dialects.emitter import Emitter, Values
-from glow.dialects.index import Dim, ceildiv, dot, maximum, minimum, product, row_major_strides
+from glow.dialects.index import Dim, ceildiv, delinearize, dot, maximum, minimum, product, row_major_strides
 from glow.dialects.schedule import Schedule, codes_per_element
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access
 from glow.dialects.types import I32, bit_width, element_bytes, element_type, is_row_major, is_static, vector_type
 from glow.lowering.linalg_to_vector.dots import dot_step
+from glow.lowering.linalg_to_vector.interleaving import store_interleaved
 from glow.lowering.linalg_to_vector.lanes import CONTRACT, CONTRACTIBLE, Lanes, Piece, pieces_of
 from glow.lowering.linalg_to_vector.nest import Nest
 from glow.lowering.linalg_to_vector.transposing import load_transposed
@@ -75,6 +76,8 @@ class Tile:
     """Which block of the reduction to run."""
     share: tuple[Dim, Dim]
     """Its number among the tiles that use the same weights, and how many those are."""
+    wrapped: int | None
+    """The loop that the columns run on into."""
 
     def emit(self, emit: Emitter) -> None:
         root = self.nest.root
@@ -98,11 +101,17 @@ class Tile:
         for step in steps:
             for row in self.rows:
                 for piece in self.pieces:
-                    known = {self.schedule.column_loop: self.column + piece.offset + piece.lane, **row, **step}
+                    known = {**self._columns(piece), **row, **step}
                     yield (
                         Lanes(emit, piece, loaded),
                         [known.get(loop, 0) for loop in range(len(self.nest.root.extents))],
                     )
+
+    def _columns(self, piece: Piece) -> Coordinates:
+        loop, position = self.schedule.column_loop, self.column + piece.offset + piece.lane
+        if self.wrapped is None:
+            return {loop: position}
+        return dict(zip((self.wrapped, loop), delinearize(position, [0, self.nest.root.extents[loop]])))
 
     def _with_transposes(self, emit: Emitter) -> list[tuple[Lanes, list[Dim]]]:
         """The cells, with those inputs already loaded that are better read along the rows."""
@@ -117,8 +126,18 @@ class Tile:
         return [lanes.widened(lanes.load(self.nest.root.output.at(point))) for lanes, point in self._cells(emit)]
 
     def _store_sums(self, emit: Emitter, sums: Values) -> None:
-        for (lanes, point), value in zip(self._cells(emit), sums):
-            lanes.store(self.nest.root.output.at(point), value)
+        cells = [(lanes, self.nest.root.output.at(point)) for lanes, point in self._cells(emit)]
+        count = len(self.pieces)
+        whole = {
+            piece
+            for position, piece in enumerate(self.pieces)
+            if store_interleaved(
+                cells[position][0], [access for _, access in cells[position::count]], sums[position::count]
+            )
+        }
+        for (lanes, access), value in zip(cells, sums):
+            if lanes.piece not in whole:
+                lanes.store(access, value)
 
     def _start(self, emit: Emitter) -> Values:
         init, output = self.nest.init, self.nest.root.output

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from glow.dialects.index import as_loop, bounds
 from glow.dialects.remarks import remark
-from glow.dialects.schedule import Schedule, codes_per_element, is_in_parallel_loop
+from glow.dialects.schedule import Schedule, codes_per_element, is_in_parallel_loop, wrapped_loop
 from glow.dialects.structured import Structured
 from glow.dialects.types import element_bytes, element_type, is_float
 from glow.dialects.weights import constant_attribute
@@ -36,6 +36,10 @@ ROW_ADDRESS_STEPS = 8
 """How many multiply-adds could run in the time that it takes to divide a row's number into subscripts."""
 ADDRESS_REGISTERS = 8
 """How many rows of a tile can each have a pointer of their own."""
+NARROW_VECTORS = 2
+"""A last axis shorter than this wastes much of its last vector, as the three channels of an image do."""
+INTERLEAVED_ROWS = 3
+"""With more, transposing squares of 4 takes fewer shuffles."""
 DECODING_REGISTERS = 2
 """For the masks and scales that unpack compressed weights."""
 
@@ -113,8 +117,11 @@ def choose_schedule(op: Structured, machine: Machine) -> Schedule:
     else:
         # A polynomial is a long chain of dependent steps, so it takes more vectors to keep the units busy.
         vectors = 4 if any(step.name.startswith("math.") for step in op.body.ops) else 2
-        columns = problem.columns(inner, min(vectors, elementwise_vectors(machine)))
-        schedule = Schedule(column_loop=inner, columns=columns, task_columns=TASK_ELEMENTS // columns)
+        vectors, extent = min(vectors, elementwise_vectors(machine)), problem.extent(inner)
+        is_narrow = extent < NARROW_VECTORS * problem.lanes and extent % problem.lanes != 0
+        wraps = is_narrow and op.is_elementwise and wrapped_loop(op, inner) is not None
+        columns = vectors * problem.lanes if wraps else problem.columns(inner, vectors)
+        schedule = Schedule(column_loop=inner, columns=columns, wraps=wraps, task_columns=TASK_ELEMENTS // columns)
     if machine.is_microcontroller:
         # Without threads or a cache, blocks would only add loops.
         return replace(schedule, task_rows=0, task_columns=0)
@@ -137,9 +144,16 @@ def _contiguous_reduction(problem: _Problem, inner: int | None) -> int | None:
 
 
 def _transposing(problem: _Problem, column: int) -> Schedule | None:
-    """An input that lies across the output is loaded along the rows, a few of them for a cache line of columns."""
+    """An input that lies across the output is loaded along the rows, a few of them for a cache line of columns.
+
+    If the output's last axis is very short, that is the rows instead, and they are interleaved as they are stored.
+    """
     op = problem.op
     across = [a for a in op.read_inputs if column in a.loops and not a.is_contiguous_in(column)]
+    few = op.extents[column]
+    for long in problem.other_loops(column)[-1:] if isinstance(few, int) and few <= INTERLEAVED_ROWS else ():
+        if problem.extent(long) >= problem.lanes > 1 and any(access.is_contiguous_in(long) for access in across):
+            return Schedule(long, problem.columns(long, 1), row_loops=(column,), rows=problem.extent(column))
     for row in problem.other_loops(column):
         extent = op.extents[row]
         if isinstance(extent, int) and extent % 4 == 0 and any(access.is_contiguous_in(row) for access in across):

@@ -65,7 +65,11 @@ class UseIntegerProducts(ModulePass):
         if (dot := dot_product_of(machine_of(op))) is not None:
             for product in filter(_has_depth, products):
                 if machine_of(op).has_vectors or not _is_shallow(product, dot):
-                    _fit(product, dot)
+                    product.attributes["depth"] = onnx_attribute(dot.depth)
+                    _store_as(product.operands[0], dot.data)
+            for product in products:
+                if dot.lone_data and product.parent is not None and _dtype(product.operands[0]).name in BYTES:
+                    _store_as(product.operands[0], dot.lone_data)
 
 
 def _is_ranked(value: SSAValue) -> bool:
@@ -175,11 +179,8 @@ def _is_shallow(product: Operation, dot: DotProduct) -> bool:
     return is_convolution and 2 * (sizes(product.operands[1].type)[1] or 0) <= dot.depth
 
 
-def _fit(product: Operation, dot: DotProduct) -> None:
-    assert isinstance(product, OnnxOp)
-    product.attributes["depth"] = onnx_attribute(dot.depth)
-    data = product.operands[0]
-    if _dtype(data) == dot.data:
+def _store_as(data: SSAValue, dtype: str) -> None:
+    if _dtype(data) == dtype:
         return
     # One copy serves all, so that whatever computes the data stores nothing else.
     readers = [op for op in users(data) if isinstance(op, OnnxOp) and _reads_codes(op, data)]
@@ -187,10 +188,10 @@ def _fit(product: Operation, dot: DotProduct) -> None:
     assert isinstance(block, Block)
     first = data.op.next_op if isinstance(data, OpResult) else block.first_op
     assert first is not None
-    copy = _shifted(first, data, np.dtype(dot.data))
+    copy = _shifted(first, data, np.dtype(dtype))
     for reader in readers:
         zero = reader.operand(2) or constant(reader, np.zeros((), _dtype(data)))
-        moved = _shifted(reader, zero, np.dtype(dot.data))
+        moved = _shifted(reader, zero, np.dtype(dtype))
         reader.operands = [copy, reader.operands[1], moved, *reader.operands[3:]]
 
 

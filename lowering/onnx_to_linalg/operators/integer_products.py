@@ -16,6 +16,7 @@ from glow.dialects.index import Dim, product
 from glow.lowering.onnx_to_linalg.operators.matrices import matrix_product
 from glow.lowering.onnx_to_linalg.operators.windows import (
     Ints,
+    Slide,
     convolve,
     padding_for,
     require_filters,
@@ -28,6 +29,7 @@ from glow.lowering.onnx_to_linalg.tensor import (
     Tensor,
     broadcast_to,
     constant,
+    generate,
     reduce,
     reduce_axes,
     replaced,
@@ -107,6 +109,30 @@ def matmul_integer(
     return sums if w_zero is None else sums - reduce_axes(x.astype(INT32), [x.rank - 1]) * w_zero
 
 
+def _as_rows(x: Tensor) -> Tensor:
+    """With the channels last, and joined to the axis before them."""
+    order, shape = [0, *range(2, x.rank), 1], [x.shape[0], *x.shape[2:-1], x.shape[-1] * x.shape[1]]
+    return x.transpose(order).reshape(shape) if x.array is None else constant(x.array.transpose(order).reshape(shape))
+
+
+def _convolve_by_rows(
+    x: Tensor, w: Tensor, start: Tensor | None, axes: Sequence[Slide], fill: float | Scalar, depth: int
+) -> Tensor:
+    """For a few channels, as an image has. A row of a window is one run of terms, which is padded only at its end."""
+    (*outer, last), (filters, channels) = axes, w.shape[:2]
+    extra, (low, high) = -(channels * last.taps) % depth, padding_for(outer)
+    image = _as_rows(x).pad([*low[1:], last.before * channels], [*high[1:], last.overhang * channels + extra], fill)
+    rows = _lengthened(_as_rows(w), len(axes), extra)
+
+    def term(n: Dim, f: Dim, *i: Dim) -> Scalar:
+        (*position, column), (*taps, k) = i[: len(axes)], i[len(axes) :]
+        element = image[n, *tap_subscripts(outer, [*position, *taps]), column * last.stride * channels + k]
+        return _wide(element) * _wide(rows[f, *taps, k])
+
+    shape = (x.shape[0], filters, *(slide.positions for slide in axes))
+    return reduce(shape, rows.shape[1:], term, start=0 if start is None else generate(shape, lambda n, f, *_: start[f]))
+
+
 @lowers("glow.ConvInteger")
 def conv_integer(
     x: Tensor,
@@ -134,9 +160,13 @@ def conv_integer(
     start = _plus(start and start.reshape([filters]), bias)
 
     # The padding stands for 0, so it holds the zero point.
+    fill, start = 0 if x_zero is None else x_zero.item(), start and broadcast_to(start, [filters])
     extra, (low, high) = -channels % depth if group == 1 else 0, padding_for(axes)
-    padded = x.pad(low, replaced(high, 1, extra), 0 if x_zero is None else x_zero.item())
-    sums = convolve(padded, _lengthened(w, 1, extra), start and broadcast_to(start, [filters]), axes, group, _wide)
+    padded = x.pad(low, replaced(high, 1, extra), fill)
+    if extra != 0 and axes[-1].dilation == 1 and kernel[-1] != 1:
+        sums = _convolve_by_rows(x, w, start, axes, fill, depth)
+    else:
+        sums = convolve(padded, _lengthened(w, 1, extra), start, axes, group, _wide)
     if w_zero is None:
         return sums
     pixels = reduce_axes(padded.slice(1, 0, channels).astype(INT32), [1])
