@@ -53,9 +53,10 @@ def gpu_stage(proto, target):
     return to_text(module, inline_weights=True)
 
 
-def errors_without_each_barrier(proto, target, folder):
+def errors_without_each_barrier(proto, target, folder, lowered_for=None):
     """The largest error of the IR as it is, and then with each of its barriers removed in turn."""
-    inputs, parts = inputs_for(proto), gpu_stage(proto, target).split("gpu.barrier")
+    stage = gpu_stage(proto, lowered_for).replace('"webgpu"', '"sm_80"') if lowered_for else gpu_stage(proto, target)
+    inputs, parts = inputs_for(proto), stage.split("gpu.barrier")
     (expected,), errors = reference(proto, inputs), []
     for gap in range(len(parts)):
         text = "".join(("gpu.barrier" if number not in (0, gap) else "") + part for number, part in enumerate(parts))

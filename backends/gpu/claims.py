@@ -45,6 +45,8 @@ def obstacle_in(op: Operation, gpu: Gpu) -> str | None:
 
 
 def _obstacle(op: Operation, gpu: Gpu) -> str | None:
+    if op.name.startswith("memref."):
+        return "it keeps state from run to run"
     if op.name in _MOVES:
         if any(x.type == INDEX and constant_int(x) is None for x in op.operands) and op.name != CAST:
             return "its slices depend on values at run time"

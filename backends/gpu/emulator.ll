@@ -16,9 +16,17 @@
 @emulator.published = internal global [32 x [16 x float]] zeroinitializer, align 64
 
 declare ptr @emulator.resume(ptr, i1 zeroext)
-declare ptr @malloc(i64)
+declare ptr @aligned_alloc(i64, i64)
 declare void @free(ptr)
 declare i1 @llvm.coro.suspend.retcon.i1(...)
+
+; A coroutine's frame may hold the widest vectors.
+define internal ptr @emulator.frame(i64 %size) {
+  %raised = add i64 %size, 63
+  %rounded = and i64 %raised, -64
+  %frame = call ptr @aligned_alloc(i64 64, i64 %rounded)
+  ret ptr %frame
+}
 
 ; Gives 1 if the threads of a block did not all stop at the same kind of place.
 define internal i32 @emulator.launch(ptr %start, ptr addrspace(3) %shared, i32 %bytes, ptr %arguments, i32 %x, i32 %y,

@@ -10,7 +10,7 @@ from glow.runtime.gpu.emulated import ENTRY_PREFIX
 
 _WAITS = ("gpu.barrier", "gpu.shuffle", "nvgpu.mma.sync")
 _BEGIN = """\
-  %id = call token @llvm.coro.id.retcon(i32 8, i32 8, ptr %frame, ptr @emulator.resume, ptr @malloc, ptr @free)
+  %id = call token @llvm.coro.id.retcon(i32 8, i32 8, ptr %frame, ptr @emulator.resume, ptr @emulator.frame, ptr @free)
   %handle = call ptr @llvm.coro.begin(token %id, ptr null)"""
 _END = """\
   call void @llvm.coro.end(ptr %handle, i1 false, token none)

@@ -10,11 +10,12 @@ from glow.dialects.attributes import int_array
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.extensions.gpu import WORKGROUP, FuncOp, dimension
 from glow.dialects.index import Dim, Shape, delinearize, symbol
-from glow.dialects.rewriting import free_values, replace
+from glow.dialects.rewriting import erase_dead_ops, free_values, replace
 from glow.dialects.shapes import dim_of, producer
 from glow.dialects.structured import Access, Structured
 from glow.dialects.types import I32, INDEX, element_bytes, element_type, memref_type
 from glow.lowering.to_gpu.addresses import address_of, element_count, extents_of, storage_of
+from glow.lowering.to_gpu.wide_indices import widen_indices
 from glow.targets.gpu import WEBGPU, Gpu
 
 Point = Mapping[int, Dim]
@@ -68,17 +69,19 @@ class Kernel:
     def finish(self, name: str) -> FuncOp:
         block = self.emit.block
         self.emit.op("gpu.return")
-        for op in [op for op in block.walk() if op.name == "memref.load" and op.operands[0] not in block.args]:
-            self._redirect_gather(op)
         # A body may use constants from outside its op, and a kernel sees nothing of the host's.
         for value in free_values(block.ops):
             if (constant := producer(value, "arith.constant")) and block.first_op is not None:
                 own = Emitter.at(block.first_op).insert(constant.clone()).results[0]
                 value.replace_uses_with_if(own, lambda use: block.is_ancestor(use.operation))
+        widen_indices(block)
+        for op in [op for op in block.walk() if op.name == "memref.load" and op.operands[0] not in block.args]:
+            self._redirect_gather(op)
         size = int_array([self.threads, 1, 1], I32)
         function = FuncOp.create(properties={"known_block_size": size}, regions=[Region(block)])
         function.location = self.emit.location or function.location
         function.declare(name, len(self.arguments))
+        erase_dead_ops(function)
         return function
 
     def _redirect_gather(self, op: Operation) -> None:

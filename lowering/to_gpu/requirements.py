@@ -25,7 +25,7 @@ _ARITHMETIC = (
 )
 _EXACT_MATH = ("absf", "absi", "ceil", "copysign", "floor", "fma", "roundeven", "rsqrt", "sqrt", "trunc")
 SCALAR_OPS = frozenset((*(f"arith.{x}" for x in _ARITHMETIC), *(f"math.{x}" for x in _EXACT_MATH)))
-_F32_MATH = frozenset(f"math.{name}" for name in ("erf", "exp", "log", "log1p", "powf", "tanh"))
+_F32_MATH = frozenset(f"math.{name}" for name in ("erf", "exp", "expm1", "log", "log1p", "powf", "tanh"))
 """A GPU has no C library, so these are polynomials."""
 _STRUCTURE = ("linalg.index", "linalg.yield", "tensor.extract", "memref.load", "scf.for", "scf.if", "scf.yield")
 

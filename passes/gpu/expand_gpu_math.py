@@ -1,4 +1,5 @@
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -14,15 +15,15 @@ from glow.dialects.types import F32
 from glow.passes.vector.expand_math import expand_math
 from glow.targets.gpu import WEBGPU
 
-_POLYNOMIALS = ("math.erf", "math.log", "math.log1p", "math.tanh")
+_POLYNOMIALS = ("math.erf", "math.log", "math.tanh")
 
 
 @dataclass(frozen=True)
 class ExpandGpuMath(ModulePass):
     """Replaces the functions that a GPU has no library for by the polynomials of `expand-math`, in kernels only.
 
-    A power becomes an exponential and a logarithm. WebGPU keeps its own `exp`, since its compilers may undo the
-    rounding that the polynomial needs.
+    `powf`, `expm1` and `log1p` become `exp` and `log` first. WebGPU keeps its own `exp`, since its compilers may undo
+    the rounding that the polynomial needs.
 
         %0 = math.tanh %x : f32
     becomes
@@ -33,9 +34,9 @@ class ExpandGpuMath(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for kernel in kernels_of(op).values():
-            for power in ops_in(kernel):
-                if power.name == "math.powf" and power.results[0].type == F32:
-                    replace(power, [_power(Emitter.at(power), *power.operands)])
+            for inner in ops_in(kernel):
+                if inner.name in _REWRITES and inner.results[0].type == F32:
+                    replace(inner, [_REWRITES[inner.name](Emitter.at(inner), *inner.operands)])
             expand_math(kernel, _POLYNOMIALS if gpu_of(op).arch == WEBGPU else (*_POLYNOMIALS, "math.exp"))
 
 
@@ -55,3 +56,29 @@ def _power(emit: Emitter, x: SSAValue, y: SSAValue) -> SSAValue:
     is_undefined = emit.pure("arith.andi", [test(x, "olt", 0), test(x, "ogt", -math.inf)])
     fractional = emit.select(is_undefined, emit.constant(math.nan, F32), result)
     return emit.select(is_even, result, emit.select(is_whole(y), emit.pure("math.copysign", [result, x]), fractional))
+
+
+SERIES_LIMIT = 0.25
+"""Below it, adding or subtracting 1 would lose digits. Ten terms of either series are enough for f32."""
+
+
+def _near_zero(emit: Emitter, x: SSAValue, coefficients: Sequence[float], otherwise: SSAValue) -> SSAValue:
+    """The coefficient of x comes first."""
+    total = emit.constant(0, F32)
+    for coefficient in reversed(coefficients):
+        total = emit.pure("arith.mulf", [emit.pure("arith.addf", [total, emit.constant(coefficient, F32)]), x])
+    is_near = emit.compare("olt", emit.pure("math.absf", [x]), emit.constant(SERIES_LIMIT, F32))
+    return emit.select(is_near, total, otherwise)
+
+
+def _expm1(emit: Emitter, x: SSAValue) -> SSAValue:
+    far = emit.pure("arith.subf", [emit.pure("math.exp", [x]), emit.constant(1, F32)])
+    return _near_zero(emit, x, [1 / math.factorial(power) for power in range(1, 11)], far)
+
+
+def _log1p(emit: Emitter, x: SSAValue) -> SSAValue:
+    far = emit.pure("math.log", [emit.pure("arith.addf", [x, emit.constant(1, F32)])])
+    return _near_zero(emit, x, [-((-1) ** power) / power for power in range(1, 11)], far)
+
+
+_REWRITES: dict[str, Callable[..., SSAValue]] = {"math.expm1": _expm1, "math.log1p": _log1p, "math.powf": _power}

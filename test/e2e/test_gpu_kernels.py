@@ -45,6 +45,13 @@ def test_wgsl_has_all_64_bits():
     check_on(WEBGPU, model(text), {"a": a, "b": b | 1}, tolerance=0)
 
 
+def test_an_index_that_holds_data_keeps_its_64_bits():
+    proto = model("(float[4, 5] x, int64 k) => (float[] y) { y = Trilu(x, k) }")
+    executable = build_for(WEBGPU, proto)
+    for inputs in ({"x": normal(4, 5), "k": np.array(k)} for k in (-1, 2**32 + 1, -(2**40))):
+        assert_close(executable.run(inputs), reference(proto, inputs))
+
+
 def test_wgsl_rounds_to_f16_as_numpy_does():
     edges = [65504, 65519.9, 65520, 1e10, 2**-24, 2**-25, 1.5 * 2**-24, 2**-14, 1 + 2**-11, 1 + 3 * 2**-11, np.nan]
     x = np.float32([*edges, *(-edge for edge in edges), *normal(41)])
