@@ -12,7 +12,7 @@ WEBASSEMBLY = "wasm32-unknown-unknown"
 
 TRIPLES = (
     *("x86_64-linux-gnu", "aarch64-linux-gnu", "aarch64-linux-android", "arm64-apple-ios", "riscv64-linux-gnu"),
-    *("thumbv7em-none-eabihf", "thumbv7em-none-eabi", "arm", "wasm32"),
+    *("thumbv7em-none-eabihf", "thumbv7em-none-eabi", "arm", "wasm32", "x86_64", "aarch64", "riscv64"),
 )
 """The spellings that help texts and error messages offer."""
 
@@ -58,7 +58,7 @@ def canonical_triple(text: str, backends: tuple[str, ...] = ()) -> str:
         if name == architecture and re.fullmatch(spellings, system):
             return triple
     known = [*backends, *TRIPLES]
-    hint = suggestion(text.lower(), [*known, *_ARCHITECTURES])
+    hint = suggestion(text.lower(), known)
     raise PipelineError(f"unknown target '{text}' (known: {', '.join(known)}){hint}")
 
 
