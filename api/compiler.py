@@ -156,5 +156,7 @@ def _has_no_plugins() -> bool:
 def _warn_of_fallback(bundle: Bundle) -> None:
     placement = placement_of(bundle)
     if (left := placement.fallen_back) and all(node.backend == CPU for node in placement.nodes):
-        reasons = "; ".join(list(dict.fromkeys(node.reason for node in left))[:REASONS_SHOWN])
+        # That a backend lacks an operator is no news. Why it declined one that it has is.
+        telling = sorted(left, key=lambda node: node.reason.endswith(f"{node.operator} is not supported"))
+        reasons = "; ".join(list(dict.fromkeys(node.reason for node in telling))[:REASONS_SHOWN])
         warnings.warn(f"the whole model runs on the CPU ({reasons})", GlowWarning, stacklevel=4)

@@ -52,7 +52,8 @@ class SystolicBackend(Backend):
         return [SplitRequantization, ConvertLinalgToSystolic, OverlapTransfers]
 
     def preparation(self, opt_level: int) -> str:
-        return "fuse-qdq"
+        # Going by way of the QDQ form also catches ONNX Runtime's own quantized operators.
+        return "expand-qlinear,fuse-qdq"
 
     def declines(self, op: Operation) -> str | None:
         from glow_systolic.layers import Layer
