@@ -8,6 +8,12 @@ def printable(text: object) -> str:
     return "".join(x if x.isprintable() else x.encode("unicode_escape").decode() for x in str(text))
 
 
+def ending(text: str, length: int) -> str:
+    """Names differ at their ends."""
+    text = printable(text)
+    return text if len(text) <= length else "\u2026" + text[len(text) - length + 1 :]
+
+
 def text_table(rows: Sequence[Sequence[object]], right: Sequence[int] = ()) -> list[str]:
     """Indented lines of aligned columns. Those numbered in `right` align to the right."""
     cells = [list(map(printable, row)) for row in rows]

@@ -9,10 +9,12 @@ from itertools import pairwise
 from glow.inspection.graph import Group, Node, groups_of
 from glow.inspection.layout import NODE_HEIGHT, NODE_WIDTH, Layout, Point, lay_out
 from glow.inspection.markup import Markup, page, tag
-from glow.support.text import printable
+from glow.support.text import ending
 
 LINE_CHARACTERS = 30
 HALO = 7
+SLACK = 2
+"""An edge does not bend for so few pixels."""
 COLOURS = 4
 """Of the fused groups, which take them in turn."""
 DOT_FILLS = {"end": "#e5e7eb", "heavy": "#bfdbfe", "moving": "#f3f4f6", "plain": "#ffffff"}
@@ -51,15 +53,9 @@ def graph_page(nodes: Sequence[Node], title: str, facts: Sequence[tuple[str, str
     return page(title, [tag("aside", side), tag("main", view)], style, script)
 
 
-def _ending(text: str, length: int) -> str:
-    """Names differ at their ends."""
-    text = printable(text)
-    return text if len(text) <= length else "\u2026" + text[len(text) - length + 1 :]
-
-
 def _box(node: Node, centre: Point, is_fused: bool) -> Markup:
     details = [node.type, *([f"fused into {node.group.name}"] if node.group and is_fused else []), *node.details]
-    operator = _ending(node.operator, LINE_CHARACTERS - 6)
+    operator = ending(node.operator, LINE_CHARACTERS - 6)
     shape = "\u00d7".join(node.type.partition("[")[2].partition("]")[0].split(", "))
     shape = shape if len(shape) + len(operator) * 1.3 < LINE_CHARACTERS + 2 else ""
     left, right = -NODE_WIDTH // 2 + 8, NODE_WIDTH // 2 - 8
@@ -67,7 +63,7 @@ def _box(node: Node, centre: Point, is_fused: bool) -> Markup:
         tag("rect", x=-NODE_WIDTH // 2, y=-NODE_HEIGHT // 2, width=NODE_WIDTH, height=NODE_HEIGHT, rx=6),
         tag("text", operator, x=left, y=-3, class_="operator"),
         tag("text", shape, x=right, y=-3, class_="shape"),
-        tag("text", _ending(node.name, LINE_CHARACTERS), x=left, y=12),
+        tag("text", ending(node.name, LINE_CHARACTERS), x=left, y=12),
     ]
     texts = {"data_operator": node.operator, "data_name": node.name, "data_details": "\n".join(details)}
     return tag("g", parts, transform=f"translate({centre[0]} {centre[1]})", class_=node.kind, **texts)
@@ -75,16 +71,13 @@ def _box(node: Node, centre: Point, is_fused: bool) -> Markup:
 
 def _curve(route: Sequence[Point]) -> str:
     """It bends only between the rows, so it passes no node."""
-    reach = NODE_HEIGHT // 2
-    path = f"M{route[0][0]} {route[0][1]}"
-    for (x, y), (next_x, next_y) in pairwise(route):
-        middle = (y + next_y) / 2
-        path += (
-            f"V{y + reach}C{x} {middle} {next_x} {middle} {next_x} {next_y - reach}"
-            if x != next_x
-            else f"V{next_y - reach}"
-        )
-    return path
+    reach, (x, y) = NODE_HEIGHT // 2, route[0]
+    path = f"M{x} {y}"
+    for (_, y), (next_x, next_y) in pairwise(route):
+        if abs(next_x - x) > SLACK:
+            path += f"V{y + reach}C{x} {(y + next_y) / 2} {next_x} {(y + next_y) / 2} {next_x} {next_y - reach}"
+            x = next_x
+    return f"{path}V{route[-1][1] - reach}"
 
 
 def _halo(group: Group, members: Sequence[Node], layout: Layout, number: int) -> Markup:
@@ -93,7 +86,9 @@ def _halo(group: Group, members: Sequence[Node], layout: Layout, number: int) ->
     inner = (layout.routes[source, node] for node in members for source in node.sources if source.group is group)
     parts = [tag("rect", x=round(x, 1), y=y, width=width, height=height, rx=11) for x, y in corners]
     for route in inner:
-        is_straight = len(route) == 2 and route[0][0] == route[1][0] and route[1][1] - route[0][1] < 2 * height
+        is_straight = (
+            len(route) == 2 and abs(route[0][0] - route[1][0]) <= SLACK and route[1][1] - route[0][1] < 2 * height
+        )
         parts.append(tag("path", d=_curve(route), stroke_width=width if is_straight else 4 * HALO))
     return tag("g", tag("title", group.name), parts, class_=f"colour{number % COLOURS}")
 
@@ -115,7 +110,5 @@ def graph_dot(nodes: Sequence[Node], title: str) -> str:
 
 def _quoted(*lines: str) -> str:
     """In a label, Graphviz reads both backslash escapes and HTML's entities."""
-    escaped = (
-        _ending(x, DOT_CHARACTERS).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for x in lines
-    )
+    escaped = (ending(x, DOT_CHARACTERS).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for x in lines)
     return '"' + "\\n".join(escaped) + '"'

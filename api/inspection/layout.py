@@ -10,8 +10,8 @@ from glow.inspection.graph import Node
 
 NODE_WIDTH, NODE_HEIGHT, ROW_HEIGHT = 200, 38, 62
 LANE_WIDTH, GAP = 2, 30
-MAX_ROUTED_ROWS = 60
-"""A longer edge, such as a mask's to every layer, gets no lane of its own and is drawn straight."""
+MAX_PASSAGES, SHORT_SPAN = 1_000_000, 60
+"""If all edges together pass more rows than that, only the short ones get lanes, and the others are drawn straight."""
 SWEEPS = 4
 
 Point = tuple[float, float]
@@ -46,24 +46,26 @@ class Layout:
 def lay_out(nodes: Sequence[Node]) -> Layout:
     places = {node: _Place(row, NODE_WIDTH) for node, row in _rows(nodes).items()}
     lanes: dict[Node, list[_Place]] = {node: [place] for node, place in places.items()}
-    routes = {}
+    passages = sum(places[node].row - places[source].row for node in nodes for source in node.sources)
+    routes, limit = {}, len(nodes) if passages <= MAX_PASSAGES else SHORT_SPAN
     for node in nodes:
         for source in node.sources:
             lane, span = lanes[source], places[node].row - places[source].row
-            while len(lane) < span <= MAX_ROUTED_ROWS:
+            while len(lane) < span <= limit:
                 lane.append(_Place(lane[-1].row + 1, LANE_WIDTH))
                 lane[-1].follow(lane[-2])
-            if span <= MAX_ROUTED_ROWS:
+            if span <= limit:
                 places[node].follow(lane[span - 1])
-            routes[source, node] = [*lane[: span if span <= MAX_ROUTED_ROWS else 1], places[node]]
+            routes[source, node] = [*lane[: span if span <= limit else 1], places[node]]
     rows: list[list[_Place]] = [[] for _ in range(1 + max((place.row for place in places.values()), default=0))]
     for place in (place for lane in lanes.values() for place in lane):
         rows[place.row].append(place)
     for sweep in range(2 * SWEEPS + 1):
         for row in rows[:: -1 if sweep % 2 else 1]:
             _settle(row, [_wish(place, place.below if sweep % 2 else place.above) for place in row])
-    centres = {node: place.centre for node, place in places.items()}
-    return Layout(centres, {edge: [place.centre for place in route] for edge, route in routes.items()})
+    points = {place: place.centre for row in rows for place in row}
+    centres = {node: points[place] for node, place in places.items()}
+    return Layout(centres, {edge: [points[place] for place in route] for edge, route in routes.items()})
 
 
 def _rows(nodes: Sequence[Node]) -> dict[Node, int]:

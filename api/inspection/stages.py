@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -25,6 +26,10 @@ def graph_at(model: Model, stage: str) -> list[Node]:
     module = model.module.clone()
     if pipeline := STAGES[stage]:
         run_passes(model, module, stage_pipeline(model, pipeline))
+    else:
+        # A model whose shapes disagree is still worth drawing.
+        with suppress(GlowError):
+            module = run_passes(model, module.clone(), "infer-shapes")
     nodes = graph_of(module)
     if stage != "linalg" and model.options.get("opt_level") and not any(node.group for node in nodes):
         try:

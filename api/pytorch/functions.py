@@ -17,8 +17,8 @@ import glow
 from glow.frontends.onnx.graph import every_node
 from glow.pytorch.exporting import Function, export
 from glow.pytorch.tensors import as_array, as_tensor, require_dense
-from glow.pytorch.watching import Watch
-from glow.runtime.executable import Executable
+from glow.pytorch.watching import Watch, changed
+from glow.runtime.executable import Executable, thread_count
 
 MAX_VARIANTS = 8
 """`torch.compile` gives all instances of a class one graph. That many get code of their own, and the rest share one."""
@@ -52,12 +52,12 @@ class CompiledFunction:
             require_dense(tensor, name)
         self.names, self._weights, self._options = list(examples), sorted(weights), options
         self._export = partial(export, function, names=self.names, open_axes=open_axes)
-        self._lock = threading.Lock()
+        self._lock, self._threads = threading.Lock(), thread_count(options.get("threads"))
         self._start(list(examples.values()))
 
     def _start(self, tensors: Sequence[torch.Tensor]) -> None:
         self.exported = self._export(tensors)
-        self._constants = [(tensor, Watch(tensor)) for tensor in self.exported.constants]
+        self._constants = dict(enumerate(map(Watch, self.exported.constants)))
         self._variants, self._shared, self._made = WeakIdKeyDictionary(), _Variant(), 0
         tables = _lookup_tables(self.exported.model)
         self._fixed = [i for i in self._weights if i not in self.exported.mutated and self.names[i] not in tables]
@@ -77,12 +77,12 @@ class CompiledFunction:
     def current(self, tensors: Sequence[torch.Tensor]) -> tuple[Executable, Collection[int]]:
         """Code for the weights as they are now, and the positions of those that it has inside."""
         with self._lock:
-            if not all(watch.holds(tensor) for tensor, watch in self._constants):
+            if changed(self._constants, self.exported.constants, self._threads):
                 self._start(tensors)
             variant = self._variant(tensors)
-            changed = [position for position, watch in variant.watches.items() if not watch.holds(tensors[position])]
-            if changed or variant.executable is None:
-                variant.changes.update(changed)
+            stale = changed(variant.watches, tensors, self._threads)
+            if stale or variant.executable is None:
+                variant.changes.update(stale)
                 inside = [i for i in self._fixed if variant.changes[i] <= MAX_CHANGES and variant is not self._shared]
                 variant.executable, variant.watches = None, {position: Watch(tensors[position]) for position in inside}
                 variant.executable = self.compiled(tensors, inside)

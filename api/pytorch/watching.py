@@ -5,6 +5,8 @@ only PyTorch can reach is marked copy-on-write, a mark that any write removes, a
 """
 
 import ctypes
+import threading
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
@@ -16,6 +18,8 @@ from glow.support.arrays import Array
 ROW_WORDS = 1024
 _FACTORS = np.random.default_rng(0).integers(0, 2**63, ROW_WORDS, np.uint64) * np.uint64(2) + np.uint64(1)
 """They are odd, so a change to any one word changes its row's sum, and they differ, so the order counts too."""
+BYTES_PER_THREAD = 4 << 20
+"""Reading fewer takes about as long as starting a thread."""
 OWN_REFERENCES = 2
 """To a storage: its tensor's and Python's. A further one may be another library's view."""
 
@@ -45,10 +49,10 @@ class Watch:
     def __init__(self, tensor: torch.Tensor) -> None:
         self._mark, self._address, self._layout = _mark_of(tensor), _address_of(tensor), _layout_of(tensor)
         self._memory = _memory_of(tensor)
-        self._digest = self._read()
+        self._digest, self._next_mark = self._read(), self._mark
 
-    def holds(self, tensor: torch.Tensor) -> bool:
-        """Another tensor with the same contents will do."""
+    def glance(self, tensor: torch.Tensor) -> bool | None:
+        """Whether it is the same, or None if only `reread` can tell. Another tensor with the same contents will do."""
         if _layout_of(tensor) != self._layout:
             return False
         mark, address = _mark_of(tensor), _address_of(tensor)
@@ -56,13 +60,39 @@ class Watch:
             return True
         if address != self._address:
             self._address, self._memory = address, _memory_of(tensor)
+        self._mark, self._next_mark = None, mark
+        return None
+
+    def reread(self) -> bool:
         is_same = self._read() == self._digest
-        self._mark = mark if is_same else None
+        self._mark = self._next_mark if is_same else None
         return is_same
+
+    @property
+    def bytes_to_read(self) -> int:
+        return self._memory[0].nbytes
 
     def _read(self) -> bytes:
         rows, rest = self._memory
         return (np.einsum("ij,j->i", rows, _FACTORS).tobytes() if len(rows) else b"") + rest.tobytes()
+
+
+def changed(watches: Mapping[int, Watch], tensors: Sequence[torch.Tensor], threads: int) -> list[int]:
+    """The positions of the tensors that no longer hold what their watches saw."""
+    verdicts = {position: watch.glance(tensors[position]) for position, watch in watches.items()}
+    unsure = sorted((i for i, verdict in verdicts.items() if verdict is None), key=lambda i: watches[i].bytes_to_read)
+    shares = min(threads, 1 + sum(watches[i].bytes_to_read for i in unsure) // BYTES_PER_THREAD)
+
+    def reread(share: int) -> None:
+        verdicts.update({position: watches[position].reread() for position in unsure[share::shares]})
+
+    helpers = [threading.Thread(target=reread, args=(share,)) for share in range(1, shares)]
+    for helper in helpers:
+        helper.start()
+    reread(0)
+    for helper in helpers:
+        helper.join()
+    return [position for position, verdict in verdicts.items() if not verdict]
 
 
 def _address_of(tensor: torch.Tensor) -> int:

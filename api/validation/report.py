@@ -61,7 +61,7 @@ def _table(table: Table, anchor: str | None = None) -> list[Markup]:
 
 
 def _values(title: str, a: Array, b: Array) -> list[Markup]:
-    charts = [histogram("Values of A (blue) and B (amber)", [a, b])]
+    charts = [histogram("Values of A (blue) and B (amber), counted on a log scale", [a, b])]
     if a.shape == b.shape:
         with np.errstate(all="ignore"):
             charts.append(histogram("B less A", [np.asarray(b.astype(np.float64) - a.astype(np.float64))]))

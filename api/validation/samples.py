@@ -31,6 +31,9 @@ def given_feeds(both: RunBoth, arrays: Mapping[str, Array]) -> list[Feed]:
 
 
 def random_feeds(both: RunBoth, seed: int) -> Iterator[list[Feed]]:
+    """Quantized inputs lead, since their range is the one that the model was made for."""
+    if any(link.ends[1 - both.lead].quantization for link in both.inputs):
+        both = replace(both, lead=1 - both.lead)
     infos = both.taken_by(both.lead)
     for first, other in OPEN_SIZES[: 1 if all(info.is_static for info in infos) else None]:
         sizes: dict[object, int] = {}

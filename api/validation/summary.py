@@ -6,7 +6,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from glow.support.text import printable, text_table
+from glow.support.text import ending, printable, text_table
 from glow.validation.findings import Findings
 from glow.validation.localising import Layers
 from glow.validation.measures import Errors, Verdict
@@ -16,6 +16,8 @@ from glow.validation.statistics import MAX_DROP, SHOWN
 JSON_VERSION = 1
 MEASURES = ("max_absolute", "mean_absolute", "max_relative", "mean_relative", "rms_relative", "cosine")
 SHOWN_GROUP = 6
+SHOWN_CHARACTERS = 40
+"""Of a layer's name on a terminal. TensorFlow's run to hundreds."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,10 @@ def as_text(findings: Findings) -> str:
     lines += [printable(f"Note:   {note}") for note in findings.notes]
     layers = [layer_table(findings.layers, SHOWN)] if findings.layers and findings.layers.compared else []
     for table in (*tables(findings), *layers, *unreadable_table(findings)):
-        lines += ["", table.title, *text_table(table.rows, table.numbers)]
+        rows = (
+            [[ending(cell, SHOWN_CHARACTERS) for cell in row] for row in table.rows] if table in layers else table.rows
+        )
+        lines += ["", table.title, *text_table(rows, table.numbers)]
     return "\n".join([*lines, "", *map(printable, conclusions(findings)), findings.verdict.name])
 
 

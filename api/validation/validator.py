@@ -11,6 +11,7 @@ from pathlib import Path
 
 from glow.batch.jobs import Job, Result
 from glow.batch.models import GLOW, INTERPRETER, Model, Runner
+from glow.batch.peers import PEERS
 from glow.batch.streaming import run_dataset
 from glow.data.datasets import Dataset, Sample
 from glow.data.fitting import Feed
@@ -82,6 +83,9 @@ class Validation:
             raise InputError("\n".join(complaints) or "there are no outputs to compare")
         self.both = RunBoth((a, b), inputs.links, outputs.links, reference)
         self.findings = Findings(models, reference, precision, tolerance, unpaired=outputs.complaint("output"))
+        for letter, model in zip(SIDES, models):
+            if model.engine in PEERS and model.form != ("tflite" if model.engine == "litert" else "onnx"):
+                self.findings.notes.append(f"{letter} is run as Glow exports it, so the reading of it is not checked")
         for role, links in (("input", inputs.links), ("output", outputs.links)):
             self.findings.notes += [remark for link in links for remark in link.remarks(role)]
 
@@ -93,6 +97,8 @@ class Validation:
         self._run(given_feeds(self.both, arrays), name)
 
     def run_random(self, seed: int) -> None:
+        if self.findings.tolerance.is_quantized and self._is_directed:
+            self.findings.notes.append("a quantized model is accurate only on real data; give --inputs or --dataset")
         for feeds in random_feeds(self.both, seed):
             try:
                 return self._run(feeds, f"random inputs (seed {seed})")

@@ -9,6 +9,7 @@ from torch import nn
 
 import glow
 from glow.pytorch import functions
+from glow.pytorch.watching import Watch, changed
 from glow.runtime.executable import Executable
 
 pytestmark = pytest.mark.filterwarnings("error:a graph runs in PyTorch")
@@ -104,6 +105,15 @@ def test_buffers_are_updated_in_training_mode(compile):
         module.train(mode), twin.train(mode)
         same(compiled(x), twin(x))
         same(module.state_dict(), twin.state_dict())
+
+
+def test_large_weights_that_numpy_shares_are_read_by_several_threads():
+    arrays = [np.zeros(2**20, np.float32) for _ in range(3)]
+    tensors = list(map(torch.from_numpy, arrays))
+    watches = dict(enumerate(map(Watch, tensors)))
+    assert changed(watches, tensors, threads=2) == []
+    arrays[0][12345] = arrays[1][-1] = 1
+    assert changed(watches, tensors, threads=2) == [0, 1]
 
 
 class Breaking(nn.Module):

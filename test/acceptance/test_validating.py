@@ -62,7 +62,7 @@ def test_a_damaged_convolution_is_named(tmp_path):
 @pytest.mark.parametrize("engine", ["glow", "litert"])
 def test_mobilenet_against_its_tflite_export(tmp_path, engine):
     succeed("glow-translate", "--export-tflite", MOBILENET.path, "-o", tmp_path / "model.tflite")
-    assert validate(MOBILENET, tmp_path / "model.tflite", "--against-engine", engine)["verdict"] != "fail"
+    assert validate(MOBILENET, tmp_path / "model.tflite", "--against-engine", engine)["verdict"] == "pass"
 
 
 def test_the_report_on_int8_mobilenet_ranks_its_layers(tmp_path):

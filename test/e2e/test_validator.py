@@ -92,6 +92,34 @@ def test_the_damaged_node_is_named_after_fusion_and_a_change_of_layout(validate,
         assert validate(tmp_path / "b.mlir", None)["sides"][1]["engine"] == "interpreter"
 
 
+FAULTY_FUSION = """
+from dataclasses import dataclass
+from xdsl.passes import ModulePass
+
+@dataclass(frozen=True)
+class Spoil(ModulePass):
+    "A kernel that both multiplies and takes magnitudes forgets the second."
+    name = "spoil"
+
+    def apply(self, ctx, module):
+        for kernel in module.ops:
+            ops = {op.name: op for op in kernel.walk()}
+            if "glow.kernel" in kernel.attributes and {"arith.mulf", "math.absf"} <= ops.keys():
+                ops["math.absf"].results[0].replace_all_uses_with(ops["math.absf"].operands[0])
+"""
+
+
+def test_a_fault_that_only_fusion_brings_out(validate, tmp_path):
+    (tmp_path / "spoil.py").write_text(FAULTY_FUSION)
+    model = oracle.model(
+        "(float[8,32] x) => (float[8,32] y) { s = Softmax(x) m = MatMul(s, w) r = Abs(m) y = MatMul(r, w) }",
+        w=oracle.normal(32, 32),
+    )
+    words = ["--load-pass-plugin", tmp_path / "spoil.py", "--insert-after", "outline-kernels:spoil"]
+    found = validate(model, None, *words, status=1)
+    assert found["first_divergence"]["group"] == ["r", "y"] and "only once A is fused" in found["notes"][0]
+
+
 CHANNELS = np.float32([0.3, 0.9, -0.2]).reshape(3, 1, 1)
 
 
