@@ -20,7 +20,7 @@ PACKAGES := support targets runtime dialects frontends lowering interpreter pass
 export ORT_DISABLE_TELEMETRY := 1
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint format docs zoo bench conformance acceptance clean
+.PHONY: demo test lint format docs zoo bench conformance acceptance gpu-check clean
 
 demo: $(READY)
 	$(BIN)/python examples/digits/demo.py
@@ -69,8 +69,13 @@ acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) $(SENTENCES) conforman
 	$(BIN)/python benchmarks/quantizer_accuracy.py --check
 	$(BIN)/python benchmarks/footprint.py --check
 	$(BIN)/python benchmarks/from_c.py --check
-	$(BIN)/python benchmarks/tflite.py --check
+	$(BIN)/python benchmarks/tflite_speed.py --check
 	$(BIN)/python benchmarks/torch_compile.py --check
+	$(BIN)/python benchmarks/gpu_fusion.py --check
+
+# For a machine with a GPU.
+gpu-check: $(READY) $(ZOO)
+	$(BIN)/python benchmarks/gpu_check.py
 
 clean:
 	rm -rf .venv build *.egg-info
