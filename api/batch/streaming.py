@@ -30,7 +30,8 @@ class Counts:
         return self.computed + self.skipped + self.failed
 
     def __str__(self) -> str:
-        return f"{self.total} samples: {self.computed} run, {self.skipped} already done, {self.failed} unreadable"
+        total = f"{self.total} sample{'s' * (self.total != 1)}"
+        return f"{total}: {self.computed} run, {self.skipped} already done, {self.failed} unreadable"
 
 
 def run_dataset(

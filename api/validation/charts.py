@@ -14,7 +14,7 @@ from glow.support.arrays import Array
 from glow.validation.localising import Layers
 from glow.validation.measures import Tolerance
 
-WIDTH, HEIGHT, MARGIN = 1000, 220, 44
+WIDTH, HEIGHT, MARGIN, MAX_BAR = 1000, 220, 44, 50
 LOWEST_POWER = -8
 """Of the errors that the chart of layers tells apart."""
 BINS, BIN_WIDTH, BIN_HEIGHT = 48, 10, 110
@@ -35,7 +35,7 @@ def layer_chart(layers: Layers, tolerance: Tolerance) -> Markup:
     for power in range(bottom, top + 1, 1 + (top - bottom) // 10):
         parts.append(tag("path", d=f"M{MARGIN} {y(10.0**power)}H{WIDTH}", class_="grid"))
         parts.append(tag("text", f"1e{power}", x=MARGIN - 6, y=y(10.0**power) + 4, text_anchor="end"))
-    step, ranks = (WIDTH - MARGIN) / len(layers.compared), {id(x): i for i, x in enumerate(layers.ranked)}
+    step, ranks = min((WIDTH - MARGIN) / len(layers.compared), MAX_BAR), {id(x): i for i, x in enumerate(layers.ranked)}
     for position, entry in enumerate(layers.compared):
         kind = "fail" if entry.error > tolerance.fails else "warn" if entry.error > tolerance.passes else "pass"
         x, height = round(MARGIN + position * step, 2), round(HEIGHT - 9 - y(entry.error), 1)
