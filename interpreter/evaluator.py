@@ -126,10 +126,15 @@ class Evaluator:
     def _structured(self, op: Structured, operands: Sequence[Array]) -> list[Array]:
         def body(arguments: Sequence[Array], point: Sequence[Array], wanted: Sequence[SSAValue]) -> list[Array]:
             self._point = point
-            self.call(op.body, arguments)
+            if op.is_regular:
+                # Nothing in its body has effects, so what is not wanted need not be computed.
+                self.values.update(zip(op.body.args, map(np.asarray, arguments)))
+                self.run(_needed_for(wanted, op.body))
+            else:
+                self.call(op.body, arguments)
             results = [self[value] for value in wanted]
             for value in (*op.body.args, *(result for inner in op.body.ops for result in inner.results)):
-                del self.values[value]
+                self.values.pop(value, None)
             return results
 
         return evaluate_structured(op, operands, body)
@@ -206,6 +211,15 @@ class Evaluator:
         window = Window.of(op, self._int)
         parts = zip(window.offsets, window.sizes, window.steps)
         return tuple(slice(start, start + length * step, step) for start, length, step in parts)
+
+
+def _needed_for(values: Sequence[SSAValue], block: Block) -> list[Operation]:
+    wanted, ops = set(values), []
+    for op in reversed(block.ops):
+        if not wanted.isdisjoint(op.results):
+            ops.append(op)
+            wanted.update(op.operands)
+    return ops[::-1]
 
 
 def _unsupported(op: Operation) -> UnsupportedError:

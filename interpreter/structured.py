@@ -42,9 +42,11 @@ def _all_at_once(
     op: Structured, inputs: Sequence[Array], start: Array, extents: list[int], grid: Sequence[Array], body: Body
 ) -> Array:
     arguments = [_read(access, x, grid) for access, x in zip((*op.inputs, op.output), (*inputs, start))]
-    if op.is_contraction:
-        loops = list(range(len(extents)))
-        a, b = (np.broadcast_to(widened(x), np.broadcast_shapes(x.shape, (1,) * len(loops))) for x in arguments[:2])
+    if op.factors is not None:
+        loops, factors = list(range(len(extents))), body(arguments, grid, op.factors)
+        a, b = (np.broadcast_to(widened(x), np.broadcast_shapes(x.shape, (1,) * len(loops))) for x in factors)
+        # A loop that neither factor follows still repeats the terms.
+        a = np.broadcast_to(a, [extent if other == 1 else own for extent, own, other in zip(extents, a.shape, b.shape)])
         sums = np.einsum(a, loops, b, loops, op.parallel_loops, optimize=True)
         value = (widened(arguments[-1]) + np.expand_dims(sums, op.reduction_loops)).astype(start.dtype, copy=False)
     elif op.combiner:

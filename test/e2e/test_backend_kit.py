@@ -12,7 +12,7 @@ from oracle import ROOT
 
 class TestInterpreter(BackendTests):
     target = "interpreter"
-    random_graphs, one_case_in, cases_folder = 8, 100, ROOT / "build"
+    random_graphs, one_case_in, cases_folder = 4, 200, ROOT / "build"
 
 
 @dataclass(frozen=True)

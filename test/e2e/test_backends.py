@@ -12,6 +12,8 @@ from mock_backends import MockProgram, Npu, OnDevice
 
 import glow
 from glow.backend import backend_named, register_backend
+from glow.testing.node_cases import check_case
+from node_cases import all_cases
 from oracle import ROOT, assert_close, build, command, model, normal, reference
 
 RELU = model("(float[4] x) => (float[4] y) { y = Relu(x) }")
@@ -24,6 +26,11 @@ def test_the_interpreter_is_a_target(tmp_path):
     for rows in (1, 5):
         inputs = {"x": normal(rows, 9)}
         assert_close(glow.load(tmp_path / "bundle").run(inputs), reference(proto, inputs))
+
+
+def test_the_interpreter_decodes_the_factors_of_a_contraction():
+    case = all_cases()["test_groupedmatmul_float64_int32"]
+    check_case(case, build(case.model, target="interpreter"))
 
 
 def test_options_are_spelt_as_those_of_a_pass():

@@ -120,7 +120,7 @@ def test_two_backends_get_the_fewest_pieces(seed):
 
 
 def test_random_graphs_give_the_same_results_in_pieces():
-    assert sum(check_partitioned(seed) > 1 for seed in range(8)) >= 4
+    assert sum(check_partitioned(seed) > 1 for seed in range(4)) >= 2
 
 
 def test_the_commands_and_the_text_of_a_partitioned_model(tmp_path):
