@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help=f"default: all of {', '.join(MODELS)}")
     parser.add_argument("--check", action="store_true", help="fail unless Glow agrees and is faster")
     arguments = parser.parse_args()
-    hf.logging.disable_progress_bar()
+    hf.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     print(f"{cpu_name()}, PyTorch {torch.__version__}\n")
     print_header("Model", "Threads", "Eager ms", "Glow ms", "Speed-up", "Error", "First call s")
     with torch.no_grad():
