@@ -88,6 +88,7 @@ def compile(
         from glow.passes.editing import PipelineEdits
 
         edits = PipelineEdits(before, after, skipped)
+    build: Callable[[Shapes | None], Bundle]
     build = partial(compile_bundle, model, plugins=files, edits=edits, signature=signature, **options)
     try:
         bundle = build(shapes)
