@@ -31,10 +31,11 @@ def decoded_array(value: SSAValue) -> Array:
     def spread(parameter: SSAValue | None) -> Array:
         values = np.zeros(1, np.float32) if parameter is None else decoded_array(parameter)
         if size and values.size > 1:
-            return values.take(np.arange(weights.shape[axis]) // size, axis)
+            return np.repeat(values, size, axis)[tuple(map(slice, weights.shape))]
         return values.reshape(-1, *[1] * (weights.ndim - 1 - axis))
 
-    return np.asarray((weights - spread(decoder.operand(2))) * spread(decoder.operand(1)))
+    decoded: Array = (weights - spread(decoder.operand(2))) * spread(decoder.operand(1))
+    return decoded
 
 
 def _uncast(value: SSAValue) -> SSAValue:

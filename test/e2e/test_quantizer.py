@@ -162,6 +162,8 @@ def test_compressed_weights_can_be_quantized_further_and_qdq_layers_are_kept(pro
     proto, feeds, profile = profiled
     for mode in ("weights-f16", "weights-int8"):
         assert "ConvInteger" in operators(quantized(glow.quantize(proto, mode=mode), feeds, "dynamic"))
+    blocked = glow.quantize(proto, mode="weights-int8", block_size=48)
+    assert "MatMulInteger" in operators(quantized(blocked, feeds, "dynamic"))
     once = glow.quantize(proto, profile=profile)
     assert error(reference(glow.quantize(once), feeds[0]), reference(once, feeds[0])) == 0
 
