@@ -60,7 +60,7 @@ def measure(path: Path, threads: int, arguments: argparse.Namespace) -> tuple[st
     error = max(np.abs(a.astype(float) - b).max() for a, b in zip(*(run() for run in runs)))
     if not error <= MAX_ERROR[kind]:
         sys.exit(f"{path.stem} disagrees with LiteRT by {error}")
-    own, peer = interleaved(runs, arguments.rounds) if arguments.rounds else ([1.0], [1.0])
+    own, peer = interleaved(runs, arguments.rounds)
     ratio = median_ratio(peer, own)
     print_row(path.stem, kind, threads, *(f"{1e6 * statistics.median(x):.1f}" for x in (own, peer)), f"{ratio:.2f}")
     return kind, ratio
@@ -70,7 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", help="parts of the models' names (default: all)")
     parser.add_argument("--threads", type=int, nargs="+", default=[1])
-    parser.add_argument("--rounds", type=int, default=4, help="0 only compiles")
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--pin", action="store_true", help="fix the batch size, which is otherwise left symbolic")
     parser.add_argument("--cpu", help="compile for this CPU; LiteRT still uses all that the machine has")
     parser.add_argument("--check", action="store_true", help="fail if a ratio is below its bar")

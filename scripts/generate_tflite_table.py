@@ -40,7 +40,8 @@ def page() -> str:
     imported, exported = importing.definitions(), exporting.definitions()
     builtins = set(schema().enums["BuiltinOperator"]) - set(PSEUDO_OPERATORS)
     unread = {name for name in builtins - imported.keys() if not name.startswith("STABLEHLO_")}
-    expanded = defined_by_others(definitions().keys() - exported.keys())
+    others = {name for name in definitions().keys() - exported.keys() if not name.startswith("glow.")}
+    expanded = defined_by_others(others)
     return "\n".join(
         [
             INTRODUCTION,
@@ -57,7 +58,7 @@ def page() -> str:
             "These are replaced by the operators that ONNX defines them with, and are written if those all are:\n",
             _paragraph(expanded),
             "These are not written:\n",
-            _paragraph(definitions().keys() - exported.keys() - set(expanded)),
+            _paragraph(others - set(expanded)),
             "Between a DequantizeLinear and a QuantizeLinear of 8 bits, these builtins compute on int8:\n",
             _paragraph((*integers.LAYERS, *integers.RESCALING, *integers.KEEPING, *integers.FIXED, "CONCATENATION")),
         ]

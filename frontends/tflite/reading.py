@@ -143,7 +143,7 @@ class _Decoder:
             return raw[: raw.size - raw.size % dtype.itemsize].view(dtype)
         if (buffer, dtype) not in self.unpacked:
             # The file packs several elements into a byte, from the low end, and Glow gives each its own.
-            codes = raw != 0 if bits == 1 else raw[:, None] >> np.arange(0, 8, bits, np.uint8) & 2**bits - 1
+            codes = raw != 0 if bits == 1 else raw[:, None] >> np.arange(0, 8, bits, dtype=np.uint8) & 2**bits - 1
             self.unpacked[buffer, dtype] = codes.reshape(-1).view(dtype)
         return self.unpacked[buffer, dtype]
 

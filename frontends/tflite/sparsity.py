@@ -19,7 +19,7 @@ def densified(values: Array, shape: Sequence[int], sparsity: Table, what: str) -
     if math.prod(shape) > MAX_SPARSE_ELEMENTS:
         raise UnsupportedError(f"{what} is sparse and has over {MAX_SPARSE_ELEMENTS:,} elements")
     problem = ModelError(f"the sparse indices of {what} do not fit its shape {list(shape)} or its data")
-    order, blocked = ([] if sparsity[x] is None else sparsity[x].tolist() for x in ("traversal_order", "block_map"))
+    order, blocked = (_integers(sparsity[key]).tolist() for key in ("traversal_order", "block_map"))
     levels, rank = sparsity["dim_metadata"] or [], len(shape)
     is_ordered = sorted(order) == list(range(rank + len(blocked))) and len(levels) == len(order)
     if not is_ordered or len(set(blocked) & set(range(rank))) != len(blocked):
@@ -54,6 +54,6 @@ def densified(values: Array, shape: Sequence[int], sparsity: Table, what: str) -
     return dense.reshape(shape)
 
 
-def _integers(vector: Variant | None) -> Array:
-    values = None if vector is None else vector.fields["values"]
+def _integers(vector: Variant | Array | None) -> Array:
+    values = vector.fields["values"] if isinstance(vector, Variant) else vector
     return np.array([] if values is None else values, np.int64)

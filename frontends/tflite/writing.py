@@ -51,7 +51,7 @@ def _packed(data: Array) -> Array:
     if not 1 < bits < 8:
         return raw
     groups = np.pad(raw & 2**bits - 1, (0, -raw.size % (8 // bits))).reshape(-1, 8 // bits)
-    packed: Array = (groups << np.arange(0, 8, bits, np.uint8)).sum(1, np.uint8)
+    packed: Array = (groups << np.arange(0, 8, bits, dtype=np.uint8)).sum(1, np.uint8)
     return packed
 
 

@@ -102,6 +102,26 @@ def test_wide_integers_divide_exactly():
     check(model("(int64[500] a, int64[500] b) => (int64[500] y) { y = Div(a, b) }"), {"a": a, "b": b})
 
 
+def test_what_onnx_runtime_writes():
+    text = """(float[2, 8] x) => (float[2, 16] y) {
+        a = com.microsoft.DynamicQuantizeMatMul(x, codes, scale, zero, v)
+        b = com.microsoft.FusedMatMul<transB = 1, alpha = 0.5>(a, w)
+        c = com.microsoft.BiasGelu(b, v)
+        d = com.microsoft.SkipLayerNormalization(c, x, v, v)
+        e = com.microsoft.SkipSimplifiedLayerNormalization(d, x, v)
+        f = QuantizeLinear(e, scale, zero)
+        g = com.microsoft.QLinearLeakyRelu<alpha = 0.5>(f, scale, zero, scale, zero)
+        h = com.microsoft.QLinearAdd(f, scale, zero, g, scale, zero, scale, zero)
+        i = com.microsoft.QLinearSigmoid(h, scale, zero, scale, zero)
+        j = com.microsoft.QLinearConcat<axis = 1>(scale, zero, h, scale, zero, i, scale, zero)
+        y = DequantizeLinear(j, scale, zero)
+    }"""
+    weights = {"codes": (normal(8, 8) * 20).astype(np.int8), "w": normal(8, 8), "v": normal(8)}
+    proto = model(text, scale=np.float32(0.03), zero=np.int8(0), **weights)
+    proto.opset_import.add(domain="com.microsoft", version=1)
+    check(proto, {"x": normal(2, 8)}, tolerance=0.02)
+
+
 def test_an_operator_that_onnx_defines_by_others():
     check(model("(float[7] x) => (float[7] y) { y = Mish(x) }"), {"x": normal(7)})
 

@@ -11,8 +11,10 @@ from glow.frontends.tflite.model import Operator, Subgraph
 ACTIVATION = "fused_activation_function"
 ACTIVATIONS = ("RELU", "RELU6", "RELU_N1_TO_1")
 BIAS_POSITIONS = {"CONV_2D": 2, "DEPTHWISE_CONV_2D": 2, "FULLY_CONNECTED": 2, "TRANSPOSE_CONV": 3}
-ACTIVATED = ("CONV_2D", "DEPTHWISE_CONV_2D", "CONV_3D", "FULLY_CONNECTED", "ADD", "SUB", "MUL", "DIV")
-ACTIVATED += ("AVERAGE_POOL_2D", "MAX_POOL_2D")
+ACTIVATED = (
+    *("CONV_2D", "DEPTHWISE_CONV_2D", "CONV_3D", "FULLY_CONNECTED", "AVERAGE_POOL_2D", "MAX_POOL_2D"),
+    *("ADD", "SUB", "MUL", "DIV"),
+)
 
 
 def optimized(subgraph: Subgraph) -> Subgraph:

@@ -24,8 +24,9 @@ FIXED = {"LOGISTIC": (1 / 256, -128), "SOFTMAX": (1 / 256, -128), "TANH": (1 / 1
 
 
 def computed_on_integers(subgraph: Subgraph) -> Subgraph:
-    for rule in (_bound_residual, _fuse):
-        subgraph = Rewriter(_signed(subgraph) if rule is _bound_residual else subgraph).run(rule)
+    subgraph = Rewriter(_signed(subgraph)).run(_bound_residual)
+    subgraph = Rewriter(subgraph).run(_fuse)
+    # What is left of a DEQUANTIZE and a QUANTIZE with the same parameters changes nothing.
     others: dict[Tensor, Tensor] = {}
     for operator in subgraph.operators:
         source = operator.inputs[0] if operator.name == "QUANTIZE" else None
@@ -140,7 +141,7 @@ def _fuse(graph: Rewriter, operator: Operator) -> list[Operator] | None:
         return None
     if inner.name in LAYERS:
         found = _layer_inputs(graph, inner)
-        return found and [replace(inner, inputs=found, outputs=[result])]
+        return None if found is None else [replace(inner, inputs=found, outputs=[result])]
     given = [_integers(graph, x) if x and x.type == "FLOAT32" else x for x in inner.inputs]
     inputs = [x for x in given if x and (x.type != "INT8" or _is_whole(x))]
     if len(inputs) < len(given):

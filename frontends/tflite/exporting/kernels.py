@@ -53,6 +53,6 @@ def version_of(operator: Operator) -> int:
         return 3
     if data and data.type == "INT8" and name in _INT8_VERSIONS:
         return _INT8_VERSIONS[name]
-    if name in ("BROADCAST_TO",) or max(options.get("dilation_h_factor", 1), options.get("dilation_w_factor", 1)) > 1:
+    if name == "BROADCAST_TO" or max(options.get("dilation_h_factor", 1), options.get("dilation_w_factor", 1)) > 1:
         return 1 if name == "CONV_2D" or name.startswith("CONV_3D") else 2
     return 3 if name == "TRANSPOSE_CONV" else 1

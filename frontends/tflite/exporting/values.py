@@ -114,6 +114,13 @@ class Value(Deferred[Tensor]):
             return Value.of(array.astype(target), self.name)
         return emit("CAST", self.as_stored(), dtype=target).transpose(*self.order)
 
+    def rounded(self, q: Quantization) -> Value:
+        """The integers, with one scale, that stand for it."""
+        if q.equals(self.quantization):
+            return self.codes
+        (codes,) = builder().add("QUANTIZE", [self.as_stored().tensor], [builder().tensor(q.zero.dtype, (), q)])
+        return Value.of(codes).transpose(*self.order)
+
     def __add__(self, other: Operand) -> Value:
         return elementwise("ADD", self, other)
 

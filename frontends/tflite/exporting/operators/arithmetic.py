@@ -224,11 +224,6 @@ def gelu(x: Value, *, approximate: str = "none") -> Value:
     return x.apply("GELU", approximate=approximate == "tanh")
 
 
-@exports("com.microsoft.BiasGelu", "com.microsoft.FastGelu")
-def bias_gelu(x: Value, bias: Value | None, *, node: OnnxOp) -> Value:
-    return gelu(x if bias is None else x + bias, approximate="tanh" if "Fast" in node.operator else "none")
-
-
 @exports("Swish", "com.microsoft.QuickGelu")
 def swish(x: Value, *, alpha: float = 1.702) -> Value:
     return x * (x if alpha == 1 else x * alpha).apply("LOGISTIC")

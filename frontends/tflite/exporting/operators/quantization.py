@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from glow.dialects.onnx.ops import OnnxOp
-from glow.frontends.tflite.exporting.builder import builder
 from glow.frontends.tflite.exporting.nodes import result_dtype
 from glow.frontends.tflite.exporting.operators.indexing import gather
-from glow.frontends.tflite.exporting.operators.matrices import gemm, matmul
+from glow.frontends.tflite.exporting.operators.matrices import matmul
 from glow.frontends.tflite.exporting.operators.reductions import reduce
 from glow.frontends.tflite.exporting.operators.shapes import positions
 from glow.frontends.tflite.exporting.operators.windows import WINDOW, conv
@@ -43,7 +42,7 @@ def _spread(values: Value, x: Value, axis: int, block_size: int = 0) -> Value:
     return (values.unsqueeze(*range(1, x.rank - x.axis(axis))) if is_vector else values).astype(FLOAT32)
 
 
-@exports("DequantizeLinear", ignoring=("output_dtype",))
+@exports("DequantizeLinear", "com.microsoft.DequantizeLinear", ignoring=("output_dtype",))
 def dequantize(x: Value, scale: Value, zero: Value | None, *, axis: int = 1, block_size: int = 0) -> Value:
     if not block_size and (q := _parameters(x, scale, zero, x.dtype, axis)):
         return x.with_quantization(q)
@@ -58,31 +57,28 @@ def dequantize(x: Value, scale: Value, zero: Value | None, *, axis: int = 1, blo
     )
 
 
-def _quantized(x: Value, scale: Value, zero: Value | None, dtype: DType, axis: int = 1, block_size: int = 0) -> Value:
+def quantized(x: Value, scale: Value, zero: Value | None, dtype: DType, axis: int = 1, block_size: int = 0) -> Value:
     if kind_of(dtype) == "f":
         raise UnsupportedError(f"is not supported to {dtype}")
     x = x.astype(FLOAT32)
     if not (block_size or x.is_constant) and (q := _parameters(x, scale, zero, dtype, axis)):
-        if q.equals(x.quantization):
-            return x.codes
-        (codes,) = builder().add("QUANTIZE", [x.as_stored().tensor], [builder().tensor(dtype, (), q)])
-        return Value.of(codes).transpose(*x.order)
+        return x.rounded(q)
     steps = (x / _spread(scale, x, axis, block_size)).apply("ROUND")
     steps = steps if zero is None else steps + _spread(zero, x, axis, block_size)
     return steps.clip(*finite_range(dtype)).astype(dtype)
 
 
-@exports("QuantizeLinear", ignoring=("output_dtype", "saturate", "precision"))
-def quantize(x: Value, scale: Value, zero: Value | None, *, axis: int, block_size: int, node: OnnxOp) -> Value:
-    return _quantized(x, scale, zero, result_dtype(node), axis, block_size)
+@exports("QuantizeLinear", "com.microsoft.QuantizeLinear", ignoring=("output_dtype", "saturate", "precision"))
+def quantize(x: Value, scale: Value, zero: Value | None, *, axis: int = 1, block_size: int = 0, node: OnnxOp) -> Value:
+    return quantized(x, scale, zero, result_dtype(node), axis, block_size)
 
 
 @exports("DynamicQuantizeLinear")
 def dynamic_quantize(x: Value) -> list[Value]:
     low, high = (reduce(f"REDUCE_{end}", x, range(x.rank), False).apply(f"{end}IMUM", 0) for end in ("MIN", "MAX"))
     scale = low.equals(high).where(1, (high - low) / finite_range(UINT8)[1])
-    zero = _quantized(-low, scale, None, UINT8)
-    return [_quantized(x, scale, zero, UINT8), scale, zero]
+    zero = quantized(-low, scale, None, UINT8)
+    return [quantized(x, scale, zero, UINT8), scale, zero]
 
 
 def _centred(x: Value, zero: Value | None, axis: int) -> Value:
@@ -103,10 +99,10 @@ def conv_integer(x: Value, w: Value, x_zero: Value | None, w_zero: Value | None,
 @exports("QLinearMatMul")
 def qlinear_matmul(*operands: Value) -> Value:
     y = matmul(dequantize(*operands[:3], axis=-2), dequantize(*operands[3:6], axis=-1))
-    return _quantized(y, operands[6], operands[7], operands[7].dtype, -2)
+    return quantized(y, operands[6], operands[7], operands[7].dtype, -2)
 
 
-def _real_bias(bias: Value | None, x_scale: Value, w_scale: Value) -> Value | None:
+def real_bias(bias: Value | None, x_scale: Value, w_scale: Value) -> Value | None:
     if bias is None or bias.array is None or x_scale.array is None or w_scale.array is None:
         return bias and bias.astype(FLOAT32) * x_scale * w_scale
     return replace(bias, stored=(bias.array * (x_scale.array * w_scale.array)).astype(FLOAT32))
@@ -114,27 +110,6 @@ def _real_bias(bias: Value | None, x_scale: Value, w_scale: Value) -> Value | No
 
 @exports("QLinearConv", ignoring=WINDOW)
 def qlinear_conv(*operands: Value, group: int, node: OnnxOp) -> Value:
-    bias = _real_bias(operands[8] if len(operands) > 8 else None, operands[1], operands[4])
+    bias = real_bias(operands[8] if len(operands) > 8 else None, operands[1], operands[4])
     y = conv(dequantize(*operands[:3]), dequantize(*operands[3:6], axis=0), bias, group=group, node=node)
-    return _quantized(y, operands[6], operands[7], operands[7].dtype)
-
-
-@exports("com.microsoft.QGemm")
-def qgemm(*operands: Value, alpha: float = 1.0, transA: int = 0, transB: int = 0) -> Value:
-    a, b = dequantize(*operands[:3]), dequantize(*operands[3:6], axis=1 - transB)
-    bias = _real_bias(operands[6] if len(operands) > 6 else None, operands[1], operands[4])
-    y = gemm(a, b, bias, alpha=alpha, beta=alpha, transA=transA, transB=transB)
-    return _quantized(y, operands[7], operands[8], operands[8].dtype) if len(operands) > 8 else y
-
-
-@exports("com.microsoft.QLinearAdd", "com.microsoft.QLinearMul")
-def qlinear_binary(*operands: Value, node: OnnxOp) -> Value:
-    y = dequantize(*operands[:3]).apply(node.operator[-3:].upper(), dequantize(*operands[3:6]))
-    return _quantized(y, operands[6], operands[7] if len(operands) > 7 else None, operands[0].dtype)
-
-
-@exports("com.microsoft.QLinearGlobalAveragePool")
-def qlinear_global_average_pool(*operands: Value, channels_last: int = 0) -> Value:
-    x = dequantize(*operands[:3])
-    y = reduce("MEAN", x, range(2 - channels_last, x.rank - channels_last))
-    return _quantized(y, operands[3], operands[4], operands[0].dtype)
+    return quantized(y, operands[6], operands[7], operands[7].dtype)

@@ -117,14 +117,6 @@ def layer_norm(x: Value, scale: Value, bias: Value | None, *, axis: int, epsilon
     return [_scaled(y, scale, bias), *statistics]
 
 
-@exports("com.microsoft.SkipLayerNormalization")
-def skip_layer_norm(
-    x: Value, skip: Value, scale: Value, shift: Value | None, bias: Value | None, *, epsilon: float = 1e-12
-) -> list[Value]:
-    total = x + skip if bias is None else x + skip + bias
-    return [*layer_norm(total, scale, shift, axis=-1, epsilon=epsilon), total]
-
-
 @exports("RMSNormalization", "SimplifiedLayerNormalization", ignoring=("stash_type",))
 def rms_norm(x: Value, scale: Value, *, axis: int = -1, epsilon: float = 1e-5) -> Value:
     return x * (reduce("MEAN", x * x, range(x.axis(axis), x.rank)) + epsilon).apply("RSQRT") * scale

@@ -15,7 +15,7 @@ from glow.frontends.tflite.exporting.operators.matrices import bias_or_zeros
 from glow.frontends.tflite.exporting.operators.slicing import FAR, concat, padded, part, sliced, split
 from glow.frontends.tflite.exporting.registry import exports
 from glow.frontends.tflite.exporting.values import FLOAT32, Value, as_value, emit, joined, sizes_of
-from glow.frontends.tflite.model import Shape, same_padding
+from glow.frontends.tflite.model import Shape, Tensor, same_padding
 from glow.support.errors import UnsupportedError
 
 WINDOW = ("auto_pad", "dilations", "kernel_shape", "pads", "strides")
@@ -205,7 +205,11 @@ def _pool(name: str, x: Value, window: Window, fill: float, may_skip_padding: bo
 @exports("MaxPool", ignoring=(*WINDOW, "ceil_mode", "storage_order"))
 def max_pool(x: Value, *, node: OnnxOp) -> Value:
     window = _pool_window(x, node)[1]
-    return _channels_last(x.astype(FLOAT32), window, lambda y, each: _pool("MAX_POOL_2D", y, each, -np.inf))
+    # Integers that were rounded from real numbers are pooled as those, which LiteRT has a kernel for.
+    q = x.stored.quantization if isinstance(x.stored, Tensor) and not x.is_float else None
+    real = x.with_quantization(q) if q else x.astype(FLOAT32)
+    pooled = _channels_last(real, window, lambda y, each: _pool("MAX_POOL_2D", y, each, -np.inf))
+    return pooled.rounded(q) if q else pooled
 
 
 @exports("AveragePool", ignoring=(*WINDOW, "ceil_mode"))
