@@ -80,6 +80,12 @@ def test_offsets_that_multiply_the_work_are_refused():
         tracemalloc.stop()
 
 
+@pytest.mark.parametrize("name", ["FILL", "RESHAPE", "TILE", "BROADCAST_TO", "BROADCAST_ARGS", "MEAN"])
+def test_a_shape_of_endless_length_is_refused(name):
+    inputs = [tensor("int32", 1), tensor("int32", 2**30)]
+    refuses(model_of(Operator(name, inputs[::-1] if name == "FILL" else inputs, [tensor("int32")])), "1,073,741,824")
+
+
 def calls(*callees):
     x = tensor("float32", 1)
     operators = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -16,9 +17,14 @@ from xdsl.utils.exceptions import VerifyException
 from glow.dialects.emitter import Emitter
 from glow.dialects.onnx.ops import ConstantOp, NoValueOp, OnnxOp, onnx_attribute
 from glow.dialects.onnx.schemas import schema_of
+from glow.dialects.types import sizes
 from glow.dialects.weights import INLINE_ELEMENTS, elements_attribute
 from glow.support.arrays import Array
 from glow.support.errors import ModelError
+from glow.support.limits import MAX_RANK
+
+LISTS = ("axes", "ends", "pads", "repeats", "shape", "sizes", "split", "starts", "steps")
+"""The operands that have an element or two for each axis, or one for each result."""
 
 
 class Inference(Protocol):
@@ -70,6 +76,12 @@ class Graph:
         assert schema is not None, operator
         if not any(parameter.is_variadic for parameter in schema.inputs):
             operands = [*operands, *[None] * (len(schema.inputs) - len(operands))]
+        for parameter, x in zip(schema.inputs, operands):
+            if x is not None and parameter.name in LISTS:
+                # Inference reads each element, and a damaged shape may promise billions.
+                count = math.prod(size or 1 for size in sizes(x.type))
+                if count > max(2 * MAX_RANK, len(types)):
+                    raise ModelError(f"has {count:,} elements in its {parameter.name}")
         given = [x or self.once(None, lambda: self.emit.insert(NoValueOp.new()).results[0]) for x in operands]
         op = self.emit.op(f"onnx.{operator}", given, types, *bodies)
         assert isinstance(op, OnnxOp)

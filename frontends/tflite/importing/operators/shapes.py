@@ -8,6 +8,7 @@ from glow.frontends.tflite.importing.nodes import Node
 from glow.frontends.tflite.importing.registry import imports
 from glow.frontends.tflite.importing.values import Complex, Value, as_value, elementwise, joined, op, ops, sizes_of
 from glow.support.errors import ModelError
+from glow.support.limits import MAX_RANK
 
 
 def only_axis(x: Value, axis: Value, extra: int = 0) -> int:
@@ -119,6 +120,8 @@ def broadcast_to(x: Value, shape: Value) -> Value:
 @imports("BROADCAST_ARGS")
 def broadcast_args(a: Value, b: Value) -> Value:
     lengths = [x.with_rank(1).shape[0] or 0 for x in (a, b)]
+    if max(lengths) > MAX_RANK:
+        raise ModelError(f"has a shape of {max(lengths):,} sizes")
     a, b = (joined([1] * (max(lengths) - length), x) for x, length in zip((a, b), lengths))
     return a.equals(1).where(b, a)
 
