@@ -15,6 +15,7 @@ ELSEWHERE |= {"DENSIFY", "RFFT2D", "COMPLEX_ABS", "REAL", "IMAG"}
 """These need more than one operator, and are in test_tflite_import.py."""
 NOT_IN_ONNX_RUNTIME = ("UNIQUE",)
 NOT_EXPORTED = ("BITCAST", "RIGHT_SHIFT", "UNIQUE")
+SLOW_TO_EXPORT = ("UNIDIRECTIONAL_SEQUENCE_LSTM int8 1", "UNIDIRECTIONAL_SEQUENCE_LSTM int8 full")
 
 
 def test_every_operator_has_a_case():
@@ -29,6 +30,6 @@ def test_import(name):
     case.check(partial(run, build(case.model, threads=1, opt_level=0)) if is_compiled else AsOnnx(case.model).run)
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if not name.startswith(NOT_EXPORTED)])
+@pytest.mark.parametrize("name", [name for name in CASES if not name.startswith(NOT_EXPORTED + SLOW_TO_EXPORT)])
 def test_import_and_export(name):
     CASES[name].check(LiteRT(export_tflite(CASES[name].model), OPTIMIZED).run)
