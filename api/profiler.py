@@ -110,6 +110,7 @@ def profile(model: Source, inputs: Mapping[str, Array], threads: int, **options:
     seconds = seconds * (last_start - start) / (stamps[-1][0, 0] - stamps[0][0, 0])
     starts, lengths = np.median(seconds[..., 0], axis=0), np.median(seconds[..., 1] - seconds[..., 0], axis=0)
     steps = [replace(step, start=float(a), seconds=float(b)) for step, a, b in zip(timer.steps, starts, lengths)]
+    assert bundle.machine is not None
     return Profile(steps, threads * measure_peak(bundle.machine))
 
 

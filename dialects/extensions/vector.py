@@ -185,7 +185,7 @@ class ContractOp(IRDLOperation):
         parser.parse_keyword("into")
         result = parser.parse_type()
         operands = parser.resolve_operands(names, [*types, result], parser.pos)
-        named = {StringAttr(kind.value): IteratorTypeAttr(kind) for kind in IteratorType}
+        named: dict[Attribute, Attribute] = {StringAttr(kind.value): IteratorTypeAttr(kind) for kind in IteratorType}
         properties = {**trait.data, "iterator_types": ArrayAttr([named.get(kind, kind) for kind in kinds])}
         return cls.create(operands=operands, result_types=[result], properties=properties, attributes=attributes)
 

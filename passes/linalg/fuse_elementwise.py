@@ -138,7 +138,7 @@ def _origins(block: Block) -> Origins:
         if op.is_contraction:
             origins[op.op] = op.op
         elif op.is_elementwise:
-            private = (x.value.owner for x in op.read_inputs if x.value.has_one_use())
+            private = (x.value.op for x in op.read_inputs if isinstance(x.value, OpResult) and x.value.has_one_use())
             if found := [origins[source] for source in private if source in origins]:
                 origins[op.op] = max(found, key=positions.__getitem__)
     return origins

@@ -7,6 +7,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
 from glow.dialects import shaped
+from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import loops_in, symbol
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
@@ -125,7 +126,8 @@ def _scaled_afterwards(op: Structured) -> SSAValue | None:
         return None
     codes, factor = multiply.operands
     scales = op.inputs[factor.index] if isinstance(factor, BlockArgument) else None
-    if not (producer(factor, "arith.constant") if scales is None else scales.loops.isdisjoint(op.reduction_loops)):
+    number = get(constant, "value") if (constant := producer(factor, "arith.constant")) else None
+    if number is None and (scales is None or not scales.loops.isdisjoint(op.reduction_loops)):
         return None
     multiply.results[0].replace_all_uses_with(codes)
     emit, shape, element = Emitter.at(op.op), shape_of(start.value), factor.type
@@ -136,8 +138,8 @@ def _scaled_afterwards(op: Structured) -> SSAValue | None:
     tracer = Tracer(emit, shape)
     total = tracer.read(Access(sums, tracer.point))
     scale = (
-        tracer.read(scales.at(op.point_writing(tracer.point))) if scales else tracer.body.insert(factor.owner.clone())
+        tracer.read(scales.at(op.point_writing(tracer.point))) if scales else tracer.body.constant(number or 0, element)
     )
-    scaled = tracer.body.pure("arith.mulf", [total, SSAValue.get(scale)])
+    scaled = tracer.body.pure("arith.mulf", [total, scale])
     result = tracer.body.pure("arith.addf", [scaled, tracer.read(Access(start.value, tracer.point))])
     return shaped.cast(emit, tracer.generate(shape, result), start.value.type)

@@ -9,7 +9,7 @@ from xdsl.ir import OpResult, SSAValue
 from glow.dialects import shaped
 from glow.dialects.affine import to_map
 from glow.dialects.emitter import Emitter, segment_sizes
-from glow.dialects.index import as_loop, loop, loops_in
+from glow.dialects.index import Dim, as_loop, loop, loops_in
 from glow.dialects.rewriting import erase_dead_ops, ops_in
 from glow.dialects.schedule import Schedule, schedule_of
 from glow.dialects.structured import Access, Structured
@@ -66,7 +66,7 @@ def _packed(op: Structured, weights: Access, schedule: Schedule, known: dict[obj
     outer = [position for position in op.parallel_loops if position in loops and position != column]
     inner = [position for position in op.reduction_loops if position in loops]
     axes = tuple(loops.index(position) for position in (*outer, column, *inner))
-    subscripts = [moving[axis] for axis in axes]
+    subscripts: list[Dim] = [moving[axis] for axis in axes]
     subscripts[len(outer)] //= width
     subscripts.append(loop(column) % width)
     is_dot = op.integer_types is not None and subscripts[-2] == loop(op.reduction_loops[-1])

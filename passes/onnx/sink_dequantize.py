@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from glow.dialects.emitter import Emitter
 from glow.dialects.onnx.ops import OnnxOp
@@ -58,11 +58,10 @@ def _moved_operands(op: OnnxOp) -> list[SSAValue]:
     return list(op.operands if op.operator == "Concat" else op.operands[:1])
 
 
-def _on_codes(op: OnnxOp, codes: list[SSAValue]) -> OnnxOp:
+def _on_codes(before: Operation, op: OnnxOp, codes: list[SSAValue]) -> Operation:
     types = [like(type, element_type(codes[0].type)) for type in op.result_types]
-    copy = node(op, op.operator, [*codes, *op.operands[len(codes) :]], types)
+    copy = node(before, op.operator, [*codes, *op.operands[len(codes) :]], types)
     copy.attributes.update(op.attributes)
-    assert isinstance(copy, OnnxOp)
     return copy
 
 
@@ -77,9 +76,7 @@ def _raised(quantization: Quantization, value: SSAValue) -> SSAValue | None:
         return None
     # The op may come before the constants that the QuantizeLinear uses.
     codes = [_raised(quantization, x) or quantization.applied_to(quantization.op, x) for x in _moved_operands(op)]
-    moved = _on_codes(op, codes)
-    moved.detach()
-    return Emitter.at(quantization.op).insert(moved).results[0]
+    return _on_codes(quantization.op, op, codes).results[0]
 
 
 def _sink_below(op: OnnxOp) -> None:
@@ -93,7 +90,7 @@ def _sink_below(op: OnnxOp) -> None:
     if first.step is None or first.origin is None or not all(x and x.is_like(first) for x in others):
         return
     if _keeps_codes(op, first):
-        moved = _on_codes(op, [x.codes for x in (first, *others) if x])
+        moved = _on_codes(op, op, [x.codes for x in (first, *others) if x])
         if op.operator == "Pad":
             zero = constant(moved, np.array(first.origin, first.dtype))
             moved.operands = [*moved.operands[:2], zero, *moved.operands[3:]]

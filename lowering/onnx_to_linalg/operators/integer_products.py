@@ -112,7 +112,7 @@ def matmul_integer(
 def _as_rows(x: Tensor) -> Tensor:
     """With the channels last, and joined to the axis before them."""
     order, shape = [0, *range(2, x.rank), 1], [x.shape[0], *x.shape[2:-1], x.shape[-1] * x.shape[1]]
-    return x.transpose(order).reshape(shape) if x.array is None else constant(x.array.transpose(order).reshape(shape))
+    return _reshaped(x.transpose(order) if x.array is None else constant(x.array.transpose(order)), shape)
 
 
 def _convolve_by_rows(

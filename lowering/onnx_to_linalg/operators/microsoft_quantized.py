@@ -184,7 +184,7 @@ def _unpacked(x: Tensor, rows: int, count: int, bits: int) -> Tensor:
         fields = generate(
             [rows, count], lambda n, k: packed[n, k // per_byte] >> Scalar.of(k % per_byte * bits, "uint8")
         )
-        return fields & 2**bits - 1
+        return fields & (1 << bits) - 1
     stored = x.array.reshape(rows, -1)
     planes = [stored >> shift & 2**bits - 1 for shift in range(0, 8, bits)]
     return constant(np.stack(planes, -1).reshape(rows, -1)[:, :count].view(dtype_named(f"uint{bits}")))
