@@ -40,16 +40,22 @@ def page() -> str:
 
 def _pipelines() -> Iterator[str]:
     yield "## Pipelines\n"
-    yield "Each runs the one before it and then its own passes. The passes in bold also run at `opt-level=0`.\n"
-    rows, done = [], 0
+    yield "A pipeline that starts with another runs that first. The passes in bold also run at `opt-level=0`.\n"
+    rows: list[str] = []
+    earlier: dict[str, list[str]] = {}
     for load in PIPELINES.values():
         kind = load()
         assert issubclass(kind, Pipeline)
         names = [step.name for step in kind().passes()]
-        plain = {step.name for step in passes_in(parse_pipeline(f"{kind.name}{{opt-level=0}}", PIPELINES))}
-        links = [f"**[{name}](#{name})**" if name in plain else f"[{name}](#{name})" for name in names[done:]]
-        rows.append(f"| `{usage_of(kind)}` | {description_of(kind)} | {', '.join(links)} |\n")
-        done = len(names)
+        level = "{opt-level=0}" if "opt-level" in usage_of(kind) else ""
+        plain = {step.name for step in passes_in(parse_pipeline(kind.name + level, PIPELINES))}
+        links = [f"**[{name}](#{name})**" if name in plain else f"[{name}](#{name})" for name in names]
+        for other, start in reversed(earlier.items()):
+            if names[: len(start)] == start:
+                links[: len(start)] = [f"`{other}`"]
+                break
+        rows.append(f"| `{usage_of(kind)}` | {' '.join(description_of(kind).split())} | {', '.join(links)} |\n")
+        earlier[kind.name] = names
     yield "".join(["| Pipeline and its options | Purpose | Passes |\n|---|---|---|\n", *rows])
 
 
