@@ -88,10 +88,10 @@ def compile(
         from glow.passes.editing import PipelineEdits
 
         edits = PipelineEdits(before, after, skipped)
-    build: Callable[[Shapes | None], Bundle]
-    build = partial(compile_bundle, model, plugins=files, edits=edits, signature=signature, **options)
+    options |= {"plugins": files, "edits": edits, "signature": signature}
+    build = partial(compile_bundle, model, **options)
     try:
-        bundle = build(shapes)
+        bundle = build(shapes=shapes)
     except UnpinnedShapesError as unpinned:
         return PerShapeExecutable(unpinned.interface, build, threads)
     return Executable(bundle, threads, for_single_items(model, bundle, build))
