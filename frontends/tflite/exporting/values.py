@@ -72,14 +72,15 @@ class Value(Deferred[Tensor]):
 
     def reshape(self, shape: Sequence[int | None] | Value) -> Value:
         """One size may be None or -1."""
-        sizes = shape.array if isinstance(shape, Value) else np.array([-1 if n is None else n for n in shape], INT32)
+        given = shape if isinstance(shape, Value) else as_value([-1 if n is None else n for n in shape])
+        sizes = given.array
         if sizes is not None and tuple(None if n == -1 else n for n in sizes.tolist()) == self.shape:
             return self
         if sizes is not None and isinstance(self.stored, np.ndarray) and not _is_per_axis(self):
             data = self.stored.transpose(self.order).reshape(sizes.tolist())
             return replace(self, stored=data, order=tuple(range(data.ndim)))
         source = self.as_stored() if self.is_in_place else self
-        return move("RESHAPE", source, as_value(shape if sizes is None else sizes).astype(INT32))
+        return move("RESHAPE", source, given.astype(INT32))
 
     def unsqueeze(self, *axes: int) -> Value:
         rank = self.rank + len(axes)

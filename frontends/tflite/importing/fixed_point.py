@@ -60,11 +60,11 @@ def _looked_up(table: Array, x: Value) -> Value:
 
 
 def _number(value: float, bits: int = 0) -> int:
-    return round(value * 2 ** (FRACTION - bits))
+    return round(math.ldexp(value, FRACTION - bits))
 
 
 def _times(a: Array | int, b: Array | int) -> Array:
-    return np.asarray(a * b + 2 ** (FRACTION - 1)) >> FRACTION
+    return np.asarray(a * b + 2 ** (FRACTION - 1) >> FRACTION)
 
 
 def _halved(x: Array, count: int) -> Array:

@@ -131,8 +131,8 @@ def results_of(node: Node, inputs: list[Any]) -> list[Any]:
         results = definition(inputs, {**options, "node": node})
         if len(results) != len(operator.outputs):
             raise ModelError(f"has {len(operator.outputs)} outputs, and gives {len(results)}")
-        if ACTIVATION in options and not definition.activates:
-            results = [activated(results[0], options[ACTIVATION])]
+        if ACTIVATION in operator.options and not definition.activates:
+            results = [activated(results[0], operator.options[ACTIVATION])]
         return [stored_as(x, tensor) if isinstance(x, Value) else x for x, tensor in zip(results, operator.outputs)]
     except (ValueError, IndexError, OverflowError, ZeroDivisionError) as error:
         # A definition computes with the sizes and constants that it is given, and numpy objects to what does not fit.

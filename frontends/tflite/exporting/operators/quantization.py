@@ -83,7 +83,9 @@ def dynamic_quantize(x: Value) -> list[Value]:
 
 def _centred(x: Value, zero: Value | None, axis: int) -> Value:
     """Integers less their zero point. Products of these are summed as floats, which is exact below 2^24."""
-    return dequantize(x, Value.of(np.ones(() if zero is None else zero.shape, FLOAT32)), zero, axis=axis)
+    return dequantize(
+        x, Value.of(np.ones([size or 1 for size in zero.shape] if zero else [], FLOAT32)), zero, axis=axis
+    )
 
 
 @exports("MatMulInteger")

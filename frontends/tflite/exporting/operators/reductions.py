@@ -1,6 +1,7 @@
 """Operators that combine elements along some axes, and the normalisations that are made of those."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -161,5 +162,5 @@ def lp_norm(x: Value, *, axis: int, p: int) -> Value:
 def lrn(x: Value, *, size: int, alpha: float, beta: float, bias: float) -> Value:
     if size % 2 == 0 or x.rank != 4:
         raise UnsupportedError("is only supported with an odd size, on images")
-    options = {"radius": size // 2, "alpha": alpha / size, "beta": beta, "bias": bias}
+    options: dict[str, Any] = {"radius": size // 2, "alpha": alpha / size, "beta": beta, "bias": bias}
     return emit("LOCAL_RESPONSE_NORMALIZATION", x.transpose(0, 2, 3, 1), **options).transpose(0, 3, 1, 2)

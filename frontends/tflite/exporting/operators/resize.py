@@ -1,6 +1,7 @@
 """Resizing: by LiteRT's kernels where they sample as asked, and otherwise by gathering along each axis."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,10 @@ def resize(
             own = sizes_of(x, axis, axis + 1)
             return item(sizes, along.index(axis)) if sizes and axis in along else own * int(factors.get(axis, 1))
 
-        options = {"align_corners": coordinates == "align_corners", "half_pixel_centers": coordinates == "half_pixel"}
+        options: dict[str, Any] = {
+            "align_corners": coordinates == "align_corners",
+            "half_pixel_centers": coordinates == "half_pixel",
+        }
         operands = x.transpose(0, 2, 3, 1), joined(size(2), size(3))
         if mode == "nearest":
             return move("RESIZE_NEAREST_NEIGHBOR", *operands, **options).transpose(0, 3, 1, 2)
@@ -84,7 +88,7 @@ def _sources(old: int, new: int, factor: float, coordinates: str) -> Array:
         case "asymmetric":
             return places / factor
         case "align_corners":
-            return places * (old - 1) / max(new - 1, 1)
+            return np.asarray(places * (old - 1) / max(new - 1, 1))
         case "pytorch_half_pixel" if new == 1:
             return places
         case "half_pixel" | "pytorch_half_pixel":

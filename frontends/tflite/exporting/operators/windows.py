@@ -64,7 +64,7 @@ class Window:
     def with_height(self) -> Window:
         return Window([1, *self.kernel], [1, *self.strides], [1, *self.dilations], self.pads and [(0, 0), *self.pads])
 
-    def stride_options(self) -> dict[str, int]:
+    def stride_options(self) -> dict[str, Any]:
         return {f"stride_{axis}": stride for axis, stride in zip("whd", reversed(self.strides))}
 
     def dilation_options(self) -> dict[str, int]:
@@ -120,7 +120,7 @@ def _dilated(w: Value, window: Window) -> Value:
     if (array := w.array) is None:
         raise UnsupportedError("is only supported with dilations on constant weights")
     spread = np.zeros((*array.shape[:2], *window.reach), FLOAT32)
-    spread[(..., *(slice(None, None, step) for step in window.dilations))] = array
+    spread[tuple(slice(None, None, step) for step in (1, 1, *window.dilations))] = array
     return Value.of(spread, w.name)
 
 
@@ -190,7 +190,7 @@ def _pool(name: str, x: Value, window: Window, fill: float, may_skip_padding: bo
     """`x` is channels-last."""
     is_same = may_skip_padding and window.is_same(x.shape[1:-1])
     if x.rank == 4 and max(window.dilations) == 1 and (is_same or window.pads is not None):
-        options = window.stride_options() | dict(zip(("filter_height", "filter_width"), window.kernel))
+        options: dict[str, Any] = window.stride_options() | dict(zip(("filter_height", "filter_width"), window.kernel))
         return emit(name, x if is_same else window.pad(x, fill), padding="SAME" if is_same else "VALID", **options)
     if window.pads is None:
         raise UnsupportedError("is only supported with this automatic padding on static sizes")
