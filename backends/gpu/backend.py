@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from glow.targets.backend import Backend, Bundle, Program
-from glow.targets.gpu import DEFAULT_ARCHITECTURE, WEBGPU, Gpu, capability_of, gpu_named
+from glow.targets.gpu import WEBGPU, Gpu, capability_of, gpu_named
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -36,7 +36,7 @@ class _GpuBackend(Backend):
 
 @dataclass(frozen=True)
 class _Cuda(_GpuBackend):
-    arch: Literal["sm_75", "sm_80", "sm_86", "sm_89", "sm_90"] = DEFAULT_ARCHITECTURE
+    arch: Literal["sm_75", "sm_80", "sm_86", "sm_89", "sm_90"] = "sm_80"
     tf32: bool = False
     outputs: Literal["host", "device"] = "host"
 

@@ -46,7 +46,7 @@ class Planned:
 def plan_for(module: ModuleOp) -> Planned:
     planner, entry, interface = _Planner(module), entry_function(module), interface_of(module)
     known: Known = {}
-    inputs, outputs = [], {}
+    inputs, outputs = list[Tensor](), dict[int, Tensor]()
     for argument, attributes in zip(entry.args, argument_attributes(entry)):
         if not is_memref(argument.type) or not is_static(argument.type):
             raise UnsupportedError(located(entry, f"takes a {argument.type}, and {NEEDS_STATIC_SHAPES}"))
@@ -107,7 +107,7 @@ class _Planner:
                 self.checks.append(Check(flag, get(op, "msg")))
             elif op.name == "func.call" and get(op, "callee") in self.functions and depth < MAX_CALL_DEPTH:
                 body = self.functions[get(op, "callee")].body.block
-                arguments = {x: self._argument(op, value, known) for x, value in zip(body.args, op.operands)}
+                arguments: Known = {x: self._argument(op, value, known) for x, value in zip(body.args, op.operands)}
                 known.update(zip(op.results, self.follow(body, arguments, depth + 1)))
             else:
                 known.update(zip(op.results, [self._value(op, known)]))

@@ -60,12 +60,13 @@ def held_type(type: Attribute) -> str:
 
 def from_bits(bits: str, type: Attribute) -> str:
     """A value of up to 32 bits, from a u32 that holds them."""
-    forms = {F32: "bitcast<f32>({})", f16: "from_half({})", I1: "({} != 0u)"}
+    forms: dict[Attribute, str] = {F32: "bitcast<f32>({})", f16: "from_half({})", I1: "({} != 0u)"}
     return forms.get(type, "{}").format(bits)
 
 
 def to_bits(value: str, type: Attribute) -> str:
-    return {F32: "bitcast<u32>({})", f16: "to_half({})", I1: "u32({})"}.get(type, "{}").format(value)
+    forms: dict[Attribute, str] = {F32: "bitcast<u32>({})", f16: "to_half({})", I1: "u32({})"}
+    return forms.get(type, "{}").format(value)
 
 
 def expression(op: Operation, operands: list[str]) -> str:
@@ -79,8 +80,10 @@ def expression(op: Operation, operands: list[str]) -> str:
         return f"select({operands[2]}, {operands[1]}, {operands[0]})"
     if name == "bitcast":
         return operands[0] if type == source else from_bits(to_bits(operands[0], source), type)
-    if name in ("cmpf", "cmpi"):
-        return (_compare_floats if name == "cmpf" else _compare_integers)(predicate_of(op), *operands, source)
+    if name == "cmpf":
+        return _compare_floats(predicate_of(op), *operands)
+    if name == "cmpi":
+        return _compare_integers(predicate_of(op), operands[0], operands[1], source)
     if name in _INTEGER_CASTS:
         return _resized(operands[0], source, type, is_signed=name in ("extsi", "index_cast"))
     if name in ("fptosi", "fptoui"):
@@ -150,7 +153,7 @@ def _compare_integers(predicate: str, a: str, b: str, type: Attribute) -> str:
     return f"({left} {relation} {right})"
 
 
-def _compare_floats(predicate: str, a: str, b: str, type: Attribute) -> str:
+def _compare_floats(predicate: str, a: str, b: str) -> str:
     """WGSL's compilers may assume that there is no NaN, so a NaN is told by its bits."""
     unordered = f"(is_nan({a}) | is_nan({b}))"
     whole = {"true": "true", "false": "false", "uno": unordered, "ord": f"!{unordered}"}

@@ -93,7 +93,7 @@ class FuncOp(IRDLOperation):
         return self.body.block.args[: len(self.function_type.inputs)]
 
     @property
-    def shared(self) -> Sequence[SSAValue]:
+    def shared(self) -> Sequence[BlockArgument]:
         return self.body.block.args[len(self.function_type.inputs) :]
 
     @property

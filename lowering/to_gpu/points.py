@@ -6,6 +6,8 @@ Neighbouring threads take neighbouring elements of the output, so their accesses
 from collections.abc import Sequence
 from functools import partial
 
+from xdsl.ir import SSAValue
+
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.gpu_schedule import GpuSchedule, require_legal
 from glow.dialects.index import Dim, as_loop, delinearize
@@ -59,7 +61,7 @@ def compute(kernel: Kernel, emit: Emitter, nest: Nest, points: Sequence[Point]) 
     rolled, count = loops[: len(loops) - len(unrolled)], len(op.outputs)
 
     def step(inner: Emitter, counters: Sequence[Dim], carried: Values) -> Values:
-        read, results = reading_once(kernel, inner), []
+        read, results = reading_once(kernel, inner), list[SSAValue]()
         for number, point in enumerate(points):
             values = carried[number * count : (number + 1) * count]
             for tap in range(trips_of(op, unrolled)):

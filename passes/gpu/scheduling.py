@@ -95,8 +95,9 @@ def _points(op: Structured, outputs: int, gpu: Gpu) -> GpuSchedule:
         along = next(slides, None)
     else:
         along = loops[-1] if loops and all(stride_in(x, loops[-1]) in (0, 1) for x in op.read_inputs) else None
-    for items in (RUN, RUN // 2) if along is not None else ():
-        if trips_of(op, [along]) % items == 0 and outputs >= items * gpu.busy_blocks * THREADS_PER_CORE // 2:
+    for items in (RUN, RUN // 2):
+        is_enough = outputs >= items * gpu.busy_blocks * THREADS_PER_CORE // 2
+        if along is not None and is_enough and trips_of(op, [along]) % items == 0:
             return GpuSchedule(threads=2 * THREADS, item_loop=along, items=items)
     return GpuSchedule(threads=THREADS)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from glow.runtime.gpu.dlpack import DeviceTensor, borrow, is_on
+from glow.runtime.gpu.dlpack import Borrowed, DeviceTensor, borrow, is_on
 from glow.runtime.gpu.driver import Call, Driver, OutOfDeviceMemory
 from glow.runtime.gpu.plan import Plan, Tensor
 from glow.support.arrays import Array
@@ -64,10 +64,7 @@ class CudaProgram(Program):
         with driver.current():
             try:
                 for tensor, source in zip(plan.inputs, sources):
-                    if tensor.size and isinstance(source, np.ndarray):
-                        driver.upload(self._address(tensor), source)
-                    elif tensor.size:
-                        driver.copy(self._address(tensor), source.pointer, tensor.size)
+                    self._feed(tensor, source)
                 if plan.launches:
                     driver.replay()
                 flags = [self._fetch(check.flag, np.empty(1, np.uint8)) for check in plan.checks]
@@ -78,6 +75,14 @@ class CudaProgram(Program):
                 driver.synchronize()
         plan.require_passed(flags)
         return outputs
+
+    def _feed(self, tensor: Tensor, source: Array | Borrowed) -> None:
+        if not tensor.size:
+            return
+        if isinstance(source, Borrowed):
+            self._driver.copy(self._address(tensor), source.pointer, tensor.size)
+        else:
+            self._driver.upload(self._address(tensor), source)
 
     def _fetch(self, tensor: Tensor, array: Array) -> Array:
         if tensor.size:

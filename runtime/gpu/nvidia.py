@@ -104,7 +104,7 @@ class NvidiaDriver(Driver):
 
     def record(self, calls: Sequence[Call]) -> None:
         """A chain of nodes. Capturing the stream instead would be upset by a finalizer that frees memory meanwhile."""
-        graph, earlier = self._call("cuGraphCreate", 0), []
+        graph, earlier = self._call("cuGraphCreate", 0), list[Any]()
         try:
             for call in calls:
                 # The driver takes the address of each argument, and copies the values before it returns.

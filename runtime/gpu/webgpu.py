@@ -80,7 +80,7 @@ class WebGpuProgram(Program):
     def _place(self, tensor: Tensor) -> tuple[Any, int]:
         return self._memories[tensor.memory].place(tensor)
 
-    def _prepare(self, sources: Sequence[str]) -> list[tuple[Any, Any, Sequence[int]]]:
+    def _prepare(self, sources: Sequence[str]) -> list[tuple[Any, Any, tuple[int, ...]]]:
         """The pipeline, the bind group and the grid of each launch."""
         device, steps, made = self._device, [], {}
         for launch in self._plan.launches:
@@ -116,7 +116,7 @@ class WebGpuProgram(Program):
             except library().GPUError as error:
                 raise RunError(f"WebGPU failed: {error}") from None
         self._plan.require_passed(results[len(self._plan.outputs) :])
-        return [data.view(info.dtype).reshape(info.shape) for info, data in zip(self._interface.outputs, results)]  # type: ignore[arg-type]
+        return [data.view(info.dtype).reshape(info.shape) for info, data in zip(self._interface.outputs, results)]
 
     def _run(self, inputs: Sequence[Array]) -> list[Array]:
         for tensor, array in zip(self._plan.inputs, inputs):
