@@ -66,7 +66,9 @@ def _entry_ir(kernel: FuncOp) -> str:
         symbol, type = f"@{name}.shared{number}", f"[{byte_size(buffer.type)} x i8]"
         lines.append(f"{symbol} = internal addrspace(3) global {type} undef, align {SHARED_ALIGNMENT}")
         pointers.append(f"{SHARED_POINTER} {symbol}")
-    lines.append(f'define ptx_kernel void @{name}({parameters}) convergent "nvvm.maxntid"="{kernel.threads}" {{')
+    # Unless one block for each multiprocessor is said to be enough, ptxas spills registers to fit more.
+    bounds = f'"nvvm.maxntid"="{kernel.threads}" "nvvm.minctasm"="1"'
+    lines.append(f"define ptx_kernel void @{name}({parameters}) convergent {bounds} {{")
     return "\n".join(
         [*lines, f"  call void @{body_name(kernel)}({', '.join(pointers) or 'ptr null'})", "  ret void", "}\n"]
     )
