@@ -26,7 +26,7 @@ def per_operator(model: Model) -> tuple[float, float]:
     module = read_source(context, model.path, model.shapes())
     OptimizeOnnx().apply(context, module)
     ops = [op for op in entry_function(module).body.block.ops if op.name.startswith("onnx.") and op.name not in FREE]
-    moved = 0
+    moved = 0.0
     for op in ops:
         written = sum(byte_size(type) for type in op.result_types if isinstance(type, TensorType))
         # These read no more of a large operand than they write.
