@@ -186,7 +186,8 @@ class ContractOp(IRDLOperation):
         result = parser.parse_type()
         operands = parser.resolve_operands(names, [*types, result], parser.pos)
         named: dict[Attribute, Attribute] = {StringAttr(kind.value): IteratorTypeAttr(kind) for kind in IteratorType}
-        properties = {**trait.data, "iterator_types": ArrayAttr([named.get(kind, kind) for kind in kinds])}
+        iterators: list[Attribute] = [named.get(kind) or kind for kind in kinds]
+        properties = {**trait.data, "iterator_types": ArrayAttr(iterators)}
         return cls.create(operands=operands, result_types=[result], properties=properties, attributes=attributes)
 
     def print(self, printer: Printer) -> None:
