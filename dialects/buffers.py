@@ -1,6 +1,6 @@
 """Which memrefs share memory, and what ops do with it."""
 
-from xdsl.ir import OpResult, SSAValue, Use
+from xdsl.ir import Operation, OpResult, SSAValue, Use
 from xdsl.traits import IsTerminator
 
 from glow.dialects.rewriting import READS
@@ -52,3 +52,8 @@ def may_write(use: Use) -> bool:
     if (structured := Structured.of(op)) is not None:
         return use.index >= len(structured.inputs)
     return op.name not in (*VIEWS, *READS, "memref.dim", "memref.prefetch", "func.return")
+
+
+def is_flag_read(op: Operation) -> bool:
+    """Whether it loads a value that only checks use."""
+    return op.name == "memref.load" and all(use.operation.name == "cf.assert" for use in op.results[0].uses)

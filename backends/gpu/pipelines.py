@@ -33,6 +33,7 @@ STEPS = (
     ("outline-kernels", 1),
     ("merge-kernels", 1),
     ("bufferize", 0),
+    ("sink-checks", 0),
     ("update-in-place", 1),
     # Bufferization makes copies and fills, which need schedules too.
     ("choose-gpu-schedules", 1),

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import DenseResourceAttr, ModuleOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from glow.dialects.attributes import get
-from glow.dialects.buffers import VIEWS
+from glow.dialects.buffers import VIEWS, is_flag_read
 from glow.dialects.extensions.gpu import LaunchFuncOp, kernels_of
 from glow.dialects.gpu_schedule import TRAFFIC_ATTRIBUTE, gpu_of
 from glow.dialects.locations import describe, located
@@ -132,7 +132,7 @@ class _Planner:
                 return Tensor("", arena.memory, arena.offset + offset, byte_size(op.results[0].type))
             case name, Tensor() as storage, *rest if name in VIEWS and all(isinstance(x, int) for x in rest):
                 return storage
-            case "memref.load", Tensor() as storage, *subscripts if _only_checked(op):
+            case "memref.load", Tensor() as storage, *subscripts if is_flag_read(op):
                 self.has_read = True
                 position = address_of(Access(op.operands[0], tuple(x for x in subscripts if isinstance(x, int))))
                 return replace(storage, offset=storage.offset + int(position), size=1)  # type: ignore[arg-type]
@@ -174,10 +174,6 @@ class _Planner:
 def _loop_steps(op: Operation) -> int:
     inner = sum(_loop_steps(child) for region in op.regions for block in region.blocks for child in block.ops)
     return (constant_int(op.operands[1]) or 1) * (1 + inner) if op.name == "scf.for" else inner
-
-
-def _only_checked(load: Operation) -> bool:
-    return all(use.operation.name == "cf.assert" for use in load.results[0].uses)
 
 
 def _name(user: Operation) -> str:

@@ -11,6 +11,7 @@ PASSES = (
     "fuse-rows",
     "narrow-products",
     "require-static-shapes",
+    "sink-checks",
     "sink-scalars",
     "transpose-weights",
 )

@@ -44,6 +44,19 @@ def test_an_index_out_of_range_is_an_error_and_the_next_run_works(target):
     assert_close(executable.run(good), reference(proto, good))
 
 
+@pytest.mark.parametrize("opt_level", [0, 2])
+def test_a_model_with_a_check_may_return_its_input_a_constant_and_one_value_twice(opt_level):
+    text = """(int64[3] i, float[2, 3] x) => (float[] y, float[] again, float[] flat, float[] fixed, float[] z) {
+        [lookup] y = Gather(table, i) again = Identity(y) flat = Flatten<axis = 0>(x) fixed = Identity(table)
+        z = Gather(other, i)
+    }"""
+    proto, good = model(text, table=normal(50, 4), other=normal(50, 2)), {"i": np.int64([0, -1, 49]), **X}
+    executable = glow.compile(proto, target=EMULATOR, opt_level=opt_level, fallback=False)
+    assert_close(executable.run(good), reference(proto, good))
+    with pytest.raises(glow.GlowError, match="node 'lookup': an index is out of range"):
+        executable.run({**good, "i": np.int64([0, 50, 1])})
+
+
 def test_an_op_that_no_kernel_holds_goes_to_the_cpu_and_a_whole_model_warns():
     proto = model("(float[2, 3] x) => (float[] y) { a = Relu(x) b = Atan(a) y = Neg(b) }")
     executable = glow.compile(proto, target=EMULATOR)
