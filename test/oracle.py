@@ -12,6 +12,7 @@ import onnx.parser
 import pytest
 
 from glow.compiler import compile_bundle
+from glow.frontends.onnx.exact_products import with_exact_products
 from glow.runtime.executable import Executable
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -38,7 +39,7 @@ def reference(proto, inputs):
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(proto.SerializeToString(), options).run(None, inputs)
+    return onnxruntime.InferenceSession(with_exact_products(proto.SerializeToString()), options).run(None, inputs)
 
 
 def build(source, threads=2, **options):

@@ -35,9 +35,11 @@ def _blamed_on(engine: str, error: type[GlowError]) -> Iterator[None]:
 
 
 class OnnxRuntime:
-    """Without graph optimisations, so that it computes what the model says. Its fused int8 kernels can saturate."""
+    """Without graph optimisations or saturating int8 kernels, so that it computes what the model says."""
 
     def __init__(self, model: bytes | str, threads: int) -> None:
+        from glow.frontends.onnx.exact_products import with_exact_products
+
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         onnxruntime = _imported("onnxruntime", "onnxruntime")
         options = onnxruntime.SessionOptions()
@@ -46,7 +48,8 @@ class OnnxRuntime:
         # Its threads would otherwise spin while the other side runs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         with _blamed_on("ONNX Runtime", ModelError):
-            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+            exact = with_exact_products(model) if isinstance(model, bytes) else model
+            self._session = onnxruntime.InferenceSession(exact, options, ["CPUExecutionProvider"])
 
     def run(self, inputs: Mapping[str, Any]) -> list[Any]:
         with _blamed_on("ONNX Runtime", RunError):

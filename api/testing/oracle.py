@@ -6,6 +6,8 @@ from typing import Any
 
 import onnx
 
+from glow.frontends.onnx.exact_products import with_exact_products
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
@@ -20,4 +22,4 @@ def reference(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> list[Any]:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    return list(onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, inputs))
+    return list(onnxruntime.InferenceSession(with_exact_products(model.SerializeToString()), options).run(None, inputs))
