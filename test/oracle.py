@@ -12,12 +12,9 @@ import onnx.parser
 import pytest
 
 from glow.compiler import compile_bundle
-from glow.frontends.onnx.exact_products import with_exact_products
 from glow.runtime.executable import Executable
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-import onnxruntime
+from glow.testing.oracle import onnxruntime as onnxruntime  # With its telemetry off.
+from glow.testing.oracle import reference
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -32,14 +29,6 @@ def model(text, opset=21, **initializers):
     parsed = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> graph {text}')
     parsed.graph.initializer.extend(onnx.numpy_helper.from_array(np.asarray(x), n) for n, x in initializers.items())
     return parsed
-
-
-def reference(proto, inputs):
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(with_exact_products(proto.SerializeToString()), options).run(None, inputs)
 
 
 def build(source, threads=2, **options):

@@ -43,8 +43,7 @@ def check_quantized_network(seed, folder):
     dice = Dice(seed + 1000)
     form = dice.pick("QDQ", "QDQ", "QDQ", "QOperator", "dynamic")
     data, weights = dice.pick((SIGNED, SIGNED), (UNSIGNED, SIGNED), (UNSIGNED, UNSIGNED))
-    # Where the peer's own integer kernels are the reference, 7-bit weights keep them from saturating.
-    options = {"weight_type": weights, "per_channel": dice.pick(False, True), "reduce_range": form != "QDQ"}
+    options = {"weight_type": weights, "per_channel": dice.pick(False, True)}
     if form != "dynamic":
         data = UNSIGNED if form == "QOperator" else data
         options |= {"activation_type": data, "quant_format": quantization.QuantFormat[form]}

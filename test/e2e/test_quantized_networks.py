@@ -42,8 +42,7 @@ INPUTS = {"x": normal(1, 3, 20, 20)}
         ({"activation_type": UNSIGNED, "per_channel": True}, "x86-64-v2"),
         ({"activation_type": UNSIGNED, "weight_type": UNSIGNED}, None),
         ({"extra_options": {"AddQDQPairToWeight": True, "QDQKeepRemovableActivations": True}}, None),
-        # ONNX Runtime's own kernels run this form, and without VNNI only 7-bit weights keep them from saturating.
-        ({"activation_type": UNSIGNED, "quant_format": quantization.QuantFormat.QOperator, "reduce_range": True}, None),
+        ({"activation_type": UNSIGNED, "quant_format": quantization.QuantFormat.QOperator}, None),
     ],
     ids=["signed", "per-channel", "unsigned-weights", "trained", "qlinear"],
 )

@@ -1,4 +1,4 @@
-"""Quantized operators. ONNX Runtime's 8-bit products saturate on some CPUs, so ONNX's reference checks those."""
+"""Quantized operators, against ONNX Runtime and ONNX's reference."""
 
 import numpy as np
 import pytest
