@@ -31,6 +31,8 @@ OUTPUT_ATTRIBUTE = "glow.output"
 """On a memref argument that takes the place of the result at this position."""
 SCRATCH_ATTRIBUTE = "glow.scratch"
 """On a global whose contents need not outlive a run."""
+INTERRUPTIBLE_ATTRIBUTE = "glow.interruptible"
+"""On an `scf.for` that the host must be able to stop, such as a model's own loop."""
 
 
 def functions(module: Operation) -> Iterator[FuncOp]:

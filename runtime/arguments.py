@@ -85,10 +85,7 @@ def _packed(info: TensorInfo, items: Any) -> list[Array]:
 
 def _as_array(info: TensorInfo, value: Any, symbols: dict[str, int]) -> Array:
     """An array must have the input's type. Python's lists and numbers are converted to it, if nothing is cut off."""
-    try:
-        array = np.asarray(value)
-    except (ValueError, TypeError, RuntimeError):
-        raise InputError(f"input '{info.name}' is not an array") from None
+    array = value if type(value) is np.ndarray else _from_other(info, value)
     if array.dtype != info.dtype:
         array = _converted(info, value, array)
     if array.shape != info.shape and not info.is_unranked:
@@ -98,6 +95,13 @@ def _as_array(info: TensorInfo, value: Any, symbols: dict[str, int]) -> Array:
         return array if flags.c_contiguous and flags.aligned else array.copy(order="C")
     except MemoryError:
         raise InputError(f"input '{info.name}' is not contiguous, and there is no memory for a copy that is") from None
+
+
+def _from_other(info: TensorInfo, value: Any) -> Array:
+    try:
+        return np.asarray(value)
+    except (ValueError, TypeError, RuntimeError):
+        raise InputError(f"input '{info.name}' is not an array") from None
 
 
 def _converted(info: TensorInfo, value: Any, array: Array) -> Array:

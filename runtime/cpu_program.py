@@ -8,18 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from glow.runtime.allocator import Allocator
 from glow.runtime.forking import notify_after_fork
+from glow.runtime.host import Runner, host_code
 from glow.runtime.library import Library, Pool
-from glow.runtime.staged_calls import Shortcut, can_be_staged, staged
+from glow.runtime.staged_calls import Shortcut, bytes_of, can_be_staged, staged
 from glow.support.arrays import Array, address_of, aligned_bytes
 from glow.support.errors import RunError
 from glow.support.interface import TensorInfo
-from glow.targets.abi import ENTRY_SYMBOL, RECYCLING_CONTEXT_WORDS, ContextField, DescriptorField, RecyclerField
+from glow.targets.abi import ContextField, DescriptorField, RecyclerField
 from glow.targets.backend import Program
 from glow.targets.bundle import Bundle
 
 DESCRIPTOR_WORDS = len(DescriptorField)
+MAX_BYTES = 2**62
+"""For more, numpy raises a ValueError, which could not be told from one that a signal handler raised."""
+NO_MEMORY_FOR_OUTPUTS = "out of memory for the model's outputs"
 
 
 class CpuProgram(Program):
@@ -30,7 +33,8 @@ class CpuProgram(Program):
         self._pool: Pool | None = None
         self._lender: CpuProgram | None = None
         self._idle: list[_Workspace] = []
-        # The state lies in the workspace, of which there is only one if calls take turns.
+        self._state = aligned_bytes(bundle.state_bytes)
+        self._state[:] = bundle.weights[bundle.weights.size - bundle.state_bytes :]
         self.is_reentrant = not bundle.state_bytes
         # A staged call that fails is repeated the usual way, which state would not allow.
         self.has_shortcut = self.is_reentrant and can_be_staged(bundle.interface)
@@ -55,7 +59,7 @@ class CpuProgram(Program):
         try:
             return self._idle.pop()
         except IndexError:
-            return _Workspace(self._bundle, self._library)
+            return _Workspace(self._bundle, self._library, self._state)
 
     def _running_pool(self) -> Pool | None:
         owner = self._lender or self
@@ -86,52 +90,49 @@ class _Descriptors:
 
 
 class _Workspace:
-    """The memory that one call works in."""
+    """The memory that one call works in. A call leaves nothing to clean up, wherever an exception ends it."""
 
-    def __init__(self, bundle: Bundle, library: Library) -> None:
-        self.library, self.allocator = library, Allocator()
+    def __init__(self, bundle: Bundle, library: Library, state: Array) -> None:
         interface = bundle.interface.flattened
         self.outputs = interface.outputs
         self.static_outputs = [(position, info) for position, info in enumerate(self.outputs) if info.is_static]
         self.dynamic_outputs = [position for position, info in enumerate(self.outputs) if not info.is_static]
         self.input_descriptors = _Descriptors(interface.inputs)
         self.output_descriptors = _Descriptors(interface.outputs)
-        self.context = (ctypes.c_void_p * RECYCLING_CONTEXT_WORDS)()
-        self.context[ContextField.ALLOCATE] = self.library.allocate
-        self.context[ContextField.RELEASE] = self.library.release
-        self.context[RecyclerField.HOST_ALLOCATE] = self.allocator.allocate
-        self.context[RecyclerField.HOST_RELEASE] = self.allocator.release
-        self.context[ContextField.PARALLEL_FOR] = self.library.parallel_for
-        try:
-            self.memories = bundle.weights, aligned_bytes(bundle.state_bytes), aligned_bytes(bundle.scratch_bytes)
-        except (MemoryError, ValueError):
-            raise RunError(f"out of memory: the model needs {bundle.scratch_bytes:,} bytes to work in") from None
-        self.memories[1][:] = bundle.weights[bundle.weights.size - bundle.state_bytes :]
-        pointers = (ctypes.addressof(self.context), *(memory.ctypes.data for memory in self.memories))
         descriptors = self.input_descriptors.address, self.output_descriptors.address
-        self.arguments = tuple(map(ctypes.c_void_p, (*pointers, *descriptors)))
+        if any(bytes_of(info) > MAX_BYTES for _, info in self.static_outputs):
+            raise RunError(NO_MEMORY_FOR_OUTPUTS)
+        try:
+            if bundle.scratch_bytes > MAX_BYTES:
+                raise MemoryError
+            memories = bundle.weights, state, aligned_bytes(bundle.scratch_bytes)
+            self.runner = Runner(library.entry, (*map(address_of, memories), *descriptors))
+        except MemoryError:
+            raise RunError(f"out of memory: the model needs {bundle.scratch_bytes:,} bytes to work in") from None
+        self._kept_alive = library, memories
+        self.context = self.runner.context
+        self.context[ContextField.ALLOCATE] = library.allocate
+        self.context[ContextField.RELEASE] = library.release
+        self.context[RecyclerField.HOST_ALLOCATE] = host_code()["glow_host_allocate"]
+        self.context[RecyclerField.HOST_RELEASE] = host_code()["glow_host_release"]
+        self.context[ContextField.PARALLEL_FOR] = library.parallel_for
 
     def run(self, inputs: Sequence[Array], pool: Pool | None) -> list[Array]:
         self.context[ContextField.POOL] = pool.address if pool else None
         for position, array in enumerate(inputs):
             self.input_descriptors.set(position, array)
         results: list[Any] = [None] * len(self.outputs)
-        is_clean = False
         try:
             for position, info in self.static_outputs:
                 results[position] = np.empty(info.shape, info.dtype)  # type: ignore[type-var]
                 self.output_descriptors.set(position, results[position])
-            if self.library.run(*self.arguments):
-                raise RunError(ctypes.string_at(self.context[ContextField.ERROR] or 0).decode(errors="replace"))
-            for position in self.dynamic_outputs:
-                results[position] = self._take(position)
-            is_clean = not (self.dynamic_outputs or self.allocator.blocks.is_in_use)
-            return results
-        except (MemoryError, ValueError):
-            raise RunError("out of memory for the model's outputs") from None
-        finally:
-            if not is_clean:
-                self._clean_up()
+        except MemoryError:
+            raise RunError(NO_MEMORY_FOR_OUTPUTS) from None
+        if self.runner.run():
+            raise RunError(ctypes.string_at(self.context[ContextField.ERROR]).decode(errors="replace"))
+        for position in self.dynamic_outputs:
+            results[position] = self._take(position)
+        return results
 
     def bound(self, inputs: Sequence[Array], outputs: Sequence[Array], pool: Pool | None) -> Callable[[], int]:
         """Gives a function that runs from these inputs to these outputs, of static shapes, and returns the status."""
@@ -139,25 +140,14 @@ class _Workspace:
         for descriptors, arrays in ((self.input_descriptors, inputs), (self.output_descriptors, outputs)):
             for position, array in enumerate(arrays):
                 descriptors.set(position, array)
-        # Without declared argument types, ctypes passes these on as they are, in half the time.
-        entry = ctypes.CFUNCTYPE(ctypes.c_int32)(self.library[ENTRY_SYMBOL])
-        entry.argtypes = None  # type: ignore[assignment]
-        run = partial(entry, *(ctypes.c_void_p.from_param(pointer.value) for pointer in self.arguments))
-        blocks, self._kept_alive = self.allocator.blocks, (pool, inputs, outputs)
-
-        def call() -> int:
-            status: int = run()
-            if status or blocks.is_in_use:
-                self._clean_up()
-            return status
-
+        call = partial(self.runner.run)
+        vars(call)["kept_alive"] = self, pool, inputs, outputs
         return call
-
-    def _clean_up(self) -> None:
-        self.context[ContextField.ERROR] = self.context[RecyclerField.COUNT] = None
-        self.allocator.blocks.end_run()
 
     def _take(self, position: int) -> Array:
         dtype, shape = self.outputs[position].dtype, tuple(self.output_descriptors.sizes[position])
-        block = self.allocator.blocks.take(self.output_descriptors.data(position), math.prod(shape) * dtype.itemsize)
+        # Even an empty array's other sizes must be possible.
+        if math.prod(filter(None, shape)) * dtype.itemsize > MAX_BYTES:
+            raise RunError(NO_MEMORY_FOR_OUTPUTS)
+        block = self.runner.take(self.output_descriptors.data(position), math.prod(shape) * dtype.itemsize)
         return block.view(dtype).reshape(shape)

@@ -2,18 +2,18 @@
 
 import ctypes
 import os
-import weakref
-from collections.abc import Callable
+from functools import partial
 
+from glow.runtime.host import POINTER, Finalizer, host_code, host_function
 from glow.runtime.linker import Image
 from glow.support.arrays import aligned_bytes
 from glow.support.errors import BundleError
-from glow.targets.abi import ENTRY_SYMBOL
+from glow.targets.abi import CHECKPOINT_SYMBOL, ENTRY_SYMBOL
 from glow.targets.bundle import Bundle
 from glow.targets.machine import host_features
 from glow.targets.triples import X86_LINUX
 
-POINTER, INT64 = ctypes.c_void_p, ctypes.c_int64
+INT64 = ctypes.c_int64
 
 
 class Library:
@@ -24,13 +24,17 @@ class Library:
             raise BundleError(f"the model was compiled for {target}, and this machine is {X86_LINUX}")
         if missing := [feature for feature in machine.features if feature not in host_features()]:
             raise BundleError(f"the model was compiled for {machine.cpu}, and this CPU lacks {', '.join(missing)}")
-        self._code, self._deployment = Image(bundle.objects), bundle.deployment
-        self.run: Callable[..., int] = ctypes.CFUNCTYPE(ctypes.c_int32, *[POINTER] * 6)(self[ENTRY_SYMBOL])
+        self._deployment = bundle.deployment
+        self._code = Image(bundle.objects, {self._symbol(CHECKPOINT_SYMBOL): host_code()["glow_host_checkpoint"]})
+        self.entry = self[ENTRY_SYMBOL]
         self.allocate, self.release = self["glow_recycling_allocate"], self["glow_recycling_release"]
         self.parallel_for = self["glow_parallel_for"]
 
     def __getitem__(self, name: str) -> int:
-        return self._code[self._deployment.symbol(name) if self._deployment else name]
+        return self._code[self._symbol(name)]
+
+    def _symbol(self, name: str) -> str:
+        return self._deployment.symbol(name) if self._deployment else name
 
 
 class Pool:
@@ -39,12 +43,9 @@ class Pool:
     def __init__(self, library: Library, threads: int) -> None:
         memory = aligned_bytes(ctypes.CFUNCTYPE(INT64, INT64)(library["glow_pool_bytes"])(threads))
         self.address: int = memory.ctypes.data
+        stop = host_function("glow_host_stop_pool", POINTER, POINTER, ctypes.c_int32)
+        # It comes first, so that no exception can leave threads running in memory that is freed.
+        self._finalizer = Finalizer(
+            partial(stop, library["glow_pool_stop"], self.address, os.getpid()), memory, library
+        )
         ctypes.CFUNCTYPE(None, POINTER, INT64)(library["glow_pool_start"])(self.address, threads)
-        stop = ctypes.CFUNCTYPE(None, POINTER)(library["glow_pool_stop"])
-        weakref.finalize(self, _stop_pool, stop, self.address, os.getpid(), (memory, library))
-
-
-def _stop_pool(stop: Callable[[int], None], pool: int, owner: int, kept_alive: object) -> None:
-    # A forked child has the pool's memory, but none of its threads.
-    if os.getpid() == owner:
-        stop(pool)

@@ -3,7 +3,7 @@
 import ctypes
 import mmap
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -73,7 +73,9 @@ class _Object:
 class Image:
     """The code and the data of some objects. Its addresses are good for as long as it lives."""
 
-    def __init__(self, objects: Sequence[bytes]) -> None:
+    def __init__(self, objects: Sequence[bytes], replacements: Mapping[str, int] | None = None) -> None:
+        """`replacements` has, by name, the addresses of functions to call in place of the objects' weak ones."""
+        self._replacements = replacements or {}
         try:
             parsed = list(map(_Object, objects))
             self._place(parsed)
@@ -116,6 +118,8 @@ class Image:
         }
 
     def _address(self, one: _Object, symbol: _Symbol) -> int:
+        if symbol.name in self._replacements:
+            return self._replacements[symbol.name]
         if symbol.section == UNDEFINED:
             return self[symbol.name]
         return self._base + one.places[symbol.section] + symbol.value

@@ -22,19 +22,19 @@ Binder = Callable[[Sequence[Array], Sequence[Array]], Callable[[], int]]
 """Gives a function that runs the model from these inputs to these outputs, and returns 0 if that succeeds."""
 
 
-def _bytes_of(info: TensorInfo) -> int:
+def bytes_of(info: TensorInfo) -> int:
     return math.prod(size for size in info.shape if isinstance(size, int)) * info.dtype.itemsize
 
 
 def can_be_staged(interface: Interface) -> bool:
     """Whether all inputs and outputs are small arrays of static shapes."""
     infos = (*interface.inputs, *interface.outputs)
-    return all(info.is_plain and info.is_static for info in infos) and sum(map(_bytes_of, infos)) <= MAX_STAGED_BYTES
+    return all(info.is_plain and info.is_static for info in infos) and sum(map(bytes_of, infos)) <= MAX_STAGED_BYTES
 
 
 def staged(interface: Interface, bind: Binder) -> Shortcut:
     infos = (*interface.inputs, *interface.outputs)
-    buffers = [aligned_bytes(_bytes_of(info)).view(info.dtype).reshape(info.shape) for info in infos]  # type: ignore[arg-type]
+    buffers = [aligned_bytes(bytes_of(info)).view(info.dtype).reshape(info.shape) for info in infos]  # type: ignore[arg-type]
     count, ndarray = len(interface.inputs), np.ndarray
     slots = [(info.name, info.shape, info.dtype, buffer) for info, buffer in zip(interface.inputs, buffers)]
     outputs = buffers[count:]

@@ -5,6 +5,9 @@ from enum import IntEnum
 ENTRY_SYMBOL = "glow_run"
 """int32 glow_run(context, constants, state, scratch, input descriptors, output descriptors); 0 means success."""
 
+CHECKPOINT_SYMBOL = "glow_checkpoint"
+"""void glow_checkpoint(context), which long loops call. The bundle's own does nothing, and a host may replace it."""
+
 TASK_STACK_BYTES = 2**20
 """The most that the buffers of one task take on the stack of the thread that runs it."""
 
@@ -13,7 +16,7 @@ class ContextField(IntEnum):
     """The context is an array of pointers."""
 
     ERROR = 0
-    """Null when the run starts. A failed check sets it to a C string."""
+    """Null when the run starts. A failed check sets it to a C string, and so may the host, to stop the run."""
     ALLOCATE = 1
     """void *allocate(context, int64 bytes)"""
     RELEASE = 2

@@ -1,37 +1,47 @@
 """Watches the memory that a compiled model asks for."""
 
-from glow.runtime.allocator import Blocks
+import ctypes
+
 from glow.runtime.cpu_program import _Workspace
-from glow.targets.abi import ContextField
+from glow.targets.abi import ContextField, RecyclerField
+
+ALLOCATE = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
+RELEASE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
 
 
 class Allocations:
-    """Takes the bundle's own cache of blocks out of the way, so that it sees every request."""
+    """Takes the place of the bundle's own cache of blocks, so that it sees every request."""
 
-    def __init__(self, monkeypatch):
+    def __init__(self, monkeypatch, on_allocate=lambda: None):
         self.count = self.peak = self.stray_releases = 0
         self.leftovers = []
         """For each run, how many blocks it failed to free."""
-        start, allocate, release, end_run = _Workspace.__init__, Blocks.allocate, Blocks.release, Blocks.end_run
+        run = _Workspace.run
 
-        def watched_start(session, *arguments):
-            start(session, *arguments)
-            session.context[ContextField.ALLOCATE] = session.allocator.allocate
-            session.context[ContextField.RELEASE] = session.allocator.release
+        def watched_run(workspace, *arguments):
+            context, live = workspace.context, set()
 
-        def watched_allocate(blocks, context, size):
-            self.count, self.peak = self.count + 1, max(self.peak, len(blocks._live) + 1)
-            return allocate(blocks, context, size)
+            @ALLOCATE
+            def allocate(address, size):
+                on_allocate()
+                live.add(block := ALLOCATE(context[RecyclerField.HOST_ALLOCATE])(address, size))
+                self.count, self.peak = self.count + 1, max(self.peak, len(live))
+                return block
 
-        def watched_release(blocks, context, address):
-            self.stray_releases += address not in blocks._live
-            release(blocks, context, address)
+            @RELEASE
+            def release(address, block):
+                self.stray_releases += block not in live
+                live.discard(block)
+                RELEASE(context[RecyclerField.HOST_RELEASE])(address, block)
 
-        def watched_end(blocks):
-            self.leftovers.append(len(blocks._live))
-            end_run(blocks)
+            usual = context[ContextField.ALLOCATE], context[ContextField.RELEASE]
+            context[ContextField.ALLOCATE] = ctypes.cast(allocate, ctypes.c_void_p).value
+            context[ContextField.RELEASE] = ctypes.cast(release, ctypes.c_void_p).value
+            try:
+                outputs = run(workspace, *arguments)
+            finally:
+                context[ContextField.ALLOCATE], context[ContextField.RELEASE] = usual
+            self.leftovers.append(len(live - {output.ctypes.data for output in outputs}))
+            return outputs
 
-        monkeypatch.setattr(_Workspace, "__init__", watched_start)
-        monkeypatch.setattr(Blocks, "allocate", watched_allocate)
-        monkeypatch.setattr(Blocks, "release", watched_release)
-        monkeypatch.setattr(Blocks, "end_run", watched_end)
+        monkeypatch.setattr(_Workspace, "run", watched_run)

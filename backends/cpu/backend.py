@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 from glow.backends.cpu.codegen import compile_modules
 from glow.backends.cpu.deployment import deployed
 from glow.backends.cpu.llvm_ir import split_llvm_ir
-from glow.backends.cpu.support_code import recycler, thread_pool
+from glow.backends.cpu.support_code import checkpoint, recycler, thread_pool
 from glow.dialects.attributes import get
 from glow.dialects.model_info import read_deployment
 from glow.dialects.module import MEMORY_ATTRIBUTE, entry_function, machine_of, read_interface
@@ -53,7 +53,7 @@ def _objects(module: ModuleOp, machine: Machine, beside: ThreadPoolExecutor) -> 
 
 @cache
 def _support_objects(machine: Machine) -> list[bytes]:
-    texts = (thread_pool(machine), recycler()) if machine.has_threads else ()
+    texts = (thread_pool(machine), recycler() + checkpoint()) if machine.has_threads else ()
     return [compile_modules([text], machine)[0] for text in texts]
 
 

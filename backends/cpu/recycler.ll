@@ -1,4 +1,4 @@
-; A cache of memory blocks in front of the host's allocator, for hosts whose allocator is slow, as Python's is.
+; A cache of memory blocks in front of the host's allocator, for hosts whose allocator is slow.
 ;
 ; The context is extended as below, and its allocate and release are these two functions. The blocks stay the host's:
 ; after a run it frees them with whatever else is still allocated, and sets `count` to 0.

@@ -1,4 +1,4 @@
-"""The LLVM IR that is linked with a model's own: the thread pool, and the cache of memory blocks."""
+"""The LLVM IR that is linked with a model's own: the thread pool, the cache of memory blocks and the checkpoint."""
 
 from pathlib import Path
 
@@ -49,3 +49,7 @@ def thread_pool(machine: Machine) -> str:
 
 def recycler() -> str:
     return Path(__file__).with_name("recycler.ll").read_text()
+
+
+def checkpoint() -> str:
+    return Path(__file__).with_name("checkpoint.ll").read_text()

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Block, SSAValue
 
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.index import Dim, Size, Symbol, leaves, symbol
+from glow.dialects.module import INTERRUPTIBLE_ATTRIBUTE
 from glow.dialects.types import I1, INDEX
 from glow.lowering.onnx_to_linalg.forms import Form
 from glow.lowering.onnx_to_linalg.scalars import BOOL, Scalar
@@ -144,7 +146,9 @@ def _close(inner: Emitter, limit: Dim, initial: Values, following: Values, goes_
     emit, types = site().outer, [value.type for value in initial]
     if goes_on is None:
         inner.op("scf.yield", following)
-        return emit.op("scf.for", [*emit.indices((0, limit, 1)), *initial], types, inner.block).results
+        loop = emit.op("scf.for", [*emit.indices((0, limit, 1)), *initial], types, inner.block)
+        loop.attributes[INTERRUPTIBLE_ATTRIBUTE] = UnitAttr()
+        return loop.results
     inner.block.insert_arg(I1, len(inner.block.args))
     inner.op("scf.yield", [inner.index(symbol(inner.block.args[0]) + 1), *following, goes_on.value])
     test = emit.nested(inner.block.arg_types)

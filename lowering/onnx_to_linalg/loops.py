@@ -10,11 +10,14 @@ import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import SSAValue
 
 from glow.dialects import shaped
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.index import Dim, Shape
+from glow.dialects.module import INTERRUPTIBLE_ATTRIBUTE
+from glow.dialects.shapes import producer
 from glow.lowering.onnx_to_linalg.scalars import Scalar
 from glow.lowering.onnx_to_linalg.site import building_at, site
 from glow.lowering.onnx_to_linalg.tensor import Tensor, require_shape
@@ -30,7 +33,12 @@ def loop(count: Dim, state: State, body: Callable[[Dim, State], State]) -> State
         with building_at(dataclasses.replace(site(), outer=inner)):
             return _values_like(state, body(counter, _holding(state, iter(values))))
 
-    return _holding(state, iter(_emitter().loop(0, count, iteration, _values(state))))
+    results = _emitter().loop(0, count, iteration, _values(state))
+    made = producer(results[0], "scf.for") if results else None
+    # A loop over whole tensors, such as a recurrent layer's steps, takes far longer than its count suggests.
+    if made is not None and any(op.name == "linalg.generic" for op in made.walk()):
+        made.attributes[INTERRUPTIBLE_ATTRIBUTE] = UnitAttr()
+    return _holding(state, iter(results))
 
 
 def loops(extents: Sequence[Dim], state: State, body: Callable[[Shape, State], State]) -> State:

@@ -56,6 +56,7 @@ def _assert(to: Converter, emit: LlvmEmitter, op: Operation) -> None:
 
 @converts("cf.br", "cf.cond_br")
 def _branch(to: Converter, emit: LlvmEmitter, op: Operation) -> None:
+    to.checkpoint(emit, op)
     groups = [to.pack(emit, group) for group in (segments(op) if op.name == "cf.cond_br" else [op.operands])]
     counts = {"operandSegmentSizes": segment_sizes(*map(len, groups))} if op.name == "cf.cond_br" else {}
     branch = emit.op(op.name.replace("cf", "llvm"), [value for group in groups for value in group], **counts)
@@ -75,6 +76,7 @@ def _for(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
     to.bind(body.args, inner.block.args)
     if body.args[0].type == INDEX:
         to.values[body.args[0]] = symbol(inner.block.args[0], is_nonnegative(to.dim(op.operands[0])))
+    to.checkpoint(inner, op)
     inner.op("scf.yield", to.convert_body(inner, body))
     return to.unpack(emit.op("scf.for", operands, flat_types(op.result_types), inner.block).results, op.result_types)
 
@@ -88,7 +90,9 @@ def _converted_region(to: Converter, emit: LlvmEmitter, region: Region) -> Block
         inner.op("scf.yield")
         return inner.block
     to.bind(region.block.args, inner.block.args)
-    assert region.block.last_op is not None
+    assert region.parent is not None and region.block.last_op is not None
+    if region is region.parent.regions[-1]:
+        to.checkpoint(inner, region.parent)
     inner.op(region.block.last_op.name, to.convert_body(inner, region.block))
     return inner.block
 

@@ -17,12 +17,12 @@ from glow.dialects.index import Dim, Expr, atom_count, is_nonnegative, minimum, 
 from glow.dialects.locations import describe, located
 from glow.dialects.rewriting import SymbolNames
 from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int
-from glow.dialects.types import I8, I32, INDEX, is_memref, is_tensor
+from glow.dialects.types import I8, I32, I64, INDEX, is_memref, is_tensor
 from glow.lowering.to_llvm.buffer import Buffer
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, llvm_type
 from glow.lowering.to_llvm.narrow_floats import convert_arithmetic
 from glow.support.errors import GlowError, IRError, UnsupportedError
-from glow.targets.abi import ContextField
+from glow.targets.abi import CHECKPOINT_SYMBOL, ContextField
 from glow.targets.machine import Machine
 
 Lowered = SSAValue | Dim | Buffer
@@ -67,6 +67,8 @@ class Program:
     defined: set[str]
     """The functions that take the hidden arguments."""
     may_fail: set[str]
+    checkpoints: dict[Operation, int]
+    """The period of each loop or branch that has one."""
     ops: list[Operation] = field(default_factory=list)
     """The new module's contents."""
     _messages: dict[str, str] = field(default_factory=dict)
@@ -206,6 +208,24 @@ class Converter:
     def propagate_failure(self, emit: LlvmEmitter) -> None:
         """Returns if a callee has recorded a failure."""
         emit.check(emit.is_null(self.context_field(emit, ContextField.ERROR)), "")
+
+    def checkpoint(self, emit: LlvmEmitter, op: Operation) -> None:
+        """Gives the host its chance to stop the run, if this loop or branch is one that does."""
+
+        def ask_host(inner: LlvmEmitter) -> None:
+            inner.call(CHECKPOINT_SYMBOL, [self.context])
+            self.propagate_failure(inner)
+
+        period = self.program.checkpoints.get(op)
+        if period == 1:
+            ask_host(emit)
+        elif period:
+            counter = self.entry.value("llvm.alloca", [self.entry.index(1)], POINTER, elem_type=I64)
+            self.entry.store(self.entry.index(0), counter)
+            passes = emit.pure("arith.addi", [emit.load(counter, I64), emit.index(1)])
+            emit.store(passes, counter)
+            phase = emit.pure("arith.andi", [passes, emit.index(period - 1)])
+            emit.branch(emit.compare("eq", phase, emit.index(0)), ask_host)
 
     def allocate(self, emit: LlvmEmitter, size: Dim) -> SSAValue:
         allocate = self.context_field(emit, ContextField.ALLOCATE)

@@ -1,6 +1,6 @@
 """Converts a module: lays out its globals, converts each function, and adds the entry point."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp
@@ -22,6 +22,7 @@ from glow.dialects.rewriting import SymbolNames, erase_dead_ops, replace
 from glow.dialects.types import byte_size, is_tensor
 from glow.dialects.weights import Elements
 from glow.lowering.to_llvm import control_ops, memref_ops, vector_ops
+from glow.lowering.to_llvm.checkpoints import checkpoints_of
 from glow.lowering.to_llvm.converter import MEMORIES, Converter, Place, Program, flat_types, result_type
 from glow.lowering.to_llvm.entry import add_entry_point
 from glow.lowering.to_llvm.flatten import flatten
@@ -32,6 +33,8 @@ from glow.support.errors import IRError, UnsupportedError
 from glow.targets.abi import ENTRY_SYMBOL
 
 __all__ = ["control_ops", "convert_to_llvm", "memref_ops", "vector_ops"]
+
+_FAILING_OPS = ("cf.assert", "memref.alloc", "memref.alloca", "memref.cast")
 
 
 def convert_to_llvm(module: ModuleOp) -> None:
@@ -46,7 +49,10 @@ def convert_to_llvm(module: ModuleOp) -> None:
             f"the module has an entry point @{ENTRY_SYMBOL} already, so all of it must be in the llvm dialect"
         )
     machine, defined = machine_of(module), {function.sym_name.data for function in functions(module)}
-    program = Program(machine, SymbolNames(module), _lay_out_globals(module), defined, _failing_functions(module))
+    # Without an operating system, there is nothing that could stop a run.
+    checkpoints = _checkpoints(module) if machine.has_threads else {}
+    failing = _failing_functions(module, checkpoints)
+    program = Program(machine, SymbolNames(module), _lay_out_globals(module), defined, failing, checkpoints)
     for op in old:
         if isinstance(op, FuncOp):
             _convert_function(program, op)
@@ -83,14 +89,18 @@ def _lay_out_globals(module: ModuleOp) -> dict[str, Place]:
     return places
 
 
-def _failing_functions(module: ModuleOp) -> set[str]:
-    """Those that check something or allocate, themselves or through a callee."""
+def _checkpoints(module: ModuleOp) -> dict[Operation, int]:
+    return {op: period for function in functions(module) for op, period in checkpoints_of(function).items()}
+
+
+def _failing_functions(module: ModuleOp, checkpoints: Collection[Operation]) -> set[str]:
+    """Those that check something, allocate or can be stopped, themselves or through a callee."""
     callees: dict[str, set[str]] = {}
     failing: set[str] = set()
     for function in functions(module):
         name, ops = function.sym_name.data, list(function.walk())
         callees[name] = {get(op, "callee") for op in ops if op.name == "func.call"}
-        if any(op.name in ("cf.assert", "memref.alloc", "memref.alloca", "memref.cast") for op in ops):
+        if any(op.name in _FAILING_OPS or op in checkpoints for op in ops):
             failing.add(name)
     while more := {name for name, called in callees.items() if called & failing} - failing:
         failing |= more
@@ -129,10 +139,10 @@ def _in_dominance_order(first: Block) -> list[Block]:
 
 
 def _declarations(module: ModuleOp) -> Iterator[Operation]:
-    """For the functions of the C library that the code calls."""
+    """For the functions of the C library and of the host that the code calls."""
     known = {get(op, "sym_name") for op in module.ops}
     for call in module.walk():
         if call.name == "llvm.call" and (name := get(call, "callee")) is not None and name not in known:
             known.add(name)
-            type = llvm.LLVMFunctionType(call.operand_types, call.result_types[0])
+            type = llvm.LLVMFunctionType(call.operand_types, call.result_types[0] if call.results else None)
             yield llvm.FuncOp(name, type, linkage=llvm.LinkageAttr("external"))

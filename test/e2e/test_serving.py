@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from allocations import Allocations
 from c_programs import COUNTER
 
 import glow
-from glow.runtime.allocator import Blocks
 from oracle import assert_close, build, model, normal
 
 V, W, X = normal(64, 96), normal(96, 32), normal(40, 64)
@@ -58,15 +58,14 @@ def test_a_small_models_later_calls_are_checked_and_give_fresh_outputs_like_its_
 
 def test_calls_overlap(executables, monkeypatch):
     """Each call waits, inside the model's code, for the other to get there too."""
-    meeting, allocate, met = threading.Barrier(2), Blocks.allocate, set()
+    meeting, met = threading.Barrier(2), set()
 
-    def allocate_in_company(*arguments):
+    def meet():
         if threading.get_ident() not in met:
             meeting.wait(timeout=200)
             met.add(threading.get_ident())
-        return allocate(*arguments)
 
-    monkeypatch.setattr(Blocks, "allocate", allocate_in_company)
+    Allocations(monkeypatch, on_allocate=meet)
     executable = copy.copy(executables["dynamic"])
     with ThreadPoolExecutor(2) as workers:
         results = list(workers.map(lambda x: executable.run({"x": x})[0], [X, -X]))

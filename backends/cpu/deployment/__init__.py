@@ -12,11 +12,11 @@ from glow.backends.cpu.deployment.example import example_text
 from glow.backends.cpu.deployment.header import HEAP_REASON, header_text
 from glow.backends.cpu.javascript import javascript_files
 from glow.backends.cpu.llvm_ir import to_llvm_ir
-from glow.backends.cpu.support_code import POOL_SYMBOLS, RECYCLER_SYMBOLS, recycler, thread_pool
+from glow.backends.cpu.support_code import POOL_SYMBOLS, RECYCLER_SYMBOLS, checkpoint, recycler, thread_pool
 from glow.dialects.attributes import get
 from glow.support.arrays import aligned_bytes
 from glow.support.errors import GlowWarning
-from glow.targets.abi import ENTRY_SYMBOL
+from glow.targets.abi import CHECKPOINT_SYMBOL, ENTRY_SYMBOL
 from glow.targets.bundle import Bundle
 from glow.targets.deployment import EXAMPLE_FILE, Deployment, memory_bytes
 from glow.targets.triples import X86_LINUX
@@ -33,7 +33,10 @@ def deployed(bundle: Bundle, module: ModuleOp, deployment: Deployment) -> Bundle
         warnings.warn(f"{HEAP_REASON}, so the object calls malloc and free", GlowWarning, stacklevel=2)
     modules, exports = entry_modules(c)
     prefixed = [ENTRY_SYMBOL]
-    # `glow.load` runs the same object, and brings no code of its own.
+    if any(get(op, "sym_name") == CHECKPOINT_SYMBOL for op in module.ops):
+        modules.append(checkpoint())
+        prefixed.append(CHECKPOINT_SYMBOL)
+    # `glow.load` runs the same object, and brings no pool of its own.
     is_loadable = machine.triple == X86_LINUX
     if is_loadable or deployment.threads > 1:
         modules.append(thread_pool(machine))
