@@ -121,7 +121,7 @@ def _checksum(weights: Array) -> str:
 
 
 def _load(entry: Path, listing: Path) -> Bundle:
-    bundle = load_bundle(entry)
+    bundle = load_bundle(entry, map_weights=True)
     if (entry / SEAL).read_bytes() != _seal(entry, bundle):
         raise ValueError("the entry is damaged, or belongs to another key")
     with suppress(OSError):

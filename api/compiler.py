@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from glow.cache import cached
+from glow.fixed_model import FixedModel
 from glow.per_shape import PerShapeExecutable
 from glow.runtime.backends import BUILT_IN, Target, backend_named, backends_named
 from glow.runtime.executable import Executable, thread_count
@@ -93,7 +94,7 @@ def compile(
     try:
         bundle = build(shapes=shapes)
     except UnpinnedShapesError as unpinned:
-        return PerShapeExecutable(unpinned.interface, build, threads)
+        return PerShapeExecutable(unpinned.interface, FixedModel.of(model, partial(compile_bundle, **options)), threads)
     return Executable(bundle, threads, for_single_items(model, bundle, build))
 
 

@@ -8,7 +8,7 @@ import multiprocessing
 import signal
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -28,6 +28,7 @@ from glow.support.arrays import Array
 from glow.support.dtypes import is_narrow_float, kind_of, limits
 from glow.support.errors import GlowError, NumericsError, RunError
 from glow.support.interface import format_shape
+from glow.targets.abi import GeneratorField
 from glow.targets.backend import Bundle
 
 TOLERANCE = 1e-4
@@ -103,7 +104,7 @@ class CheckNumerics(Instrumentation):
 
     def _compiled(self, module: ModuleOp) -> Bundle:
         with listening(lambda _: None):
-            return compile_plainly(self.context, module)
+            return _with_fixed_seed(compile_plainly(self.context, module))
 
     def _fault(self, outputs: Sequence[Array]) -> str:
         if len(outputs) != len(self._expected):
@@ -147,6 +148,14 @@ def _errors(actual: Array, expected: Array) -> Array:
             scale = np.minimum(magnitudes.max(), OUTLIER_RATIO * (np.abs(expected) + np.median(magnitudes)))
         errors = np.nan_to_num(np.abs(actual - expected) / scale, nan=np.inf, posinf=np.inf)
     return np.where((actual == expected) | (np.isnan(actual) & np.isnan(expected)), 0, errors)
+
+
+def _with_fixed_seed(bundle: Bundle) -> Bundle:
+    """Random operators without a seed must draw the same numbers after every pass."""
+    if bundle.generator_offset is not None:
+        state = bundle.weights[bundle.weights.size - bundle.state_bytes :]
+        state[bundle.generator_offset :][: 8 * len(GeneratorField)].view(np.int64)[GeneratorField.HAS_SEED] = 1
+    return replace(bundle, pieces=tuple(map(_with_fixed_seed, bundle.pieces)))
 
 
 def _run_apart(bundle: Bundle, inputs: Mapping[str, Array], limit: float | None) -> list[Array]:

@@ -31,6 +31,8 @@ OUTPUT_ATTRIBUTE = "glow.output"
 """On a memref argument that takes the place of the result at this position."""
 SCRATCH_ATTRIBUTE = "glow.scratch"
 """On a global whose contents need not outlive a run."""
+GENERATOR_ATTRIBUTE = "glow.generator"
+"""On the global that random operators without a seed share, and that gets its seed from the system."""
 INTERRUPTIBLE_ATTRIBUTE = "glow.interruptible"
 """On an `scf.for` that the host must be able to stop, such as a model's own loop."""
 
@@ -39,6 +41,11 @@ def functions(module: Operation) -> Iterator[FuncOp]:
     """The functions that have a body. More may be added meanwhile, and are not visited."""
     ops = list(module.regions[0].block.ops)
     return (op for op in ops if isinstance(op, FuncOp) and op.body.blocks)
+
+
+def generator_of(module: ModuleOp) -> str | None:
+    """The name of the global that has `GENERATOR_ATTRIBUTE`."""
+    return next((get(op, "sym_name") for op in module.ops if GENERATOR_ATTRIBUTE in op.attributes), None)
 
 
 def is_kernel(function: Operation) -> bool:

@@ -1,6 +1,7 @@
 """Evaluates the tensor, linalg, arith, math, scf and func dialects, op by op."""
 
 import math
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,10 +12,10 @@ from xdsl.traits import SymbolTable
 
 from glow.dialects.attributes import get
 from glow.dialects.locations import located
-from glow.dialects.module import entry_function, interface_of
+from glow.dialects.module import GENERATOR_ATTRIBUTE, entry_function, interface_of
 from glow.dialects.shapes import Window, kept_axes, mixed, padding_of
 from glow.dialects.structured import Structured
-from glow.dialects.types import dtype_of, element_type, is_memref, is_tensor, signless_type, sizes
+from glow.dialects.types import byte_size, dtype_of, element_type, is_memref, is_tensor, signless_type, sizes
 from glow.dialects.weights import array_of, constant_array
 from glow.interpreter.arithmetic import evaluate_arithmetic
 from glow.interpreter.structured import evaluate_structured
@@ -111,6 +112,8 @@ class Evaluator:
             case "memref.get_global":
                 variable = SymbolTable.lookup_symbol(op, get(op, "name"))
                 assert variable is not None
+                if GENERATOR_ATTRIBUTE in variable.attributes:
+                    return [np.frombuffer(bytearray(os.urandom(byte_size(op.results[0].type))), np.int64)]
                 return [self._globals.setdefault(get(op, "name"), array_of(get(variable, "initial_value")).copy())]
             case "memref.load":
                 return [operands[0][tuple(operands[1:])]]

@@ -17,7 +17,8 @@ from glow.targets.deployment import Deployment, layout_of
 from glow.targets.machine import Machine
 
 FORMAT = "glow-bundle"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+OLDEST_VERSION = 2
 MANIFEST = "manifest.json"
 
 Manifest = dict[str, Any]
@@ -54,6 +55,7 @@ def describe(bundle: Bundle) -> Manifest:
         "weights_bytes": bundle.weights.size,
         "state_bytes": bundle.state_bytes,
         "scratch_bytes": bundle.scratch_bytes,
+        "generator_offset": bundle.generator_offset,
         "mutable_bytes": layout and layout.bytes,
     }
     return manifest | {"checksum": _checksum(manifest)}
@@ -71,23 +73,24 @@ def described_fields(manifest: Manifest) -> dict[str, Any]:
     state_bytes, scratch_bytes = int(manifest["state_bytes"]), int(manifest["scratch_bytes"])
     if not 0 <= state_bytes <= manifest["weights_bytes"] or scratch_bytes < 0:
         raise ValueError
-    if manifest["format_version"] != 1 and manifest["checksum"] != _checksum(manifest):
+    if manifest["checksum"] != _checksum(manifest):
         raise ValueError
     return {
         "backend": str(manifest["backend"]),
         "machine": None if machine is None else Machine(**machine | {"features": tuple(map(str, machine["features"]))}),
         "deployment": deployment and Deployment(**deployment),
-        "model": ModelInfo(**{field.name: model[field.name] for field in fields(ModelInfo) if field.name in model}),
-        "sha256": model.get("sha256"),
-        "external_data": dict(model.get("external_data", {})),
+        "model": ModelInfo(**{field.name: model[field.name] for field in fields(ModelInfo)}),
+        "sha256": model["sha256"],
+        "external_data": dict(model["external_data"]),
         "interface": Interface(*(tuple(map(_decode, manifest[key])) for key in ("inputs", "outputs"))),
         "state_bytes": state_bytes,
         "scratch_bytes": scratch_bytes,
+        "generator_offset": manifest.get("generator_offset"),
     }
 
 
 def read_manifest(path: Path) -> Manifest:
-    """The manifest of the bundle in this folder, in the current version's form."""
+    """The manifest of the bundle in this folder."""
     if not is_bundle(path):
         raise BundleError(
             f"{path} is not a bundle: " + (f"it has no {MANIFEST}" if path.exists() else "it does not exist")
@@ -99,21 +102,11 @@ def read_manifest(path: Path) -> Manifest:
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise BundleError(f"{path / MANIFEST} is not the manifest of a Glow bundle")
     version = manifest.get("format_version")
-    if not isinstance(version, int):
-        raise BundleError(f"{path / MANIFEST} is damaged: it has no format version")
+    if not isinstance(version, int) or version < OLDEST_VERSION:
+        raise BundleError(f"{path / MANIFEST} is damaged: it has no valid format version")
     if version > FORMAT_VERSION:
         raise BundleError(f"{path} has format version {version}; this Glow reads up to {FORMAT_VERSION}")
-    return (_ABSENT_FROM_VERSION_1 if version == 1 else {}) | manifest
-
-
-_ABSENT_FROM_VERSION_1: Manifest = {
-    "deployment": None,
-    "model": {},
-    "weights": {"file": "weights.bin"},
-    "weights_text": None,
-    "files": [],
-    "pieces": [],
-}
+    return manifest
 
 
 def _encode(info: TensorInfo) -> dict[str, object]:

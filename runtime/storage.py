@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -90,9 +91,10 @@ def _write_bundle(bundle: Bundle, folder: Path) -> str:
     suffix = "o" if bundle.backend == CPU else "bin"
     names = [f"{stem}o"] if deployment else [f"code{number}.{suffix}" for number in range(len(bundle.objects))]
     has_text = deployment is not None and deployment.has_weights_text
+    checksum = zlib.crc32(bundle.weights.data)
     manifest = describe(bundle) | {
         "objects": [store(name, code) for name, code in zip(names, bundle.objects, strict=True)],
-        "weights": _write(folder / f"{stem}weights.bin", [bundle.weights.data]),
+        "weights": _write(folder / f"{stem}weights.bin", [bundle.weights.data]) | {"crc32": checksum},
         "weights_text": _write(folder / f"{stem}weights.txt", _as_text(bundle.weights)) if has_text else None,
         "files": [store(name, data) for name, data in bundle.files.items()],
         "pieces": [store_piece(f"piece{number}", piece) for number, piece in enumerate(bundle.pieces)],
@@ -120,12 +122,15 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def load_bundle(path: Path) -> Bundle:
-    """The weights are mapped, not read. If the bundle is replaced meanwhile, the new one is loaded."""
+def load_bundle(path: Path, map_weights: bool = False) -> Bundle:
+    """Reads and checks the whole bundle. If it is replaced meanwhile, the new one is loaded.
+
+    `map_weights` is faster, for files that the caller checks itself and that nobody will write to.
+    """
     while True:
         stamp = _stamp(path)
         try:
-            bundle = _read_bundle(path)
+            bundle = _read_bundle(path, map_weights)
             if _stamp(path) == stamp:
                 return bundle
         except BundleError:
@@ -139,7 +144,7 @@ def _stamp(path: Path) -> Stamp | None:
     return None
 
 
-def _read_bundle(path: Path) -> Bundle:
+def _read_bundle(path: Path, map_weights: bool) -> Bundle:
     """Files that only a C program needs may have been deleted."""
     manifest = read_manifest(path)
     try:
@@ -147,12 +152,13 @@ def _read_bundle(path: Path) -> Bundle:
         for entry in _entries(manifest):
             _check_size(_inside(path, entry["file"]), entry.get("bytes", 0))
         extras = (path / entry["file"] for entry in manifest["files"])
+        pieces = ((_inside(path, entry["folder"]), entry["sha256"]) for entry in manifest["pieces"])
         return Bundle(
             **described,
             objects=tuple(_read_checked(path / entry["file"], entry["sha256"]) for entry in manifest["objects"]),
-            weights=_map_weights(path / manifest["weights"]["file"], manifest["weights_bytes"]),
+            weights=_load_weights(path, manifest, map_weights),
             files={file.name: read_bytes(file, BundleError) for file in extras if file.exists()},
-            pieces=tuple(_load_piece(_inside(path, entry["folder"]), entry["sha256"]) for entry in manifest["pieces"]),
+            pieces=tuple(_load_piece(folder, digest, map_weights) for folder, digest in pieces),
         )
     except OSError as cause:
         raise BundleError(f"cannot read {cause.filename or path}: {cause.strerror}") from None
@@ -172,9 +178,9 @@ def _check_size(path: Path, size: int) -> None:
         raise BundleError(f"{path} is truncated or damaged: it has {found} bytes, not {size}")
 
 
-def _load_piece(path: Path, digest: str) -> Bundle:
+def _load_piece(path: Path, digest: str, map_weights: bool) -> Bundle:
     _read_checked(path / MANIFEST, digest)
-    return load_bundle(path)
+    return load_bundle(path, map_weights)
 
 
 def _read_checked(path: Path, digest: str) -> bytes:
@@ -184,7 +190,26 @@ def _read_checked(path: Path, digest: str) -> bytes:
     return data
 
 
-def _map_weights(path: Path, size: int) -> Array:
+def _load_weights(folder: Path, manifest: Manifest, map_weights: bool) -> Array:
+    path, size = folder / manifest["weights"]["file"], manifest["weights_bytes"]
     if (found := path.stat().st_size) != size:
         raise BundleError(f"{path} is truncated or damaged: it has {found} bytes, not {size}")
-    return np.asarray(np.memmap(path, np.uint8, mode="r")) if size else aligned_bytes(0)
+    if map_weights and size:
+        return np.asarray(np.memmap(path, np.uint8, mode="r"))
+    weights = _read_weights(path, size)
+    # Version 2 has no checksum of the weights.
+    if manifest["format_version"] > 2 and zlib.crc32(weights.data) != manifest["weights"]["crc32"]:
+        raise BundleError(f"{path} is damaged, or holds another model's weights")
+    return weights
+
+
+def _read_weights(path: Path, size: int) -> Array:
+    try:
+        weights = aligned_bytes(size)
+    except MemoryError:
+        raise BundleError(f"out of memory: {path} has {size:,} bytes") from None
+    with path.open("rb") as file:
+        if file.readinto(weights.data) != size:
+            raise BundleError(f"{path} was truncated as it was read")
+    weights.flags.writeable = False
+    return weights

@@ -33,6 +33,14 @@ class DescriptorField(IntEnum):
     SIZES = 1
 
 
+class GeneratorField(IntEnum):
+    """The generator of the random operators that have no seed is two 64-bit integers in the state."""
+
+    COUNTER = 0
+    HAS_SEED = 1
+    """While it is 0, each run sets the counter from the system, where there is one."""
+
+
 class RecyclerField(IntEnum):
     """What follows the context if its allocator is the bundle's `glow_recycling_allocate` and `_release`."""
 

@@ -23,6 +23,8 @@ class Bundle:
     """Bytes: the constants, then the first contents of the state."""
     state_bytes: int = 0
     scratch_bytes: int = 0
+    generator_offset: int | None = None
+    """Where in the state the generator lies that random operators without a seed share, if there are any."""
     machine: Machine | None = None
     """The CPU that the code is for, if it is for one."""
     pieces: tuple[Bundle, ...] = ()

@@ -27,7 +27,7 @@ _OWN_SUFFIXES = (
     *("CONSTANT_MEM_SIZE", "MUTABLE_MEM_SIZE", "ACTIVATIONS_MEM_SIZE", "MEM_ALIGN"),
     *("INPUT_COUNT", "OUTPUT_COUNT", "STATE_SIZE"),
 )
-_OWN_SYMBOLS = ("config", "run", "free", "set_threads")
+_OWN_SYMBOLS = ("config", "run", "free", "set_threads", "set_seed")
 _STANDARD_MACRO = r"(U?INT\w*|SIZE|PTRDIFF|RAND|WCHAR|WINT|FILENAME|FOPEN|TMP)_(MAX|MIN|WIDTH|C)|EXIT_(SUCCESS|FAILURE)"
 
 

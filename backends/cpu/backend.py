@@ -41,6 +41,7 @@ def emit_bundle(module: ModuleOp) -> Bundle:
         weights=weights.result(),
         state_bytes=memory["state"],
         scratch_bytes=memory["scratch"],
+        generator_offset=memory.get("generator"),
     )
     return deployed(bundle, module, deployment) if deployment else bundle
 

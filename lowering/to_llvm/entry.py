@@ -27,18 +27,21 @@ from glow.dialects.types import (
 )
 from glow.lowering.to_llvm.buffer import Buffer
 from glow.lowering.to_llvm.control_ops import call_function
-from glow.lowering.to_llvm.converter import MEMORIES, Converter, Lowered, Program
+from glow.lowering.to_llvm.converter import MEMORIES, Converter, Lowered, Place, Program
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, llvm_type
+from glow.lowering.to_llvm.seeding import seed_from_system
 from glow.support.errors import IRError, UnsupportedError
 from glow.support.interface import Interface, TensorInfo
 from glow.targets.abi import ENTRY_SYMBOL, DescriptorField
 
 
-def add_entry_point(program: Program, function: FuncOp, interface: Interface) -> Interface:
+def add_entry_point(program: Program, function: FuncOp, interface: Interface, generator: Place | None) -> Interface:
     """Gives the interface as the function's types now have it."""
     emit = LlvmEmitter(Block(arg_types=[POINTER] * (3 + len(MEMORIES))), function.location)
     context, *memories, inputs, outputs = emit.block.args
     to = Converter(program, ENTRY_SYMBOL, emit, context, memories)
+    if generator is not None and program.machine.has_threads:
+        seed_from_system(to, emit, generator)
 
     input_types: list[Attribute] = []
     output_types: dict[int, Attribute] = {}

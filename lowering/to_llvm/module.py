@@ -10,16 +10,18 @@ from xdsl.ir import Block, Operation, Region
 from glow.dialects.attributes import get, to_attribute
 from glow.dialects.locations import located
 from glow.dialects.module import (
+    GENERATOR_ATTRIBUTE,
     MEMORY_ATTRIBUTE,
     SCRATCH_ATTRIBUTE,
     find_entry,
     functions,
+    generator_of,
     interface_of,
     machine_of,
     write_interface,
 )
 from glow.dialects.rewriting import SymbolNames, erase_dead_ops, replace
-from glow.dialects.types import byte_size, is_tensor
+from glow.dialects.types import I64, byte_size, is_tensor, memref_type
 from glow.dialects.weights import Elements
 from glow.lowering.to_llvm import control_ops, memref_ops, vector_ops
 from glow.lowering.to_llvm.checkpoints import checkpoints_of
@@ -30,10 +32,11 @@ from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter
 from glow.lowering.to_llvm.missing_instructions import expand_intrinsics, missing_intrinsics
 from glow.lowering.to_llvm.narrow_indices import narrow_indices
 from glow.support.errors import IRError, UnsupportedError
-from glow.targets.abi import ENTRY_SYMBOL
+from glow.targets.abi import ENTRY_SYMBOL, GeneratorField
 
 __all__ = ["control_ops", "convert_to_llvm", "memref_ops", "vector_ops"]
 
+GENERATOR_TYPE = memref_type([len(GeneratorField)], I64)
 _FAILING_OPS = ("cf.assert", "memref.alloc", "memref.alloca", "memref.cast")
 
 
@@ -57,7 +60,8 @@ def convert_to_llvm(module: ModuleOp) -> None:
         if isinstance(op, FuncOp):
             _convert_function(program, op)
     if (entry := find_entry(module)) is not None:
-        write_interface(module, add_entry_point(program, entry, interface_of(module)))
+        generator = program.globals.get(generator_of(module) or "")
+        write_interface(module, add_entry_point(program, entry, interface_of(module), generator))
     for op in old:
         replace(op)
     module.body.block.add_ops(program.ops)
@@ -76,16 +80,23 @@ def _lay_out_globals(module: ModuleOp) -> dict[str, Place]:
     places: dict[str, Place] = {}
     ends, alignment = dict.fromkeys(MEMORIES, 0), machine_of(module).alignment
     contents: list[dict[str, object]] = []
+    generator: dict[str, int] = {}
     for op in (op for op in module.ops if op.name == "memref.global"):
         memory = (
             "scratch" if SCRATCH_ATTRIBUTE in op.attributes else "constants" if "constant" in op.properties else "state"
         )
         type, value = op.properties["type"], op.properties.get("initial_value")
         places[get(op, "sym_name")] = Place(memory, ends[memory], type)
+        if GENERATOR_ATTRIBUTE in op.attributes:
+            if generator or memory != "state" or type != GENERATOR_TYPE:
+                raise IRError(
+                    located(op, f"cannot be the {GENERATOR_ATTRIBUTE}, which is one variable {GENERATOR_TYPE}")
+                )
+            generator = {"generator": ends[memory]}
         if isinstance(value, Elements) and memory != "scratch":
             contents.append({"memory": memory, "offset": ends[memory], "value": value})
         ends[memory] += byte_size(type) + -byte_size(type) % alignment
-    module.attributes[MEMORY_ATTRIBUTE] = to_attribute({**ends, "contents": contents})
+    module.attributes[MEMORY_ATTRIBUTE] = to_attribute({**ends, **generator, "contents": contents})
     return places
 
 

@@ -40,14 +40,14 @@ def test_a_loaded_model_can_be_saved_over_itself(bundle):
 
 def test_a_bundle_that_is_replaced_as_it_is_loaded_is_not_mixed_with_the_new_one(bundle, monkeypatch):
     newer = build(model("(float[N, 64] x) => (float[] y) { h = MatMul(x, w)  y = Abs(h) }", w=-W))
-    map_weights = storage._map_weights
+    load_weights = storage._load_weights
 
     def replace_first(*arguments):
-        monkeypatch.setattr(storage, "_map_weights", map_weights)
+        monkeypatch.setattr(storage, "_load_weights", load_weights)
         newer.save(bundle)
-        return map_weights(*arguments)
+        return load_weights(*arguments)
 
-    monkeypatch.setattr(storage, "_map_weights", replace_first)
+    monkeypatch.setattr(storage, "_load_weights", replace_first)
     assert_close(glow.load(bundle).run({"x": X}), [abs(X @ W)])
 
 

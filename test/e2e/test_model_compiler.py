@@ -1,7 +1,6 @@
 """What model-compiler writes, the options that it shares with pytorch/glow's, and what it refuses."""
 
 import hashlib
-import json
 import os
 import shutil
 import signal
@@ -43,7 +42,7 @@ def bundle(original, tmp_path, monkeypatch):
 def test_the_manifest_says_what_was_compiled_and_for_what(bundle):
     manifest = manifest_of(bundle)
     assert set(contents(bundle)) == FILES
-    assert (manifest["format_version"], manifest["glow_version"]) == (2, VERSION)
+    assert (manifest["format_version"], manifest["glow_version"]) == (3, VERSION)
     assert manifest["model"]["sha256"] == hashlib.sha256(LAYER.SerializeToString()).hexdigest()
     assert manifest["machine"]["features"] == list(host().features)
     assert manifest["inputs"] == [{"name": "x", "dtype": "float32", "shape": [2, 40], "offset": 0}]
@@ -107,14 +106,6 @@ def test_so_is_one_for_another_machine(bundle):
     assert run_compiler("-model=layer.onnx", "-emit-bundle=layer", "-target=arm", "-mcpu=cortex-m4") == 0
     with pytest.raises(glow.GlowError, match="compiled for thumbv7em"):
         glow.load(bundle)
-
-
-def test_a_bundle_of_the_first_format_still_loads(tmp_path):
-    glow.compile(LAYER, cache=False).save(tmp_path)
-    kept = "format backend machine inputs outputs objects weights_bytes state_bytes scratch_bytes"
-    old = {key: manifest_of(tmp_path)[key] for key in kept.split()} | {"format_version": 1}
-    (tmp_path / "manifest.json").write_text(json.dumps(old))
-    assert_close(glow.load(tmp_path).run({"x": X}), [X @ W])
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The random operators. The generator is deterministic, so the statistical bounds (five deviations) cannot flake."""
+"""The random operators. Nodes whose statistics are tested have seeds, so the bounds (five deviations) cannot flake."""
 
 import numpy as np
 import pytest
@@ -14,10 +14,10 @@ NOISE = 5 / COUNT**0.5
 
 def test_distributions():
     text = f"""(float16[N] x) => (double[{COUNT}] u, float[200, 200] n, float16[N] h, bool[N] b) {{
-        u = RandomUniform<shape = [{COUNT}], low = 2.0, high = 6.0, dtype = 11>()
-        n = RandomNormal<shape = [200, 200], mean = 1.0, scale = 3.0>()
-        h = RandomNormalLike(x)
-        b = Bernoulli<dtype = 9>(x)
+        u = RandomUniform<shape = [{COUNT}], low = 2.0, high = 6.0, dtype = 11, seed = 1.0>()
+        n = RandomNormal<shape = [200, 200], mean = 1.0, scale = 3.0, seed = 2.0>()
+        h = RandomNormalLike<seed = 3.0>(x)
+        b = Bernoulli<dtype = 9, seed = 4.0>(x)
     }}"""
     chances = np.resize(np.array([0, 0.25, 0.25, 1], np.float16), COUNT)
     uniform, wide, standard, coins = build(model(text, 22)).run({"x": chances})
@@ -31,11 +31,11 @@ def test_distributions():
 
 
 def test_draws_are_neither_folded_nor_merged():
-    text = """() => (float[50] a, float[50] b) {
+    text = """() => (double[50] a, double[50] b) {
         a = RandomUniformLike(zeros)
         b = RandomUniformLike(zeros)
     }"""
-    executable = build(model(text, zeros=np.zeros(50, np.float32)))
+    executable = build(model(text, zeros=np.zeros(50)))
     draws = [*executable.run({}), *executable.run({})]
     assert len(set(np.concatenate(draws))) == 200
 
@@ -65,7 +65,9 @@ def test_each_iteration_of_a_loop_draws_anew():
 
 @pytest.mark.parametrize("level", [0, 2])
 def test_multinomial_follows_the_logits(level):
-    text = f"(float[N, 4] x) => (int64[N, {COUNT}] y) {{ y = Multinomial<sample_size = {COUNT}, dtype = 7>(x) }}"
+    text = f"""(float[N, 4] x) => (int64[N, {COUNT}] y) {{
+        y = Multinomial<sample_size = {COUNT}, dtype = 7, seed = 1.0>(x)
+    }}"""
     chances = np.array([[0.1, 0.2, 0.3, 0.4], [0.5, 0, 0.5, 0]], np.float32)
     with np.errstate(divide="ignore"):
         (samples,) = build(model(text), opt_level=level).run({"x": np.log(chances) + 500})
@@ -77,7 +79,7 @@ def test_multinomial_follows_the_logits(level):
 @pytest.mark.parametrize("level", [0, 2])
 def test_dropout(level):
     text = """(float[N] x, float ratio, bool training) => (float[N] y, bool[N] mask) {
-        [drop] y, mask = Dropout(x, ratio, training)
+        [drop] y, mask = Dropout<seed = 1>(x, ratio, training)
     }"""
     executable, x = build(model(text), opt_level=level), normal(COUNT)
 

@@ -1,7 +1,7 @@
 """Makes the bundle that a C program links: one object with C entry points, a header and an example."""
 
 import warnings
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -10,6 +10,7 @@ from glow.backends.cpu.deployment.c_interface import CInterface
 from glow.backends.cpu.deployment.entries import entry_modules
 from glow.backends.cpu.deployment.example import example_text
 from glow.backends.cpu.deployment.header import HEAP_REASON, header_text
+from glow.backends.cpu.deployment.stamp import stamped
 from glow.backends.cpu.javascript import javascript_files
 from glow.backends.cpu.llvm_ir import to_llvm_ir
 from glow.backends.cpu.support_code import POOL_SYMBOLS, RECYCLER_SYMBOLS, checkpoint, recycler, thread_pool
@@ -26,9 +27,11 @@ def deployed(bundle: Bundle, module: ModuleOp, deployment: Deployment) -> Bundle
     """Gives code and files to a bundle that has all else."""
     machine = bundle.machine
     assert machine is not None
-    if not bundle.weights.size:
-        bundle = replace(bundle, weights=aligned_bytes(memory_bytes(0)))
-    c = CInterface(bundle, machine, deployment, _allocates(module))
+    if bundle.weights.size:
+        bundle, stamp = stamped(bundle, machine.alignment)
+    else:
+        bundle, stamp = replace(bundle, weights=aligned_bytes(memory_bytes(0))), None
+    c = CInterface(bundle, machine, deployment, _allocates(module), stamp)
     if c.allocates and c.layout and machine.is_microcontroller:
         warnings.warn(f"{HEAP_REASON}, so the object calls malloc and free", GlowWarning, stacklevel=2)
     modules, exports = entry_modules(c)
@@ -49,7 +52,7 @@ def deployed(bundle: Bundle, module: ModuleOp, deployment: Deployment) -> Bundle
     code = compile_linked([text, *modules], machine, exports, deployment.relocation_model)
     files = {f"{deployment.name}.h": header_text(c).encode(), EXAMPLE_FILE: example_text(c).encode()}
     if machine.architecture == "wasm32":
-        files |= javascript_files(bundle, deployment.name, text)
+        files |= javascript_files(bundle, deployment.name, text, stamp and asdict(stamp))
     return replace(bundle, objects=(code,), files=files, deployment=deployment)
 
 

@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import cached_property
 from itertools import islice
 
+from glow.backends.cpu.deployment.stamp import Stamp
 from glow.support.errors import PipelineError, UnsupportedError
 from glow.support.interface import TensorInfo
 from glow.targets.bundle import Bundle
@@ -42,6 +43,8 @@ class CInterface:
     deployment: Deployment
     allocates: bool
     """Whether the model's own code needs a heap."""
+    stamp: Stamp | None
+    """A model without weights has none."""
 
     def __post_init__(self) -> None:
         if self.deployment.threads > 1 and not self.machine.has_threads:

@@ -3,7 +3,7 @@
 
 /* What an entry point returns. */
 #define GLOW_SUCCESS $SUCCESS
-#define GLOW_FAILURE $FAILURE /* a check failed, as for an index out of range, or memory ran out */
+#define GLOW_FAILURE $FAILURE /* a check failed, as for an index out of range or another model's weights, or memory ran out */
 #define GLOW_UNSUPPORTED_CPU $UNSUPPORTED_CPU /* the code uses instructions that this CPU lacks, and was not run */
 
 /* Aligns a static array. */

@@ -9,7 +9,7 @@ from glow.backends.cpu.deployment.cpu_check import BASELINE_X86, cpu_check
 from glow.backends.cpu.llvm_values import quoted
 from glow.support.arrays import ALIGNMENT
 from glow.support.interface import format_shape
-from glow.targets.abi import ENTRY_SYMBOL, DescriptorField
+from glow.targets.abi import ENTRY_SYMBOL, DescriptorField, GeneratorField
 from glow.targets.deployment import MAX_THREADS, Layout, Placeholder, memory_bytes
 
 _PRELUDE = f"""
@@ -55,6 +55,9 @@ def entry_modules(c: CInterface) -> tuple[list[str], dict[str, str]]:
     text = [_PRELUDE, f"define i32 @glow_c_{'body' if check else 'entry'}({parameters}) nounwind {{", *body, "}"]
     if check:
         text += writer.checked_entry(parameters)
+    if c.bundle.generator_offset is not None:
+        text += writer.set_seed(c.bundle.generator_offset)
+        exports["glow_c_set_seed"] = deployment.symbol("set_seed")
     if c.has_config:
         text += writer.config()
         exports["glow_c_config"] = deployment.symbol("config")
@@ -117,6 +120,7 @@ class _Writer:
 
     def static_body(self, layout: Layout) -> Iterator[str]:
         yield from self._start()
+        yield from self._check_stamp()
         for number, placeholder in enumerate((*layout.inputs, *layout.outputs)):
             yield f"%data{number} = getelementptr i8, ptr %mutable, i64 {placeholder.offset}"
             yield from self._describe(number, f"%data{number}", self._array("i64", placeholder.info.shape))
@@ -124,6 +128,8 @@ class _Writer:
         if self.has_heap:
             yield "call void @glow_c_release_all(ptr %context)"
         yield "ret i32 %status"
+        yield "finish:"
+        yield f"ret i32 {Status.FAILURE}"
 
     def dynamic_body(self) -> Iterator[str]:
         c, first = self.c, len(self.c.inputs)
@@ -134,6 +140,7 @@ class _Writer:
                 yield f"%t{number}.{field} = getelementptr %Tensor, ptr {array}, i32 {tensor.position}, i32 {field}"
         for number in range(first, len(c.tensors)):
             yield f"store ptr null, ptr %t{number}.{_DATA}"
+        yield from self._check_stamp()
         symbols: dict[str, str] = {}
         plain = {info.name for info in c.bundle.interface.inputs if info.is_plain}
         for number, tensor in enumerate(c.inputs):
@@ -166,6 +173,13 @@ class _Writer:
         yield f"store ptr {message}, ptr %context"
         yield "br label %finish"
         yield f"{name}.passed:"
+
+    def _check_stamp(self) -> Iterator[str]:
+        if (stamp := self.c.stamp) is not None:
+            yield f"%stamp.p = getelementptr i8, ptr %constants, i64 {stamp.offset}"
+            yield "%stamp = load i32, ptr %stamp.p"
+            message = self._string(f"constantWeight does not hold the weights of {self.c.name}")
+            yield from self._require(f"eq i32 %stamp, {stamp.value}", message)
 
     def _take_input(self, number: int, tensor: CTensor, symbols: dict[str, str]) -> Iterator[str]:
         """`symbols` has the value of each symbolic dimension that has been met."""
@@ -212,6 +226,17 @@ class _Writer:
             message = self._string(f"the model was compiled for {machine.cpu}, and this CPU lacks some of its features")
             yield f"call void @report(ptr %error, ptr {message})"
         yield f"ret i32 {Status.UNSUPPORTED_CPU}"
+        yield "}"
+
+    def set_seed(self, generator_offset: int) -> Iterator[str]:
+        bundle = self.c.bundle
+        offset = bundle.weights.size - bundle.state_bytes + generator_offset
+        yield "define void @glow_c_set_seed(ptr %constants, i64 %seed) nounwind {"
+        yield f"%generator = getelementptr i8, ptr %constants, i64 {offset}"
+        for field, value in ((GeneratorField.COUNTER, "%seed"), (GeneratorField.HAS_SEED, "1")):
+            yield f"%field{field} = getelementptr i64, ptr %generator, i32 {field}"
+            yield f"store i64 {value}, ptr %field{field}"
+        yield "ret void"
         yield "}"
 
     def config(self) -> Iterator[str]:

@@ -28,6 +28,10 @@ _THREADS = """\
 /* A call uses {threads} threads, which the first one starts. This ends them, and sets how many later calls use.
  * No call may be under way. Set it to 1 before unloading a shared library that holds this bundle. */
 void {name}_set_threads(int threads);"""
+_SEED = """\
+/* Starts the sequence of the random operators that have no seed of their own.
+ * Until it is called, {unseeded}. */
+void {name}_set_seed(uint8_t *constantWeight, uint64_t seed);"""
 
 
 def header_text(c: CInterface) -> str:
@@ -36,6 +40,11 @@ def header_text(c: CInterface) -> str:
     declarations = [(_STATIC_ENTRY if c.layout else _DYNAMIC_ENTRY).format(name=c.name)]
     if c.allocates and c.layout:
         declarations.append(f"/* It also calls malloc and free, since {HEAP_REASON}. */")
+    if c.bundle.generator_offset is not None:
+        unseeded = (
+            "each call gets a seed from the system" if c.machine.has_threads else "the sequence is always the same"
+        )
+        declarations.append(_SEED.format(name=c.name, unseeded=unseeded))
     if c.has_config:
         declarations.append(f"extern BundleConfig {c.name}_config;")
     if c.deployment.threads > 1:

@@ -5,6 +5,7 @@ functions that it calls, and the loader provides those.
 """
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 from glow.backends.cpu.codegen import compile_linked
@@ -37,8 +38,8 @@ _ARRAYS = {
 }
 
 
-def javascript_files(bundle: Bundle, name: str, llvm_ir: str) -> dict[str, bytes]:
-    """By file name."""
+def javascript_files(bundle: Bundle, name: str, llvm_ir: str, stamp: Mapping[str, int] | None) -> dict[str, bytes]:
+    """By file name. `stamp` has the offset and the value of the word by which the weights are recognised."""
     assert bundle.machine is not None
     loader = Path(__file__).with_name("loader.mjs").read_text()
     module = compile_linked([_ENTRY, llvm_ir], bundle.machine, {x: x for x in ("glow_js_null", "glow_js_run")})
@@ -48,6 +49,8 @@ def javascript_files(bundle: Bundle, name: str, llvm_ir: str) -> dict[str, bytes
         "codeBytes": len(module),
         "weightBytes": bundle.weights.size,
         "stateBytes": bundle.state_bytes,
+        "generatorOffset": bundle.generator_offset,
+        "stamp": stamp,
         "scratchBytes": bundle.scratch_bytes,
         "inputs": _described(flat.inputs),
         "outputs": _described(flat.outputs),

@@ -22,6 +22,9 @@ export async function load({ wasm = `${MODEL.name}.wasm`, weights = `${MODEL.nam
   if (!WebAssembly.validate(code)) {
     throw new Error(`${MODEL.name}.wasm is damaged, or this engine lacks the SIMD instructions that it uses`);
   }
+  if (MODEL.stamp && new DataView(data.buffer, data.byteOffset).getUint32(MODEL.stamp.offset, true) !== MODEL.stamp.value) {
+    throw new Error(`the weights given to ${MODEL.name} are another model's`);
+  }
   // The module's own data comes first, and cannot be longer than the module.
   const heap = new Heap(code.length);
   const stack = heap.reserve(STACK_BYTES) + STACK_BYTES;
@@ -38,6 +41,10 @@ export async function load({ wasm = `${MODEL.name}.wasm`, weights = `${MODEL.nam
   };
   const { instance } = await WebAssembly.instantiate(code, { env });
   const [state, base] = [constants + data.length - MODEL.stateBytes, heap.end];
+  if (MODEL.generatorOffset !== null) {
+    // Every engine seeds Math.random from the system, and older versions of Node have no global `crypto`.
+    heap.words(state + MODEL.generatorOffset, 2).set([Math.random() * 2 ** 32, Math.random() * 2 ** 32]);
+  }
 
   /** Takes { data, shape } by the name of each input, or just its data if the shape is static. Gives fresh arrays. */
   function run(feeds) {

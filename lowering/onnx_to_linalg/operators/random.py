@@ -1,7 +1,8 @@
 """Operators that draw random numbers.
 
-Each node has a counter in the model's state, which starts from its seed and steps whenever the node runs. An element
-is a hash of the counter and of its own position, so it is computed in any order, on any number of threads.
+A node with a seed has a counter in the model's state, which starts from that seed and steps whenever the node runs.
+The others share one, which gets its start from the system. An element is a hash of the counter and of its own
+position, so it is computed in any order, on any number of threads.
 """
 
 import math
@@ -10,10 +11,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
+from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr, UnitAttr
+from xdsl.ir import SSAValue
 
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, dot, row_major_strides
+from glow.dialects.module import GENERATOR_ATTRIBUTE, generator_of
 from glow.dialects.rewriting import SymbolNames
 from glow.dialects.types import I64, memref_type
 from glow.dialects.weights import elements_attribute
@@ -30,9 +33,10 @@ from glow.lowering.onnx_to_linalg.tensor import (
     require_at_least,
     require_shape,
 )
-from glow.support.arrays import DType
+from glow.support.arrays import Array, DType
 from glow.support.dtypes import dtype_numbered, kind_of
 from glow.support.errors import ModelError
+from glow.targets.abi import GeneratorField
 
 UINT64, FLOAT64 = np.dtype("uint64"), np.dtype("float64")
 _GOLDEN_STEP = 0x9E3779B97F4A7C15
@@ -46,8 +50,18 @@ def _mixed(z: Scalar) -> Scalar:
     return z ^ z >> 31
 
 
-def _new_counter(seed: float | None) -> str:
-    """Adds a global to the module, and gives its name. Without a seed, each node starts from a number of its own."""
+def _counter(seed: float | None) -> tuple[SSAValue, list[SSAValue]]:
+    """The memref and the subscripts of a node's counter."""
+    if seed is None:
+        start, subscripts = np.zeros(len(GeneratorField), INT64), [site().outer.index(int(GeneratorField.COUNTER))]
+    else:
+        start, subscripts = np.array(seed, FLOAT64).view(INT64), []
+    name = SymbolRefAttr(_global_for(start, is_shared=seed is None))
+    return site().outer.value("memref.get_global", (), memref_type(start.shape, I64), name=name), subscripts
+
+
+def _global_for(start: Array, is_shared: bool) -> str:
+    """Adds a global to the module, unless it is the shared one and is there already. Gives its name."""
     emit = site().outer
     while emit.parent is not None:
         emit = emit.parent
@@ -55,15 +69,18 @@ def _new_counter(seed: float | None) -> str:
     if not isinstance(module, ModuleOp):
         # Shape inference throws away what it emits.
         return "random_counter"
-    name = SymbolNames(module).new("random_counter")
-    start = np.array(len(module.body.block.ops), INT64) if seed is None else np.array(seed, FLOAT64).view(INT64)
-    Emitter(module.body.block, site().outer.location, module.body.block.first_op).op(
+    if is_shared and (generator := generator_of(module)) is not None:
+        return generator
+    name = SymbolNames(module).new("random_generator" if is_shared else "random_counter")
+    variable = Emitter(module.body.block, site().outer.location, module.body.block.first_op).op(
         "memref.global",
         sym_name=StringAttr(name),
         sym_visibility=StringAttr("private"),
-        type=memref_type((), I64),
+        type=memref_type(start.shape, I64),
         initial_value=elements_attribute(start),
     )
+    if is_shared:
+        variable.attributes[GENERATOR_ATTRIBUTE] = UnitAttr()
     return name
 
 
@@ -77,9 +94,9 @@ class _Draw:
     @classmethod
     def next(cls, seed: float | None, shape: Sequence[Dim]) -> Self:
         emit = site().outer
-        counter = emit.value("memref.get_global", (), memref_type((), I64), name=SymbolRefAttr(_new_counter(seed)))
-        count = Scalar(emit.value("memref.load", [counter], I64), UINT64) + _GOLDEN_STEP
-        emit.op("memref.store", [count.value, counter])
+        counter, subscripts = _counter(seed)
+        count = Scalar(emit.value("memref.load", [counter, *subscripts], I64), UINT64) + _GOLDEN_STEP
+        emit.op("memref.store", [count.value, counter, *subscripts])
         return cls(_mixed(count), shape)
 
     def uniform(self, subscripts: Sequence[Dim], dtype: DType = FLOAT32) -> Scalar:
