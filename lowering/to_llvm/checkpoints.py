@@ -35,17 +35,19 @@ def checkpoints_of(function: FuncOp) -> dict[Operation, int]:
 
 
 def _may_be_long(op: Operation) -> bool:
-    """An unmarked `scf.for` in another loop, or with a modest constant count, goes over the elements of a tensor."""
+    """Of a nest of loops over the elements of a tensor, only the outermost gets a checkpoint."""
     if op.name != "scf.for":
         return op.name == "scf.while"
-    if INTERRUPTIBLE_ATTRIBUTE in op.attributes:
-        return _ops_run(op) > SHORT_LOOP_OPS
-    return _trips(op) > SHORT_LOOP_OPS and not _is_in_loop(op)
+    is_candidate = INTERRUPTIBLE_ATTRIBUTE in op.attributes or not _is_in_nest(op)
+    return is_candidate and _ops_run(op) > SHORT_LOOP_OPS
 
 
-def _is_in_loop(op: Operation) -> bool:
+def _is_in_nest(op: Operation) -> bool:
     parent = op.parent_op()
-    return parent is not None and (parent.name in LOOPS or _is_in_loop(parent))
+    if parent is None:
+        return False
+    is_nest = parent.name in ("scf.for", "scf.parallel") and INTERRUPTIBLE_ATTRIBUTE not in parent.attributes
+    return is_nest or _is_in_nest(parent)
 
 
 def _jumps_back(op: Operation) -> bool:

@@ -41,11 +41,9 @@ func.func @heavy(%m: memref<index>, %n: index) {
 
 // -----
 
-// A marked loop asks even inside another, which here is too short to ask itself.
+// A marked loop asks even inside another.
 // CHECK-LABEL: llvm.func @marked(
-// CHECK: llvm.mlir.constant(1023
-// CHECK: llvm.call @glow_checkpoint
-// CHECK-NOT: llvm.call @glow_checkpoint
+// CHECK-COUNT-2: llvm.call @glow_checkpoint
 // CHECK-LABEL: llvm.func @glow_run(
 func.func @marked(%m: memref<index>, %n: index) {
   %c0 = arith.constant 0 : index
@@ -56,6 +54,23 @@ func.func @marked(%m: memref<index>, %n: index) {
       memref.store %j, %m[] : memref<index>
     } {glow.interruptible}
   }
+  func.return
+}
+
+// -----
+
+// The outermost loop of a nest asks too if it is inside a marked one, whose iterations may be slow.
+// CHECK-LABEL: llvm.func @inside_marked(
+// CHECK-COUNT-2: llvm.call @glow_checkpoint
+// CHECK-LABEL: llvm.func @glow_run(
+func.func @inside_marked(%m: memref<index>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    scf.for %j = %c0 to %n step %c1 {
+      memref.store %j, %m[] : memref<index>
+    }
+  } {glow.interruptible}
   func.return
 }
 
