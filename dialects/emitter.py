@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, Self
 
 import numpy as np
+from xdsl.dialects.arith import FastMathFlagsAttr
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     BytesAttr,
@@ -17,6 +18,7 @@ from xdsl.dialects.builtin import (
     LocationAttr,
     StringAttr,
 )
+from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 
 from glow.dialects.attributes import int_array, integer
@@ -38,6 +40,9 @@ from glow.dialects.types import (
 )
 
 Values = Sequence[SSAValue]
+
+CONTRACT = FastMathFlagsAttr([FastMathFlag.ALLOW_CONTRACT])
+"""On both a multiplication and the addition of its result, it lets LLVM fuse them where the machine can."""
 
 _DIVISIONS = ("divui", "divsi", "remui", "remsi", "floordivsi", "udiv", "sdiv", "urem", "srem")
 
@@ -216,13 +221,18 @@ class Emitter:
         self.op("cf.assert", [condition], msg=StringAttr(message))
 
     def loop(
-        self, start: Dim, stop: Dim, body: Callable[[Self, Dim, Values], Values | None], carried: Values = ()
+        self,
+        start: Dim,
+        stop: Dim,
+        body: Callable[[Self, Dim, Values], Values | None],
+        carried: Values = (),
+        step: int = 1,
     ) -> Values:
-        """An `scf.for` from `start`, which is not negative, in steps of 1. A single pass gets no loop."""
-        trips = stop - start
-        if isinstance(trips, int) and trips <= 1:
-            return (body(self, start, carried) or ()) if trips == 1 else carried
-        bounds = self.indices((start, stop, 1))
+        """An `scf.for` from `start`, which is not negative. A single pass gets no loop."""
+        length = stop - start
+        if isinstance(length, int) and length <= step:
+            return (body(self, start, carried) or ()) if length > 0 else carried
+        bounds = self.indices((start, stop, step))
         types = [value.type for value in carried]
         inner = self.nested([self.index_type, *types])
         counter, *arguments = inner.block.args

@@ -18,7 +18,7 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 from glow.dialects import shaped
 from glow.dialects.affine import from_map, identity, is_affine, to_map
 from glow.dialects.attributes import get, integer
-from glow.dialects.emitter import Emitter, Values, segment_sizes
+from glow.dialects.emitter import Emitter, Values, segment_sizes, uniform_attribute
 from glow.dialects.index import Atom, Dim, Loop, Shape, as_loop, at, loop, loops_in
 from glow.dialects.locations import located
 from glow.dialects.shapes import Window, producer, shape_of
@@ -189,6 +189,32 @@ class Structured:
         if last is None or accumulator.get_user_of_unique_use() is not last or not last.results[0].has_one_use():
             return None
         return last.name, next(operand for operand in last.operands if operand is not accumulator)
+
+    @property
+    def sums_floats(self) -> bool:
+        return self.combiner is not None and self.combiner[0] == "arith.addf"
+
+    @cached_property
+    def multiply_add(self) -> tuple[Operation, ...]:
+        """In a sum of products, the multiplication and the addition. No other two ops of a body may be fused."""
+        multiply = producer(self.combiner[1], "arith.mulf") if self.combiner and self.sums_floats else None
+        add = producer(self.yielded[0], "arith.addf") if multiply else None
+        return (multiply, add) if multiply and add else ()
+
+    @cached_property
+    def mask(self) -> int | None:
+        """For a sum of `select(flag, term, -0.0)` whose flag is the same for all the terms: that input's position.
+
+        Where the flag is false the sum keeps its initial value, so its loops need not run.
+        """
+        select = producer(self.combiner[1], "arith.select") if self.combiner and self.sums_floats else None
+        zero = producer(select.operands[2], "arith.constant") if select else None
+        if select is None or zero is None or zero.properties["value"] != uniform_attribute(-0.0, zero.results[0].type):
+            return None
+        for position, (access, argument) in enumerate(zip(self.inputs, self.body.args)):
+            if argument is select.operands[0] and access.subscripts and access.loops.isdisjoint(self.reduction_loops):
+                return position
+        return None
 
     def point_writing(self, subscripts: Sequence[Dim]) -> list[Dim]:
         """The point of a regular op's loops that writes this element of the output, with reduction loops at 0."""

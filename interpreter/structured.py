@@ -8,7 +8,7 @@ from xdsl.ir import SSAValue
 
 from glow.dialects.index import Binary, Dim, Loop, as_loop
 from glow.dialects.structured import Access, Structured
-from glow.interpreter.arithmetic import REDUCERS, widened
+from glow.interpreter.arithmetic import REDUCERS
 from glow.support.arrays import Array
 
 Body = Callable[[Sequence[Array], Sequence[Array], Sequence[SSAValue]], list[Array]]
@@ -42,17 +42,21 @@ def _all_at_once(
     op: Structured, inputs: Sequence[Array], start: Array, extents: list[int], grid: Sequence[Array], body: Body
 ) -> Array:
     arguments = [_read(access, x, grid) for access, x in zip((*op.inputs, op.output), (*inputs, start))]
+    # numpy adds the terms along most axes one by one.
+    sum_type = np.dtype(np.float64) if op.sums_floats else start.dtype
     if op.factors is not None:
         loops, factors = list(range(len(extents))), body(arguments, grid, op.factors)
-        a, b = (np.broadcast_to(widened(x), np.broadcast_shapes(x.shape, (1,) * len(loops))) for x in factors)
+        a, b = (np.broadcast_to(x.astype(sum_type), np.broadcast_shapes(x.shape, (1,) * len(loops))) for x in factors)
         # A loop that neither factor follows still repeats the terms.
         a = np.broadcast_to(a, [extent if other == 1 else own for extent, own, other in zip(extents, a.shape, b.shape)])
         sums = np.einsum(a, loops, b, loops, op.parallel_loops, optimize=True)
-        value = (widened(arguments[-1]) + np.expand_dims(sums, op.reduction_loops)).astype(start.dtype, copy=False)
+        value = (arguments[-1].astype(sum_type) + np.expand_dims(sums, op.reduction_loops)).astype(
+            start.dtype, copy=False
+        )
     elif op.combiner:
         combine, (terms,) = REDUCERS[op.combiner[0]], body(arguments, grid, [op.combiner[1]])
-        total = combine.reduce(np.broadcast_to(terms, extents), tuple(op.reduction_loops), start.dtype, keepdims=True)
-        value = combine(arguments[-1], total)
+        total = combine.reduce(np.broadcast_to(terms, extents), tuple(op.reduction_loops), sum_type, keepdims=True)
+        value = combine(arguments[-1].astype(sum_type), total).astype(start.dtype)
     else:
         (value,) = body(arguments, grid, op.yielded)
     # Only views from here on, so that a transposed weight is never copied.

@@ -10,12 +10,10 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from xdsl.dialects.arith import FastMathFlagsAttr
-from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from glow.dialects.attributes import get
-from glow.dialects.emitter import Emitter
+from glow.dialects.emitter import CONTRACT, Emitter
 from glow.dialects.extensions.common import predicate_of
 from glow.dialects.index import (
     Atom,
@@ -46,10 +44,6 @@ from glow.dialects.types import (
     static_layout,
     vector_type,
 )
-
-CONTRACT = FastMathFlagsAttr([FastMathFlag.ALLOW_CONTRACT])
-"""Lets LLVM fuse a multiplication and an addition, where the machine can."""
-CONTRACTIBLE = ("arith.addf", "arith.subf", "arith.mulf")
 
 Value = SSAValue | Dim
 """A scalar, a vector, or a value of index type that is still symbolic."""
@@ -141,12 +135,12 @@ class Lanes:
             elif len(operands) < len(inner.operands):
                 result = value_of(operands[0])
             else:
-                result = self._apply(inner, list(map(value_of, operands)))
+                result = self._apply(inner, list(map(value_of, operands)), may_fuse=inner in op.multiply_add)
             is_index = inner.results[0].type == INDEX
             values[inner.results[0]] = symbol(result) if is_index and isinstance(result, SSAValue) else result
         return self.widened(self._materialized(value_of(wanted)))
 
-    def _apply(self, op: Operation, operands: list[Value]) -> Value:
+    def _apply(self, op: Operation, operands: list[Value], may_fuse: bool) -> Value:
         type, dims = op.results[0].type, [x for x in operands if not isinstance(x, SSAValue)]
         if op.name == "memref.load":
             return self.load(Access(op.operands[0], tuple(dims)))
@@ -160,7 +154,7 @@ class Lanes:
             if self.piece.active is not None and "div" in op.name.replace("rem", "div") and op.name != "arith.divf":
                 # A lane that does not exist holds 0, and dividing by that would trap.
                 values[1] = self.emit.select(self.mask(), values[1], self.emit.constant(1, type))
-        flags = {"fastmath": CONTRACT} if op.name in CONTRACTIBLE else {}
+        flags = {"fastmath": CONTRACT} if may_fuse else {}
         return self.emit.pure(op.name, values, type, **op.properties | flags)
 
     def _vector_of(self, element: Attribute) -> Attribute:

@@ -15,15 +15,16 @@ from xdsl.ir import Attribute, OpResult, SSAValue
 
 from glow.dialects import shaped
 from glow.dialects.attributes import integer
-from glow.dialects.emitter import Emitter, Values
+from glow.dialects.emitter import CONTRACT, Emitter, Values
 from glow.dialects.index import Dim, ceildiv, delinearize, dot, maximum, minimum, product, row_major_strides
 from glow.dialects.schedule import Schedule, codes_per_element
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access
-from glow.dialects.types import I32, bit_width, element_bytes, element_type, is_row_major, is_static, vector_type
+from glow.dialects.sums import BLOCK_TERMS, LONGEST_SUM, PRODUCT_BLOCK_TERMS, Blocking, reduction_loops
+from glow.dialects.types import I1, I32, bit_width, element_bytes, element_type, is_row_major, is_static, vector_type
 from glow.lowering.linalg_to_vector.dots import dot_step
 from glow.lowering.linalg_to_vector.interleaving import store_interleaved
-from glow.lowering.linalg_to_vector.lanes import CONTRACT, CONTRACTIBLE, Lanes, Piece, pieces_of
+from glow.lowering.linalg_to_vector.lanes import Lanes, Piece, pieces_of
 from glow.lowering.linalg_to_vector.nest import Nest
 from glow.lowering.linalg_to_vector.transposing import load_transposed
 from glow.targets.machine import CACHE_LINE
@@ -57,7 +58,8 @@ def segments_of(extent: Dim, schedule: Schedule, lanes: int) -> tuple[Segment, S
     width = math.gcd(lanes, columns, panel)
     return whole, Segment(
         count * columns,
-        ceildiv(left, width),
+        # The minimum changes nothing, but tells how few they are.
+        minimum(ceildiv(left, width), columns // width),
         width,
         lambda first: [Piece(0, width, extent - first if width > 1 else None)],
     )
@@ -90,7 +92,14 @@ class Tile:
         if blocks == 1:
             return self._finish(emit, self._accumulate(emit, self._start(emit)))
         is_first, is_last = (emit.compare("eq", *emit.indices((self.block, end))) for end in (0, blocks - 1))
-        sums = self._accumulate(emit, emit.branch(is_first, self._start, self._load_sums))
+        if root.sums_floats:
+            # Each block has sums of its own, so that the error of one does not grow through the next.
+            zeros = [lanes.widened(emit.constant(-0.0, root.yielded[0].type)) for lanes, _ in self._cells(emit)]
+            parts = self._accumulate(emit, zeros)
+            earlier = emit.branch(is_first, self._start, self._load_sums)
+            sums: Values = [emit.pure("arith.addf", pair) for pair in zip(earlier, parts)]
+        else:
+            sums = self._accumulate(emit, emit.branch(is_first, self._start, self._load_sums))
         if self.nest.epilogue is None:
             return self._store_sums(emit, sums)
         emit.branch(is_last, partial(self._finish, sums=sums), partial(self._store_sums, sums=sums))
@@ -165,6 +174,16 @@ class Tile:
             lanes.store(access, value)
 
     def _accumulate(self, emit: Emitter, sums: Values) -> Values:
+        """A tile that has one flag of a masked sum skips its loops where that is false."""
+        root = self.nest.root
+        in_tile = {self.schedule.column_loop, *self.schedule.row_loops}
+        if root.mask is None or not root.inputs[root.mask].loops.isdisjoint(in_tile):
+            return self._run_loops(emit, sums, {})
+        lanes, point = next(self._cells(emit))
+        flag, given = lanes.load(root.inputs[root.mask].at(point)), {root.mask: emit.constant(1, I1)}
+        return emit.branch(flag, lambda inner: self._run_loops(inner, sums, given), lambda _: sums)
+
+    def _run_loops(self, emit: Emitter, sums: Values, given: Mapping[int, SSAValue]) -> Values:
         root, schedule = self.nest.root, self.schedule
         loops = root.reduction_loops
         # Only the innermost loops can be unrolled without changing the order of the terms.
@@ -198,10 +217,12 @@ class Tile:
                 if is_dot:
                     values[cell] = dot_step(lanes, root, point, depth, values[cell])
                 else:
-                    values[cell] = lanes.evaluate(root, point, {len(root.inputs): values[cell]}, root.yielded[0])
+                    known = {**given, len(root.inputs): values[cell]}
+                    values[cell] = lanes.evaluate(root, point, known, root.yielded[0])
             return values
 
-        return emit.loops(extents[:count], body, sums)
+        blocking = Blocking(len(unrolled) * depth, PRODUCT_BLOCK_TERMS if root.is_contraction else BLOCK_TERMS)
+        return reduction_loops(emit, root, extents[:count], body, sums, blocking)
 
     def _prefetch(self, emit: Emitter, start: Coordinates, step: Dim, rolled: int) -> None:
         """Packed weights lie in the order of use, so the next block simply follows. Each tile fetches its share."""
@@ -235,7 +256,7 @@ class Tile:
         name, term = root.combiner
         outer = [position for position in root.reduction_loops if position != column]
         assert isinstance(root.yielded[0], OpResult)
-        flags = root.yielded[0].op.properties | ({"fastmath": CONTRACT} if name in CONTRACTIBLE else {})
+        flags = root.yielded[0].op.properties | ({"fastmath": CONTRACT} if root.multiply_add else {})
 
         def identity(piece: Piece) -> SSAValue:
             type = term.type if piece.width == 1 else vector_type(piece.width, term.type)
@@ -256,7 +277,9 @@ class Tile:
         for segment in segments_of(root.extents[column], self.schedule, self.lanes):
             pieces = segment.pieces(0) if segment.count != 0 else []
             extents = [*(root.extents[position] for position in outer), segment.count]
-            vectors = emit.loops(extents, partial(body, segment), [identity(p) for _ in self.rows for p in pieces])
+            starts = [identity(piece) for _ in self.rows for piece in pieces]
+            blocking = Blocking(most_steps=LONGEST_SUM // self.schedule.columns)
+            vectors = reduction_loops(emit, root, extents, partial(body, segment), starts, blocking)
             for position, vector in enumerate(vectors):
                 row = position // len(pieces)
                 totals[row] = emit.pure(name, [totals[row], _across_lanes(emit, name, vector, flags)], **flags)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from glow.dialects.index import Dim, Shape, maximum, minimum, product, symbol
+from glow.dialects.index import Dim, Shape, bounds, maximum, minimum, product, symbol
+from glow.dialects.sums import PRODUCT_BLOCK_TERMS
 from glow.lowering.onnx_to_linalg.axes import Axes
 from glow.lowering.onnx_to_linalg.loops import loop, loop_while, loops
 from glow.lowering.onnx_to_linalg.scalars import BOOL, INT64, Scalar
@@ -24,6 +25,11 @@ def around(x: Tensor, axis: Dim) -> Tensor:
     before = product(if_negative(other - position, size, 1) for other, size in enumerate(x.shape))
     after = product(if_negative(position - other, size, 1) for other, size in enumerate(x.shape))
     return x.reshape((before, length, after))
+
+
+def widened_for_sum(x: Tensor, terms: Dim) -> Tensor:
+    """Floats as float64, if so many of them are to be added one by one that the sum would drift."""
+    return x.astype("float64") if x.is_float and bounds(terms)[1] > PRODUCT_BLOCK_TERMS else x
 
 
 def scan(rows: Tensor, combine: Callable[[Scalar, Scalar], Scalar], reverse: bool = False) -> Tensor:

@@ -12,6 +12,7 @@ from glow.dialects.emitter import Emitter, Values
 from glow.dialects.gpu_schedule import GpuSchedule, require_legal
 from glow.dialects.index import Dim, as_loop, delinearize
 from glow.dialects.structured import Structured
+from glow.dialects.sums import Blocking, reduction_loops
 from glow.lowering.linalg_to_vector.nest import Nest
 from glow.lowering.to_gpu.addresses import by_stride, extents_of, trips_of
 from glow.lowering.to_gpu.kernel import Kernel, Point, guarded, overhang, whole
@@ -71,7 +72,10 @@ def compute(kernel: Kernel, emit: Emitter, nest: Nest, points: Sequence[Point]) 
         return results
 
     initial = [value for point in points for value in start(kernel, emit, nest, whole(op, point))]
-    totals = emit.loops(extents_of(op, rolled), step, initial) if trips_of(op, loops) else initial
+    blocking = Blocking(step_terms=trips_of(op, unrolled))
+    totals = initial
+    if trips_of(op, loops):
+        totals = reduction_loops(emit, op, extents_of(op, rolled), step, initial, blocking)
     parts = (totals[number * count : (number + 1) * count] for number in range(len(points)))
     return [x for point, part in zip(points, parts) for x in finish(kernel, emit, nest, whole(op, point), part)]
 

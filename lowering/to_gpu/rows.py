@@ -10,6 +10,8 @@ from glow.dialects.emitter import Emitter, Values
 from glow.dialects.extensions.gpu import XOR
 from glow.dialects.gpu_schedule import GpuSchedule, gpu_schedule_of, require_legal
 from glow.dialects.index import Dim, delinearize, minimum
+from glow.dialects.structured import Structured
+from glow.dialects.sums import reduction_loops
 from glow.dialects.types import F32, I1, I32, bit_width, element_type
 from glow.lowering.to_gpu.addresses import storage_of
 from glow.lowering.to_gpu.chains import Chain, Link
@@ -67,13 +69,18 @@ class _Rows:
     def _along(self, link: Link, body: Callable[[Point, Values, Emitter], Values | None], carried: Values) -> Values:
         """Runs the body at this lane's positions in the row."""
 
-        def step(emit: Emitter, number: Dim, values: Values) -> Values:
-            position = number * self.lanes + self.lane
+        def step(emit: Emitter, counters: list[Dim], values: Values) -> Values:
+            position = counters[0] * self.lanes + self.lane
             point = {**self._point(link), **spread(link.nest.root, link.lane_loops, position)}
             bounds = [*self.bounds, *overhang(position, link.width, self.lanes)]
             return guarded(emit, bounds, partial(body, point, values), values)
 
-        return self.emit.loop(0, -(-link.width // self.lanes), step, carried)
+        steps = [-(-link.width // self.lanes)]
+        return (
+            reduction_loops(self.emit, link.nest.root, steps, step, carried)
+            if carried
+            else self.emit.loops(steps, step)
+        )
 
     def _store(self, stores: Sequence[Store], emit: Emitter) -> None:
         for access, value in stores:
@@ -113,12 +120,13 @@ class _Rows:
             return op.evaluate(inner, whole(op, here), partial(kernel.load, inner), carried)
 
         (part,) = self._along(link, body, [emit.constant(_identity(combiner, type), type)])
-        total = emit.pure(combiner, [*start(kernel, emit, link.nest, point), self._combine(part, combiner)])
+        total = emit.pure(combiner, [*start(kernel, emit, link.nest, point), self._combine(op, part)])
         self._keep(finish(kernel, emit, link.nest, point, [total]))
 
-    def _combine(self, part: SSAValue, combiner: str) -> SSAValue:
+    def _combine(self, op: Structured, part: SSAValue) -> SSAValue:
         """Gives every lane the total: by shuffles within a warp, and through shared memory beyond."""
-        kernel, emit, type = self.kernel, self.emit, part.type
+        assert op.combiner is not None
+        kernel, emit, type, combiner = self.kernel, self.emit, part.type, op.combiner[0]
         span = min(self.lanes, WARP) if kernel.gpu.shuffles and type in (F32, I32) else 1
         for bit in range(span.bit_length() - 1):
             operands = [part, emit.constant(1 << bit, I32), emit.constant(WARP, I32)]
@@ -130,10 +138,10 @@ class _Rows:
         guarded(emit, leaders, lambda inner: store(inner, parts, kernel.thread // span, part))
         barrier(emit)
 
-        def step(inner: Emitter, number: Dim, carried: Values) -> Values:
-            return [inner.pure(combiner, [carried[0], load(inner, parts, self.own_row * count + number)])]
+        def step(inner: Emitter, counters: list[Dim], carried: Values) -> Values:
+            return [inner.pure(combiner, [carried[0], load(inner, parts, self.own_row * count + 1 + counters[0])])]
 
-        return emit.loop(1, count, step, [load(emit, parts, self.own_row * count)])[0]
+        return reduction_loops(emit, op, [count - 1], step, [load(emit, parts, self.own_row * count)])[0]
 
 
 def _identity(combiner: str, type: Attribute) -> float:

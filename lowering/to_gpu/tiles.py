@@ -13,6 +13,7 @@ from glow.dialects.emitter import Emitter, Values
 from glow.dialects.gpu_schedule import GpuSchedule, require_legal
 from glow.dialects.index import Dim, delinearize, minimum
 from glow.dialects.structured import Access, Structured
+from glow.dialects.sums import PRODUCT_BLOCK_TERMS, Blocking, reduction_loops
 from glow.dialects.types import element_bytes, element_type
 from glow.lowering.linalg_to_vector.nest import Nest
 from glow.lowering.to_gpu.addresses import stride_in, trips_of
@@ -143,18 +144,20 @@ class Tiles:
         data, weights = fetch(emit, 0)
         middle, fetched = len(data), len(data) + len(weights)
 
-        def step(inner: Emitter, number: Dim, carried: Values) -> Values:
+        def step(inner: Emitter, counters: list[Dim], carried: Values) -> Values:
             for operand, values in zip(self.operands, (carried[:middle], carried[middle:fetched])):
                 operand.stage(kernel, inner, self.product, values)
             barrier(inner)
-            following = fetch(inner, minimum(number + 1, total - 1)) if total > 1 else (data, weights)
+            following = fetch(inner, minimum(counters[0] + 1, total - 1)) if total > 1 else (data, weights)
             sums = self.product.multiply(inner, self.operands[0].tile, self.operands[1].tile, carried[fetched:])
             if total > 1 or repeats:
                 barrier(inner)
             return [*following[0], *following[1], *sums]
 
         zeros = [emit.constant(0, self.gemm.sum_type)] * sum(run.length for run in self.product.runs())
-        self._write(emit, fixed, row, column, emit.loop(0, total, step, [*data, *weights, *zeros])[fetched:])
+        blocking = Blocking(depth, PRODUCT_BLOCK_TERMS)
+        results = reduction_loops(emit, op, [total], step, [*data, *weights, *zeros], blocking, others=fetched)
+        self._write(emit, fixed, row, column, results[fetched:])
 
     def _write(self, emit: Emitter, fixed: Point, first_row: Dim, first_column: Dim, sums: Values) -> None:
         gemm, (_, rows, columns, _), position = self.gemm, self.gemm.sizes, 0

@@ -9,6 +9,7 @@ from glow.dialects.index import as_loop, bounds
 from glow.dialects.remarks import remark
 from glow.dialects.schedule import Schedule, codes_per_element, is_in_parallel_loop, wrapped_loop
 from glow.dialects.structured import Structured
+from glow.dialects.sums import BLOCK_TERMS
 from glow.dialects.types import element_bytes, element_type, is_float
 from glow.dialects.weights import constant_attribute
 from glow.passes.linalg.rebuilding import channel_loop, inner_loop
@@ -283,7 +284,8 @@ def _reduction_block(problem: _Problem, columns: int) -> int:
     """Splits the first reduction loop, if a panel of weights and the next would not fit in the L2 cache together."""
     first = problem.op.reduction_loops[0]
     panel_bytes = problem.extent(*problem.op.reduction_loops) * columns * problem.weight_bytes
-    blocks = math.ceil(panel_bytes / (0.4 * problem.machine.l2_bytes))
+    # The blocks' sums are added one by one, so there must not be many.
+    blocks = min(math.ceil(panel_bytes / (0.4 * problem.machine.l2_bytes)), BLOCK_TERMS)
     if (
         blocks == 1
         or problem.machine.is_microcontroller

@@ -7,11 +7,10 @@ from xdsl.dialects.func import FuncOp
 from xdsl.dialects.vector import CombiningKindAttr, CombiningKindFlag
 from xdsl.ir import Operation, SSAValue
 
-from glow.dialects.emitter import Emitter, uniform_attribute
+from glow.dialects.emitter import CONTRACT, Emitter, uniform_attribute
 from glow.dialects.rewriting import blocks_in, replace
 from glow.dialects.shapes import producer
 from glow.dialects.types import F32, F64, I1, I32, element_type, is_tensor, is_vector, like, rank
-from glow.lowering.linalg_to_vector.lanes import CONTRACT
 from glow.passes.base import FunctionPass
 
 

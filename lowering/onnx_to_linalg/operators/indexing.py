@@ -3,7 +3,8 @@
 import operator
 from collections.abc import Callable, Sequence
 
-from glow.dialects.index import Dim, Shape, loop, loops_in, maximum, minimum
+from glow.dialects.index import Dim, Shape, loop, loops_in, maximum, minimum, product
+from glow.lowering.onnx_to_linalg.algorithms import widened_for_sum
 from glow.lowering.onnx_to_linalg.facts import is_at_least
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import BOOL, INT64, Operand, Scalar
@@ -128,7 +129,17 @@ _COMBINERS: dict[str, Callable[[Scalar, Scalar], Scalar] | None] = {
 }
 
 
-def _scattered(x: Tensor, updates: Tensor, place: Callable[[Shape], Sequence[Subscript]], reduction: str) -> Tensor:
+Place = Callable[[Shape], Sequence[Subscript]]
+
+
+def _scattered_without_drift(x: Tensor, updates: Tensor, place: Place, reduction: str, terms: Dim) -> Tensor:
+    """`terms` is the most updates that can go to one element."""
+    if reduction != "add":
+        return _scattered(x, updates, place, reduction)
+    return _scattered(widened_for_sum(x, terms), widened_for_sum(updates, terms), place, reduction).astype(x.dtype)
+
+
+def _scattered(x: Tensor, updates: Tensor, place: Place, reduction: str) -> Tensor:
     if reduction in _COMBINERS:
         return scatter(x, updates.shape, lambda *i: (place(i), updates[i]), _COMBINERS[reduction])
     if reduction != "mean" or x.dtype == BOOL:
@@ -151,7 +162,9 @@ def scatter_elements(x: Tensor, indices: Tensor, updates: Tensor, *, axis: int, 
     _require_elementwise_fit(x, indices, axis)
     require_shape(updates, indices.shape)
     positions = _checked(indices, x.shape[axis])
-    return _scattered(x, updates, lambda i: replaced(i, axis, positions[i]), reduction)
+    return _scattered_without_drift(
+        x, updates, lambda i: replaced(i, axis, positions[i]), reduction, updates.shape[axis]
+    )
 
 
 @lowers("ScatterND")
@@ -159,7 +172,11 @@ def scatter_nd(x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str) -
     positions = list(map(_checked, _components(x, indices), x.shape))
     end = indices.rank - 1
     require_shape(updates, (*indices.shape[:end], *x.shape[len(positions) :]))
-    return _scattered(x, updates, lambda i: (*(part[*i[:end], 0] for part in positions), *i[end:]), reduction)
+
+    def place(i: Shape) -> Sequence[Subscript]:
+        return *(part[*i[:end], 0] for part in positions), *i[end:]
+
+    return _scattered_without_drift(x, updates, place, reduction, product(indices.shape[:end]))
 
 
 @lowers("TensorScatter")

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterable
 
 from glow.dialects.index import maximum, product
-from glow.lowering.onnx_to_linalg.algorithms import around, scan
+from glow.lowering.onnx_to_linalg.algorithms import around, scan, widened_for_sum
 from glow.lowering.onnx_to_linalg.axes import Axes
 from glow.lowering.onnx_to_linalg.registry import lowers
 from glow.lowering.onnx_to_linalg.scalars import INT64, Operand, Scalar, highest, lowest
@@ -79,6 +79,10 @@ def _define_search(name: str, reduction: Reduction) -> None:
         return result if keepdims else _without(result, searched)
 
 
+def _running_totals(rows: Tensor, combine: Callable[[Scalar, Scalar], Scalar], reverse: bool = False) -> Tensor:
+    return scan(widened_for_sum(rows, rows.shape[1]), combine, reverse).astype(rows.dtype)
+
+
 def _define_running_total(name: str, combine: Callable[[Scalar, Scalar], Scalar], neutral: int) -> None:
     @lowers(name)
     def definition(x: Tensor, axis: Tensor, *, exclusive: int, reverse: int) -> Tensor:
@@ -86,7 +90,7 @@ def _define_running_total(name: str, combine: Callable[[Scalar, Scalar], Scalar]
         if exclusive:
             low, high = (0, 1) if reverse else (1, 0)
             rows = rows.pad((0, low, 0), (0, high, 0), neutral).slice(1, high, rows.shape[1])
-        return scan(rows, combine, bool(reverse)).reshape(x.shape)
+        return _running_totals(rows, combine, bool(reverse)).reshape(x.shape)
 
 
 def _log_add_exp(a: Scalar, b: Scalar) -> Scalar:
@@ -98,7 +102,7 @@ def _log_add_exp(a: Scalar, b: Scalar) -> Scalar:
 
 @lowers("LogCumSumExp")
 def log_cum_sum_exp(x: Tensor, *, axis: int) -> Tensor:
-    return scan(around(x, axis), _log_add_exp).reshape(x.shape)
+    return _running_totals(around(x, axis), _log_add_exp).reshape(x.shape)
 
 
 for _name, _reduction in _REDUCTIONS.items():

@@ -47,3 +47,51 @@ func.func @no_schedule(%m: memref<11xf32>, %zero: f32) {
   linalg.fill ins(%zero : f32) outs(%m : memref<11xf32>)
   func.return
 }
+
+#rows = [affine_map<(i, j, k) -> (i)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (i, j)>]
+
+// The flag is the same for a whole tile, whose loop is skipped where it is false.
+// CHECK-LABEL: @masked_sum
+// CHECK: %[[FLAG:.*]] = memref.load %flags
+// CHECK: scf.if %[[FLAG]]
+// CHECK: scf.for
+func.func @masked_sum(%flags: memref<4xi1>, %b: !weights, %c: !sums) {
+  linalg.generic {indexing_maps = #rows, iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%flags, %b : memref<4xi1>, !weights) outs(%c : !sums) attrs = {glow.schedule = {column_loop = 1, columns = 16}} {
+  ^bb0(%flag: i1, %x: f32, %sum: f32):
+    %nothing = arith.constant -0.0 : f32
+    %term = arith.select %flag, %x, %nothing : f32
+    %next = arith.addf %sum, %term : f32
+    linalg.yield %next : f32
+  }
+  func.return
+}
+
+// CHECK-LABEL: @a_flag_for_each_row
+// CHECK-NOT: scf.if
+func.func @a_flag_for_each_row(%flags: memref<4xi1>, %b: !weights, %c: !sums) {
+  linalg.generic {indexing_maps = #rows, iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%flags, %b : memref<4xi1>, !weights) outs(%c : !sums)
+      attrs = {glow.schedule = {column_loop = 1, columns = 16, row_loops = [0], rows = 2}} {
+  ^bb0(%flag: i1, %x: f32, %sum: f32):
+    %nothing = arith.constant -0.0 : f32
+    %term = arith.select %flag, %x, %nothing : f32
+    %next = arith.addf %sum, %term : f32
+    linalg.yield %next : f32
+  }
+  func.return
+}
+
+// Only in a sum of products may a multiplication and an addition be fused.
+// CHECK-LABEL: @elementwise_stays_unfused
+// CHECK-NOT: contract
+func.func @elementwise_stays_unfused(%m: memref<8xf32>) {
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%m : memref<8xf32>)
+      attrs = {glow.schedule = {column_loop = 0, columns = 8}} {
+  ^bb0(%x: f32):
+    %square = arith.mulf %x, %x : f32
+    %next = arith.subf %square, %x : f32
+    linalg.yield %next : f32
+  }
+  func.return
+}

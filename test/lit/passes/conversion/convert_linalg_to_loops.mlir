@@ -20,3 +20,17 @@ func.func @nothing_structured(%m: memref<f32>, %x: f32) {
   memref.store %x, %m[] : memref<f32>
   func.return
 }
+
+// A long sum of floats is taken in blocks, each from zero. One of integers is exact as it is.
+// CHECK-LABEL: @long_sums
+// CHECK: %[[ZERO:.*]] = arith.constant -0.0
+// CHECK: scf.for {{.*}} iter_args(%[[TOTAL:.*]] = %{{.*}}) -> (f32)
+// CHECK: %[[PART:.*]] = scf.for {{.*}} iter_args(%{{.*}} = %[[ZERO]])
+// CHECK: arith.addf %[[TOTAL]], %[[PART]]
+// CHECK: memref.store
+// CHECK-NOT: iter_args
+func.func @long_sums(%x: memref<1000xf32>, %sum: memref<f32>, %n: memref<1000xi32>, %count: memref<i32>) {
+  linalg.dot ins(%x, %x : memref<1000xf32>, memref<1000xf32>) outs(%sum : memref<f32>)
+  linalg.dot ins(%n, %n : memref<1000xi32>, memref<1000xi32>) outs(%count : memref<i32>)
+  func.return
+}
