@@ -3,22 +3,24 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import SSAValue
+from xdsl.ir import OpResult, SSAValue
 from xdsl.passes import ModulePass
 
 from glow.dialects import shaped
 from glow.dialects.attributes import get, to_attribute
-from glow.dialects.emitter import Emitter
+from glow.dialects.emitter import CONTRACT, Emitter
 from glow.dialects.index import Dim, Shape, as_loop, ceildiv, loop
 from glow.dialects.module import machine_of
+from glow.dialects.remarks import remark
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace, users
 from glow.dialects.schedule import FUSED_ATTRIBUTE, Schedule
 from glow.dialects.shapes import Window, padding_of, padding_value, producer, shape_of
-from glow.dialects.structured import Access, Structured, Tracer, fill, transposed
+from glow.dialects.structured import Access, Structured, Tracer, transposed
 from glow.dialects.types import F32, element_type, rank
 from glow.dialects.weights import constant_array, name_of
-from glow.passes.linalg.rebuilding import rewritable
+from glow.passes.linalg.rebuilding import rewritable, started_from
 from glow.passes.linalg.winograd import TAPS, Transform
+from glow.passes.linalg.winograd_guard import Guard
 from glow.support.arrays import Array
 from glow.targets.machine import Machine
 from glow.targets.registers import winograd_tiles
@@ -36,14 +38,17 @@ class ConvertToWinograd(ModulePass):
     """Computes 3x3 convolutions by Winograd's F(2x2) or F(4x4), with 2.25 or 4 times fewer multiplications.
 
     It takes an f32 convolution with stride 1, constant weights and a static image size, after `fuse-epilogues`, where
-    an estimate of the cycles shows a gain. The error stays near 1e-6 of the largest output. An infinity or a NaN in
-    the input spreads to the whole tile of outputs.
+    an estimate of the cycles shows a gain. It leaves weights that are sparse, extreme, small integers or of one sign.
+    At run time, a tile is computed directly if one of its pixels is not finite, or is far larger than those under one
+    of its windows. So zeros stay zeros, and a NaN reaches only the outputs that read it.
 
         %y = linalg.generic ...convolution... ins(%x, %w) -> tensor<1x8x8x64xf32>
     becomes
+        %direct = ...three small reductions... ins(%x, ...) -> tensor<1x2x2xi1>
         %v = linalg.generic ...input transform... ins(%x, ...) -> tensor<6x6x1x2x2x64xf32>
         %m = linalg.generic ...36 matmuls... ins(%v, %transformed_w) -> tensor<6x6x1x2x2x64xf32>
-        %t = linalg.generic ...output transform, init and epilogue... ins(%m, ...) -> tensor<1x2x4x2x4x64xf32>
+        %s = linalg.generic ...output transform, or 0 where direct... ins(%m, ...) -> tensor<1x2x4x2x4x64xf32>
+        %t = linalg.generic ...convolution, where direct... ins(%direct, %x, %w) outs(%s)
         %y = tensor.collapse_shape %t
     """
 
@@ -52,8 +57,12 @@ class ConvertToWinograd(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for root in map(rewritable, ops_in(op)):
             convolution = None if root is None else _Convolution.match(root)
-            if convolution is not None and (size := convolution.best_tile(machine_of(op))):
-                _Rewriter(convolution, Transform(size), machine_of(op)).rewrite()
+            if convolution is None or (size := convolution.best_tile(machine_of(op))) is None:
+                continue
+            if (guard := Guard.of(convolution.weights)) is None:
+                remark(convolution.root.op, "stays direct: its weights are sparse, extreme, coarse or of one sign")
+            else:
+                _Rewriter(convolution, Transform(size), machine_of(op)).rewrite(guard)
         erase_dead_ops(op)
 
 
@@ -88,8 +97,7 @@ class _Convolution:
             return None
         is_static = all(isinstance(size, int) for size in (*sizes, *shape_of(data.value)[1:]))
         is_plain = array.shape[2:] == (TAPS, TAPS) and element_type(output.value.type) == F32 and min(array.shape) > 1
-        is_finite = is_static and is_plain and bool(abs(array).max() < math.inf)
-        return _Convolution(root, init, array, layouts[data.subscripts]) if is_finite else None
+        return _Convolution(root, init, array, layouts[data.subscripts]) if is_static and is_plain else None
 
     @property
     def shape(self) -> Shape:
@@ -116,22 +124,25 @@ class _Rewriter:
         self.root = convolution.root
         self.batch, height, width, self.filters = convolution.shape
         self.tiles = ceildiv(height, transform.size), ceildiv(width, transform.size)
+        self.tiled_shape = (self.batch, self.tiles[0], transform.size, self.tiles[1], transform.size, self.filters)
         self.is_exact = height % transform.size == width % transform.size == 0
         following = users(self.root.op.results[0])
         is_marked = len(following) == 1 and following[0] is self.root.op.next_op and get(following[0], FUSED_ATTRIBUTE)
         self.epilogue = Structured.of(following[0]) if is_marked else None
         self.emit = Emitter.at(self.root.op)
 
-    def rewrite(self) -> None:
-        sums = self._multiply(self._transform_input(self._padded_input()))
+    def rewrite(self, guard: Guard) -> None:
+        image, outputs = self._padded_input(), self.convolution.shape[1:3]
+        direct = guard.direct_tiles(self.emit, image, self.transform, (self.batch, *self.tiles), outputs, self.lanes)
+        products = self._multiply(self._transform_input(image))
         if self.epilogue is not None:
             del self.epilogue.op.attributes[FUSED_ATTRIBUTE]
         # Tiles that overhang the image would read past the ends of whatever else has its size.
         epilogue = (
             self.epilogue if self.is_exact and self.epilogue and _keeps_layout(self.epilogue, self.root) else None
         )
-        result = self._transform_output(sums, epilogue)
-        replace((epilogue or self.root).op, [result])
+        tiled = self._convolve_directly(image, direct, self._transform_output(products, direct))
+        replace((epilogue or self.root).op, [self._untiled(self._apply(epilogue, tiled) if epilogue else tiled)])
 
     def _padded_input(self) -> SSAValue:
         """NHWC, and large enough for whole tiles."""
@@ -170,31 +181,60 @@ class _Rewriter:
         *outer, channels = shape_of(data)
         name = name_of(self.root.read_inputs[1].value)
         weights = shaped.constant_tensor(self.emit, self.transform.of_weights(self.convolution.weights), F32, name)
-        zeros = fill(self.emit, self.emit.constant(0, F32), shaped.empty(self.emit, (*outer, self.filters), F32))
-        zeros.attributes[FUSED_ATTRIBUTE] = to_attribute("init")
+        zeros = started_from(self.emit, (*outer, self.filters), 0, F32)
         tracer = Tracer(self.emit, (*outer, self.filters), [channels])
         a, b, *tile, f, c = tracer.point
         factors = [tracer.read(Access(data, (a, b, *tile, c))), tracer.read(Access(weights, (a, b, c, f)))]
         total = tracer.body.pure("arith.addf", [tracer.accumulator(F32), tracer.body.pure("arith.mulf", factors)])
-        return tracer.finish([Access(zeros.results[0], tracer.point[:-1])], [total]).results[0]
+        return tracer.finish([Access(zeros, tracer.point[:-1])], [total]).results[0]
 
-    def _transform_output(self, sums: SSAValue, epilogue: Structured | None) -> SSAValue:
-        points, size, (down, across) = self.transform.points, self.transform.size, self.tiles
-        shape = (self.batch, down, size, across, size, self.filters)
-        tracer = Tracer(self.emit, shape)
+    def _place(self, point: Shape) -> Shape:
+        """The subscripts in the image of an element of the tiled output."""
+        n, y, i, x, j, f = point
+        return n, y * self.transform.size + i, x * self.transform.size + j, f
+
+    def _transform_output(self, products: SSAValue, direct: SSAValue) -> SSAValue:
+        """With the bias. A tile that is computed directly gets the bias alone."""
+        tracer, points, init = Tracer(self.emit, self.tiled_shape), range(self.transform.points), self.convolution.init
         n, y, i, x, j, f = tracer.point
-        patch = [[tracer.read(Access(sums, (a, b, n, y, x, f))) for b in range(points)] for a in range(points)]
-        element, place = self.transform.of_output(tracer.body, patch, i, j), (n, y * size + i, x * size + j, f)
-        init = self.convolution.init
-        (start,) = init.evaluate(tracer.body, init.point_writing(place), tracer.read)
-        total = tracer.body.pure("arith.addf", [element, start])
+        body = tracer.body
+        patch = [[tracer.read(Access(products, (a, b, n, y, x, f))) for b in points] for a in points]
+        element = self.transform.of_output(body, patch, i, j)
+        kept = body.select(tracer.read(Access(direct, (n, y, x))), body.constant(-0.0, F32), element)
+        (bias,) = init.evaluate(body, init.point_writing(self._place(tracer.point)), tracer.read)
+        return _marked(tracer.generate(self.tiled_shape, body.pure("arith.addf", [kept, bias])), "init")
+
+    def _convolve_directly(self, image: SSAValue, direct: SSAValue, start: SSAValue) -> SSAValue:
+        """Adds the terms of the convolution itself, in the tiles that have their flag set."""
+        array = self.convolution.weights.transpose(2, 3, 1, 0)
+        weights = shaped.constant_tensor(self.emit, array, F32, name_of(self.root.read_inputs[1].value))
+        tracer = Tracer(self.emit, self.tiled_shape, array.shape[:-1])
+        n, y, i, x, j, f, a, b, c = tracer.point
+        body, (_, row, column, _) = tracer.body, self._place(tracer.point[:-3])
+        factors = [tracer.read(Access(image, (n, row + a, column + b, c))), tracer.read(Access(weights, (a, b, c, f)))]
+        product = body.pure("arith.mulf", factors, fastmath=CONTRACT)
+        term = body.select(tracer.read(Access(direct, (n, y, x))), product, body.constant(-0.0, F32))
+        total = body.pure("arith.addf", [tracer.accumulator(F32), term], fastmath=CONTRACT)
+        result = tracer.finish([Access(start, tracer.point[:-3])], [total]).results[0]
+        return self._scheduled(result, (i, j), self.transform.size)
+
+    def _apply(self, epilogue: Structured, sums: SSAValue) -> SSAValue:
+        tracer = Tracer(self.emit, self.tiled_shape)
 
         def read(access: Access) -> SSAValue:
-            return total if access.value is self.root.op.results[0] else tracer.read(access)
+            return tracer.read(Access(sums, tracer.point) if access.value is self.root.op.results[0] else access)
 
-        (final,) = epilogue.evaluate(tracer.body, epilogue.point_writing(place), read) if epilogue else [total]
-        tiled = self._scheduled(tracer.generate(shape, final), (i, j), size)
-        image = shaped.reshape(self.emit, tiled, (self.batch, down * size, across * size, self.filters), shape)
+        (element,) = epilogue.evaluate(tracer.body, epilogue.point_writing(self._place(tracer.point)), read)
+        result = _marked(tracer.generate(self.tiled_shape, element), "epilogue")
+        # An epilogue comes right after its reduction.
+        assert isinstance(result, OpResult) and isinstance(sums, OpResult)
+        sums.op.detach()
+        Emitter.at(result.op).insert(sums.op)
+        return result
+
+    def _untiled(self, tiled: SSAValue) -> SSAValue:
+        height, width = (count * self.transform.size for count in self.tiles)
+        image = shaped.reshape(self.emit, tiled, (self.batch, height, width, self.filters), self.tiled_shape)
         return image if self.is_exact else shaped.take(self.emit, image, Window.dense([0] * 4, self.convolution.shape))
 
     def _scheduled(self, result: SSAValue, within_tile: tuple[Dim, Dim], side: int) -> SSAValue:
@@ -202,8 +242,14 @@ class _Rewriter:
         op = Structured.of(result.owner)
         assert op is not None
         rows = tuple(position for position in map(as_loop, within_tile) if position is not None)
-        Schedule(len(op.extents) - 1, self.lanes, row_loops=rows, rows=side * side, parallel=True).attach(op.op)
+        Schedule(op.parallel_loops[-1], self.lanes, row_loops=rows, rows=side * side, parallel=True).attach(op.op)
         return result
+
+
+def _marked(result: SSAValue, role: str) -> SSAValue:
+    assert isinstance(result, OpResult)
+    result.op.attributes[FUSED_ATTRIBUTE] = to_attribute(role)
+    return result
 
 
 def _keeps_layout(epilogue: Structured, root: Structured) -> bool:

@@ -99,6 +99,12 @@ def _made_here(op: Operation, nest: Sequence[Operation]) -> Iterator[OpResult]:
     return (x for x in makers if x.op.name.startswith(("linalg.", "tensor.pad")))
 
 
+def _is_masked(op: Operation) -> bool:
+    """A masked sum is a fallback, which is expected to run seldom."""
+    structured = Structured.of(op)
+    return structured is not None and structured.mask is not None
+
+
 def _estimate(dim: Dim) -> float:
     """A size without a bound is most often that of a batch."""
     return 1 if (high := bounds(dim)[1]) == math.inf else high
@@ -208,7 +214,8 @@ class _Chain:
         if pads > MAX_PADS or not self._add(nest):
             return False
         # What every tile reads, as it does weights, has to stay in the cache as well.
-        shared = {value for op in nest for value, region in self.parts[op].needs.items() if not region}
+        running = [op for op in nest if not _is_masked(op)]
+        shared = {value for op in running for value, region in self.parts[op].needs.items() if not region}
         is_inner = result is not self.result
         resident = self.resident_bytes + sum(map(_bytes, shared)) + is_inner * _bytes(result, self.regions[result])
         saved = is_inner * _bytes(result) * (FAR_CYCLES if _is_far(result, self.machine) else NEAR_CYCLES)

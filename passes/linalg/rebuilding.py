@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from glow.dialects import shaped
-from glow.dialects.attributes import get
+from glow.dialects.attributes import get, to_attribute
 from glow.dialects.emitter import Emitter
-from glow.dialects.index import Expr, Loop, as_loop, loops_in
+from glow.dialects.index import Expr, Loop, Shape, as_loop, loops_in
 from glow.dialects.module import is_kernel
 from glow.dialects.rewriting import users
 from glow.dialects.schedule import FUSED_ATTRIBUTE, SCHEDULE_ATTRIBUTE
 from glow.dialects.shapes import shape_of
-from glow.dialects.structured import Access, Structured, Tracer
+from glow.dialects.structured import Access, Structured, Tracer, fill
 from glow.dialects.types import element_type, is_memref, rank
 
 
@@ -75,6 +75,13 @@ def rebuild(
         # A size that the old type left dynamic may have turned out to be static.
         return result if moved else shaped.cast(tracer.outer, result, op.output.value.type)
     return tracer.finish([Access(start or op.output.value, subscripts)], [element]).results[0]
+
+
+def started_from(emit: Emitter, shape: Shape, value: float, element: Attribute) -> SSAValue:
+    """A constant tensor that is the init of the next reduction."""
+    op = fill(emit, emit.constant(value, element), shaped.empty(emit, shape, element))
+    op.attributes[FUSED_ATTRIBUTE] = to_attribute("init")
+    return op.results[0]
 
 
 def inner_loop(op: Structured) -> int | None:

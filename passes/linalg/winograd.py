@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyfromroots, polyval
 from xdsl.ir import SSAValue
 
-from glow.dialects.emitter import Emitter, Values
+from glow.dialects.emitter import CONTRACT, Emitter, Values
 from glow.dialects.index import Dim
 from glow.support.arrays import Array
 
@@ -75,9 +75,13 @@ class Transform:
 Terms = Sequence[tuple[float, SSAValue]]
 
 
+def _fusible(emit: Emitter, name: str, *operands: SSAValue) -> SSAValue:
+    return emit.pure(name, operands, fastmath=CONTRACT)
+
+
 def _weighted_sum(emit: Emitter, terms: Terms) -> SSAValue:
-    scaled = [x if w == 1 else emit.pure("arith.mulf", [x, emit.constant(float(w), x.type)]) for w, x in terms if w]
-    return functools.reduce(lambda total, term: emit.pure("arith.addf", [total, term]), reversed(scaled))
+    scaled = [x if w == 1 else _fusible(emit, "arith.mulf", x, emit.constant(float(w), x.type)) for w, x in terms if w]
+    return functools.reduce(lambda total, term: _fusible(emit, "arith.addf", total, term), reversed(scaled))
 
 
 def _signed_sum(emit: Emitter, halves: Sequence[Terms]) -> SSAValue:
@@ -87,7 +91,7 @@ def _signed_sum(emit: Emitter, halves: Sequence[Terms]) -> SSAValue:
         return _weighted_sum(emit, even or odd)
     sign = 1 if odd[-1][0] > 0 else -1
     parts = [_weighted_sum(emit, even), _weighted_sum(emit, [(sign * weight, value) for weight, value in odd])]
-    return emit.pure("arith.addf" if sign > 0 else "arith.subf", parts)
+    return _fusible(emit, "arith.addf" if sign > 0 else "arith.subf", *parts)
 
 
 def _both_ways(

@@ -1,36 +1,41 @@
-// RUN: glow-opt %s --pass-pipeline='builtin.module(declare-interface{cpu=icelake-server},convert-onnx-to-linalg,convert-to-channels-last,fuse-elementwise,fuse-epilogues,convert-to-winograd)' | filecheck %s
+// RUN: glow-opt %s --pass-pipeline='builtin.module(declare-interface{cpu=icelake-server},fold-constants,convert-onnx-to-linalg,convert-to-channels-last,fuse-elementwise,fuse-epilogues,convert-to-winograd)' | filecheck %s
 
 !image = tensor<1x64x30x30xf32>
 !weights = tensor<64x64x3x3xf32>
+!any = tensor<*xf32>
 
-// 7 by 7 tiles of 4x4 outputs. The activation runs inside the output transform.
+// The weights are the sines of 1, 2, 3 and so on, which fold-constants computes.
+// There are 7 by 7 tiles of 4x4 outputs. The activation is the epilogue of the direct sum.
 // CHECK-LABEL: @large_image
+// CHECK: } -> tensor<1x7x7xi1>
 // CHECK: } -> tensor<6x6x1x7x7x64xf32>
 // CHECK: arith.constant dense_resource{{.*}} : tensor<6x6x64x64xf32>
-// CHECK: "reduction"
+// CHECK: ins({{.*}} : tensor<1x30x30x64xf32>, tensor<3x3x64x64xf32>, tensor<1x7x7xi1>)
+// CHECK: glow.fused = "epilogue"
 // CHECK: math.tanh
 // CHECK-NEXT: linalg.yield
 // CHECK-NEXT: } -> tensor<1x7x4x7x4x64xf32>
-func.func @large_image(%x: !image) -> tensor<*xf32> {
-  %w = onnx.Constant dense<1.0> : !weights
-  %0 = "onnx.Conv"(%x, %w) : (!image, !weights) -> tensor<*xf32>
-  %1 = "onnx.Tanh"(%0) : (tensor<*xf32>) -> tensor<*xf32>
-  func.return %1 : tensor<*xf32>
+// A stride of 2 stays direct, and so does a small image, for which the larger weights cost more than they save.
+// CHECK-NOT: arith.select
+func.func @large_image(%x: !image, %small: tensor<1x64x6x6xf32>) -> (!any, !any, !any) {
+  %one = onnx.Constant dense<1.0> : tensor<f32>
+  %end = onnx.Constant dense<36865.0> : tensor<f32>
+  %shape = onnx.Constant dense<[64, 64, 3, 3]> : tensor<4xi64>
+  %numbers = "onnx.Range"(%one, %end, %one) : (tensor<f32>, tensor<f32>, tensor<f32>) -> !any
+  %sines = "onnx.Sin"(%numbers) : (!any) -> !any
+  %w = "onnx.Reshape"(%sines, %shape) : (!any, tensor<4xi64>) -> !weights
+  %0 = "onnx.Conv"(%x, %w) : (!image, !weights) -> !any
+  %1 = "onnx.Tanh"(%0) : (!any) -> !any
+  %2 = "onnx.Conv"(%x, %w) {strides = [2, 2]} : (!image, !weights) -> !any
+  %3 = "onnx.Conv"(%small, %w) : (tensor<1x64x6x6xf32>, !weights) -> !any
+  func.return %1, %2, %3 : !any, !any, !any
 }
 
-// CHECK-LABEL: @strided
+// Such weights count or detect, and their users rely on exact sums.
+// CHECK-LABEL: @equal_weights
 // CHECK-NOT: arith.select
-func.func @strided(%x: !image) -> tensor<*xf32> {
+func.func private @equal_weights(%x: !image) -> !any {
   %w = onnx.Constant dense<1.0> : !weights
-  %0 = "onnx.Conv"(%x, %w) {strides = [2, 2]} : (!image, !weights) -> tensor<*xf32>
-  func.return %0 : tensor<*xf32>
-}
-
-// The larger weights would take longer to fetch than the multiplications save.
-// CHECK-LABEL: @small_image
-// CHECK-NOT: arith.select
-func.func @small_image(%x: tensor<1x64x6x6xf32>) -> tensor<*xf32> {
-  %w = onnx.Constant dense<1.0> : !weights
-  %0 = "onnx.Conv"(%x, %w) : (tensor<1x64x6x6xf32>, !weights) -> tensor<*xf32>
-  func.return %0 : tensor<*xf32>
+  %0 = "onnx.Conv"(%x, %w) : (!image, !weights) -> !any
+  func.return %0 : !any
 }
