@@ -1,16 +1,19 @@
 """An operator that computes does so in float32 when its inputs are narrower, and its results are rounded once.
 
-That is arranged here, around the definitions, so that they need not know about the narrow floats. As in ONNX Runtime,
-a value that passes straight from one such operator to the next stays float32.
+That is arranged here, around the definitions, so that they need not know about the narrow floats. A tensor has one
+value: it stays float32 only if its one user goes on computing with it, and is otherwise rounded for all its users.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import SSAValue
 
-from glow.dialects.onnx.ops import OnnxOp
+from glow.dialects import types
+from glow.dialects.onnx.ops import NONE, OnnxOp
 from glow.dialects.onnx.schemas import Parameter
+from glow.dialects.rewriting import users
 from glow.dialects.shapes import producer
 from glow.dialects.types import F32, dtype_of, element_type, is_tensor
 from glow.dialects.weights import constant_attribute, converted
@@ -24,7 +27,7 @@ Input = TypeVar("Input")
 Result = TypeVar("Result")
 
 IMPLICIT_ATTRIBUTE = "glow.implicit_rounding"
-"""On an op that rounds a result to its type. Unlike a Cast in the model, the next operator may skip it."""
+"""On an op that rounds a result to its type, where the result's only user skips that rounding."""
 
 _INTERPOLATING = ("Resize", "Upsample")
 """These compute, although they take strings too."""
@@ -54,7 +57,8 @@ def in_working_precision(
     for position, result in enumerate(results):
         dtype = dtypes.get(_variable(op.schema.outputs, position), FLOAT32)
         if isinstance(result, Tensor) and result.dtype == FLOAT32 and is_narrow_float(dtype):
-            results[position] = _rounded(result, dtype)
+            is_private = position < len(op.results) and _is_only_computed_with(op.results[position])
+            results[position] = _skippably_rounded(result, dtype) if is_private else result.astype(dtype)
     return results
 
 
@@ -62,14 +66,22 @@ def _computes(op: OnnxOp) -> bool:
     """An operator that also takes strings only moves its elements around, or compares them."""
     if op.name == "onnx.Custom" or op.operator in _NEEDING_THE_TYPE:
         return False
-    return op.operator in _INTERPOLATING or not any("string" in types for types in op.schema.types.values())
+    return op.operator in _INTERPOLATING or not any("string" in allowed for allowed in op.schema.types.values())
+
+
+def _is_only_computed_with(value: SSAValue) -> bool:
+    """Whether it has one user, which makes narrow floats of it. A comparison or a search would show the extra bits."""
+    match users(value):
+        case [OnnxOp() as user] if _computes(user):
+            return all(types.is_narrow_float(type) for type in user.result_types if type != NONE)
+    return False
 
 
 def _variable(parameters: Sequence[Parameter], position: int) -> str:
     return parameters[min(position, len(parameters) - 1)].type
 
 
-def _rounded(x: Tensor, dtype: DType) -> Tensor:
+def _skippably_rounded(x: Tensor, dtype: DType) -> Tensor:
     result = x.astype(dtype)
     if (rounding := producer(result.value, "linalg.generic")) is not None and rounding.operands[0] is x.value:
         rounding.attributes[IMPLICIT_ATTRIBUTE] = UnitAttr()

@@ -7,7 +7,7 @@ from glow.dialects.attributes import to_attribute
 from glow.dialects.onnx.ops import OnnxOp
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
 from glow.dialects.shapes import producer
-from glow.dialects.types import is_static, rank
+from glow.dialects.types import is_narrow_float, is_static, rank
 from glow.dialects.weights import constant_array
 from glow.passes.base import OperationPass
 
@@ -18,7 +18,8 @@ RESHAPES = ("onnx.Reshape", "onnx.Flatten", "onnx.Squeeze", "onnx.Unsqueeze")
 class SimplifyOnnx(OperationPass):
     """Removes onnx ops that change nothing, and merges chains of transposes and of reshapes.
 
-    Reshapes are only touched where their shapes are static, since a size of 0 or -1 depends on the operand.
+    Reshapes are only touched where their shapes are static, since a size of 0 or -1 depends on the operand. A Cast
+    to a float of fewer than 32 bits stays, since it asks for the operand to be rounded.
 
         %0 = "onnx.Transpose"(%x) {perm = [1, 0]}
         %1 = "onnx.Transpose"(%0) {perm = [1, 0]}
@@ -65,4 +66,6 @@ def _changes_nothing(op: OnnxOp) -> bool:
         return (order := _permutation(op)) is not None and order == sorted(order)
     if op.name in (*RESHAPES, "onnx.Expand"):
         return is_static(op.results[0].type)
-    return op.operator in ("Identity", "Cast")
+    if op.operator == "Cast":
+        return isinstance(op.results[0].type, TensorType) and not is_narrow_float(op.results[0].type)
+    return op.operator == "Identity"

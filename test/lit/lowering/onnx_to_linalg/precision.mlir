@@ -24,3 +24,17 @@ func.func @only_moves_data(%x: tensor<2x3xbf16>) -> tensor<3x2xbf16> {
   %0 = "onnx.Transpose"(%x) : (tensor<2x3xbf16>) -> tensor<3x2xbf16>
   func.return %0 : tensor<3x2xbf16>
 }
+
+// -----
+
+// The product has two users, so both see it rounded.
+// CHECK-LABEL: @two_users
+// CHECK: arith.mulf
+// CHECK: arith.truncf
+// CHECK: arith.extf
+// CHECK: math.exp
+func.func @two_users(%x: tensor<2xf16>) -> (tensor<2xf16>, tensor<2xf16>) {
+  %0 = "onnx.Mul"(%x, %x) : (tensor<2xf16>, tensor<2xf16>) -> tensor<2xf16>
+  %1 = "onnx.Exp"(%0) : (tensor<2xf16>) -> tensor<2xf16>
+  func.return %0, %1 : tensor<2xf16>, tensor<2xf16>
+}

@@ -33,3 +33,13 @@ func.func @dynamic_reshape(%x: tensor<?x?xf32>, %shape: tensor<2xi64>) -> tensor
   %0 = "onnx.Reshape"(%x, %shape) : (tensor<?x?xf32>, tensor<2xi64>) -> tensor<?x?xf32>
   func.return %0 : tensor<?x?xf32>
 }
+
+// The second cast asks for its operand to be rounded.
+// CHECK-LABEL: @casts_to_the_same_type
+// CHECK-NEXT: "onnx.Cast"(%half)
+// CHECK-NEXT: return %x
+func.func @casts_to_the_same_type(%x: tensor<2xf32>, %half: tensor<2xf16>) -> (tensor<2xf32>, tensor<2xf16>) {
+  %0 = "onnx.Cast"(%x) {to = 1 : si64} : (tensor<2xf32>) -> tensor<2xf32>
+  %1 = "onnx.Cast"(%half) {to = 10 : si64} : (tensor<2xf16>) -> tensor<2xf16>
+  func.return %0, %1 : tensor<2xf32>, tensor<2xf16>
+}
