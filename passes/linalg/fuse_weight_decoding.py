@@ -4,15 +4,13 @@ from dataclasses import dataclass
 import numpy as np
 from xdsl.dialects.builtin import IntegerType
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from glow.dialects import shaped
-from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import loops_in, symbol
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
-from glow.dialects.shapes import producer, shape_of
-from glow.dialects.structured import Access, Read, Structured, Tracer, fill
+from glow.dialects.structured import Access, Read, Structured, Tracer
 from glow.dialects.types import I8, I32, bit_width, element_type
 from glow.dialects.weights import constant_array, constant_attribute, name_of
 from glow.passes.base import FunctionPass
@@ -24,13 +22,12 @@ class FuseWeightDecoding(FunctionPass):
     """Decodes compressed weights inside the contraction or the gather that reads them, and so in registers.
 
     Weights are compressed if elementwise ops compute them from narrower constants. Integers of 2 and 4 bits are packed
-    into bytes. A scale that is the same throughout a sum is applied after it.
+    into bytes.
 
         %w = linalg.generic ins(%codes : tensor<64x8xi8>, %scales : tensor<8xf32>) { arith.sitofp; arith.mulf }
         %y = linalg.generic ...matmul... ins(%x, %w)
     becomes
-        %0 = linalg.generic ...matmul... ins(%x, %codes) { arith.sitofp; arith.mulf; arith.addf }
-        %y = linalg.generic ins(%0, %scales) { arith.mulf }
+        %y = linalg.generic ...matmul... ins(%x, %codes, %scales) { arith.sitofp; arith.mulf; arith.mulf; arith.addf }
     """
 
     name = "fuse-weight-decoding"
@@ -88,7 +85,7 @@ class _Decoder:
 
         fused = Structured.of(rebuild(op, read).owner)
         if fused is not None and fused.is_contraction:
-            replace(op.op, [_scaled_afterwards(fused) or fused.op.results[0]])
+            replace(op.op, fused.op.results)
 
     def _element(self, emit: Emitter, access: Access, read: Read, axis_of: Callable[[Access], int]) -> SSAValue:
         if (source := rewritable_producer(access.value)) is not None:
@@ -116,30 +113,3 @@ class _Decoder:
             stored = np.moveaxis(packed, 0, axis).view(np.int8)
             self._packed[codes, axis] = shaped.constant_tensor(Emitter.at(codes.op), stored, I8, name_of(codes))
         return self._packed[codes, axis]
-
-
-def _scaled_afterwards(op: Structured) -> SSAValue | None:
-    """Takes a last multiplication of the weights out of the sum, if its factor is the same for all the terms."""
-    assert op.factors is not None
-    multiply, start = producer(op.factors[1], "arith.mulf"), op.output
-    if multiply is None:
-        return None
-    codes, factor = multiply.operands
-    scales = op.inputs[factor.index] if isinstance(factor, BlockArgument) else None
-    number = get(constant, "value") if (constant := producer(factor, "arith.constant")) else None
-    if number is None and (scales is None or not scales.loops.isdisjoint(op.reduction_loops)):
-        return None
-    multiply.results[0].replace_all_uses_with(codes)
-    emit, shape, element = Emitter.at(op.op), shape_of(start.value), factor.type
-    zeros = fill(emit, emit.constant(0, element), shaped.empty(emit, shape, element))
-    unscaled = Structured.of(op.op)
-    assert unscaled is not None
-    sums = rebuild(unscaled, start=zeros.results[0])
-    tracer = Tracer(emit, shape)
-    total = tracer.read(Access(sums, tracer.point))
-    scale = (
-        tracer.read(scales.at(op.point_writing(tracer.point))) if scales else tracer.body.constant(number or 0, element)
-    )
-    scaled = tracer.body.pure("arith.mulf", [total, scale])
-    result = tracer.body.pure("arith.addf", [scaled, tracer.read(Access(start.value, tracer.point))])
-    return shaped.cast(emit, tracer.generate(shape, result), start.value.type)

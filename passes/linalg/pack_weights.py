@@ -13,7 +13,7 @@ from glow.dialects.index import Dim, as_loop, loop, loops_in
 from glow.dialects.rewriting import erase_dead_ops, ops_in
 from glow.dialects.schedule import Schedule, schedule_of
 from glow.dialects.structured import Access, Structured
-from glow.dialects.types import I1, element_type
+from glow.dialects.types import I1, element_type, sizes
 from glow.dialects.weights import constant_array, name_of
 from glow.passes.base import FunctionPass
 from glow.support.arrays import Array
@@ -46,11 +46,14 @@ class PackWeights(FunctionPass):
 
 
 def _set_inputs(op: Structured, inputs: list[Access]) -> None:
-    """A loop that no axis follows any more gets an operand that has just its extent."""
-    plain = {as_loop(subscript) for access in (*inputs, op.output) for subscript in access.subscripts}
-    for position in set(range(len(op.extents))) - plain:
+    """A loop whose extent no axis has any more gets an operand that has just that. A static extent stays static."""
+    axes = [pair for access in (*inputs, op.output) for pair in zip(access.subscripts, sizes(access.value.type))]
+    for position, extent in enumerate(op.extents):
+        known = [size for subscript, size in axes if as_loop(subscript) == position]
+        if known and (extent in known or not isinstance(extent, int)):
+            continue
         op.body.insert_arg(I1, len(inputs))
-        inputs.append(Access(shaped.empty(Emitter.at(op.op), [op.extents[position]], I1), (loop(position),)))
+        inputs.append(Access(shaped.empty(Emitter.at(op.op), [extent], I1), (loop(position),)))
     accesses = [*inputs, op.output]
     op.op.properties["indexing_maps"] = ArrayAttr([to_map(len(op.extents), x.subscripts) for x in accesses])
     op.op.properties["operandSegmentSizes"] = segment_sizes(len(inputs), 1)

@@ -8,14 +8,16 @@ from glow.dialects.rewriting import erase_dead_ops, ops_in, replace, retype
 from glow.dialects.shapes import producer
 from glow.dialects.weights import constant_array
 from glow.passes.base import FunctionPass
-from glow.passes.onnx.graph_edits import constant
+from glow.passes.onnx.graph_edits import constant, scaled_in_range
+from glow.support.dtypes import is_narrow_float
 
 
 @dataclass(frozen=True)
 class FoldBatchNorm(FunctionPass):
     """Folds a batch norm into the weights and bias of the convolution before it.
 
-    It needs all their parameters to be constants, and the convolution to have no other user.
+    It needs all their parameters to be constants, and the convolution to have no other user. It leaves floats of
+    fewer than 32 bits, which would be rounded differently, and weights that would overflow or underflow.
 
         %0 = "onnx.Conv"(%x, %w, %none)
         %1 = "onnx.BatchNormalization"(%0, %scale, %shift, %mean, %variance)
@@ -41,11 +43,13 @@ def _fold(conv: OnnxOp, norm: OnnxOp) -> None:
     if len(arrays) < len(operands) or any(array.shape != arrays[0].shape[:1] for array in arrays[1:]):
         return
     weights, scale, shift, mean, variance, *bias = arrays
+    if is_narrow_float(weights.dtype):
+        return
     with np.errstate(all="ignore"):
         factor = scale / np.sqrt(variance.astype(np.float64) + norm.attribute("epsilon"))
-    # An infinite factor would turn the zeros of the padding into NaN.
-    if not np.isfinite(factor).all():
+        shifted = ((sum(bias) - mean.astype(np.float64)) * factor + shift).astype(weights.dtype)
+    scaled = scaled_in_range(weights, factor.reshape(-1, *[1] * (weights.ndim - 1)))
+    if scaled is None or not np.isfinite(shifted).all():
         return
-    folded = (weights * factor.reshape(-1, *[1] * (weights.ndim - 1)), (sum(bias) - mean) * factor + shift)
-    conv.operands = [conv.operands[0], *(constant(conv, array.astype(weights.dtype), *operands) for array in folded)]
+    conv.operands = [conv.operands[0], *(constant(conv, array, *operands) for array in (scaled, shifted))]
     replace(norm, [retype(conv.results[0], norm.results[0].type)])

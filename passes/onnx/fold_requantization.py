@@ -15,6 +15,8 @@ from glow.passes.onnx.quantized import Quantization, dequantization_of
 LINEAR = ("Add", "Sub", "Relu", "Clip")
 """Dividing all the operands of one of these by a positive number divides its result by that."""
 MAX_DEPTH = 8
+MODERATE = 2.0**40
+"""With a constant of more steps than this, or of fewer than its inverse, the arithmetic might overflow or underflow."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class FoldRequantization(FunctionPass):
 
     The division in a QuantizeLinear goes into the scales of the DequantizeLinears before it, which can move a result by
     one step. A Relu or a Clip that saturation implies is dropped. Codes that are dequantized again at once stay in f32.
-    A value that does not come from codes is quantized exactly as ONNX says.
+    A value that does not come from codes is quantized exactly as ONNX says, and so is one with extreme scales.
 
         %0 = "onnx.DequantizeLinear"(%sums, %a)
         %1 = "onnx.Relu"(%0)
@@ -98,7 +100,8 @@ def _constant_over(before: Operation, value: SSAValue, step: np.float32) -> SSAV
         return None
     with np.errstate(all="ignore"):
         quotient = array / step
-    return constant(before, quotient, value) if np.isfinite(quotient).all() else None
+    is_moderate = (array == 0) | ((abs(quotient) >= 1 / MODERATE) & (abs(quotient) <= MODERATE))
+    return constant(before, quotient, value) if is_moderate.all() else None
 
 
 def _goes_straight_on(quantization: Quantization, positions: dict[Operation, int]) -> bool:

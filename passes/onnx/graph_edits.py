@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -34,6 +35,15 @@ def other_operand(op: Operation, value: SSAValue) -> SSAValue:
 def is_ranked_f32(value: SSAValue) -> bool:
     """Narrower floats would be rounded differently after a rewrite."""
     return isinstance(value.type, TensorType) and element_type(value.type) == F32
+
+
+def scaled_in_range(array: Array, factors: Array | float) -> Array | None:
+    """The product in the array's own type, unless that would make an element overflow or underflow."""
+    with np.errstate(all="ignore"):
+        product = array * np.asarray(factors, np.float64)
+    limits, magnitudes = np.finfo(array.dtype), np.abs(product)
+    lowest = np.minimum(np.abs(array), limits.tiny) * (np.asarray(factors) != 0)
+    return product.astype(array.dtype) if ((lowest <= magnitudes) & (magnitudes <= limits.max)).all() else None
 
 
 def number_of(value: SSAValue) -> float | None:

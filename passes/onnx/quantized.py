@@ -68,6 +68,12 @@ class Quantization:
         zeros = np.zeros(()) if self.zero is None else constant_array(self.zero)
         return int(zeros.item()) if zeros is not None and zeros.size == 1 else None
 
+    @property
+    def largest_code(self) -> int:
+        """The greatest distance that a code can have from the zero point."""
+        limits, origin = np.iinfo(self.dtype), self.origin
+        return limits.max - limits.min if origin is None else max(limits.max - origin, origin - limits.min)
+
     def is_like(self, other: Quantization) -> bool:
         """Whether a code is known to mean the same to both."""
         own = self.dtype, self.step, self.origin
@@ -88,6 +94,27 @@ def is_single(value: SSAValue) -> bool:
 def dequantization_of(value: SSAValue) -> Quantization | None:
     """The DequantizeLinear that gives this value."""
     return Quantization.of(made_by(value, "DequantizeLinear"))
+
+
+def room_in_sums(product: OnnxOp, data: Quantization, weights: Quantization) -> int:
+    """How large a bias can be added to the int32 sums of a Conv, a Gemm or a MatMul. Negative if they may overflow.
+
+    The weights have one zero point, or one for each output channel.
+    """
+    shape, limit = sizes(weights.codes.type), int(np.iinfo(np.int32).max)
+    if product.operator == "Conv" or (product.operator == "Gemm" and product.attribute("transB")):
+        summed = tuple(range(1, len(shape)))
+    else:
+        summed = (len(shape) - 2,)
+    total = math.prod(shape[axis] or 0 for axis in summed) * weights.largest_code
+    codes = constant_array(weights.codes)
+    zeros = np.zeros(1, np.int16) if weights.zero is None else constant_array(weights.zero)
+    # Only for a very long sum is it worth reading the weights.
+    if total * data.largest_code > limit and codes is not None and zeros is not None:
+        by_channel = np.moveaxis(codes, summed, range(len(summed)))
+        centered = by_channel.astype(np.int16) - zeros.reshape(-1)
+        total = int(np.abs(centered).sum(tuple(range(len(summed))), np.int64).max(initial=0))
+    return limit - total * data.largest_code
 
 
 def dequantized(before: Operation, codes: SSAValue, *parameters: SSAValue | None, axis: int = 1) -> SSAValue:

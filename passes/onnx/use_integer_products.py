@@ -14,7 +14,7 @@ from glow.dialects.remarks import remark
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace, users
 from glow.dialects.types import I32, dtype_of, element_type, like, onnx_type, rank, sizes, tensor_type
 from glow.dialects.weights import constant_array
-from glow.passes.onnx.graph_edits import constant, node
+from glow.passes.onnx.graph_edits import constant, node, scaled_in_range
 from glow.passes.onnx.quantized import (
     BYTES,
     Quantization,
@@ -22,6 +22,7 @@ from glow.passes.onnx.quantized import (
     dequantization_of,
     dequantized,
     is_single,
+    room_in_sums,
 )
 from glow.support.arrays import DType
 from glow.targets.dot_products import DotProduct, dot_product_of
@@ -39,7 +40,8 @@ class UseIntegerProducts(ModulePass):
 
     ConvInteger and MatMulInteger get the same form. The data is stored in the type that the machine's dot product
     takes, and its other users read that copy too. A product stays as it is if the data has more than one scale, the
-    weights' scales do not follow the output's channels, or the length of the sum is dynamic.
+    weights' scales do not follow the output's channels, the weights' length is dynamic, or a sum might overflow. A
+    bias that might make it overflow is added in f32.
 
         %0 = "onnx.DequantizeLinear"(%x, %x_scale, %x_zero)
         %1 = "onnx.DequantizeLinear"(%w, %w_scale)
@@ -121,8 +123,14 @@ def _from_float(op: OnnxOp) -> list[Operation]:
     if not _can_multiply(op, data.codes, weights.codes):
         remark(op, "stays in f32: integer products need 8-bit operands, and a sum of static length")
         return []
-    scale, bias = _times(op, data.scale, weights.scale), op.operand(2)
-    start = None if bias is None else _integer_bias(dequantization_of(bias), scale)
+    if (room := room_in_sums(op, data, weights)) < 0:
+        remark(op, "stays in f32: its sums might not fit in 32 bits")
+        return []
+    if (scale := _times(op, data.scale, weights.scale)) is None:
+        remark(op, "stays in f32: the product of its scales overflows or underflows")
+        return []
+    bias = op.operand(2)
+    start = None if bias is None else _integer_bias(dequantization_of(bias), scale, room)
     codes = _transposed(op, weights.codes) if is_transposed else weights.codes
     product = _product(op, data.codes, codes, data.zero, weights.zero, start)
     result = dequantized(op, product.results[0], scale, axis=1 if is_conv else -1)
@@ -133,15 +141,19 @@ def _from_float(op: OnnxOp) -> list[Operation]:
     return [product]
 
 
-def _times(before: Operation, single: SSAValue, scales: SSAValue) -> SSAValue:
+def _times(before: Operation, single: SSAValue, scales: SSAValue) -> SSAValue | None:
     a, b = constant_array(single), constant_array(scales)
     if a is not None and b is not None:
-        return constant(before, a.reshape(()) * b)
+        product = scaled_in_range(b, a.reshape(()))
+        return None if product is None else constant(before, product)
     return node(before, "Mul", [single, scales], [max(single.type, scales.type, key=rank)]).results[0]
 
 
-def _integer_bias(bias: Quantization | None, scale: SSAValue) -> SSAValue | None:
+def _integer_bias(bias: Quantization | None, scale: SSAValue, room: int) -> SSAValue | None:
+    """The bias's codes, if they can be added to the sums as they are. No code may be larger than `room`."""
     if bias is None or bias.dtype != "int32" or rank(bias.codes.type) != 1:
+        return None
+    if (codes := constant_array(bias.codes)) is None or np.abs(codes.astype(np.int64)).max(initial=0) > room:
         return None
     own, wanted = constant_array(bias.scale), constant_array(scale)
     zeros = np.zeros(()) if bias.zero is None else constant_array(bias.zero)

@@ -12,11 +12,15 @@ from glow.dialects.types import I32, like, rank
 from glow.dialects.weights import constant_array
 from glow.passes.base import FunctionPass
 from glow.passes.onnx.graph_edits import constant, node, number_of, only_user
-from glow.passes.onnx.quantized import BYTES, Quantization, constant_values, dequantization_of, dequantized
+from glow.passes.onnx.quantized import (
+    BYTES,
+    Quantization,
+    constant_values,
+    dequantization_of,
+    dequantized,
+    room_in_sums,
+)
 from glow.support.arrays import Array
-
-LARGEST_BIAS = 2**30
-"""In steps of the sums. It leaves them half of an int32."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class FuseQdq(FunctionPass):
     The partitioner can then move the layer as a whole, and the CPU can still run it. Where the result is quantized at
     once, it is a QLinear operator. Otherwise, as before a residual addition, it is a ConvInteger or a MatMulInteger
     whose sums are dequantized. The weights, the bias and the scales must be constants, and the data have one scale.
-    Convolutions with groups are left alone without `grouped`.
+    Convolutions with groups are left alone without `grouped`, and so is any layer whose sums might overflow.
 
         %0 = "onnx.DequantizeLinear"(%x, %x_scale, %x_zero)
         %1 = "onnx.DequantizeLinear"(%w, %w_scale)
@@ -48,7 +52,10 @@ class FuseQdq(FunctionPass):
             data, weights = map(dequantization_of, op.operands[:2])
             if data and weights and (self.grouped or op.operator != "Conv" or op.attribute("group") == 1):
                 if (layer := _Layer.of(op, data, weights)) is None:
-                    remark(op, "stays in QDQ form: it needs 8-bit codes, constant weights, and scales that commute")
+                    remark(
+                        op,
+                        "stays in QDQ form: it needs bytes, constant weights, commuting scales and int32 sums",
+                    )
                 else:
                     layer.fuse()
         erase_dead_ops(function)
@@ -62,6 +69,8 @@ class _Layer:
     scales: Array
     zeros: Array
     bias: Array
+    room: int
+    """For a bias in the sums."""
 
     @staticmethod
     def of(op: OnnxOp, data: Quantization, weights: Quantization) -> "_Layer | None":
@@ -78,8 +87,10 @@ class _Layer:
             return None
         if weights.axis not in (None, 0 if is_conv or is_transposed else 1):
             return None
+        if (room := room_in_sums(op, data, weights)) < 0:
+            return None
         matrix = constant(op, codes.T, weights.codes) if is_transposed else weights.codes
-        return _Layer(op, data, matrix, scales.squeeze(), zeros.squeeze(), bias)
+        return _Layer(op, data, matrix, scales.squeeze(), zeros.squeeze(), bias, room)
 
     def fuse(self) -> None:
         op, is_conv = self.op, self.op.operator == "Conv"
@@ -88,7 +99,7 @@ class _Layer:
         result, scales = _quantization_after(op.results[0]), np.asarray(data_scale * self.scales)
         steps = np.rint(self.bias / scales.astype(np.float64))
         # QLinearMatMul has no bias, and rounding that of a convolution must not show in the result.
-        takes_bias = is_conv and result and np.abs(steps).max() < LARGEST_BIAS and (scales <= result.step).all()
+        takes_bias = is_conv and result and np.abs(steps).max() <= self.room and (scales <= result.step).all()
         if result is not None and (takes_bias or not self.bias.any()):
             biases = [steps.astype(np.int32)] if self.bias.any() else []
             operands = [self.data.codes, *self._constants(data_scale, data_zero), self.weights]

@@ -21,7 +21,8 @@ UINT8 = onnx_type(np.dtype("uint8"))
 class QuantizeDynamic(QuantizationPass):
     """Makes products with constant weights integer ones, whose input's range is found anew in each run.
 
-    It needs no data. Embeddings and other weights that no integer product takes become int8 as in `compress-weights`.
+    It needs no data. Embeddings and other weights that no integer product takes become int8 as in `compress-weights`,
+    and so do those of a sum that is too long for 32 bits.
     Excluded nodes, and products of two activations, are left alone.
 
         %0 = "onnx.MatMul"(%x, %w)
@@ -43,7 +44,8 @@ class QuantizeDynamic(QuantizationPass):
         inputs: dict[object, Sequence[SSAValue]] = {}
         for layer in layers_of(graph, excluded):
             op = layer.op
-            if not layer.is_product or not is_float_tensor(op.operands[0]) or _is_unusual_gemm(layer):
+            is_plain = layer.is_product and is_float_tensor(op.operands[0]) and not _is_unusual_gemm(layer)
+            if not is_plain or _may_overflow(layer):
                 editor.compress_to_int8(layer, self.per_channel)
                 continue
             editor.widen(op)
@@ -82,6 +84,16 @@ def _is_unusual_gemm(layer: Layer) -> bool:
     if op.operator != "Gemm":
         return False
     return bool(op.attribute("transA")) or (op.operand(2) is not None and op.attribute("beta") != 1)
+
+
+def _may_overflow(layer: Layer) -> bool:
+    """Whether its sums are so long that they might not fit in the int32 of an integer product."""
+    weights = layer.weights
+    if layer.op.operator == "MatMul" or layer.channel_axis is None:
+        terms: int = weights.shape[max(weights.ndim - 2, 0)]
+    else:
+        terms = weights.size // max(weights.shape[layer.channel_axis], 1)
+    return terms * 255 * 127 > np.iinfo(np.int32).max
 
 
 def _quantized_input(editor: Editor, op: Operation) -> Sequence[SSAValue]:

@@ -1,4 +1,4 @@
-"""Small models of kinds that broke other compilers. NAME.npz has the inputs and the right outputs."""
+"""Small models of kinds that compilers get wrong. NAME.npz has the inputs and the right outputs."""
 
 from pathlib import Path
 
@@ -7,11 +7,12 @@ import pytest
 
 from oracle import assert_close, build
 
-CASES = sorted((Path(__file__).parent / "data" / "cases").glob("*.onnx*"))
+FOLDER = Path(__file__).parent / "data" / "cases"
+CASES = sorted(path for path in FOLDER.iterdir() if path.suffix in (".onnx", ".onnxtxt", ".tflite"))
 
 
-def test_the_cases_are_there():
-    assert len(CASES) == 16
+def test_every_set_of_arrays_has_its_model():
+    assert CASES and [path.stem for path in CASES] == sorted(path.stem for path in FOLDER.glob("*.npz"))
 
 
 @pytest.mark.parametrize("level", [0, 2])

@@ -6,11 +6,11 @@ import numpy as np
 
 from glow.dialects.index import Dim
 from glow.lowering.onnx_to_linalg.operators.microsoft_layers import biased, lowers_in_float32
-from glow.lowering.onnx_to_linalg.operators.quantization import dynamic_quantize
+from glow.lowering.onnx_to_linalg.operators.quantization import dynamic_quantize, exact_sums
 from glow.lowering.onnx_to_linalg.operators.windows import Ints
 from glow.lowering.onnx_to_linalg.registry import lowers, standard
 from glow.lowering.onnx_to_linalg.scalars import FLOAT32, Scalar
-from glow.lowering.onnx_to_linalg.tensor import Tensor, broadcast_to, constant, generate, require_at_least
+from glow.lowering.onnx_to_linalg.tensor import Tensor, constant, generate, require_at_least
 from glow.support.dtypes import dtype_named
 from glow.support.errors import ModelError, UnsupportedError
 
@@ -147,10 +147,7 @@ def gemm(
 ) -> Tensor:
     """Without a scale of its own, the result is in f32."""
     a, b = (x.transpose([1, 0]) if flag else x for x, flag in ((a, transA), (b, transB)))
-    sums = standard("MatMulInteger", a, b, a_zero, b_zero)
-    values = (sums if bias is None else sums + broadcast_to(bias, sums.shape)).astype(FLOAT32) * (
-        a_scale * b_scale * alpha
-    )
+    values = exact_sums(a, b, a_zero, b_zero, bias).astype(FLOAT32) * (a_scale * b_scale * alpha)
     return values if scale is None else _codes(values, scale, zero, a)
 
 
@@ -164,7 +161,7 @@ def matmul_integer_to_float(
     b_zero: Tensor | None,
     bias: Tensor | None,
 ) -> Tensor:
-    return biased(standard("MatMulInteger", a, b, a_zero, b_zero).astype(FLOAT32) * (a_scale * b_scale), bias)
+    return biased(exact_sums(a, b, a_zero, b_zero).astype(FLOAT32) * (a_scale * b_scale), bias)
 
 
 @lowers("com.microsoft.DynamicQuantizeMatMul")

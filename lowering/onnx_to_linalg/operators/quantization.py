@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from glow.dialects.index import Dim, ceildiv
+from glow.dialects.index import Dim, bounds, ceildiv, product
 from glow.lowering.onnx_to_linalg.operators.casts import POWER_OF_TWO, convert
 from glow.lowering.onnx_to_linalg.operators.matrices import matmul
 from glow.lowering.onnx_to_linalg.operators.windows import Ints, conv
@@ -24,7 +24,9 @@ from glow.support.dtypes import bits_of, dtype_numbered, finite_range, kind_of
 from glow.support.errors import ModelError
 from glow.support.interface import format_shape
 
-UINT8 = np.dtype("uint8")
+UINT8, INT32, FLOAT64 = map(np.dtype, ("uint8", "int32", "float64"))
+LARGEST_PRODUCT = 255 * 255
+"""Of two bytes without their zero points."""
 ROUNDER = 1.5 * 2**23
 """Floats near it are 1 apart. So adding it to a small one rounds that, and leaves the integer in the low bits."""
 
@@ -153,6 +155,28 @@ def _without_zero(x: Tensor, zero: Tensor | None, axis: int) -> Tensor:
     return elementwise(_centered, x, None if zero is None else _along(zero, x, axis))
 
 
+def _sum_type(codes: Tensor, terms: Dim, bias: Tensor | None) -> DType:
+    """int32 if no sum of so many products can overflow it, and otherwise float64, which is as exact."""
+    if codes.is_float:
+        return codes.dtype
+    biases = np.zeros(()) if bias is None else bias.array
+    largest_bias = np.inf if biases is None else np.abs(biases.astype(np.int64)).max(initial=0)
+    fits = bounds(terms)[1] * LARGEST_PRODUCT + largest_bias <= finite_range(INT32)[1]
+    return INT32 if fits else FLOAT64
+
+
+def exact_sums(
+    a: Tensor, b: Tensor, a_zero: Tensor | None, b_zero: Tensor | None, bias: Tensor | None = None
+) -> Tensor:
+    """MatMulInteger and a bias, for an operator whose result is not an integer and so must not wrap."""
+    a, b = _without_zero(a, a_zero, -2), _without_zero(b, b_zero, -1)
+    if a.dtype != b.dtype:
+        a, b = a.astype(FLOAT32), b.astype(FLOAT32)
+    dtype = _sum_type(a, product(a.shape[-1:]), bias)
+    sums = matmul(a.astype(dtype), b.astype(dtype))
+    return sums if bias is None else sums + broadcast_to(bias.astype(dtype), sums.shape)
+
+
 def _requantized(sums: Tensor, first: Tensor, second: Tensor, scale: Tensor, zero: Tensor) -> Tensor:
     def element(total: Scalar, a: Scalar, b: Scalar, step: Scalar, origin: Scalar) -> Scalar:
         return _quantized(total.astype(FLOAT32) * (a.widened() * b.widened() / step.widened()), origin, zero.dtype)
@@ -162,15 +186,14 @@ def _requantized(sums: Tensor, first: Tensor, second: Tensor, scale: Tensor, zer
 
 @lowers("MatMulInteger")
 def matmul_integer(a: Tensor, b: Tensor, a_zero: Tensor | None, b_zero: Tensor | None) -> Tensor:
-    a, b = _without_zero(a, a_zero, -2), _without_zero(b, b_zero, -1)
-    return matmul(a, b) if a.dtype == b.dtype else matmul(a.astype(FLOAT32), b.astype(FLOAT32))
+    return matmul(_without_zero(a, a_zero, -2), _without_zero(b, b_zero, -1))
 
 
 @lowers("QLinearMatMul")
 def qlinear_matmul(
     a: Tensor, a_scale: Tensor, a_zero: Tensor, b: Tensor, b_scale: Tensor, b_zero: Tensor, scale: Tensor, zero: Tensor
 ) -> Tensor:
-    sums = matmul_integer(a, b, a_zero, b_zero)
+    sums = exact_sums(a, b, a_zero, b_zero)
     rows, columns = _along(a_scale, sums, -2), _along(b_scale, sums, -1)
     return _requantized(sums, rows, columns, _along(scale, sums, -1), _along(zero, sums, -1))
 
@@ -212,6 +235,8 @@ def qlinear_conv(
     strides: Ints,
 ) -> Tensor:
     x, w = _without_zero(x, x_zero.reshape(()), -1), _without_zero(w, w_zero, -w.rank)
+    dtype = _sum_type(x, product(w.shape[1:]), bias)
+    x, w, bias = x.astype(dtype), w.astype(dtype), bias and bias.astype(dtype)
     sums = conv(x, w, bias, auto_pad=auto_pad, dilations=dilations, group=group, pads=pads, strides=strides)
     per_filter = _along(w_scale, sums, 1 - sums.rank)
     return _requantized(sums, x_scale.reshape(()), per_filter, scale.reshape(()), zero.reshape(()))

@@ -3,12 +3,12 @@
 !values = tensor<2x2xf32>
 !scales = tensor<2xf32>
 
-// Two rows of 4-bit codes make one of bytes, and the scale of each column is applied after the sum.
+// Two rows of 4-bit codes make one of bytes. The scale of each column is applied inside the sum.
 // CHECK-LABEL: @main_graph
 // CHECK: dense<{{\[\[}}49, 66]]> : tensor<1x2xi8>
-// CHECK: "reduction"{{.*}} ins(%x, %{{.*}} : tensor<2x2xf32>, tensor<1x2xi8>)
+// CHECK: "reduction"{{.*}} ins(%x, %{{.*}} : tensor<2x2xf32>, tensor<1x2xi8>, tensor<2xf32>)
 // CHECK: arith.shrui
-// CHECK: linalg.generic {{.*}} : tensor<2x2xf32>, tensor<2xf32>,
+// CHECK-NOT: linalg.generic
 func.func @main_graph(%x: !values) -> !values {
   %w = onnx.Constant dense<[[1, 2], [3, 4]]> : tensor<2x2xi4>
   %s = onnx.Constant dense<[0.5, 0.25]> : !scales

@@ -38,3 +38,35 @@ func.func @scale_is_an_input(%x: !image, %scale: !one) -> !image {
   %1 = "onnx.BatchNormalization"(%0, %scale, %one, %one, %one) : (!image, !one, !one, !one, !one) -> !image
   func.return %1 : !image
 }
+
+// CHECK-LABEL: @half_precision
+// CHECK: onnx.BatchNormalization
+func.func @half_precision(%x: tensor<1x1x4xf16>) -> tensor<*xf16> {
+  %w = onnx.Constant dense<3.0> : tensor<1x1x1xf16>
+  %one = onnx.Constant dense<1.0> : !one
+  %0 = "onnx.Conv"(%x, %w) : (tensor<1x1x4xf16>, tensor<1x1x1xf16>) -> tensor<*xf16>
+  %1 = "onnx.BatchNormalization"(%0, %one, %one, %one, %one) : (tensor<*xf16>, !one, !one, !one, !one) -> tensor<*xf16>
+  func.return %1 : tensor<*xf16>
+}
+
+// CHECK-LABEL: @weights_would_overflow
+// CHECK: onnx.BatchNormalization
+func.func @weights_would_overflow(%x: !image) -> !image {
+  %w = onnx.Constant dense<1.0e37> : tensor<1x1x1xf32>
+  %one = onnx.Constant dense<1.0> : !one
+  %zero = onnx.Constant dense<0.0> : !one
+  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
+  %1 = "onnx.BatchNormalization"(%0, %one, %one, %one, %zero) : (!image, !one, !one, !one, !one) -> !image
+  func.return %1 : !image
+}
+
+// CHECK-LABEL: @bias_would_overflow
+// CHECK: onnx.BatchNormalization
+func.func @bias_would_overflow(%x: !image) -> !image {
+  %w = onnx.Constant dense<1.0> : tensor<1x1x1xf32>
+  %one = onnx.Constant dense<1.0> : !one
+  %huge = onnx.Constant dense<1.0e20> : !one
+  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
+  %1 = "onnx.BatchNormalization"(%0, %huge, %one, %huge, %one) : (!image, !one, !one, !one, !one) -> !image
+  func.return %1 : !image
+}

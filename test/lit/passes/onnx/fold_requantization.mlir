@@ -45,3 +45,13 @@ func.func @from_floats(%x: !values) -> !codes {
   %y = "onnx.QuantizeLinear"(%0, %s) : (!values, !scale) -> !codes
   func.return %y : !codes
 }
+
+// CHECK-LABEL: @extreme_scales
+// CHECK: "onnx.QuantizeLinear"(%0, %b)
+func.func @extreme_scales(%x: !sums) -> !codes {
+  %a = onnx.Constant dense<1.0e20> : !scale
+  %b = onnx.Constant dense<1.0e-15> : !scale
+  %0 = "onnx.DequantizeLinear"(%x, %a) : (!sums, !scale) -> !values
+  %y = "onnx.QuantizeLinear"(%0, %b) : (!values, !scale) -> !codes
+  func.return %y : !codes
+}

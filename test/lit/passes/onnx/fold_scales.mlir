@@ -1,7 +1,6 @@
 // RUN: glow-opt %s --pass-pipeline='builtin.module(func.func(fold-scales))' | filecheck %s
 
 !image = tensor<1x1x4xf32>
-!batch = tensor<2x4x4xf32>
 !number = tensor<f32>
 
 // CHECK-LABEL: @after_a_convolution
@@ -28,13 +27,32 @@ func.func @one_factor_for_each_position(%x: !image) -> !image {
   func.return %1 : !image
 }
 
-// CHECK-LABEL: @before_a_matmul
-// CHECK-NEXT: %[[SCORES:.*]] = "onnx.MatMul"(%q, %k)
-// CHECK-NEXT: %[[FACTOR:.*]] = onnx.Constant dense<1.250000e-01>
-// CHECK-NEXT: "onnx.Mul"(%[[SCORES]], %[[FACTOR]])
-func.func @before_a_matmul(%q: !batch, %k: !batch) -> !batch {
-  %eight = onnx.Constant dense<8.0> : !number
-  %0 = "onnx.Div"(%q, %eight) : (!batch, !number) -> !batch
-  %1 = "onnx.MatMul"(%0, %k) : (!batch, !batch) -> !batch
-  func.return %1 : !batch
+// CHECK-LABEL: @weights_would_overflow
+// CHECK: onnx.Mul
+func.func @weights_would_overflow(%x: !image) -> !image {
+  %w = onnx.Constant dense<1.0e36> : tensor<1x1x1xf32>
+  %factor = onnx.Constant dense<1000.0> : !number
+  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
+  %1 = "onnx.Mul"(%0, %factor) : (!image, !number) -> !image
+  func.return %1 : !image
+}
+
+// CHECK-LABEL: @weights_would_underflow
+// CHECK: onnx.Div
+func.func @weights_would_underflow(%x: !image) -> !image {
+  %w = onnx.Constant dense<1.0e-36> : tensor<1x1x1xf32>
+  %divisor = onnx.Constant dense<1000.0> : !number
+  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
+  %1 = "onnx.Div"(%0, %divisor) : (!image, !number) -> !image
+  func.return %1 : !image
+}
+
+// CHECK-LABEL: @bias_would_overflow
+// CHECK: onnx.Add
+func.func @bias_would_overflow(%x: !image) -> !image {
+  %w = onnx.Constant dense<1.0> : tensor<1x1x1xf32>
+  %b = onnx.Constant dense<3.0e38> : tensor<1xf32>
+  %0 = "onnx.Conv"(%x, %w, %b) : (!image, tensor<1x1x1xf32>, tensor<1xf32>) -> !image
+  %1 = "onnx.Add"(%0, %b) : (!image, tensor<1xf32>) -> !image
+  func.return %1 : !image
 }
