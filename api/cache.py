@@ -9,6 +9,7 @@ import json
 import os
 import re
 import shutil
+import stat
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -22,7 +23,9 @@ import numpy as np
 from glow.runtime.storage import MANIFEST, load_bundle, save_bundle
 from glow.support.arrays import Array
 from glow.support.errors import GlowError
-from glow.support.files import recording_reads, replacing, stamp_of
+from glow.support.files import replacing, stamp_of, writing
+from glow.support.permissions import PRIVATE_FILE, PRIVATE_FOLDER, make_private
+from glow.support.sidecars import recording_reads, sidecar_folder
 from glow.targets.bundle import Bundle
 from glow.targets.machine import host_identity
 
@@ -30,12 +33,14 @@ MAX_BYTES = 4 * 2**30
 """Beyond this, the entries that were used longest ago are deleted."""
 PACKAGES = ("support", "targets", "runtime", "dialects", "frontends", "lowering", "interpreter", "passes", "backends")
 """With this file's own, those whose code decides what a model compiles to."""
+FOLDER_VARIABLE = "GLOW_CACHE_DIR"
+ROOT_USER = 0
 SEAL = "seal"
 OWN_NAME = r"\.?[0-9a-f]{40}\.(bundle|files)(\.[0-9a-f]+\.tmp)?"
 
 
 def cache_folder() -> Path:
-    if given := os.environ.get("GLOW_CACHE_DIR"):
+    if given := os.environ.get(FOLDER_VARIABLE):
         return Path(given)
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "glow"
 
@@ -50,19 +55,20 @@ def cached(model: object, options: str, compile: Callable[[], Bundle], may_keep:
         key = None
     if key is None:
         return compile()
-    folder, listing = path.parent if path else Path(), cache_folder() / f"{key}.files"
+    listing = cache_folder() / f"{key}.files"
     with suppress(GlowError, OSError, TypeError, ValueError):
         names = json.loads(listing.read_bytes()) if listing.exists() else []
-        return _load(_entry(key, folder, names), listing)
+        return _load(_entry(key, path, names), listing)
 
     with recording_reads() as reads:
         bundle = compile()
     if may_keep() and sum(part.weights.size for part in (bundle, *bundle.pieces)) < MAX_BYTES:
-        with suppress(OSError):
-            names = [os.path.relpath(read, folder) for read in reads]
-            entry = _entry(key, folder, names)
+        with suppress(GlowError, OSError):
+            names = list(reads)
+            entry = _entry(key, path, names)
+            stamps |= {read.path: read.stamp for read in reads.values()}
             # A file that changed meanwhile may have been hashed in one state and compiled in another.
-            if all(stamp_of(file) == stamp for file, stamp in (stamps | reads).items()):
+            if all(stamp_of(file) == stamp for file, stamp in stamps.items()):
                 _store(bundle, entry, listing, names)
     return bundle
 
@@ -105,7 +111,8 @@ def _compiler_digest() -> str:
     return _digest([digest.hexdigest(), *sorted(installed)])
 
 
-def _entry(key: str, folder: Path, names: Sequence[str]) -> Path:
+def _entry(key: str, model: Path | None, names: Sequence[str]) -> Path:
+    folder = sidecar_folder(model, names, GlowError) if model else Path()
     return cache_folder() / f"{_digest([key, *(_file_digest(folder / name) for name in names)])}.bundle"
 
 
@@ -121,6 +128,9 @@ def _checksum(weights: Array) -> str:
 
 
 def _load(entry: Path, listing: Path) -> Bundle:
+    if entry.stat().st_uid not in (os.geteuid(), ROOT_USER):
+        raise ValueError("the entry is native code, and another user wrote it")
+
     bundle = load_bundle(entry, map_weights=True)
     if (entry / SEAL).read_bytes() != _seal(entry, bundle):
         raise ValueError("the entry is damaged, or belongs to another key")
@@ -133,6 +143,7 @@ def _load(entry: Path, listing: Path) -> Bundle:
 def _store(bundle: Bundle, entry: Path, listing: Path, names: Sequence[str]) -> None:
     shutil.rmtree(entry, ignore_errors=True)
     try:
+        _reserve(entry, listing if names else None)
         save_bundle(bundle, entry)
         with replacing(entry / SEAL) as file:
             file.write(_seal(entry, bundle))
@@ -144,13 +155,36 @@ def _store(bundle: Bundle, entry: Path, listing: Path, names: Sequence[str]) -> 
         if not os.path.isdir(entry) or not os.access(entry.parent, os.W_OK):
             warnings.warn(f"the compiled model is not cached: {error}", stacklevel=2)
         return
+    _close_to_others(entry)
     _make_room(kept=(entry, listing))
 
 
+def _reserve(entry: Path, listing: Path | None) -> None:
+    """Makes them empty and private. What then replaces them keeps their permissions."""
+    with writing(entry):
+        entry.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        entry.mkdir(PRIVATE_FOLDER, exist_ok=True)
+        if listing:
+            listing.touch(PRIVATE_FILE)
+
+
+def _own_files() -> list[Path]:
+    return [path for path in cache_folder().iterdir() if re.fullmatch(OWN_NAME, path.name)]
+
+
+def _close_to_others(entry: Path) -> None:
+    """Entries hold weights. A folder that the user named may serve others too, so it keeps its own mode."""
+    if not os.environ.get(FOLDER_VARIABLE):
+        cache_folder().chmod(PRIVATE_FOLDER)
+    for path in _own_files():
+        with suppress(OSError):
+            if path == entry or path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+                make_private(path)
+
+
 def _make_room(kept: Sequence[Path]) -> None:
-    own = (path for path in cache_folder().iterdir() if re.fullmatch(OWN_NAME, path.name))
     total = 0
-    for path in sorted(own, key=lambda path: -path.stat().st_mtime_ns):
+    for path in sorted(_own_files(), key=lambda path: -path.stat().st_mtime_ns):
         total += sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]))
         if total > MAX_BYTES and path not in kept:
             shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 from xdsl.context import Context
@@ -21,6 +22,7 @@ from glow.frontends.tflite.recognition import TFLITE_SUFFIX, is_tflite_source
 from glow.passes.manager import collection_paused
 from glow.support.errors import InputError, ModelError
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, read_text
+from glow.support.inputs import note_input
 
 if TYPE_CHECKING:
     import onnx
@@ -44,7 +46,7 @@ def read_input(context: Context, name: str, shapes: Shapes | None = None, signat
         return read_source(context, name, shapes, signature)
     _refuse_signature(signature)
     name = STANDARD_INPUT if name == STANDARD_STREAM else name
-    return read_ir(context, read_text(name), name, Path(name).parent, shapes)
+    return read_ir(context, read_text(name), name, shapes)
 
 
 def read_source(
@@ -56,7 +58,7 @@ def read_source(
     """
     if shapes is not None and not isinstance(shapes, Mapping):
         raise InputError(f"the shapes must be a dictionary by input name, not a {type(shapes).__name__}")
-    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == IR_SUFFIX:
+    if _is_ir(source):
         return read_input(context, os.fspath(source), shapes, signature)
     with collection_paused():
         if is_tflite_source(source):
@@ -65,10 +67,10 @@ def read_source(
         return _prepared(context, _import_onnx(source, shapes), shapes)
 
 
-def read_ir(context: Context, text: str, name: str, folder: Path, shapes: Shapes | None = None) -> ModuleOp:
+def read_ir(context: Context, text: str, name: str, shapes: Shapes | None = None) -> ModuleOp:
     with collection_paused():
         # As for mlir-opt, comments alone are an empty module. A test's first part is often just that.
-        module = parse_module(context, text, name, folder) if _CODE.search(text) else ModuleOp([])
+        module = parse_module(context, text, name) if _CODE.search(text) else ModuleOp([])
         normalize(module)
         return _prepared(context, module, shapes)
 
@@ -84,27 +86,47 @@ def _import_tflite(source: Source, shapes: Shapes | None, signature: str | None)
     from glow.lowering.onnx_to_linalg.inference import inferring
 
     if isinstance(source, str | os.PathLike):
+        note_input(Path(source))
         model = read_model(Path(source))
     else:
         model = decode_model(np.frombuffer(bytes(source), np.uint8), "the given data")
     return import_model(model, inferring, shapes, signature)
 
 
-def _import_onnx(source: Source, shapes: Shapes | None) -> ModuleOp:
+def onnx_model(source: Source) -> onnx.ModelProto | None:
+    """A message that the caller may change, or None for IR and for a TFLite model."""
+    if _is_ir(source) or is_tflite_source(source):
+        return None
+    model = _read_onnx(source)
+    return copy.deepcopy(model) if model is source else model
+
+
+def _is_ir(source: Source) -> TypeGuard[PathLike]:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == IR_SUFFIX
+
+
+def _read_onnx(source: Source) -> onnx.ModelProto:
     # Importing onnx takes a while, and IR does not need it.
     import onnx
 
-    from glow.frontends.onnx.importer import import_model
     from glow.frontends.onnx.reading import decode_model, read_model
 
     if isinstance(source, onnx.ModelProto):
-        return import_model(source, None, shapes)
+        return source
     if isinstance(source, bytes | bytearray | memoryview):
-        return import_model(decode_model(bytes(source), "the given data"), None, shapes)
+        return decode_model(bytes(source), "the given data")
     if not isinstance(source, str | os.PathLike):
         raise ModelError(f"a model is a path, bytes or an onnx.ModelProto, not a {type(source).__name__}")
-    path = Path(source)
-    return import_model(read_model(path), path.parent, shapes)
+    return read_model(Path(source))
+
+
+def _import_onnx(source: Source, shapes: Shapes | None) -> ModuleOp:
+    from glow.frontends.onnx.external_data import data_folder
+    from glow.frontends.onnx.importer import import_model
+
+    model = _read_onnx(source)
+    folder = data_folder(model, Path(source)) if isinstance(source, str | os.PathLike) else None
+    return import_model(model, folder, shapes)
 
 
 def _prepared(context: Context, module: ModuleOp, shapes: Shapes | None) -> ModuleOp:

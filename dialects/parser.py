@@ -38,6 +38,7 @@ from glow.dialects.types import is_static
 from glow.dialects.weights_file import read_weights
 from glow.support.diagnostics import Position
 from glow.support.errors import GlowError, IRError, suggestion
+from glow.support.sidecars import sidecar_folder
 
 _ALIAS_DEFINITION = re.compile(r"^[ \t]*(#[\w$.-]+)\s*=", re.MULTILINE)
 
@@ -148,8 +149,8 @@ class GlowParser(Parser):
         return {match[1]: match.end() for match in _ALIAS_DEFINITION.finditer(self.lexer.input.content)}
 
 
-def parse_module(context: Context, text: str, name: str = "<string>", folder: Path = Path()) -> ModuleOp:
-    """Parses without verifying. A weights file that the module names is looked for in `folder`."""
+def parse_module(context: Context, text: str, name: str = "<string>") -> ModuleOp:
+    """Parses without verifying. A weights file that the module names is looked for beside the file `name`."""
     parser = None
     try:
         parser = GlowParser(context, text, name)
@@ -168,16 +169,16 @@ def parse_module(context: Context, text: str, name: str = "<string>", folder: Pa
     version = get(module, VERSION_ATTRIBUTE)
     if version is not None and not (isinstance(version, int) and version <= FORMAT_VERSION):
         raise IRError(f"{name} has format version {version}, and this Glow reads up to {FORMAT_VERSION}")
-    _bind_weights_file(module, parser, name, folder)
+    _bind_weights_file(module, parser, name)
     return module
 
 
-def _bind_weights_file(module: ModuleOp, parser: GlowParser, name: str, folder: Path) -> None:
+def _bind_weights_file(module: ModuleOp, parser: GlowParser, name: str) -> None:
     match get(module, WEIGHTS_ATTRIBUTE):
         case None:
             return
         case {"file": str(file), "checksum": int(checksum)}:
-            stored = read_weights(folder / file, checksum)
+            stored = read_weights(sidecar_folder(Path(name), [file], IRError) / file, checksum)
         case _:
             raise IRError(f"{name}: {WEIGHTS_ATTRIBUTE} must give a file and a checksum")
     del module.attributes[WEIGHTS_ATTRIBUTE]

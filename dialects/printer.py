@@ -1,10 +1,11 @@
 """IR to text. xDSL's printer, with exact constants and the choice of where weights go."""
 
 import io
+import mmap
 from pathlib import Path
 from typing import IO
 
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, DenseResourceAttr, ModuleOp
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, DenseResourceAttr, ModuleOp, StringAttr
 from xdsl.ir import Attribute, Operation
 from xdsl.printer import Printer
 
@@ -14,7 +15,11 @@ from glow.dialects.dense import print_dense
 from glow.dialects.module import WEIGHTS_ATTRIBUTE
 from glow.dialects.weights_file import write_weights
 from glow.support.arrays import ALIGNMENT, raw_bytes
-from glow.support.files import replacing
+from glow.support.files import is_device, replacing
+from glow.support.sidecars import SidecarFormat
+
+SNIFFED_BYTES = 1024
+"""Nearly every binary file has a zero among its first so many."""
 
 
 class GlowPrinter(Printer):
@@ -80,20 +85,30 @@ def to_text(op: Operation, *, inline_weights: bool = False, generic: bool = Fals
     return f"{text}\n{{-#\n  dialect_resources: {{\n    builtin: {{\n{blobs}\n    }}\n  }}\n#-}}\n"
 
 
-def save_module(module: ModuleOp, path: Path, *, generic: bool = False, locations: bool = False) -> None:
-    """Writes the text to `path`, and the large constants to a file beside it that the text names."""
+def _names_weights_file(name: str, contents: mmap.mmap) -> bool:
+    is_text = b"\0" not in contents[:SNIFFED_BYTES]
+    return is_text and contents.find(f"file = {StringAttr(name)}".encode()) >= 0
+
+
+_WEIGHTS_FILE = SidecarFormat(".weights", _names_weights_file)
+
+
+def save_module(
+    module: ModuleOp, path: Path, *, generic: bool = False, locations: bool = False, trailer: str = ""
+) -> None:
+    """Writes the text and then `trailer` to `path`, and the large constants to a file beside it that the text names."""
     text, resources = _print(module, generic, locations)
     arrays = {name: weights.array_of(resource) for name, resource in resources.items() if weights.has_data(resource)}
-    with replacing(path) as file:
-        if not arrays or (path.exists() and not path.is_file()):
-            file.write(text.encode())
-            return
-        weights_path = path.with_name(path.name + ".weights")
-        with replacing(weights_path) as weights_file:
-            checksum = write_weights(weights_file, arrays)
-            module.attributes[WEIGHTS_ATTRIBUTE] = to_attribute({"file": weights_path.name, "checksum": checksum})
-            try:
-                file.write(_print(module, generic, locations)[0].encode())
-                file.flush()
-            finally:
-                del module.attributes[WEIGHTS_ATTRIBUTE]
+    if not arrays or is_device(path):
+        with replacing(path) as file:
+            file.write((text + trailer).encode())
+        return
+
+    def text_naming(weights_file: str, checksum: int) -> bytes:
+        module.attributes[WEIGHTS_ATTRIBUTE] = to_attribute({"file": weights_file, "checksum": checksum})
+        try:
+            return (_print(module, generic, locations)[0] + trailer).encode()
+        finally:
+            del module.attributes[WEIGHTS_ATTRIBUTE]
+
+    _WEIGHTS_FILE.write(path, lambda file: write_weights(file, arrays), text_naming)

@@ -11,7 +11,6 @@ import numpy as np
 
 from glow.support.arrays import Array, align, raw_bytes
 from glow.support.errors import IRError
-from glow.support.files import note_read
 
 MAGIC = b"GLOWWGTS"
 VERSION = 1
@@ -40,7 +39,6 @@ def write_weights(file: BinaryIO, arrays: Mapping[str, Array]) -> int:
 def read_weights(path: Path, checksum: int) -> dict[str, Array]:
     """Maps the file, and gives the bytes of each resource."""
     try:
-        note_read(path)
         data = np.asarray(np.memmap(path, np.uint8, mode="r"))
         magic, version, stored_checksum, start, length = HEADER.unpack_from(data.data)
         if magic != MAGIC:

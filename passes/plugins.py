@@ -20,7 +20,7 @@ from xdsl.passes import ModulePass
 from xdsl.transforms import get_all_passes
 
 from glow.dialects.context import new_context
-from glow.passes.registry import PASSES, Registry
+from glow.passes.registry import PASSES, Registry, pass_in
 from glow.runtime.backends import BUILT_IN, backend_class, backend_names, register_backend
 from glow.runtime.plugins import FRAMEWORKS, blamed_on
 from glow.runtime.plugins import is_from_plugin as is_from_plugin
@@ -30,6 +30,8 @@ from glow.support.files import PathLike, read_bytes
 from glow.targets.backend import Backend
 
 ENTRY_POINT_GROUP = "xdsl.universe"
+PROGRAM_PASS = "mlir-opt"
+"""The one of xDSL's passes that starts a program: whichever its options name."""
 
 T = TypeVar("T")
 
@@ -52,7 +54,8 @@ class Plugins:
 
 
 def xdsl_passes() -> Registry:
-    return get_all_passes()
+    name = "transform-interpreter"
+    return {**get_all_passes(), name: partial(pass_in, "glow.passes.transform_interpreter", name)}
 
 
 def load_plugins(files: Iterable[PathLike] = ()) -> Plugins:

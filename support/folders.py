@@ -5,14 +5,18 @@ import fcntl
 import glob
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from glow.support.files import temporary_beside
+from glow.support.permissions import PRIVATE_FOLDER, copy_permissions
 
 AT_FDCWD, RENAME_EXCHANGE = -100, 2
 """Linux's numbers."""
+USUAL_MODE = 0o777
+"""Of a new folder, before the umask."""
 _STAGING = "glow"
 
 
@@ -26,9 +30,12 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     _remove_abandoned(neighbour)
     fresh = temporary_beside(neighbour)
     try:
-        fresh.mkdir()
+        fresh.mkdir(PRIVATE_FOLDER if target.exists() else USUAL_MODE)
         with _locked(fresh):
             yield fresh
+            # Another process may replace the folder meanwhile.
+            with suppress(FileNotFoundError):
+                _keep_permissions(target, fresh)
             (_move_contents if stays else _put_in_place)(fresh, target)
     finally:
         shutil.rmtree(fresh, ignore_errors=True)
@@ -41,6 +48,20 @@ def is_staging(path: Path) -> bool:
 
 def _temporary_pattern(name: str) -> str:
     return f".{glob.escape(name)}.{'[0-9a-f]' * 8}.tmp"
+
+
+def _keep_permissions(old: Path, new: Path) -> None:
+    """Of what the folders hold. A file of a new name gets those of the old file that fewest may read."""
+    files = [file for file in old.glob("*") if file.is_file()]
+    strictest = min(files, key=lambda file: file.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH), default=None)
+    for item in new.iterdir():
+        namesake = old / item.name
+        if item.is_dir():
+            _keep_permissions(namesake if namesake.is_dir() else old, item)
+        if namesake.exists() and namesake.is_dir() == item.is_dir():
+            copy_permissions(namesake, item)
+        elif strictest and item.is_file():
+            copy_permissions(strictest, item)
 
 
 def _must_stay(folder: Path) -> bool:
@@ -89,7 +110,7 @@ def _put_in_place(fresh: Path, target: Path) -> None:
     if not target.exists():
         fresh.rename(target)
         return
-    shutil.copymode(target, fresh)
+    copy_permissions(target, fresh)
     if _exchange(fresh, target):
         return
     old = target.rename(temporary_beside(target))

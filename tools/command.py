@@ -16,6 +16,7 @@ from glow.support.diagnostics import Diagnostic, diagnostics_of
 from glow.support.errors import GlowError, suggestion
 from glow.support.files import STANDARD_INPUT, read_text, replacing, standard_input
 from glow.support.files import STANDARD_STREAM as STANDARD_STREAM
+from glow.support.inputs import protecting_inputs
 from glow.support.version import VERSION
 
 if TYPE_CHECKING:
@@ -177,7 +178,7 @@ def run_command(
             parser.error(f"unknown option '{name}'{suggestion(name, option_names(parser))}")
     arguments = parser.parse_args(words)
     try:
-        with warnings.catch_warnings():
+        with protecting_inputs(), warnings.catch_warnings():
             warnings.showwarning = _show_warning  # type: ignore[assignment]
             body(arguments)
         sys.stdout.flush()

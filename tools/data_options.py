@@ -100,6 +100,10 @@ def check_dataset_options(arguments: argparse.Namespace) -> None:
         arguments.truth, arguments.labels = arguments.labels, None
 
 
+def data_files(arguments: argparse.Namespace) -> list[Path | None]:
+    return [arguments.dataset, arguments.labels, arguments.truth]
+
+
 def dataset_of(arguments: argparse.Namespace, inputs: Sequence[TensorInfo], preprocessing: Preprocessing) -> Dataset:
     return open_dataset(arguments.dataset, inputs, preprocessing, arguments.truth, arguments.limit)
 

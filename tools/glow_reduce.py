@@ -11,8 +11,10 @@ from glow.dialects.printer import to_text
 from glow.passes.plugins import load_plugins
 from glow.reduction import reductions
 from glow.sources import read_input
+from glow.support.inputs import allow_update
 from glow.support.progress import Progress
 from glow.tools.command import STANDARD_STREAM, add_shape_option, new_parser, run_command
+from glow.tools.destinations import check_destinations, format_of, source_file
 from glow.trials import Trials, save
 
 
@@ -46,9 +48,13 @@ def _command(text: str) -> list[str]:
 
 def _run(arguments: argparse.Namespace) -> None:
     context = load_plugins(arguments.load_pass_plugin).new_context()
-    original = module = read_input(context, arguments.input, dict(arguments.shape))
     output = None if arguments.output == STANDARD_STREAM else Path(arguments.output)
     suffix = output.suffix if output and output.suffix.lower().startswith(".onnx") else ".mlir"
+    source = source_file(arguments.input)
+    if output and format_of(source) == format_of(Path(f"candidate{suffix}")):
+        allow_update(source, output)
+    check_destinations([source, *arguments.test], [output])
+    original = module = read_input(context, arguments.input, dict(arguments.shape))
     trials = Trials(arguments.test, suffix, arguments.match, arguments.timeout)
     with Progress() as progress:
         trials.start(original)

@@ -14,7 +14,9 @@ from glow.passes.manager import PassManager, collection_paused
 from glow.sources import read_input
 from glow.support.errors import GlowError, UnsupportedError
 from glow.support.files import replacing
+from glow.support.inputs import allow_update
 from glow.tools.command import STANDARD_STREAM, add_shape_option, new_parser, run_command, write_text
+from glow.tools.destinations import check_destinations, format_of, source_file
 
 
 def main() -> None:
@@ -38,6 +40,10 @@ def main() -> None:
 def _run(arguments: argparse.Namespace) -> None:
     if arguments.external_data and not (arguments.export_onnx and arguments.output.lower().endswith(".onnx")):
         raise GlowError("--external-data needs --export-onnx and -o FILE.onnx")
+    source = source_file(arguments.input)
+    if {"onnx": arguments.export_onnx, "tflite": arguments.export_tflite}.get(format_of(source)):
+        allow_update(source, Path(arguments.output))
+    check_destinations([source], [arguments.output])
     context = new_context()
     with collection_paused():
         module = read_input(context, arguments.input, dict(arguments.shape), arguments.signature)

@@ -2,11 +2,10 @@
 
 import argparse
 import hashlib
-import os
 import re
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,9 @@ from glow.runtime.backends import backends_named
 from glow.runtime.executable import thread_count
 from glow.runtime.storage import check_destination, save_bundle
 from glow.support.errors import GlowWarning, ModelError, PipelineError
-from glow.support.files import recording_reads
 from glow.support.interface import format_shape
 from glow.support.progress import Progress
+from glow.support.sidecars import Read, recording_reads
 from glow.targets.backend import CPU
 from glow.targets.bundle import Bundle
 from glow.targets.c_names import is_reserved, legalized
@@ -144,7 +143,7 @@ def _network_name(arguments: argparse.Namespace) -> str:
     return name
 
 
-def _with_digests(bundle: Bundle, model: Path, reads: Iterable[Path]) -> Bundle:
+def _with_digests(bundle: Bundle, model: Path, reads: Mapping[str, Read]) -> Bundle:
     def digest(path: Path) -> str:
         try:
             with path.open("rb") as file:
@@ -152,8 +151,7 @@ def _with_digests(bundle: Bundle, model: Path, reads: Iterable[Path]) -> Bundle:
         except OSError as cause:
             raise ModelError(f"cannot read {path}: {cause.strerror}") from None
 
-    folder = model.parent.resolve()
-    external = {os.path.relpath(path.parent.resolve() / path.name, folder): digest(path) for path in sorted(reads)}
+    external = {name: digest(read.path) for name, read in reads.items()}
     # A pipe cannot be read again.
     return replace(bundle, sha256=digest(model) if model.is_file() else None, external_data=external)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from glow.batch.models import Model
 from glow.tools.command import STANDARD_STREAM, add_shape_option, new_parser, run_command, write_text
 from glow.tools.data_options import refuse_overwriting
+from glow.tools.destinations import check_destinations
 
 
 def main() -> None:
@@ -43,6 +44,7 @@ def _run(arguments: argparse.Namespace) -> None:
 
     outputs = (arguments.json, arguments.graph, arguments.dot)
     refuse_overwriting(*outputs)
+    check_destinations([arguments.model, *arguments.plugins], outputs)
     options = {name: getattr(arguments, name) for name in ("plugins", "cpu", "opt_level")}
     model = Model(arguments.model, shapes=dict(arguments.shape), options=options)
     description = describe(model, arguments.target)

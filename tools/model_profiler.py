@@ -7,6 +7,7 @@ from pathlib import Path
 from glow.support.progress import Progress
 from glow.tools.command import new_parser, run_command, write_text
 from glow.tools.data_options import add_preprocessing_options
+from glow.tools.destinations import check_destinations
 from glow.tools.quantization_options import DATASET_HELP, add_limit_option, add_model_options, dataset_of, float_model
 
 
@@ -28,6 +29,7 @@ def _run(arguments: argparse.Namespace) -> None:
     from glow.passes.quantization.profile_file import profile_text
     from glow.quantization.profiling import profile_of
 
+    check_destinations([arguments.input, arguments.dataset, *arguments.plugins], [arguments.output])
     with Progress() as progress:
         model = float_model(arguments, progress)
         profile = profile_of(model, model.samples(dataset_of(model, arguments.dataset, arguments)), progress)

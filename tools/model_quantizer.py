@@ -4,9 +4,11 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from glow.support.inputs import allow_update
 from glow.support.progress import Progress
 from glow.tools.command import new_parser, run_command
 from glow.tools.data_options import add_preprocessing_options, with_preprocessing
+from glow.tools.destinations import check_destinations, format_of
 from glow.tools.quantization_options import add_model_options, add_quantization_options, quantized_module
 
 
@@ -28,6 +30,10 @@ def _run(arguments: argparse.Namespace) -> None:
     from glow.dialects.module import interface_of
     from glow.frontends.onnx.writing import write_model
 
+    if format_of(Path(arguments.input)) == "onnx":
+        allow_update(Path(arguments.input), arguments.output)
+    inputs = [arguments.input, arguments.load_profile, arguments.dataset, arguments.validation, *arguments.plugins]
+    check_destinations(inputs, [arguments.output])
     with Progress() as progress:
         module = quantized_module(arguments, progress)
     info = read_model_info(module)

@@ -22,6 +22,7 @@ from glow.runtime.partition_plan import placement_of
 from glow.support.arrays import Array
 from glow.support.errors import InputError, PipelineError
 from glow.support.files import read_bytes
+from glow.support.inputs import allow_update
 from glow.support.interface import format_shape
 from glow.support.progress import Progress
 from glow.support.text import printable
@@ -38,10 +39,12 @@ from glow.tools.data_options import (
     add_dataset_options,
     add_preprocessing_options,
     check_dataset_options,
+    data_files,
     dataset_of,
     preprocessing_of,
     with_preprocessing,
 )
+from glow.tools.destinations import check_destinations
 
 BENCHMARK_SECONDS = 2.0
 MIN_RUNS = 5
@@ -84,6 +87,7 @@ def _run(arguments: argparse.Namespace) -> None:
         raise PipelineError(f"{arguments.model} is already compiled, and profiling needs the model")
     if arguments.dataset and (is_profiled or arguments.benchmark):
         raise PipelineError("a dataset cannot be timed or profiled; give --inputs or --image")
+    _check_destinations(arguments)
     check_dataset_options(arguments)
     given = read_arrays(arguments.inputs) if arguments.inputs else None
     image = read_bytes(arguments.image, InputError) if arguments.image else None
@@ -116,6 +120,14 @@ def _run(arguments: argparse.Namespace) -> None:
         _benchmark(executable, inputs, threads)
     if is_profiled:
         _profile(arguments, inputs, threads)
+
+
+def _check_destinations(arguments: argparse.Namespace) -> None:
+    for source, output in ((arguments.model, arguments.save_preprocessing), (arguments.inputs, arguments.outputs)):
+        if source and output:
+            allow_update(source, output)
+    inputs = [arguments.model, arguments.inputs, arguments.image, *data_files(arguments), *arguments.plugins]
+    check_destinations(inputs, [arguments.outputs, arguments.trace, arguments.save_preprocessing])
 
 
 def _compiled(arguments: argparse.Namespace) -> Model:

@@ -6,6 +6,7 @@ import argparse
 import json
 import math
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,10 +26,12 @@ from glow.tools.data_options import (
     add_dataset_options,
     add_preprocessing_options,
     check_dataset_options,
+    data_files,
     dataset_of,
     preprocessing_of,
     refuse_overwriting,
 )
+from glow.tools.destinations import check_destinations
 from glow.validation.measures import TOLERANCES, Verdict
 
 if TYPE_CHECKING:
@@ -94,10 +97,12 @@ def _run(arguments: argparse.Namespace) -> None:
     from glow.validation.summary import JSON_VERSION, as_json, as_text
 
     refuse_overwriting(arguments.json, arguments.report)
+    inputs = [arguments.model, arguments.against, arguments.inputs, *data_files(arguments), *arguments.plugins]
+    check_destinations(inputs, [arguments.json, arguments.report, arguments.outputs])
     try:
         findings = _validated(arguments).findings
     except GlowError as error:
-        if arguments.json:
+        if arguments.json and not _may_be_unread_input(Path(arguments.json)):
             document = {"version": JSON_VERSION, "verdict": "error", "error": str(error)}
             write_text(json.dumps(document, indent=1) + "\n", arguments.json)
         raise
@@ -109,6 +114,15 @@ def _run(arguments: argparse.Namespace) -> None:
         write_text(report_page(findings), arguments.report)
     if findings.verdict is Verdict.FAIL:
         sys.exit(1)
+
+
+def _may_be_unread_input(path: Path) -> bool:
+    """An error may come before a sample or a model's weights are reached. Neither is JSON."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return path.suffix.lower() != ".json" and file.read(1) not in (b"{", b"")
+    return False
 
 
 def _validated(arguments: argparse.Namespace) -> Validation:

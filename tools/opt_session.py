@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import re
 import shlex
 import sys
@@ -23,7 +22,7 @@ from glow.dialects.remarks import listening
 from glow.passes.editing import require_among
 from glow.passes.instruments.measuring import Statistics, Timing
 from glow.passes.instruments.printing import PrintIR
-from glow.passes.instruments.reproducer import read_recipe, write_reproducer
+from glow.passes.instruments.reproducer import check_starts_no_program, read_recipe, write_reproducer
 from glow.passes.instruments.stages import CheckStages
 from glow.passes.manager import Instrumentation, PassManager, ShowProgress, expanded, passes_in
 from glow.passes.pipeline_parser import format_pipeline
@@ -33,8 +32,10 @@ from glow.support.diagnostics import Diagnostic, diagnostics_of
 from glow.support.errors import GlowError, NumericsError, PluginError
 from glow.support.expectations import mismatches, read_expectations
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, read_text
+from glow.support.inputs import allow_update
 from glow.support.progress import Progress
 from glow.tools.command import edits_asked, show, write_text
+from glow.tools.destinations import check_destinations, source_file
 from glow.tools.opt_pipeline import dialect_list, pass_list, steps_asked
 
 if TYPE_CHECKING:
@@ -73,11 +74,14 @@ class Session(Instrumentation):
     def run(self) -> None:
         arguments = self.arguments
         self._check_usage()
+        self._check_destinations()
         if arguments.run_reproducer:
             recipe = read_recipe(read_text(self.name), self.name)
             arguments.pass_pipeline, arguments.verify_each = recipe.pipeline, recipe.verify_each
         written = steps_asked(self.parser, arguments, self.plugins)
         self.steps = list(expanded(written))
+        if arguments.run_reproducer:
+            check_starts_no_program(self.steps, self.name)
         if arguments.list_passes or arguments.show_dialects:
             return write_text(pass_list(self.plugins) if arguments.list_passes else dialect_list(self.context), "-")
         if arguments.dump_pass_pipeline:
@@ -104,9 +108,14 @@ class Session(Instrumentation):
             self.parser.error("--run-reproducer takes its passes from the input")
         if arguments.verify_diagnostics and is_model(self.name):
             self.parser.error("--verify-diagnostics needs IR, whose comments say what to expect")
-        for option, path in (("--report", arguments.report), ("the reproducer", arguments.reproducer)):
-            if path and os.path.realpath(path) in map(os.path.realpath, (self.name, arguments.output)):
-                self.parser.error(f"{option} would overwrite the input or the output")
+
+    def _check_destinations(self) -> None:
+        arguments = self.arguments
+        source = source_file(arguments.input)
+        if not is_model(self.name):
+            allow_update(source, Path(arguments.output))
+        outputs = [arguments.output, arguments.report, arguments.reproducer]
+        check_destinations([source, arguments.inputs], outputs)
 
     def _instruments(self) -> Iterator[Instrumentation]:
         arguments, printed = self.arguments, partial(to_text, **self.form)
@@ -149,7 +158,7 @@ class Session(Instrumentation):
         for part in marker.split(text) if self.arguments.split_input_file else [text]:
             # Blank lines in front keep the line numbers those of the whole file.
             padded = "\n" * lines_before + part
-            yield padded, partial(read_ir, self.context, padded, self.name, Path(self.name).parent, shapes)
+            yield padded, partial(read_ir, self.context, padded, self.name, shapes)
             lines_before += part.count("\n")
 
     def _process(self, text: str, read: Reader) -> ModuleOp | None:

@@ -103,7 +103,7 @@ class Model:
             return Prepared(GLOW, replace(bundle, interface=bundle.interface.pinned(self.shapes)))
         if self.engine == GLOW:
             return self._compiled(self.options)
-        return Prepared(self.engine, str(self.path.resolve()) if self.engine == INTERPRETER else self._for_peer())
+        return Prepared(self.engine, str(self.path.absolute()) if self.engine == INTERPRETER else self._for_peer())
 
     @property
     def bundle(self) -> Bundle:
@@ -195,16 +195,11 @@ class Model:
 
     def as_onnx(self) -> onnx.ModelProto:
         """A new message, with its weights inside. An ONNX model does not go through Glow's importer for this."""
-        import onnx
-
         from glow.frontends.onnx.exporter import export_model
-        from glow.frontends.onnx.reading import read_model
+        from glow.frontends.onnx.reading import load_external_data, read_model
 
         if self.form != "onnx":
             return export_model(self.module)
         model = read_model(self.path)
-        try:
-            onnx.load_external_data_for_model(model, str(self.path.parent))
-        except (OSError, ValueError, onnx.checker.ValidationError) as error:
-            raise ModelError(f"cannot read the weights of {self.path}: {error}") from None
+        load_external_data(model, self.path)
         return model

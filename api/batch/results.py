@@ -15,7 +15,7 @@ from glow.data.fitting import Content
 from glow.runtime.feeds import read_arrays, write_arrays
 from glow.support.arrays import raw_bytes
 from glow.support.errors import GlowError, InputError
-from glow.support.files import temporary_beside
+from glow.support.files import replacing_path
 
 SEAL_PREFIX = b"glow-result 1 "
 """With the format's version."""
@@ -49,16 +49,10 @@ class ResultFolder:
     def write(self, sample: Sample, seal: bytes, result: Result) -> None:
         file = self._file(sample)
         self._make(file.parent)
-        unsealed = temporary_beside(file)
-        try:
+        with replacing_path(file) as unsealed:
             write_arrays(unsealed, result)
             with zipfile.ZipFile(unsealed, "a") as archive:
                 archive.comment = seal
-            unsealed.replace(file)
-        except OSError as cause:
-            raise GlowError(f"cannot write {file}: {cause.strerror}") from None
-        finally:
-            unsealed.unlink(missing_ok=True)
 
     def discard(self, sample: Sample) -> None:
         """A sample that now fails must not seem to have a result."""

@@ -15,6 +15,7 @@ from glow.data.tables import whole_number
 from glow.data.truth import read_rows, read_truth
 from glow.support.errors import InputError
 from glow.support.files import PathLike
+from glow.support.inputs import note_input
 from glow.support.interface import TensorInfo, format_shape
 from glow.support.text import printable
 
@@ -103,6 +104,7 @@ def open_dataset(
     path, preprocessing, stacks = Path(path), preprocessing or Preprocessing(), None
     if not path.exists():
         raise InputError(f"cannot read {path}: No such file or directory")
+    note_input(path)
     if path.suffix.lower() in TABLE_SUFFIXES and path.is_file():
         path, truth = path.parent, path
         samples = [sample for sample in _labelled(_files(path), truth) if sample.label is not None]
@@ -139,6 +141,8 @@ def _files(folder: Path) -> list[Sample]:
         paths += [Path(parent, name).relative_to(folder) for name in files if _is_sample(name)]
     if not paths:
         raise InputError(f"{folder} has no images and no .npy or .npz files")
+    for path in paths:
+        note_input(folder / path)
     paths.sort(key=lambda path: [int(x) if i % 2 else x for i, x in enumerate(re.split(r"([0-9]+)", str(path)))])
     shared = min(len(Path(os.path.commonpath([path.parent for path in paths])).parts), len(paths[0].parts))
     depth = min(shared, max(len(path.parts) for path in paths) - 2)

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import onnx
 
+from glow.frontends.onnx.external_data import data_folder, external_tensors
 from glow.frontends.onnx.reading import TEXT_SUFFIX, read_model
 from glow.support.errors import UnsupportedError
 from glow.support.files import replacing
+from glow.support.inputs import is_same_file
 
 
 def write_metadata(source: Path, metadata: Mapping[str, str], destination: Path) -> None:
@@ -15,8 +17,8 @@ def write_metadata(source: Path, metadata: Mapping[str, str], destination: Path)
     if {source.suffix.lower(), destination.suffix.lower()} - {".onnx", TEXT_SUFFIX}:
         raise UnsupportedError("only an ONNX model can be given new metadata; for others, model-compiler keeps it")
     model = read_model(source)
-    is_external = any(map(onnx.external_data_helper.uses_external_data, model.graph.initializer))
-    if is_external and source.resolve().parent != destination.resolve().parent:
+    folder = data_folder(model, source)
+    if external_tensors(model) and not is_same_file(folder, destination.parent):
         raise UnsupportedError(f"{source} has its weights beside it, so its copy must be in the same folder")
     onnx.helper.set_model_props(model, dict(metadata))
     as_text = destination.suffix.lower() == TEXT_SUFFIX

@@ -1,6 +1,5 @@
 """Reads lists and tables as editors and spreadsheets save them."""
 
-import codecs
 import csv
 import re
 import unicodedata
@@ -8,19 +7,14 @@ from collections import Counter
 from pathlib import Path
 
 from glow.support.errors import InputError
-from glow.support.files import read_bytes
+from glow.support.files import decode_text, read_bytes
 
 DELIMITERS = "\t;,|"
 
 
 def read_lines(path: Path) -> list[str]:
     """Without the space around each, and without comments or the line in which Excel names its delimiter."""
-    data = read_bytes(path, InputError)
-    try:
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        # What Excel calls CSV.
-        text = data.decode("cp1252", errors="replace")
+    text = decode_text(read_bytes(path, InputError), path, InputError)
     if "\0" in text:
         raise InputError(f"{path} is not a text file; save it as plain text or CSV, in UTF-8")
     lines = unicodedata.normalize("NFC", text).rstrip("\x1a").replace("\xa0", " ").splitlines()

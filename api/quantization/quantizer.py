@@ -13,6 +13,7 @@ from glow.quantization.profiling import profile_of
 from glow.quantization.request import Mode, Request
 from glow.quantization.samples import Data
 from glow.support.files import PathLike
+from glow.support.inputs import protecting_inputs
 from glow.support.progress import Progress
 
 if TYPE_CHECKING:
@@ -80,6 +81,6 @@ def quantize(
 
 def calibrate(model: Source, calibration: Data, output: PathLike, *, shapes: Shapes | None = None) -> None:
     """Runs a model over typical inputs, and writes the ranges of its tensors to a YAML profile."""
-    with Progress() as progress:
+    with protecting_inputs(), Progress() as progress:
         prepared = FloatModel.read(model, shapes)
         write_profile(profile_of(prepared, prepared.samples(calibration), progress), output)

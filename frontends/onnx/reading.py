@@ -9,10 +9,11 @@ import onnx
 import onnx.parser
 from google.protobuf.message import DecodeError
 
+from glow.frontends.onnx.external_data import data_folder, entries_of, external_tensors
 from glow.support.arrays import Array, DType
 from glow.support.dtypes import DTYPES, bits_of
 from glow.support.errors import ModelError, UnsupportedError
-from glow.support.files import Stamp, note_read, read_bytes, stamp_of
+from glow.support.files import Stamp, decode_text, read_bytes, stamp_of
 
 TEXT_SUFFIX = ".onnxtxt"
 LFS_POINTER = b"version https://git-lfs"
@@ -24,9 +25,7 @@ def read_model(path: Path) -> onnx.ModelProto:
     if path.suffix.lower() != TEXT_SUFFIX:
         return decode_model(data, str(path))
     try:
-        return onnx.parser.parse_model(data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise ModelError(f"{path} is not UTF-8 text") from None
+        return onnx.parser.parse_model(decode_text(data, path, ModelError))
     except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError) as error:
         reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         raise ModelError(f"{path} is not valid ONNX text: {' '.join(reason.split())[:300]}") from None
@@ -57,7 +56,7 @@ def dtype_of_code(code: int, what: str) -> DType:
 
 
 def read_tensor(tensor: onnx.TensorProto, folder: Path | None) -> Array:
-    """External data is mapped, not read. It must lie inside `folder`, the model's own."""
+    """External data is mapped, not read. `folder` is the model's `data_folder`."""
     what = f"tensor '{tensor.name}'"
     dtype, shape = dtype_of_code(tensor.data_type, what), tuple(tensor.dims)
     try:
@@ -74,20 +73,23 @@ def read_tensor(tensor: onnx.TensorProto, folder: Path | None) -> Array:
         raise ModelError(f"the data of {what} does not fit its shape {list(shape)}") from None
 
 
+def load_external_data(model: onnx.ModelProto, path: Path) -> None:
+    """Moves the external data of the model at `path` into its message."""
+    folder = data_folder(model, path)
+    for tensor in external_tensors(model):
+        tensor.CopyFrom(onnx.numpy_helper.from_array(read_tensor(tensor, folder), tensor.name))
+
+
 def _external_bytes(tensor: onnx.TensorProto, folder: Path | None, size: int) -> Array:
-    entries = {entry.key: entry.value for entry in tensor.external_data}
-    location, offset = entries.get("location", ""), int(entries.get("offset", 0))
+    entries = entries_of(tensor)
+    location, offset = entries["location"], int(entries.get("offset", 0))
     what = f"the external data of tensor '{tensor.name}'"
     if folder is None:
         raise ModelError(f"{what} is in '{location}'; give the model's path, so that it can be found")
-    # The check is on the name, because model caches keep their files as links to a store elsewhere.
-    if Path(location).is_absolute() or ".." in Path(location).parts:
-        raise ModelError(f"{what} is in '{location}', outside the model's folder")
     path = folder / location
     if int(entries.get("length", size)) != size or offset < 0:
         raise ValueError
     try:
-        note_read(path)
         if path.stat().st_size and _mapped(path)[: len(LFS_POINTER)].tobytes() == LFS_POINTER:
             raise ModelError(f"{path}, which holds {what}, is a Git LFS pointer; fetch it with `git lfs pull`")
         if offset + size > path.stat().st_size:

@@ -8,9 +8,10 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from glow.dialects.printer import save_module
-from glow.passes.manager import Step
+from glow.passes.manager import Step, passes_in
 from glow.passes.pipeline_parser import format_pipeline
-from glow.support.errors import GlowError, PipelineError
+from glow.passes.plugins import PROGRAM_PASS
+from glow.support.errors import PipelineError
 
 _SECTION = re.compile(r'mlir_reproducer\s*:\s*\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)\}')
 
@@ -24,16 +25,21 @@ class Recipe:
 def write_reproducer(path: Path, module: ModuleOp, steps: Sequence[Step], verify_each: bool) -> None:
     """Large weights go to a file beside it, as ever."""
     pipeline = format_pipeline(steps).replace("\\", "\\\\").replace('"', "\\22")
-    save_module(module, path)
-    try:
-        with path.open("a", encoding="utf-8") as file:
-            file.write(
-                "\n{-#\n  external_resources: {\n    mlir_reproducer: {\n"
-                f'      pipeline: "{pipeline}",\n      disable_threading: true,\n'
-                f"      verify_each: {str(verify_each).lower()}\n    }}\n  }}\n#-}}\n"
-            )
-    except OSError as cause:
-        raise GlowError(f"cannot write {path}: {cause.strerror}") from None
+    recipe = (
+        "\n{-#\n  external_resources: {\n    mlir_reproducer: {\n"
+        f'      pipeline: "{pipeline}",\n      disable_threading: true,\n'
+        f"      verify_each: {str(verify_each).lower()}\n    }}\n  }}\n#-}}\n"
+    )
+    save_module(module, path, trailer=recipe)
+
+
+def check_starts_no_program(steps: Sequence[Step], name: str) -> None:
+    """A file never chooses a program. Only the command line does."""
+    if any(step.name == PROGRAM_PASS for step in passes_in(steps)):
+        raise PipelineError(
+            f"the pipeline of {name} has the pass {PROGRAM_PASS}, which starts a program; "
+            "if you trust it, give it with --pass-pipeline in place of --run-reproducer"
+        )
 
 
 def read_recipe(text: str, name: str) -> Recipe:

@@ -1,6 +1,5 @@
 """A profile as a YAML file, which people read and edit. An error in it gives the line."""
 
-import codecs
 import math
 from collections.abc import Collection
 from contextlib import suppress
@@ -15,7 +14,7 @@ from glow.passes.quantization.errors import QuantizationError
 from glow.passes.quantization.profile import Channels, Histogram, Profile, Statistics
 from glow.support.arrays import Array
 from glow.support.errors import suggestion
-from glow.support.files import PathLike, read_bytes, replacing
+from glow.support.files import PathLike, decode_text, read_bytes, replacing
 
 VERSION = 1
 HEADER = """\
@@ -61,11 +60,8 @@ def _text(number: float) -> str:
 
 
 def read_profile(path: PathLike) -> Profile:
-    data = read_bytes(Path(path), QuantizationError)
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # An editor may have saved a comment in another encoding.
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
+    text = decode_text(read_bytes(Path(path), QuantizationError), path, QuantizationError)
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     try:
         # The nodes know their lines, and their text is not yet taken for a date or a boolean.
         documents = list(yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))

@@ -28,7 +28,7 @@ def load(tmp_path, text, encoding="utf-8"):
         (lambda text: text.replace("\n", "  \r\n").rstrip(), "utf-8-sig"),
         (lambda text: f"---\n{text}\n\n# Checked.\n---\n", "utf-16"),
         (lambda text: yaml.safe_dump(yaml.safe_load(text), indent=4), "utf-8"),
-        (lambda text: "# Geprüft\n" + yaml.safe_dump(yaml.safe_load(text), default_flow_style=True), "cp1252"),
+        (lambda text: "# Geprüft\n" + yaml.safe_dump(yaml.safe_load(text), default_flow_style=True), "utf-8"),
     ],
 )
 def test_saving_changes_nothing(tmp_path, change, encoding):
@@ -41,6 +41,11 @@ def test_saving_changes_nothing(tmp_path, change, encoding):
             np.testing.assert_array_equal(found.histogram.edges, expected.histogram.edges)
             np.testing.assert_array_equal(found.histogram.counts, expected.histogram.counts)
             np.testing.assert_allclose(found.channels.square, expected.channels.square, rtol=1e-3)
+
+
+def test_a_name_in_a_legacy_encoding_is_refused(tmp_path):
+    with pytest.raises(GlowError, match=r"is not UTF-8 text .* line 3"):
+        load(tmp_path, SHORT.replace("  x:", "  вход:"), "cp1251")
 
 
 def test_ranges_alone_are_a_profile(tmp_path):
