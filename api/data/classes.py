@@ -13,7 +13,10 @@ from glow.support.errors import InputError, suggestion
 NAME_HEADINGS = ("display_name", "class_name", "label_name", "name", "label", "class", "category", "description")
 BACKGROUNDS = ("background", "__background__", "_background_", "dummy", "???")
 """TensorFlow's lists start with such a class, which models from elsewhere do not have."""
-_NUMBERED = re.compile(r"(\d+)\s*[:.)=\s]\s*(\S.*)")
+DISTINCT_SHARE = 0.8
+"""More of a list's names than this differ. COCO's repeats "N/A", and has 0.89."""
+PLURAL_LETTERS = len("children") - len("child")
+_NUMBERED = re.compile(r"(?P<number>\d+)(?P<mark>\s*[:.](?!\d)|\s*[)=]|\s)\s*(?P<name>\S.*)")
 _SYNSET = re.compile(r"(n\d{8})\W+")
 
 
@@ -23,7 +26,7 @@ def read_class_names(path: Path, count: int | None = None) -> list[str]:
     names = _from_literal("\n".join(lines).strip(), path)
     if names is None:
         filled = [line for line in lines if not is_blank(line)]
-        names = _from_table(filled, path) or _from_numbered(filled, path) or _from_list(lines, count)
+        names = _from_table(filled, path) or _from_numbered(filled, path, count) or _from_list(lines, count)
     if count is not None and len(names) == count + 1 and names[0].casefold() in BACKGROUNDS:
         names = names[1:]
     if not names or count not in (None, len(names)):
@@ -70,15 +73,35 @@ def _from_table(lines: list[str], path: Path) -> list[str] | None:
     named = [headings.index(name) for name in NAME_HEADINGS if name in headings and headings.index(name) in others]
     if not named and numbers == 0:
         # Nothing quotes the commas in "0,tench, Tinca tinca".
-        return _by_number([(whole_number(row[0]) or 0, ", ".join(filter(None, row[1:]))) for row in body], path)
+        pairs = [(whole_number(row[0]) or 0, ", ".join(filter(None, row[1:]))) for row in body]
+        has_decimal_commas = all(re.match(r"\d+,\d", line) for line in lines) and _are_quantities(pairs)
+        return None if has_decimal_commas else _by_number(pairs, path)
     return _by_number([(whole_number(row[numbers]) or 0, row[(named or others)[0]]) for row in body], path)
 
 
-def _from_numbered(lines: list[str], path: Path) -> list[str] | None:
-    """Such as "0 tench" or "0: tench". Names like "10 km/h" do not count from 0 or 1."""
-    pairs = [(int(match[1]), _unquoted(match[2])) for line in lines if (match := _NUMBERED.fullmatch(line))]
-    is_numbered = pairs and len(pairs) == len(lines) and min(pairs)[0] <= 1 and max(pairs)[0] < 2 * len(pairs)
-    return _by_number(pairs, path) if is_numbered else None
+def _from_numbered(lines: list[str], path: Path, count: int | None) -> list[str] | None:
+    """Such as "0 tench" or "0: tench". In "10 km/h", "1.5 mm" and "2 stars", the number is part of the name."""
+    matches = list(filter(None, map(_NUMBERED.fullmatch, lines)))
+    pairs = [(int(match["number"]), _unquoted(match["name"])) for match in matches]
+    if not pairs or len(pairs) < len(lines) or min(pairs)[0] > 1 or max(pairs)[0] >= 2 * len(pairs):
+        return None
+    if all(match["mark"].isspace() for match in matches):
+        has_gaps = max(pairs)[0] - min(pairs)[0] + 1 != len(pairs)
+        if _are_quantities(pairs) or (has_gaps and count == len(pairs)):
+            return None
+    return _by_number(pairs, path)
+
+
+def _are_quantities(pairs: Sequence[tuple[int, str]]) -> bool:
+    """Whether the words after the numbers are units, which do not tell the classes apart."""
+    singular = _folded(dict(pairs).get(1, ""))
+    stem = singular.removesuffix("y")
+
+    def unit(name: str) -> str:
+        is_plural = stem and name.startswith(stem) and len(name) <= len(singular) + PLURAL_LETTERS
+        return singular if is_plural else name.removesuffix("s")
+
+    return len({unit(_folded(name)) for _, name in pairs}) <= DISTINCT_SHARE * len(pairs)
 
 
 def _from_list(lines: list[str], count: int | None) -> list[str]:
@@ -118,7 +141,7 @@ def class_numbers(labels: Iterable[str], names: Sequence[str] | None, count: int
     distinct = sorted(set(labels))
     known: dict[str, int] = {}
     # Whole names come first, so that no other class's synonym takes the place of one.
-    for spellings in (lambda name: [name], lambda name: [_folded(name)], _synonyms):
+    for spellings in (lambda name: [name], lambda name: [_folded(name)], _synonyms, _plain_numbers):
         for number, name in enumerate(names or ()):
             for spelling in spellings(name):
                 known.setdefault(spelling, number)
@@ -134,6 +157,11 @@ def class_numbers(labels: Iterable[str], names: Sequence[str] | None, count: int
         if found is None or found >= count:
             raise InputError(f"the label '{label}' is none of the {count} classes{suggestion(label, names or ())}")
     return {label: number or 0 for label, number in numbers.items()}
+
+
+def _plain_numbers(name: str) -> list[str]:
+    """A dataset's label "01" or "1.0" is read as 1, and still means the class of that name."""
+    return [] if (number := whole_number(name)) is None else [str(number)]
 
 
 def _synonyms(name: str) -> list[str]:

@@ -9,6 +9,7 @@ from glow.data.classes import class_numbers, read_class_names
 from glow.data.datasets import open_dataset
 from glow.data.images import image_input
 from glow.data.preprocessing import NORMALIZATIONS, Preprocessing
+from glow.data.truth import read_truth
 from glow.support.errors import GlowError
 from glow.support.interface import TensorInfo
 from glow.support.model_info import PREPROCESSING_KEY
@@ -86,7 +87,7 @@ NAMES = ["tench, Tinca tinca", "café", "10 km"]
         "\n".join(NAMES).encode(),
         ("\r\n".join(NAMES) + "\r\n\r\n").encode("utf-8-sig"),
         "\r".join(NAMES).encode("utf-16"),
-        " \n\n".join(NAMES).encode("cp1252"),
+        " \n\n".join(NAMES).encode(),
         "\n".join(["background", *NAMES]).encode(),
         "\n".join(["label", *(f'"{name}"' for name in NAMES)]).encode(),
         *("\n".join(f"{i}{gap}{name}" for i, name in enumerate(NAMES)).encode() for gap in (" ", ": ", ",", "\t", ";")),
@@ -103,6 +104,47 @@ def test_class_names_in_every_form(tmp_path, data):
     assert read_class_names(tmp_path / "labels", 3) == NAMES
     with pytest.raises(GlowError, match="but the model has 9"):
         read_class_names(tmp_path / "labels", 9)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["1 star", "2 stars", "3 stars", "4 stars", "5 stars"],
+        ["0 errors", "1 error"],
+        ["1 child", "2 children"],
+        ["1 person", "2 people", "3 people"],
+        ["1 day", "2 weeks", "5 years"],
+        ["0.5 mm", "1.5 mm", "2.5 mm"],
+        ["0,5 l", "1,5 l"],
+        ["1:1", "2:3"],
+    ],
+)
+def test_a_number_that_is_part_of_a_name_is_kept(tmp_path, names):
+    (tmp_path / "labels").write_text("\n".join(names))
+    assert read_class_names(tmp_path / "labels", len(names)) == names
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [("1 cat\n2 dog", ["cat", "dog"]), ("0 1 star\n1 2 stars", ["1 star", "2 stars"]), ("1 b\n0 a", ["a", "b"])],
+)
+def test_a_number_that_counts_the_classes_is_dropped(tmp_path, text, names):
+    (tmp_path / "labels").write_text(text)
+    assert read_class_names(tmp_path / "labels", 2) == names
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("猫", "shift_jis"), ("кошка", "cp1251"), ("café", "cp1252")])
+def test_text_in_a_legacy_encoding_is_refused_with_the_fix(tmp_path, name, encoding):
+    (tmp_path / "labels").write_bytes(f"dog\n{name}\n".encode(encoding))
+    with pytest.raises(GlowError, match=r"labels is not UTF-8 text \(byte 0x.. in line 2\); save it as UTF-8"):
+        read_class_names(tmp_path / "labels", 2)
+
+
+def test_a_label_with_leading_zeros_is_the_class_of_that_name(tmp_path):
+    (tmp_path / "truth.csv").write_text("a.png,01\nb.png,02\n")
+    labels, _ = read_truth(tmp_path / "truth.csv", ["a.png", "b.png"])
+    numbers = class_numbers(labels.values(), ["01", "02", "03"], 3)
+    assert [numbers[labels[name]] for name in ("a.png", "b.png")] == [0, 1]
 
 
 def test_labels_find_their_classes():
