@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import glow
@@ -36,7 +39,8 @@ class NodeArg:
 class InferenceSession:
     """Compiles a model when it is made. Other keywords than ONNX Runtime's go to `glow.compile`.
 
-    Of `sess_options`, only `intra_op_num_threads` counts. Whichever providers are asked for, the model runs on the CPU.
+    Whatever in ONNX Runtime's options could change a result is applied or refused. Whichever providers are asked for,
+    the model runs on the CPU.
     """
 
     def __init__(
@@ -48,6 +52,8 @@ class InferenceSession:
         **options: Any,
     ) -> None:
         options.setdefault("threads", getattr(sess_options, "intra_op_num_threads", 0) or None)
+        if _is_onnx_runtimes(sess_options, "SessionOptions"):
+            path_or_bytes = _with_options(path_or_bytes, sess_options)
         self._executable = glow.compile(path_or_bytes, **options)
         self._positions = {info.name: position for position, info in enumerate(self._executable.outputs)}
 
@@ -69,5 +75,28 @@ class InferenceSession:
         for name in output_names or ():
             if name not in self._positions:
                 raise InputError(f"the model has no output '{name}'{suggestion(str(name), self._positions)}")
+        if _is_onnx_runtimes(run_options, "RunOptions"):
+            from glow.session_options import check_run_options
+
+            check_run_options(run_options)
         outputs = self._executable.run(input_feed)
         return [outputs[self._positions[name]] for name in output_names] if output_names else outputs
+
+
+def _is_onnx_runtimes(options: object, kind: str) -> bool:
+    """Whoever has such an object has imported ONNX Runtime, which Glow does not depend on."""
+    return options is not None and isinstance(options, getattr(sys.modules.get("onnxruntime"), kind, ()))
+
+
+def _with_options(source: Source, options: object) -> Source:
+    """The source itself if the options leave the model as it is. They name nothing in a model that is not ONNX."""
+    from glow.frontends.onnx.reading import load_external_data
+    from glow.session_options import apply_session_options
+    from glow.sources import onnx_model
+
+    model = onnx_model(source)
+    if model is None or not apply_session_options(model, options):
+        return source
+    if isinstance(source, str | os.PathLike):
+        load_external_data(model, Path(source))
+    return model
