@@ -68,6 +68,8 @@ def backend_class(name: str) -> type[Backend]:
     try:
         kind: type[Backend] = getattr(import_module(module), member)
     except (Exception, SystemExit) as error:
+        if key in BUILT_IN and not isinstance(error, ImportError):
+            raise
         raise plugin_failure(f"cannot load the backend '{key}' from {path}", error) from error
     _check_class(kind, f"the entry point '{key}' ({path})")
     if kind.name.lower() != key:

@@ -1,9 +1,7 @@
 """Python's side of host.ll, the native code through which a bundle is called."""
 
 import ctypes
-import errno
 import json
-import mmap
 from collections.abc import Callable
 from functools import cache, partial
 from operator import attrgetter
@@ -12,7 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from glow.runtime.linker import Image
+from glow.runtime.linker import Image, private_memory
 from glow.support.arrays import Array
 from glow.targets.abi import RECYCLING_CONTEXT_WORDS
 from glow.targets.triples import X86_LINUX
@@ -72,12 +70,7 @@ class Runner:
     """Runs a bundle's entry point on a stack of its own, for one thread at a time."""
 
     def __init__(self, entry: int, arguments: tuple[int, ...]) -> None:
-        try:
-            self._stack = mmap.mmap(-1, GUARD_BYTES + STACK_BYTES, mmap.MAP_PRIVATE)
-        except OSError as error:
-            if error.errno != errno.ENOMEM:
-                raise
-            raise MemoryError from None
+        self._stack = private_memory(GUARD_BYTES + STACK_BYTES)
         guard = ctypes.addressof(ctypes.c_char.from_buffer(self._stack))
         host_function("mprotect", POINTER, ctypes.c_size_t, ctypes.c_int)(guard, GUARD_BYTES, 0)
         bottom = guard + GUARD_BYTES

@@ -1,6 +1,7 @@
 """Links x86-64 ELF objects into this process. LLVM could, but loading it would take more memory than most models."""
 
 import ctypes
+import errno
 import mmap
 import struct
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,6 +22,10 @@ MAP_32BIT = 0x40
 JUMP = bytes.fromhex("ff25 02000000 cccc")
 """An indirect jump to the address that follows it. Together they are a symbol's slot."""
 SLOT_BYTES = len(JUMP) + 8
+
+
+class _LinkError(Exception):
+    pass
 
 
 class _Section(NamedTuple):
@@ -46,7 +51,7 @@ class _Symbol(NamedTuple):
 class _Object:
     def __init__(self, data: bytes) -> None:
         if data[:6] != b"\x7fELF\x02\x01":
-            raise ValueError("it is no 64-bit ELF object")
+            raise _LinkError("it is no 64-bit ELF object")
         table, count = struct.unpack_from("<Q12xH", data, 40)
         self.data = data
         self.sections = [_Section(*struct.unpack_from("<IIQQQQIIQQ", data, table + 64 * n)) for n in range(count)]
@@ -60,7 +65,9 @@ class _Object:
     def _symbols(self, table: _Section) -> Iterator[_Symbol]:
         names = self.contents(self.sections[table.link])
         for name, info, section, value in struct.iter_unpack("<IBxHQ8x", self.contents(table)):
-            yield _Symbol(names[name : names.index(0, name)].decode(), info >> 4 == LOCAL, section, value)
+            yield _Symbol(
+                names[name : names.find(0, name)].decode(errors="replace"), info >> 4 == LOCAL, section, value
+            )
 
     def relocations(self) -> Iterator[tuple[int, int, _Symbol, int]]:
         """The offset in the image, the kind, the symbol and the addend of each."""
@@ -81,8 +88,9 @@ class Image:
             self._place(parsed)
             for one in parsed:
                 self._relocate(one)
-        except (OSError, ValueError, LookupError, struct.error) as error:
-            raise BundleError(f"the model's code cannot be linked: {error}") from None
+        # The first run links, and what a signal handler raises meanwhile must not be taken for one of these.
+        except (_LinkError, MemoryError, IndexError, KeyError, struct.error) as error:
+            raise BundleError(f"the model's code cannot be linked: {str(error) or 'out of memory'}") from None
         protect = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_size_t] * 3)(_outside("mprotect"))
         if protect(
             self._base + self._code_start, len(self._memory) - self._code_start, mmap.PROT_READ | mmap.PROT_EXEC
@@ -107,7 +115,7 @@ class Image:
         self._first_slot, self._slots = len(image) + -len(image) % SLOT_BYTES, dict[int, int]()
         size = self._first_slot + SLOT_BYTES * (1 + sum(len(one.symbols) for one in objects))
         is_low = any(kind in ABSOLUTE_32 for one in objects for _, kind, _, _ in one.relocations())
-        self._memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE | MAP_32BIT * is_low)
+        self._memory = private_memory(size, MAP_32BIT if is_low else 0)
         self._memory[: len(image)] = image
         self._base = ctypes.addressof(ctypes.c_char.from_buffer(self._memory))
         self._defined = {
@@ -138,10 +146,20 @@ class Image:
             elif kind in (CALL, *ABSOLUTE_32) and not 0 <= address - self._base < len(self._memory):
                 address = self._slot(address)
             elif kind not in (ABSOLUTE_64, RELATIVE_32, CALL, RELATIVE_64, *ABSOLUTE_32):
-                raise ValueError(f"it has a relocation of type {kind}")
+                raise _LinkError(f"it has a relocation of type {kind}")
             origin = 0 if kind in (ABSOLUTE_64, *ABSOLUTE_32) else self._base + offset
             form = "<q" if kind in (ABSOLUTE_64, RELATIVE_64) else "<i"
             struct.pack_into(form, self._memory, offset, address + addend - origin)
+
+
+def private_memory(size: int, flags: int = 0) -> mmap.mmap:
+    """Whole pages, whose protection may be changed."""
+    try:
+        return mmap.mmap(-1, size, mmap.MAP_PRIVATE | flags)
+    except OSError as error:
+        if error.errno == errno.ENOMEM:
+            raise MemoryError from None
+        raise
 
 
 @cache

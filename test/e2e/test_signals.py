@@ -150,7 +150,7 @@ def test_handlers_that_raise_neither_corrupt_nor_leak_nor_are_misreported(tmp_pa
     text = "(float[N, 64] x) => (float[N, 64] y, float[N, 64] h) { h = MatMul(x, w)  s = Softmax(h)  y = MatMul(s, w) }"
     build(model(text, w=normal(64, 64))).save(tmp_path)
     script = """
-        import resource
+        import copy, resource
 
         class Mine(ValueError):
             pass
@@ -162,16 +162,18 @@ def test_handlers_that_raise_neither_corrupt_nor_leak_nor_are_misreported(tmp_pa
         exe, dice = glow.load(sys.argv[1], threads=2), np.random.default_rng(0)
         feeds = [{"x": dice.standard_normal((rows, 64), np.float32)} for rows in (1, 30, 200, 1000)]
         expected, wrong = [exe.run(feed)[0] for feed in feeds], 0
-        for turn in range(3000):
+        for turn in range(2000):
             if turn == 500:
                 before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
             feed, delay = feeds[turn % 4], dice.uniform(1e-6, 3e-4)
+            # A copy has yet to link its code and start its threads.
+            target = copy.copy(exe) if turn % 10 == 0 else exe
             try:
                 signal.setitimer(signal.ITIMER_REAL, delay)
                 while True:
-                    exe.run(feed)
+                    target.run(feed)
             except Mine:
-                wrong += not np.array_equal(exe.run(feed)[0], expected[turn % 4])
+                wrong += not np.array_equal(target.run(feed)[0], expected[turn % 4])
         print(wrong, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before < 16 * 1024)
     """
     assert printed(script, tmp_path) == ["0", "True"]

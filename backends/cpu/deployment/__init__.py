@@ -52,7 +52,7 @@ def deployed(bundle: Bundle, module: ModuleOp, deployment: Deployment) -> Bundle
     code = compile_linked([text, *modules], machine, exports, deployment.relocation_model)
     files = {f"{deployment.name}.h": header_text(c).encode(), EXAMPLE_FILE: example_text(c).encode()}
     if machine.architecture == "wasm32":
-        files |= javascript_files(bundle, deployment.name, text, stamp and asdict(stamp))
+        files |= javascript_files(bundle, deployment.name, text, asdict(stamp) if stamp else None)
     return replace(bundle, objects=(code,), files=files, deployment=deployment)
 
 
