@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from glow.support.errors import ModelError
-from glow.support.files import Stamp, note_read, read_bytes, recording_reads, stamp_of
+from glow.support.files import Stamp, read_bytes, stamp_of
+from glow.support.sidecars import recording_reads
 from glow.support.unpinned import UnpinnedShapesError
 from glow.targets.bundle import Bundle
 
@@ -35,12 +36,12 @@ class FixedModel:
         if not isinstance(model, str | os.PathLike):
             return FixedModel(copy.deepcopy(model), {}, compile)
         path = Path(model).absolute()
-        with recording_reads() as stamps, suppress(UnpinnedShapesError):
-            note_read(path)
+        stamps = {path: stamp_of(path)}
+        with recording_reads() as sidecars, suppress(UnpinnedShapesError):
             compile(path, cache=False)
-        if len(stamps) == 1 and path.suffix.lower() not in TEXT_SUFFIXES:
+        if not sidecars and path.suffix.lower() not in TEXT_SUFFIXES:
             return FixedModel(read_bytes(path, ModelError), {}, compile)
-        return FixedModel(path, stamps, compile)
+        return FixedModel(path, stamps | {read.path: read.stamp for read in sidecars.values()}, compile)
 
     def __call__(self, shapes: Mapping[str, tuple[int, ...]]) -> Bundle:
         for path, stamp in self.stamps.items():
