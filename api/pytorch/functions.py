@@ -1,4 +1,4 @@
-"""A function of tensors, compiled with its weights inside, and kept true to them."""
+"""An ONNX model as a function of tensors, compiled with its weights inside, and kept true to them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import threading
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import onnx
@@ -15,8 +14,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 import glow
 from glow.frontends.onnx.graph import every_node
-from glow.pytorch.exporting import Function, export
-from glow.pytorch.tensors import as_array, as_tensor, require_dense
+from glow.pytorch.tensors import as_array, as_tensor
 from glow.pytorch.watching import Watch, changed
 from glow.runtime.executable import Executable, thread_count
 
@@ -39,46 +37,23 @@ class _Variant:
 class CompiledFunction:
     """Compiling a weight in lets it be folded and packed. The price is a check on every call."""
 
-    def __init__(
-        self,
-        function: Function,
-        examples: Mapping[str, torch.Tensor],
-        weights: Collection[int],
-        options: Mapping[str, Any],
-        open_axes: Sequence[Collection[int]] = (),
-    ) -> None:
-        """`weights` are positions among the arguments, and `options` the keywords of `glow.compile`."""
-        for name, tensor in examples.items():
-            require_dense(tensor, name)
-        self.names, self._weights, self._options = list(examples), sorted(weights), options
-        self._export = partial(export, function, names=self.names, open_axes=open_axes)
+    def __init__(self, model: onnx.ModelProto, weights: Collection[int], options: Mapping[str, Any]) -> None:
+        """`weights` are positions among the model's inputs, and `options` the keywords of `glow.compile`."""
+        self._model, self._options = model, options
+        self._names = [value.name for value in model.graph.input]
         self._lock, self._threads = threading.Lock(), thread_count(options.get("threads"))
-        self._start(list(examples.values()))
-
-    def _start(self, tensors: Sequence[torch.Tensor]) -> None:
-        self.exported = self._export(tensors)
-        self._constants = dict(enumerate(map(Watch, self.exported.constants)))
         self._variants, self._shared, self._made = WeakIdKeyDictionary(), _Variant(), 0
-        tables = _lookup_tables(self.exported.model)
-        self._fixed = [i for i in self._weights if i not in self.exported.mutated and self.names[i] not in tables]
-
-    def __call__(self, tensors: Sequence[torch.Tensor]) -> Any:
-        return self.exported.result(self.run(tensors))
+        tables = _lookup_tables(model)
+        self._fixed = [i for i in sorted(weights) if self._names[i] not in tables]
 
     def run(self, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
-        """The tensors of the result, in a flat list."""
         executable, compiled_in = self.current(tensors)
-        feed = {name: as_array(x) for i, (name, x) in enumerate(zip(self.names, tensors)) if i not in compiled_in}
-        outputs = list(map(as_tensor, executable.run(feed)))
-        for position in reversed(self.exported.mutated):
-            tensors[position].detach().copy_(outputs.pop())
-        return outputs
+        feed = {name: as_array(x) for i, (name, x) in enumerate(zip(self._names, tensors)) if i not in compiled_in}
+        return list(map(as_tensor, executable.run(feed)))
 
-    def current(self, tensors: Sequence[torch.Tensor]) -> tuple[Executable, Collection[int]]:
-        """Code for the weights as they are now, and the positions of those that it has inside."""
+    def current(self, tensors: Sequence[Any]) -> tuple[Executable, Collection[int]]:
+        """Code for the weights as they are now, and the positions of those inside it. Only weights are read."""
         with self._lock:
-            if changed(self._constants, self.exported.constants, self._threads):
-                self._start(tensors)
             variant = self._variant(tensors)
             stale = changed(variant.watches, tensors, self._threads)
             if stale or variant.executable is None:
@@ -99,11 +74,11 @@ class CompiledFunction:
 
     def compiled(self, tensors: Sequence[torch.Tensor], inside: Collection[int]) -> Executable:
         model = onnx.ModelProto()
-        model.CopyFrom(self.exported.model)
+        model.CopyFrom(self._model)
         for position in sorted(inside, reverse=True):
             # Lending the tensor itself to numpy would count as a write.
             array = as_array(tensors[position].detach().clone())
-            model.graph.initializer.append(onnx.numpy_helper.from_array(array, self.names[position]))
+            model.graph.initializer.append(onnx.numpy_helper.from_array(array, self._names[position]))
             del model.graph.input[position]
         return glow.compile(model, **self._options)
 

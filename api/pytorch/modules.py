@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import inspect
+import threading
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from torch.utils import _pytree as pytree
 
-from glow.pytorch.functions import CompiledFunction
-from glow.pytorch.tensors import as_array, as_tensor
+from glow.pytorch.capturing import Function, capture
+from glow.pytorch.dynamo import backend
+from glow.pytorch.snapshots import Snapshot
+from glow.pytorch.tensors import as_array, as_tensor, dtype_of, layout_of, require_dense
+from glow.pytorch.traces import Trace
 from glow.runtime.arguments import input_arrays
 from glow.runtime.executable import Executable
 from glow.support.errors import InputError, ModelError
 from glow.support.files import PathLike
 from glow.support.interface import Interface, TensorInfo
+from glow.targets.backend import CPU
+from glow.targets.bundle import Bundle
 
 
 def compile_module(module: object, example_inputs: object, shapes: object = None, **options: Any) -> CompiledModule:
@@ -31,10 +38,19 @@ def compile_module(module: object, example_inputs: object, shapes: object = None
     )
 
 
+@dataclass(frozen=True)
+class _Entry:
+    trace: Trace
+    snapshot: Snapshot
+    """It keeps alive the objects that the entry's key knows by their addresses."""
+    has_effects: bool
+    """Whether a call changes Python's objects, which a trace cannot repeat."""
+
+
 class CompiledModule(Executable):
     """Call it as the module is called, with tensors, or `run` it as any other model, with arrays by name.
 
-    It follows the module: each call sees its parameters, its buffers and its mode as they are then.
+    It follows the module: each call sees its parameters, its attributes and its hooks as they are then.
     """
 
     def __init__(
@@ -42,13 +58,26 @@ class CompiledModule(Executable):
     ) -> None:
         self._module, self._options = module, options
         self._signature = inspect.signature(module.forward)
-        self._functions: dict[Hashable, CompiledFunction] = {}
+        self._entries: dict[Hashable, _Entry] = {}
+        self._snapshot, self._state, self._states_with_effects = Snapshot(module), 0, set[int]()
+        self._states = {self._snapshot.key: self._state}
+        """A number for each state of the module, which is quicker to look up than a snapshot's key."""
+        self._tracing = threading.RLock()
+        self._through_dynamo = torch.compile(
+            lambda *args, **kwargs: module(*args, **kwargs),
+            backend=backend,
+            options=dict(options),
+            isolate_recompiles=True,
+        )
         self._examples, self._structure = self._leaves(args, kwargs)
-        function, tensors = self._function(self._examples, self._structure)
-        executable, _ = function.current(tensors)
-        super().__init__(executable._bundle, options.get("threads"))
-        outputs = executable.outputs[: len(executable.outputs) - len(function.exported.mutated)]
-        self._interface = Interface(tuple(x for x in executable.inputs if x.name in self._examples), tuple(outputs))
+        entry, tensors = self._entry(self._examples, self._structure)
+        given = {name: x for name, x in self._examples.items() if isinstance(x, torch.Tensor)}
+        inputs = tuple(TensorInfo(name, dtype_of(x), tuple(x.shape)) for name, x in given.items())
+        self._interface = Interface(inputs, tuple(entry.trace.outputs))
+        bundles = (executable._bundle for executable in entry.trace.compiled(tensors).executables)
+        super().__init__(
+            next(bundles, Bundle(backend=CPU, interface=self._interface, objects=())), options.get("threads")
+        )
 
     @property
     def inputs(self) -> list[TensorInfo]:
@@ -61,19 +90,29 @@ class CompiledModule(Executable):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Arguments of other shapes or types than the examples are compiled for when they first come."""
-        function, tensors = self._function(*self._leaves(args, kwargs))
-        return function(tensors)
+        leaves, structure = self._leaves(args, kwargs)
+        if (found := self._pure_trace(leaves, structure)) is not None:
+            return found[0](found[1])
+        return self._with_effects(*pytree.tree_map_only(np.ndarray, as_tensor, (args, kwargs)))
 
     def run(self, inputs: Mapping[str, Any]) -> list[Any]:
+        """A run never changes its inputs, though a call may."""
         if isinstance(inputs, Mapping):
             inputs = {name: as_array(x) if isinstance(x, torch.Tensor) else x for name, x in inputs.items()}
         arrays = dict(zip((info.name for info in self.inputs), input_arrays(self._interface, inputs)))
-        given = {name: as_tensor(x if x.flags.writeable else x.copy()) for name, x in arrays.items()}
-        function, tensors = self._function(self._examples | given, self._structure)
-        # A run never changes its inputs, though a call may.
-        for position in function.exported.mutated:
-            tensors[position] = tensors[position].clone() if position < len(given) else tensors[position]
-        return list(map(as_array, function.run(tensors)))
+        given = {name: as_tensor(np.require(x, requirements="CW")) for name, x in arrays.items()}
+        if (found := self._pure_trace(self._examples | given, self._structure)) is None:
+            copies = {name: x.clone() for name, x in given.items()}
+            bound = self._bound(self._examples | copies, self._structure)
+            results = [
+                x for x in pytree.tree_leaves(self._with_effects(bound.args, bound.kwargs)) if torch.is_tensor(x)
+            ]
+        else:
+            trace, tensors = found
+            if trace.compiled(tensors).written:
+                tensors[: len(given)] = [x.clone() for x in given.values()]
+            results = trace.run(tensors)
+        return [as_array(x).copy() for x in results]
 
     def save(self, path: PathLike) -> None:
         """The bundle has the weights as they are now, and needs no PyTorch."""
@@ -83,11 +122,8 @@ class CompiledModule(Executable):
         return self._frozen().__reduce__()
 
     def _frozen(self) -> Executable:
-        function, tensors = self._function(self._examples, self._structure)
-        if function.exported.mutated:
-            changed = function.names[function.exported.mutated[0]]
-            raise ModelError(f"the module changes '{changed}' as it runs, so it cannot be saved; is it in eval mode?")
-        return function.compiled(tensors, range(len(self.inputs), len(tensors)))
+        entry, tensors = self._entry(self._examples, self._structure)
+        return entry.trace.frozen(tensors)
 
     def _leaves(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[dict[str, Any], pytree.TreeSpec]:
         """Every tensor and constant among the arguments, by a name such as `x` or `past.0`."""
@@ -106,29 +142,73 @@ class CompiledModule(Executable):
             leaves[name] = as_tensor(leaf) if isinstance(leaf, np.ndarray) else leaf
         return leaves, structure
 
-    def _function(
+    def _bound(self, leaves: Mapping[str, Any], structure: pytree.TreeSpec) -> inspect.BoundArguments:
+        return inspect.BoundArguments(self._signature, pytree.tree_unflatten(list(leaves.values()), structure))
+
+    def _with_effects(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """Dynamo repeats on each call what the module and its hooks do in Python."""
+        with torch.no_grad():
+            return self._through_dynamo(*args, **kwargs)
+
+    def _pure_trace(
         self, leaves: dict[str, Any], structure: pytree.TreeSpec
-    ) -> tuple[CompiledFunction, list[torch.Tensor]]:
-        """The function for such arguments and for the module as it now is, and the tensors to call it with."""
-        module, signature, parts = self._module, self._signature, list(self._module.named_modules())
+    ) -> tuple[Trace, list[torch.Tensor]] | None:
+        """None if a call may do more than compute tensors. A module that keeps changing itself is not traced again."""
+        if len(self._states_with_effects) > 1 or _has_hooks(self._module):
+            return None
+        entry, tensors = self._entry(leaves, structure)
+        return None if entry.has_effects else (entry.trace, tensors)
+
+    def _entry(self, leaves: dict[str, Any], structure: pytree.TreeSpec) -> tuple[_Entry, list[torch.Tensor]]:
+        """The entry for such arguments and for the module as it now is, and the tensors to call its trace with."""
         given = {name: leaf for name, leaf in leaves.items() if isinstance(leaf, torch.Tensor)}
         constants = {name: None if name in given else leaf for name, leaf in leaves.items()}
-        weights = {
-            f"{prefix}.{name}".removeprefix("."): value
-            for prefix, part in parts
-            for name, value in (*part._parameters.items(), *part._buffers.items())
-            if value is not None
-        }
-        tensors = given | {f"self.{name}": value for name, value in weights.items()}
-        kinds = tuple((name, tensor.shape, tensor.dtype, tensor.is_cpu) for name, tensor in tensors.items())
-        key = (structure, repr(constants), kinds, tuple((part, part.training) for _, part in parts))
-        if key not in self._functions:
-            names, weight_names = list(given), list(weights)
+        # Tracing puts fake tensors in the module, which no other thread may see.
+        with self._tracing:
+            weights = {
+                f"{prefix}.{name}".removeprefix("."): value
+                for prefix, part in self._module.named_modules()
+                for name, value in (*part._parameters.items(), *part._buffers.items())
+                if value is not None
+            }
+            tensors = given | {f"self.{name}": value for name, value in weights.items()}
+            if not self._snapshot.is_current():
+                self._snapshot = Snapshot(self._module)
+                self._state = self._states.setdefault(self._snapshot.key, len(self._states))
+            kinds = tuple(
+                (name, layout_of(x), x.is_cpu) if x.layout == torch.strided else name for name, x in tensors.items()
+            )
+            key = (self._state, structure, repr(constants), kinds, _settings())
+            if key not in self._entries:
 
-            def call(*flat: torch.Tensor) -> Any:
-                arguments = pytree.tree_unflatten(list((constants | dict(zip(names, flat))).values()), structure)
-                bound, state = inspect.BoundArguments(signature, arguments), dict(zip(weight_names, flat[len(names) :]))
-                return torch.func.functional_call(module, state, bound.args, bound.kwargs, tie_weights=False)
+                def call(*flat: torch.Tensor) -> Any:
+                    bound = self._bound(constants | dict(zip(given, flat)), structure)
+                    state = dict(zip(weights, flat[len(given) :]))
+                    return torch.func.functional_call(self._module, state, bound.args, bound.kwargs, tie_weights=False)
 
-            self._functions[key] = CompiledFunction(call, tensors, range(len(given), len(tensors)), self._options)
-        return self._functions[key], list(tensors.values())
+                self._entries[key] = self._traced(call, tensors, len(given))
+            return self._entries[key], list(tensors.values())
+
+    def _traced(self, call: Function, tensors: Mapping[str, torch.Tensor], inputs: int) -> _Entry:
+        for name, tensor in tensors.items():
+            require_dense(tensor, name)
+        try:
+            captured = capture(call, list(tensors.values()))
+            has_effects = Snapshot(self._module).key != self._snapshot.key
+        finally:
+            self._snapshot.restore()
+        if has_effects:
+            self._states_with_effects.add(self._state)
+        return _Entry(Trace(captured, list(tensors), inputs, self._options), self._snapshot, has_effects)
+
+
+def _has_hooks(module: torch.nn.Module) -> bool:
+    everywhere = torch.nn.modules.module
+    if everywhere._global_forward_hooks or everywhere._global_forward_pre_hooks:
+        return True
+    return any(part._forward_hooks or part._forward_pre_hooks for part in module.modules())
+
+
+def _settings() -> Hashable:
+    """Those of PyTorch that change what a module computes."""
+    return torch.get_default_dtype(), torch.is_autocast_enabled("cpu"), torch.get_autocast_dtype("cpu")

@@ -1,7 +1,8 @@
 """Tells whether a tensor still holds what was compiled in.
 
 A tensor's version counter is not enough: a write through `.data` or through numpy leaves it as it is. So memory that
-only PyTorch can reach is marked copy-on-write, a mark that any write removes, and all other memory is read again.
+only PyTorch can reach is marked copy-on-write, a mark that any write removes, and all other memory is compared,
+byte for byte, with a copy.
 """
 
 import ctypes
@@ -10,18 +11,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
-import numpy as np
 import torch
 
-from glow.support.arrays import Array
+from glow.pytorch.tensors import address_of, bytes_spanned, layout_of
 
-ROW_WORDS = 1024
-_FACTORS = np.random.default_rng(0).integers(0, 2**63, ROW_WORDS, np.uint64) * np.uint64(2) + np.uint64(1)
-"""They are odd, so a change to any one word changes its row's sum, and they differ, so the order counts too."""
 BYTES_PER_THREAD = 4 << 20
 """Reading fewer takes about as long as starting a thread."""
 OWN_REFERENCES = 2
 """To a storage: its tensor's and Python's. A further one may be another library's view."""
+
+_memcmp = ctypes.CDLL(None).memcmp
+_memcmp.argtypes = (ctypes.c_void_p, ctypes.c_char_p, ctypes.c_size_t)
 
 _marks = WeakKeyDictionary[torch.UntypedStorage, object]()
 """Each marking is told from the last by a new object, since several compiled functions may watch one storage."""
@@ -47,34 +47,28 @@ def _mark_of(tensor: torch.Tensor) -> object | None:
 
 class Watch:
     def __init__(self, tensor: torch.Tensor) -> None:
-        self._mark, self._address, self._layout = _mark_of(tensor), _address_of(tensor), _layout_of(tensor)
-        self._memory = _memory_of(tensor)
-        self._digest, self._next_mark = self._read(), self._mark
+        self._mark, self._address, self._layout = _mark_of(tensor), address_of(tensor), layout_of(tensor)
+        self._copy = ctypes.string_at(self._address, bytes_spanned(tensor))
+        self._next_mark = self._mark
 
     def glance(self, tensor: torch.Tensor) -> bool | None:
         """Whether it is the same, or None if only `reread` can tell. Another tensor with the same contents will do."""
-        if _layout_of(tensor) != self._layout:
+        if layout_of(tensor) != self._layout:
             return False
-        mark, address = _mark_of(tensor), _address_of(tensor)
+        mark, address = _mark_of(tensor), address_of(tensor)
         if mark is not None and mark is self._mark and address == self._address:
             return True
-        if address != self._address:
-            self._address, self._memory = address, _memory_of(tensor)
-        self._mark, self._next_mark = None, mark
+        self._address, self._mark, self._next_mark = address, None, mark
         return None
 
     def reread(self) -> bool:
-        is_same = self._read() == self._digest
+        is_same: bool = _memcmp(self._address, self._copy, len(self._copy)) == 0
         self._mark = self._next_mark if is_same else None
         return is_same
 
     @property
     def bytes_to_read(self) -> int:
-        return self._memory[0].nbytes
-
-    def _read(self) -> bytes:
-        rows, rest = self._memory
-        return (np.einsum("ij,j->i", rows, _FACTORS).tobytes() if len(rows) else b"") + rest.tobytes()
+        return len(self._copy)
 
 
 def changed(watches: Mapping[int, Watch], tensors: Sequence[torch.Tensor], threads: int) -> list[int]:
@@ -93,21 +87,3 @@ def changed(watches: Mapping[int, Watch], tensors: Sequence[torch.Tensor], threa
     for helper in helpers:
         helper.join()
     return [position for position, verdict in verdicts.items() if not verdict]
-
-
-def _address_of(tensor: torch.Tensor) -> int:
-    """`data_ptr` would count as a write."""
-    return int(tensor.const_data_ptr())  # type: ignore[attr-defined]
-
-
-def _layout_of(tensor: torch.Tensor) -> object:
-    return tensor.shape, tensor.stride(), tensor.dtype
-
-
-def _memory_of(tensor: torch.Tensor) -> tuple[Array, Array]:
-    """From the first element to the last, as whole rows of words and the bytes that remain."""
-    span = 1 + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride())) if tensor.numel() else 0
-    buffer = (ctypes.c_char * (span * tensor.itemsize)).from_address(_address_of(tensor)) if span else b""
-    memory = np.frombuffer(memoryview(buffer), np.uint8)
-    whole = memory.size - memory.size % _FACTORS.nbytes
-    return memory[:whole].view(np.uint64).reshape(-1, ROW_WORDS), memory[whole:]
