@@ -68,6 +68,16 @@ def test_the_scale_of_compressed_weights_stays_inside_the_sum():
     assert_close(run(text, {"x": x}, 2, codes=codes, scale=scale), [x @ (codes * scale)])
 
 
+@levels
+@pytest.mark.parametrize("is_constant", [False, True])
+def test_a_transposed_convolution_takes_a_nan_weight_only_to_the_outputs_that_read_it(is_constant, level):
+    x, w = np.ones((1, 1, 3), np.float32), np.float32([[[1, 2, np.nan]]])
+    arguments, constants = ("", {"w": w}) if is_constant else (", float[1, 1, 3] w", {})
+    text = f"(float[1, 1, 3] x{arguments}) => (float[] y) {{ y = ConvTranspose(x, w) }}"
+    (y,) = run(text, {"x": x} if is_constant else {"x": x, "w": w}, level, **constants)
+    np.testing.assert_array_equal(y.ravel(), [1, 3, np.nan, np.nan, np.nan])
+
+
 QUANTIZED_PRODUCT = """(uint8[2, {length}] x) => (float[] y) {{
     a = DequantizeLinear(x, x_scale)  b = DequantizeLinear(w, w_scale)  y = MatMul(a, b) }}"""
 

@@ -95,14 +95,19 @@ def _rearranged(w: Tensor, shape: Sequence[Dim], source: Callable[..., tuple[Any
     return constant(array[source(*np.indices([size for size in shape if isinstance(size, int)], sparse=True))])
 
 
-def _convolve_phases(padded: Tensor, w: Tensor, group: int, axes: Sequence[_Spread], phases: list[range]) -> Tensor:
-    """A tensor of (batch, *phases, filters, *steps). Phases with equally many taps share one contraction."""
+def _convolve_phases(
+    x: Tensor, padded: Tensor | None, w: Tensor, group: int, axes: Sequence[_Spread], phases: list[range]
+) -> Tensor:
+    """A tensor of (batch, *phases, filters, *steps). Phases with equally many taps share one contraction.
+
+    Without a padded input, the products of each tap are padded instead, and then added up.
+    """
     count, chosen = len(axes), len(phases)
     if chosen < count:
         period = axes[chosen].period
         longer = axes[chosen].taps % period
         runs = filter(None, (range(longer), range(longer, period)))
-        return concatenate([_convolve_phases(padded, w, group, axes, [*phases, run]) for run in runs], 1 + chosen)
+        return concatenate([_convolve_phases(x, padded, w, group, axes, [*phases, run]) for run in runs], 1 + chosen)
 
     channels, filters = w.shape[0] // group, w.shape[1] * group
     taps = [ceildiv(axis.taps - run.start, axis.period) for axis, run in zip(axes, phases)]
@@ -113,13 +118,36 @@ def _convolve_phases(padded: Tensor, w: Tensor, group: int, axes: Sequence[_Spre
 
     weights = _rearranged(w, (filters, channels, *map(len, phases), *taps), weight)
 
-    def term(n: Dim, *i: Dim) -> Scalar:
-        phase, f, step, tap, c = i[:count], i[count], i[count + 1 : -count - 1], i[-count - 1 : -1], i[-1]
-        sources = (axis.source(q, t) + axis.padding[0] for axis, q, t in zip(axes, step, tap))
-        return padded[n, group_of(f, filters, group) * channels + c, *sources] * weights[f, c, *phase, *tap]
+    low, high = zip(*(axis.padding for axis in axes))
+    outer = (x.shape[0], *map(len, phases), filters)
+    shape = (*outer, *(axis.steps for axis in axes))
 
-    shape = (padded.shape[0], *map(len, phases), filters, *(axis.steps for axis in axes))
-    return reduce(shape, (*taps, channels), term)
+    def places(step: Sequence[Dim], tap: Sequence[Dim]) -> list[Dim]:
+        return [axis.source(q, t) + before for axis, q, t, before in zip(axes, step, tap, low)]
+
+    def product_at(image: Tensor, i: Sequence[Dim], place: Sequence[Dim], tap: Sequence[Dim], c: Dim) -> Scalar:
+        n, *phase, f = i[: len(outer)]
+        return image[n, group_of(f, filters, group) * channels + c, *place] * weights[f, c, *phase, *tap]
+
+    if padded is not None:
+
+        def term(*i: Dim) -> Scalar:
+            step, tap = i[len(outer) : len(shape)], i[len(shape) : -1]
+            return product_at(padded, i, places(step, tap), tap, i[-1])
+
+        return reduce(shape, (*taps, channels), term)
+
+    def tap_term(*i: Dim) -> Scalar:
+        return product_at(x, i, i[len(shape) : -1], i[len(outer) : len(shape)], i[-1])
+
+    none = [0] * len(shape)
+    products = reduce((*outer, *taps, *x.shape[2:]), [channels], tap_term).pad([*none, *low], [*none, *high])
+
+    def spread_term(*i: Dim) -> Scalar:
+        step, tap = i[len(outer) : len(shape)], i[len(shape) :]
+        return products[*i[: len(outer)], *tap, *places(step, tap)]
+
+    return reduce(shape, taps, spread_term)
 
 
 @lowers("ConvTranspose", ignoring=("kernel_shape",))
@@ -163,7 +191,10 @@ def conv_transpose(
         axes.append(_Spread(size, taps, stride, dilation, before, length))
 
     low, high = zip(*(axis.padding for axis in axes))
-    phases = _convolve_phases(x.pad([0, 0, *low], [0, 0, *high]), w, group, axes, [])
+    # The definition has no padding. Zeros stand in for it only if no weight can make a NaN of them.
+    is_finite = not w.is_float or (w.array is not None and np.isfinite(w.array).all())
+    may_pad = is_finite or not any((*low, *high))
+    phases = _convolve_phases(x, x.pad([0, 0, *low], [0, 0, *high]) if may_pad else None, w, group, axes, [])
 
     def interleaved(n: Dim, f: Dim, *i: Dim) -> Scalar:
         phase, step = zip(*map(_Spread.locate, axes, i))
