@@ -2,8 +2,8 @@
 
 import random
 import warnings
+from dataclasses import replace
 
-import numpy as np
 from mock_backends import Dsp, Npu
 
 from glow.testing.random_graphs import check_graph, random_graph
@@ -24,7 +24,7 @@ def check_partitioned(seed):
         parts, whole = build(graph.model(), target=targets, opt_level=level), build(graph.model(), opt_level=level)
     print(graph, parts.placement, sep="\n")
     check_graph(graph, parts)
-    for feeds in graph.feeds():
+    for run, feeds in enumerate(graph.feeds()):
         for value, got, wanted in zip(graph.outputs, parts.run(feeds), whole.run(feeds), strict=True):
-            np.testing.assert_allclose(got, wanted, rtol=0, atol=value.tolerance, strict=True)
+            replace(value.runs[run], array=wanted).check(got, f"output {value.name} of the pieces")
     return len({node.piece for node in parts.placement.nodes})

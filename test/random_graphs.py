@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, Phase, assume, given, seed, settings
 from hypothesis import strategies as st
 
 from glow.testing import random_graphs
-from glow.testing.random_graphs import FEWEST_STEPS, MOST_STEPS, STEPS
+from glow.testing.random_graphs import FEWEST_STEPS, MOST_STEPS, STEPS, hazards
 from glow.testing.random_graphs.graph import Graph, Unfit
 from oracle import build
 
@@ -13,9 +13,9 @@ SETTINGS = settings(deadline=None, database=None, suppress_health_check=list(Hea
 
 @st.composite
 def graphs(draw):
-    graph = Graph(draw(st.randoms(use_true_random=False)))
+    graph = Graph(draw(st.randoms(use_true_random=False)), may_be_extreme=True)
     for _ in range(graph.random.randint(FEWEST_STEPS, MOST_STEPS)):
-        step = graph.choose(*STEPS)
+        step = graph.choose(*STEPS, *hazards.STEPS)
         try:
             step(graph)
         except Unfit:

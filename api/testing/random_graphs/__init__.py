@@ -4,10 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from random import Random
 
-import numpy as np
-
 from glow.runtime.executable import Executable
-from glow.testing.oracle import reference
 from glow.testing.random_graphs import computations, control, movements, quantized
 from glow.testing.random_graphs.graph import ANY, Graph, Unfit
 
@@ -51,9 +48,7 @@ def _grow(graph: Graph) -> bool:
 
 def check_graph(graph: Graph, executable: Executable, where: str = "", slack: float = 1) -> None:
     """Runs it on every set of inputs. `slack` multiplies the error that a rounded value may have."""
-    for feeds in graph.feeds():
-        expected = reference(graph.model(), feeds)
-        for value, got, wanted in zip(graph.outputs, executable.run(feeds), expected, strict=True):
+    for run, feeds in enumerate(graph.feeds()):
+        for value, got in zip(graph.outputs, executable.run(feeds), strict=True):
             message = f"output {value.name} {where}, from inputs {[x.shape for x in feeds.values()]}"
-            assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), message
-            np.testing.assert_allclose(got, wanted, rtol=0, atol=slack * value.tolerance, err_msg=message)
+            value.runs[run].check(got, message, slack)

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from glow.testing.random_graphs.graph import FLOATS, NUMBERS, SIGNED, Graph, Value, is_static, require
+from glow.testing.random_graphs.graph import FLOATS, NUMBERS, SIGNED, Graph, is_static, require
+from glow.testing.random_graphs.value import Value
 
-SUMS: dict[str, Any] = {"rounds": "unless coarse"}
-ROUNDS: dict[str, Any] = {"rounds": "always"}
 SMOOTH = "Tanh Sigmoid Erf Sin Cos Softsign Softplus Elu Selu LeakyRelu HardSigmoid HardSwish Gelu Mish Atan"
 EPSILON = 0.125
 """Keeps a norm of nearly equal values from magnifying their rounding errors."""
@@ -24,12 +23,12 @@ def clip(g: Graph) -> None:
 
 def smooth(g: Graph) -> None:
     x = g.pick(FLOATS)
-    g.add(g.choose(*SMOOTH.split(), *["Exp"] * 2 * x.within(-50, 3)), x, **ROUNDS)
+    g.add(g.choose(*SMOOTH.split(), *["Exp"] * 2 * x.within(-50, 3)), x)
 
 
 def _positive(g: Graph, x: Value) -> Value:
     size = x if x.dtype == "uint8" else g.add("Abs", x, hidden=True)
-    result = g.add("Add", size, g.constant(1, x.dtype), hidden=True, **SUMS)
+    result = g.add("Add", size, g.constant(1, x.dtype), hidden=True)
     require(result.within(1, np.inf))
     return result
 
@@ -37,25 +36,26 @@ def _positive(g: Graph, x: Value) -> Value:
 def root(g: Graph) -> None:
     x = _positive(g, g.pick(FLOATS))
     if g.chance(4):
-        g.add("Pow", x, g.constant(g.choose(2, 0.5, -1, 3, 1.5), x.dtype), **ROUNDS)
+        g.add("Pow", x, g.constant(g.choose(2, 0.5, -1, 3, 1.5), x.dtype))
     else:
-        g.add(g.choose("Sqrt", "Log", "Reciprocal"), x, **ROUNDS)
+        g.add(g.choose("Sqrt", "Log", "Reciprocal"), x)
 
 
 def arithmetic(g: Graph) -> None:
     x = g.pick(NUMBERS)
     operands = [x, x if g.chance(10) else g.partner(x)]
     operator = g.choose("Add", "Mul", "Add", "Sub", "Mul", "Max", "Min")
-    g.add(operator, *(operands[::-1] if g.chance(3) else operands), **SUMS)
+    g.add(operator, *(operands[::-1] if g.chance(3) else operands))
 
 
 def division(g: Graph) -> None:
     x = g.pick(NUMBERS)
-    g.add("Div" if x.dtype in FLOATS else g.choose("Div", "Mod"), x, _positive(g, g.partner(x)), **ROUNDS)
+    g.add("Div" if x.dtype in FLOATS else g.choose("Div", "Mod"), x, _positive(g, g.partner(x)))
 
 
 def rounding(g: Graph) -> None:
-    g.add(g.choose("Floor", "Ceil", "Round", "Sign"), g.pick(FLOATS, exact=True))
+    x = g.pick(FLOATS, exact=True)
+    g.add(g.choose("Floor", "Ceil", "Round", *["Sign"] * x.is_finite), x)
 
 
 def _comparison(g: Graph) -> Value:
@@ -83,8 +83,8 @@ def cast(g: Graph) -> None:
                         ("uint8", 2), ("bool", 9))  # fmt: skip
     x = g.pick(exact=to not in FLOATS)
     if x.dtype in FLOATS and "int" in to:
-        require(x.within(np.iinfo(to).min, min(np.iinfo(to).max, 2**15)))
-    g.add("Cast", x, to=code, **SUMS)
+        require(x.is_finite and x.within(np.iinfo(to).min, min(np.iinfo(to).max, 2**15)))
+    g.add("Cast", x, to=code)
 
 
 def reduction(g: Graph) -> None:
@@ -94,24 +94,24 @@ def reduction(g: Graph) -> None:
     kind = g.choose(*kinds, *["Mean", "Mean", "L2", "LogSumExp"] * (x.dtype in FLOATS))
     # ONNX Runtime reduces an empty tensor to the wrong shape.
     require(all(map(x.least, range(x.rank))))
-    g.add(f"Reduce{kind}", x, g.constant(axes), keepdims=g.choose(1, 0), **(SUMS if kind in kinds else ROUNDS))
+    g.add(f"Reduce{kind}", x, g.constant(axes), keepdims=g.choose(1, 0))
 
 
 def search(g: Graph) -> None:
     x = g.pick(("float32", "float64", "int32"), range(1, 6), exact=True)
-    require(all(map(x.least, range(x.rank))))
+    require(all(map(x.least, range(x.rank))) and x.is_finite)
     options = {"axis": g.axis(x), "keepdims": g.choose(1, 0), "select_last_index": g.choose(0, 1)}
     g.add(g.choose("ArgMax", "ArgMin"), x, **options)
 
 
 def running_sum(g: Graph) -> None:
     x = g.pick(("float32", "float64", "int32", "int64"), range(1, 6))
-    g.add("CumSum", x, g.constant(g.axis(x)), exclusive=g.choose(0, 1), reverse=g.choose(0, 1), **SUMS)
+    g.add("CumSum", x, g.constant(g.axis(x)), exclusive=g.choose(0, 1), reverse=g.choose(0, 1))
 
 
 def softmax(g: Graph) -> None:
     x = g.pick(FLOATS, range(1, 6))
-    g.add(g.choose("Softmax", "Softmax", "LogSoftmax"), x, axis=g.axis(x) if g.chance(2) else -1, **ROUNDS)
+    g.add(g.choose("Softmax", "Softmax", "LogSoftmax"), x, axis=g.axis(x) if g.chance(2) else -1)
 
 
 def layer_norm(g: Graph) -> None:
@@ -120,7 +120,7 @@ def layer_norm(g: Graph) -> None:
     # ONNX Runtime finds the variance as a difference of squares, which large values spoil.
     require(all(map(x.least, range(x.rank))) and x.within(-8, 8))
     scale, bias = (g.weights(x.shape[axis:], x.dtype) for _ in range(2))
-    g.add("LayerNormalization", x, scale, None if g.chance(4) else bias, axis=axis, epsilon=EPSILON, **ROUNDS)
+    g.add("LayerNormalization", x, scale, None if g.chance(4) else bias, axis=axis, epsilon=EPSILON)
 
 
 def channel_norm(g: Graph) -> None:
@@ -128,10 +128,10 @@ def channel_norm(g: Graph) -> None:
     require(is_static(x.shape[1]) and all(map(x.least, range(x.rank))))
     scale, bias, mean = (g.weights(x.shape[1:2], x.dtype) for _ in range(3))
     if g.chance(4):
-        g.add("InstanceNormalization", x, scale, bias, epsilon=EPSILON, **ROUNDS)
+        g.add("InstanceNormalization", x, scale, bias, epsilon=EPSILON)
     else:
         variance = g.constant(g.data.uniform(0.5, 2, x.shape[1]), x.dtype)
-        g.add("BatchNormalization", x, scale, bias, mean, variance, **ROUNDS)
+        g.add("BatchNormalization", x, scale, bias, mean, variance)
 
 
 def matmul(g: Graph) -> None:
@@ -139,12 +139,12 @@ def matmul(g: Graph) -> None:
     batch = [1 if g.chance(4) else size for size in x.shape[:-2]] if g.chance(3) else []
     other = g.size(4, 1, 3, 8, 16, 19, 48, 70)
     if x.rank > 1 and g.chance(6):
-        g.add("MatMul", x, g.add("Transpose", x, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2]), **SUMS)
+        g.add("MatMul", x, g.add("Transpose", x, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2]))
     elif x.rank > 1 and g.chance(4):
-        g.add("MatMul", g.weights([*batch, other, x.shape[-2]], x.dtype), x, **SUMS)
+        g.add("MatMul", g.weights([*batch, other, x.shape[-2]], x.dtype), x)
     else:
         require(x.least(-1))
-        g.add("MatMul", x, g.weights(x.shape[-1:] if g.chance(8) else [*batch, x.shape[-1], other], x.dtype), **SUMS)
+        g.add("MatMul", x, g.weights(x.shape[-1:] if g.chance(8) else [*batch, x.shape[-1], other], x.dtype))
 
 
 def gemm(g: Graph) -> None:
@@ -154,7 +154,7 @@ def gemm(g: Graph) -> None:
     require(x.least(0) and x.least(1))
     weights = g.weights([columns, depth] if options["transB"] else [depth, columns], x.dtype)
     bias = None if g.chance(4) else g.weights(g.choose([columns], [rows, columns], [rows, 1], []), x.dtype)
-    g.add("Gemm", x, weights, bias, beta=g.choose(1.0, 1.0, 2.0), **options, **SUMS)
+    g.add("Gemm", x, weights, bias, beta=g.choose(1.0, 1.0, 2.0), **options)
 
 
 def einsum(g: Graph) -> None:
@@ -167,7 +167,7 @@ def einsum(g: Graph) -> None:
     y = g.weights([sizes[letter] for letter in right], x.dtype)
     # ONNX Runtime dies of a division by zero on an empty operand.
     require(all(map(y.least, range(y.rank))))
-    g.add("Einsum", x, y, equation=equation, **SUMS)
+    g.add("Einsum", x, y, equation=equation)
 
 
 def _image(g: Graph) -> Value:
@@ -204,7 +204,7 @@ def convolution(g: Graph) -> None:
     weights = g.weights([filters, channels // group, *window["kernel_shape"]], x.dtype)
     may_be_winograd = group == 1 and list(window["kernel_shape"]) == [3, 3] and max(window["strides"]) == 1
     bias = None if g.chance(3) else g.weights([filters], x.dtype)
-    g.add("Conv", x, weights, bias, group=group, **window, **(ROUNDS if may_be_winograd else SUMS))
+    g.add("Conv", x, weights, bias, group=group, **window, rounds="always" if may_be_winograd else "unless coarse")
 
 
 def convolution_block(g: Graph) -> None:
@@ -220,7 +220,7 @@ def transposed_convolution(g: Graph) -> None:
     spatial = x.rank - 2
     weights = g.weights([x.shape[1], g.choose(2, 1, 8), *[kernel] * spatial], x.dtype)
     pads = [g.random.randint(0, (kernel - 1) // 2)] * 2 * spatial
-    g.add("ConvTranspose", x, weights, strides=[stride] * spatial, pads=pads, **SUMS)
+    g.add("ConvTranspose", x, weights, strides=[stride] * spatial, pads=pads)
 
 
 def pool(g: Graph) -> None:
@@ -229,7 +229,7 @@ def pool(g: Graph) -> None:
     options = {} if "Global" in operator else window_of(g, x, dilates=operator == "MaxPool")
     if operator == "AveragePool":
         options["count_include_pad"] = g.choose(0, 1)
-    g.add(operator, x, **options, **(ROUNDS if "Average" in operator else {}))
+    g.add(operator, x, **options)
 
 
 STEPS = (

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from onnx import GraphProto, TensorProto, helper
 
-from glow.testing.random_graphs.graph import Graph, Value, require
+from glow.testing.random_graphs.graph import Graph, require
+from glow.testing.random_graphs.value import Value
 
 CARRIED = ("float32", "int32", "int64", "float64")
 
@@ -38,7 +39,7 @@ def branch(g: Graph) -> None:
         [f"r Neg {x.name}"],
     ]
     branches = {name: _subgraph(g, g.choose(*options), {}, ["r"]) for name in ("then_branch", "else_branch")}
-    g.add("If", _per_run(g, [True, False], "bool"), captures=[x, y], rounds="unless coarse", **branches)
+    g.add("If", _per_run(g, [True, False], "bool"), captures=[x, y], **branches)
 
 
 def loop(g: Graph) -> None:
@@ -52,13 +53,13 @@ def loop(g: Graph) -> None:
     is_stacked = x.rank < 4 and g.chance(2)
     body = _subgraph(g, lines, inputs, ["more", "p", "q", *["seen"] * is_stacked])
     count = g.constant(3) if g.chance(2) else _per_run(g, [2, int(is_stacked)], "int64")
-    g.add("Loop", count, g.constant(True, "bool"), x, y, body=body, results=2 + is_stacked, rounds="unless coarse")
+    g.add("Loop", count, g.constant(True, "bool"), x, y, body=body, results=2 + is_stacked)
 
 
 def selection(g: Graph) -> None:
     x = g.pick(("float32", "int32", "int64"), range(1, 5), exact=True)
     axis = g.axis(x)
-    require(all(map(x.least, range(x.rank))))
+    require(all(map(x.least, range(x.rank))) and x.is_finite)
     if (operator := g.choose("TopK", "Compress", "NonZero")) == "TopK":
         count = g.constant([g.random.randint(1, min(x.least(axis), 9))])
         g.add(operator, x, count, axis=axis, largest=g.choose(1, 0), results=2)

@@ -1,12 +1,12 @@
 """A graph that grows a node at a time.
 
 ONNX Runtime evaluates each node as it is added, on two sets of inputs that differ in their symbolic dimensions. That
-gives the shapes, and shows which values are safe to go on with: every difference that remains is a fault.
+gives the shapes and the expected values, and shows which values are safe to go on with.
 """
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -15,9 +15,11 @@ import onnx
 from onnx import helper, numpy_helper
 
 from glow.support.arrays import Array
-from glow.testing.oracle import NotInReferenceError, reference
+from glow.testing.oracle import NotInReferenceError
+from glow.testing.random_graphs.errors import Application, Rounding, estimate
+from glow.testing.random_graphs.evaluation import evaluate, info_of, model_of
+from glow.testing.random_graphs.value import Estimate, Shape, Value
 
-OPSET = 21
 RUNS = range(2)
 FLOATS = ("float32", "float64", "float16")
 SIGNED = (*FLOATS, "int32", "int64", "int8")
@@ -29,13 +31,8 @@ SYMBOLIC_SIZES = ((2, 5), (3, 1), (17, 4), (1, 9), (8, 35), (6, 0))
 """What a symbolic dimension stands for in each run."""
 MOST_ELEMENTS = 20_000
 LARGEST = 1000
-GRAIN = 64
-"""Sums of products of multiples of 1 / GRAIN are exact in float32, in any order, while they stay below LARGEST."""
-PRECISION = {"float16": 1e-2, "float32": 2e-5, "float64": 2e-5}
-"""The error allowed, as a share of the largest magnitude on the way to a value."""
-
-Shape = list[Any]
-"""Each size is an int, or a pair with its value in each run."""
+"""For integers, so that none wraps."""
+HUGE = {"float16": 6e4, "float32": 1e30, "float64": 1e30}
 
 
 class Unfit(Exception):
@@ -47,39 +44,6 @@ def require(condition: object) -> None:
         raise Unfit
 
 
-@dataclass(frozen=True, eq=False)
-class Value:
-    name: str
-    arrays: tuple[Array, ...]
-    """One for each run."""
-    scale: float = 1
-    precision: float = 0
-    """0 if every correct implementation gives the same bits."""
-
-    @property
-    def dtype(self) -> str:
-        return self.arrays[0].dtype.name
-
-    @property
-    def shape(self) -> Shape:
-        """A size that differs between the runs is a pair."""
-        return [a if a == b else (a, b) for a, b in zip(*(array.shape for array in self.arrays))]
-
-    @property
-    def rank(self) -> int:
-        return self.arrays[0].ndim
-
-    @property
-    def tolerance(self) -> float:
-        return self.precision * self.scale
-
-    def least(self, axis: int) -> int:
-        return int(min(array.shape[axis] for array in self.arrays))
-
-    def within(self, low: float, high: float) -> bool:
-        return all(((low <= array) & (array <= high)).all() for array in map(np.float64, self.arrays))
-
-
 def is_static(*sizes: object) -> bool:
     return all(isinstance(size, int) for size in sizes)
 
@@ -88,27 +52,30 @@ def _concrete(shape: Shape, run: int) -> list[int]:
     return [size if is_static(size) else size[run] for size in shape]
 
 
-def _info(value: Value, shape: Shape) -> onnx.ValueInfoProto:
-    return helper.make_tensor_value_info(value.name, helper.np_dtype_to_tensor_dtype(value.arrays[0].dtype), shape)
+def _widened(x: Estimate) -> Estimate:
+    """An operator on float16 computes in float32."""
+    return replace(x, array=x.array.astype(np.float32)) if x.array.dtype == np.float16 else x
 
 
-def _model(nodes: Any, inputs: Any, outputs: Any, initializers: Any = ()) -> onnx.ModelProto:
-    graph = helper.make_graph(nodes, "random", inputs, outputs, initializers)
-    return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", OPSET)])
-
-
-def _is_coarse(value: Value) -> bool:
-    limit = 8 if value.dtype == "float16" else LARGEST
-    return value.within(-limit, limit) and all((np.float64(array) * GRAIN % 1 == 0).all() for array in value.arrays)
+def _estimates(node: onnx.NodeProto, operands: dict[str, Estimate], rounds: Rounding) -> list[Estimate]:
+    wide = {name: _widened(x) for name, x in operands.items()}
+    is_half = node.op_type != "Cast" and any(x.array.dtype == np.float16 for x in operands.values())
+    estimates = []
+    for position, result in enumerate(evaluate(node, {name: x.array for name, x in wide.items()})):
+        dtype = np.dtype(np.float16) if is_half and result.dtype == np.float32 else result.dtype
+        estimates.append(estimate(Application(node, wide, position, result, rounds), dtype))
+    return estimates
 
 
 class Graph:
-    def __init__(self, random: Random) -> None:
+    def __init__(self, random: Random, may_be_extreme: bool = False) -> None:
+        """With `may_be_extreme`, half of the graphs get holes of zeros, NaN and huge values in some of their floats."""
         self.random = random
         # With a wider range, Hypothesis would mix in numbers from the source, and an edit would change the graphs.
         self.data = np.random.default_rng(random.randint(0, 99))
         self.is_dynamic = self.chance(3)
-        self.dtype = self.choose(*["float32"] * 16, *ANY)
+        self.is_extreme = may_be_extreme and self.chance(2)
+        self.dtype = self.choose(*["float32"] * 16, *["float16"] * 2, *ANY)
         self.operators: Collection[str] | None = None
         """Those that a step may add, apart from its helpers. None stands for all."""
         self.nodes: list[onnx.NodeProto] = []
@@ -159,18 +126,30 @@ class Graph:
         if dtype == "bool":
             return np.asarray(self.data.integers(0, 2, shape), bool)
         whole = self.data.integers(0 if dtype.startswith("u") else -6, 7, shape)
-        return np.asarray(whole / 4 if dtype in FLOATS else whole, dtype)
+        return self.spoiled(np.asarray(whole / 4, dtype)) if dtype in FLOATS else np.asarray(whole, dtype)
+
+    def spoiled(self, array: Array) -> Array:
+        """In an extreme graph, at times with a box of zeros, and with an element that is NaN or huge."""
+        if not self.is_extreme or array.size < 2:
+            return array
+        if self.data.random() < 1 / 3:
+            ends = [np.sort(self.data.integers(0, size + 1, 2)) for size in array.shape[-2:]]
+            array[..., *(slice(*pair) for pair in ends)] = 0
+        for odd in (np.nan, HUGE[array.dtype.name] * self.data.choice([1, -1])):
+            if self.data.random() < 1 / 4:
+                array.flat[self.data.integers(array.size)] = odd
+        return array
 
     def input(self, shape: Shape, dtype: str, make: Callable[[Shape, str], Array] | None = None) -> Value:
         """A symbolic dimension has no name at times, so that the compiler cannot know that two are equal."""
         arrays = tuple((make or self._array)(_concrete(shape, run), dtype) for run in RUNS)
-        value = Value(self.name("x"), arrays)
+        value = Value.exact(self.name("x"), arrays)
         named = not (self.is_dynamic and self.chance(5))
         self.inputs[value] = [s if is_static(s) else f"n{s[0]}_{s[1]}" if named else None for s in shape]
         return value
 
     def constant(self, array: object, dtype: str = "int64") -> Value:
-        value = Value(self.name("c"), (np.asarray(array, dtype),) * len(RUNS))
+        value = Value.exact(self.name("c"), (np.asarray(array, dtype),) * len(RUNS))
         self.constants.append(value)
         return value
 
@@ -182,11 +161,15 @@ class Graph:
 
     def pick(self, dtypes: Sequence[str] = ANY, ranks: Sequence[int] = range(6), exact: bool = False) -> Value:
         """Mostly the newest value that suits, so that chains form."""
-        found = [x for x in self.values if x.dtype in dtypes and x.rank in ranks and not (exact and x.precision)]
+        found = [x for x in self.values if x.dtype in dtypes and x.rank in ranks and (x.is_exact or not exact)]
         if not found:
             rank = self.choose(*(rank for rank in (2, 4, 3, 4, 1, 2, 3, 4, 5, 0) if rank in ranks))
-            self.values.append(self.input(self.shape(rank), self.dtype if self.dtype in dtypes else dtypes[0]))
-            return self.values[-1]
+            x = self.input(self.shape(rank), self.dtype if self.dtype in dtypes else dtypes[0])
+            if self.is_dynamic and rank and is_static(x.shape[-1]) and self.chance(2):
+                # Constant weights can then meet a symbolic axis, which is most often the one that is summed.
+                self.inputs[x][-1] = f"k{x.shape[-1]}"
+            self.values.append(x)
+            return x
         return self.random.choice(found) if self.chance(4) else found[-1]
 
     def partner(self, x: Value, dtype: str | None = None, exact: bool = False) -> Value:
@@ -195,7 +178,7 @@ class Graph:
 
         def suits(y: Value) -> bool:
             pairs = zip(reversed(x.shape), reversed(y.shape))
-            return y.dtype == dtype and not (exact and y.precision) and all(1 in p or p[0] == p[1] for p in pairs)
+            return y.dtype == dtype and (y.is_exact or not exact) and all(1 in p or p[0] == p[1] for p in pairs)
 
         found = [y for y in self.values if suits(y) and y is not x]
         if found and not self.chance(3):
@@ -207,40 +190,29 @@ class Graph:
         self,
         operator: str,
         *operands: Value | None,
-        rounds: str = "never",
+        rounds: Rounding = "unless coarse",
         results: int = 1,
         hidden: bool = False,
         captures: Iterable[Value] = (),
         **attributes: Any,
     ) -> Value:
-        """Adds a node. It `rounds` "never", "always", or, as sums and products do, "unless coarse"."""
+        """Adds a node. Where it `rounds` "never", every correct implementation gives the same bits."""
         require(hidden or self.operators is None or operator in self.operators)
         given = list(dict.fromkeys(filter(None, (*operands, *captures))))
         names = [self.name("v") for _ in range(results)]
         node = helper.make_node(operator, [x.name if x else "" for x in operands], names, **attributes)
-        outputs = [helper.make_empty_tensor_value_info(name) for name in names]
-        alone = _model([node], [_info(x, [None] * x.rank) for x in given], outputs)
         try:
-            runs = [reference(alone, {x.name: x.arrays[run] for x in given}) for run in RUNS]
+            runs = [_estimates(node, {x.name: x.runs[run] for x in given}, rounds) for run in RUNS]
         except NotInReferenceError:
             raise Unfit from None
-        values = [self._result(Value(name, arrays), given, rounds) for name, arrays in zip(names, zip(*runs))]
+        values = [Value(name, estimates) for name, estimates in zip(names, zip(*runs))]
+        for value in values:
+            require(all(array.size <= MOST_ELEMENTS for array in value.arrays))
+            require(value.dtype in FLOATS or value.within(-LARGEST, LARGEST))
         self.nodes.append(node)
         if not hidden:
             self.values.extend(values)
         return values[0]
-
-    def _result(self, value: Value, operands: Sequence[Value], rounds: str) -> Value:
-        require(all(array.size <= MOST_ELEMENTS for array in value.arrays) and value.within(-LARGEST, LARGEST))
-        if value.dtype not in FLOATS:
-            return value
-        floats = [x for x in operands if x.dtype in FLOATS]
-        precision = max((x.precision for x in floats), default=0)
-        is_exact = rounds == "never" or (rounds != "always" and all(map(_is_coarse, (value, *floats))))
-        if precision or not is_exact:
-            precision = max(precision, PRECISION[value.dtype])
-        magnitudes = (float(np.abs(array).max(initial=0)) for array in value.arrays)
-        return Value(value.name, value.arrays, max(1, *magnitudes, *(x.scale for x in floats)), precision)
 
     def choose_outputs(self) -> None:
         """Every result that nothing uses, and some of the others."""
@@ -249,10 +221,10 @@ class Graph:
         self.outputs = [x for x in results if x.name not in used or self.chance(8)] or results[-1:] or self.values[-1:]
 
     def model(self) -> onnx.ModelProto:
-        inputs = [_info(x, shape) for x, shape in self.inputs.items()]
-        outputs = [_info(x, [None] * x.rank) for x in self.outputs]
+        inputs = [info_of(x.name, x.arrays[0], shape) for x, shape in self.inputs.items()]
+        outputs = [info_of(x.name, x.arrays[0]) for x in self.outputs]
         constants = [numpy_helper.from_array(x.arrays[0], x.name) for x in self.constants]
-        return _model(self.nodes, inputs, outputs, constants)
+        return model_of(self.nodes, inputs, outputs, constants)
 
     def feeds(self) -> list[dict[str, Array]]:
         return [{x.name: x.arrays[run] for x in self.inputs} for run in RUNS]

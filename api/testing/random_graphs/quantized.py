@@ -3,7 +3,8 @@
 import numpy as np
 
 from glow.testing.random_graphs.computations import window_of
-from glow.testing.random_graphs.graph import Graph, Value, is_static, require
+from glow.testing.random_graphs.graph import Graph, is_static, require
+from glow.testing.random_graphs.value import Value
 
 CODES = ("uint8", "int8")
 
