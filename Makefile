@@ -65,6 +65,7 @@ acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) $(SENTENCES) conforman
 	$(BIN)/python benchmarks/contention.py
 	$(BIN)/python benchmarks/startup.py --check
 	$(BIN)/python benchmarks/bench.py --check tiny zoo serving others more
+	$(BIN)/python benchmarks/against_commit.py --at-least 0.95
 	$(BIN)/python benchmarks/quantized.py --check
 	$(BIN)/python benchmarks/quantizer_accuracy.py --check
 	$(BIN)/python benchmarks/footprint.py --check
