@@ -9,6 +9,7 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,7 +30,7 @@ from glow.passes.pipeline_parser import format_pipeline
 from glow.passes.plugins import load_plugins
 from glow.sources import is_model, read_ir, read_source
 from glow.support.diagnostics import Diagnostic, diagnostics_of
-from glow.support.errors import GlowError, NumericsError, PluginError
+from glow.support.errors import GlowError, IRError, NumericsError, PluginError
 from glow.support.expectations import mismatches, read_expectations
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, read_text
 from glow.support.inputs import allow_update
@@ -255,5 +256,13 @@ class Session(Instrumentation):
             return
         if len(modules) == 1 and modules[0] is not None and output != STANDARD_STREAM and not inline:
             return save_module(modules[0], Path(output), **self.form)
-        texts = ["" if module is None else to_text(module, inline_weights=inline, **self.form) for module in modules]
+        texts = ["" if module is None else self._text(module) for module in modules]
         write_text(f"\n{SPLIT_MARKER}\n".join(texts), output)
+
+    def _text(self, module: ModuleOp) -> str:
+        inline = self.arguments.weights == "inline"
+        if not inline and self.arguments.output != STANDARD_STREAM:
+            # The parts of a file share no weights file, so each carries its weights, unless it came without them.
+            with suppress(IRError):
+                return to_text(module, inline_weights=True, **self.form)
+        return to_text(module, inline_weights=inline, **self.form)

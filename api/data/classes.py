@@ -36,7 +36,8 @@ def read_class_names(path: Path, count: int | None = None) -> list[str]:
 
 def _from_literal(text: str, path: Path) -> list[str] | None:
     """JSON or Python: a list, names by number or numbers by name, or the configuration of a Hugging Face model."""
-    if not (text.startswith(("[", "{")) and text.endswith(("]", "}"))):
+    is_json = path.suffix.lower() == ".json"
+    if not (is_json or (text.startswith(("[", "{")) and text.endswith(("]", "}")))):
         return None
     for parse in (json.loads, ast.literal_eval):
         try:
@@ -52,7 +53,7 @@ def _from_literal(text: str, path: Path) -> list[str] | None:
         if pairs and all(number is not None and isinstance(name, str | int) for number, name in pairs):
             return _by_number([(number or 0, str(name)) for number, name in pairs], path)
         raise InputError(f"{path} is neither a list of class names nor a dictionary of them by number")
-    if path.suffix.lower() == ".json":
+    if is_json:
         raise InputError(f"{path} is not valid JSON")
     return None
 

@@ -14,7 +14,7 @@ from glow.data.stacks import READ_ERRORS, Stack, open_stacks
 from glow.data.tables import whole_number
 from glow.data.truth import read_rows, read_truth
 from glow.support.errors import InputError
-from glow.support.files import PathLike
+from glow.support.files import PathLike, decode_text
 from glow.support.inputs import note_input
 from glow.support.interface import TensorInfo, format_shape
 from glow.support.text import printable
@@ -177,6 +177,7 @@ def _rows(path: Path, inputs: Sequence[TensorInfo]) -> tuple[dict[str, Stack], l
     if key is not None:
         stored = stacks[key].whole().reshape(len(labels), -1)
         # Several columns are a one-hot encoding.
-        texts = (stored.argmax(axis=1) if stored.shape[1] > 1 else stored[:, 0]).astype(str).tolist()
+        values = (stored.argmax(axis=1) if stored.shape[1] > 1 else stored[:, 0]).tolist()
+        texts = [decode_text(x, f"'{key}' of {path}", InputError) if isinstance(x, bytes) else str(x) for x in values]
         labels = [text if (number := whole_number(text)) is None else str(number) for text in texts]
     return used, [Sample(str(row), label) for row, label in enumerate(labels)]

@@ -1,21 +1,30 @@
 """The right label of each sample, from a table of files and labels."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+from glow.data.images import SUFFIXES
 from glow.data.tables import delimiter_of, is_blank, read_lines, split_rows, whole_number
 from glow.support.errors import InputError
 
 LABEL_HEADINGS = ("label", "labels", "class", "target", "category", "class_id", "label_id", "class_name", "y")
+_SUFFIX = "|".join(map(re.escape, (*SUFFIXES, ".npy", ".npz")))
+_FILE_AND_LABEL = re.compile(rf'(.+(?:{_SUFFIX})"?)\s+(.+)', re.IGNORECASE)
 
 
 def read_rows(path: Path) -> list[list[str]]:
-    """Without a delimiter, the label is what follows the last space, as in Caffe's lists."""
+    """Without a delimiter, the label is what follows the file's suffix or else the last space, as in Caffe's lists."""
     lines = [line for line in read_lines(path) if not is_blank(line)]
     delimiter = delimiter_of(lines)
-    return split_rows(lines, delimiter) if delimiter else [[x.strip('"') for x in y.rsplit(None, 1)] for y in lines]
+    return split_rows(lines, delimiter) if delimiter else list(map(_split_at_space, lines))
+
+
+def _split_at_space(line: str) -> list[str]:
+    match = _FILE_AND_LABEL.fullmatch(line)
+    return [cell.strip('"') for cell in (match.groups() if match else line.rsplit(None, 1))]
 
 
 class SampleFinder:

@@ -185,6 +185,14 @@ def test_a_model_written_through_a_link_opens_by_either_name():
         assert_close(result_of(path), expected(0))
 
 
+def test_the_parts_of_a_split_file_keep_their_weights():
+    parts = [run(f"glow-opt v{seed}.onnx --weights=inline").stdout for seed in (0, 1)]
+    Path("parts.mlir").write_text("// -----\n".join(parts))
+    run("glow-opt parts.mlir --split-input-file -o parts.mlir")
+    Path("last.mlir").write_text(Path("parts.mlir").read_text().split("// -----")[1])
+    assert_close(result_of("last.mlir"), expected(1))
+
+
 def with_external_constant(place):
     """A model whose only external tensor is in this place."""
     weights = onnx.numpy_helper.from_array(normal(16, 20).ravel(), "w")

@@ -147,6 +147,22 @@ def test_a_label_with_leading_zeros_is_the_class_of_that_name(tmp_path):
     assert [numbers[labels[name]] for name in ("a.png", "b.png")] == [0, 1]
 
 
+def test_a_label_after_a_space_keeps_its_number(tmp_path):
+    (tmp_path / "truth.txt").write_text("a.png 1 star\nb c.png 2 stars\n")
+    assert read_truth(tmp_path / "truth.txt", ["a.png", "b c.png"]) == ({"a.png": "1 star", "b c.png": "2 stars"}, [])
+
+
+def test_broken_json_is_not_taken_for_a_list_of_names(tmp_path):
+    (tmp_path / "labels.json").write_text('// Animals\n["cat", "dog"]')
+    with pytest.raises(GlowError, match="is not valid JSON"):
+        read_class_names(tmp_path / "labels.json", 2)
+
+
+def test_labels_stored_as_bytes_are_text(tmp_path):
+    np.savez(tmp_path / "rows.npz", x=np.zeros((1, 2), np.float32), labels=["café".encode()])
+    assert [sample.label for sample in open_dataset(tmp_path / "rows.npz", [taking(1, 2)]).samples] == ["café"]
+
+
 def test_labels_find_their_classes():
     names = ["n01440764 tench, Tinca tinca", "great white", "7"]
     expected = {"n01440764": 0, "tench": 0, "Great_White": 1, "7": 2, "1": 1}
