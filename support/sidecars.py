@@ -70,7 +70,7 @@ class SidecarFormat:
 
     def write(self, path: Path, write_sidecar: Callable[[BinaryIO], T], model: Callable[[str, T], bytes]) -> None:
         """Writes a model and its sidecar. `model` is given the sidecar's name, and what `write_sidecar` returned."""
-        target = Path(os.path.realpath(path)) if path.is_symlink() else path
+        target = Path(os.path.realpath(path)) if os.path.islink(path) else path
         with replacing(path) as file, temporary_file(target) as data:
             with data.open("wb") as data_file:
                 written = write_sidecar(data_file)

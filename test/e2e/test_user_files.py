@@ -129,6 +129,10 @@ def test_redirected_input_is_protected(inputs):
     assert "would overwrite" in result.stderr
 
 
+def test_a_name_that_is_too_long_gives_a_message():
+    assert "File name too long" in run(f"glow-opt v0.onnx -o {'x' * 300}", status=1).stderr
+
+
 def test_calibrate_spares_its_model():
     with pytest.raises(glow.GlowError, match="would overwrite"):
         glow.calibrate("v0.onnx", [X], "v0.onnx")
