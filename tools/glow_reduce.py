@@ -1,6 +1,7 @@
 """glow-reduce: shrinks a module or a model while a test still fails on it."""
 
 import argparse
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -39,7 +40,7 @@ def main() -> None:
 
 
 def _command(text: str) -> list[str]:
-    if Path(text).is_file():
+    if os.path.isfile(text):
         return [str(Path(text).absolute())]
     if not (words := shlex.split(text)):
         raise argparse.ArgumentTypeError("the command is empty")
