@@ -27,7 +27,7 @@ class Captured:
     graph: torch.fx.GraphModule
     """It takes the `constants` and then the function's arguments, and gives a flat tuple of tensors."""
     constants: Sequence[torch.Tensor]
-    """The tensors that the function uses without being given them."""
+    """The tensors that the function uses without being given them, and any objects such as generators."""
     leaves: Sequence[object]
     structure: pytree.TreeSpec
 

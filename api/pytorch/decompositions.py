@@ -27,11 +27,18 @@ COMPOSITES = (
     aten.scaled_dot_product_attention.default,
     aten.lstm.input,
     aten.gru.input,
+    aten.bilinear.default,
+    aten.grid_sampler.default,
+    aten.logdet.default,
+    aten.linalg_det.default,
+    aten.fake_quantize_per_tensor_affine.default,
+    aten.fake_quantize_per_tensor_affine.tensor_qparams,
+    aten.fake_quantize_per_channel_affine.default,
     *(operator.vec for operator in resampling.OPERATORS),
 )
-"""PyTorch would take these apart as it traces, and they compile to faster code whole."""
+"""PyTorch would take these apart as it traces, into parts that are slower or have no translation."""
 TRANSLATED = (
-    *(aten._prelu_kernel, aten.hardsigmoid, aten.hardswish, aten.im2col, aten.pixel_shuffle, aten.pixel_unshuffle),
+    *(aten._prelu_kernel, aten.hardsigmoid, aten.hardswish, aten.pixel_shuffle),
     *(aten.tril, aten.triu, aten._unsafe_index, aten._unsafe_index_put, aten.detach, aten.t, aten.transpose),
 )
 """These and the core operators are translated whole. PyTorch's decompositions of the rest are closer to eager."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from torch._dynamo.convert_frame import compile_lock
 
 from glow.support.errors import GlowError, UnsupportedError
 
@@ -19,7 +20,8 @@ def exporting() -> Iterator[None]:
     try:
         for logger in loggers:
             logger.setLevel(logging.ERROR)
-        with warnings.catch_warnings(action="ignore"):
+        # Tracing changes PyTorch's tables of operators for a while, so only one thread may do it.
+        with compile_lock, warnings.catch_warnings(action="ignore"):
             yield
     except (GlowError, torch._dynamo.exc.RestartAnalysis):
         raise

@@ -22,7 +22,7 @@ from glow.pytorch.decompositions import keeping_composites
 from glow.pytorch.failures import exporting
 from glow.pytorch.splitting import split
 from glow.pytorch.stages import Stage
-from glow.pytorch.tensors import address_of, layout_of, may_overlap
+from glow.pytorch.tensors import layout_of, memory_of
 from glow.runtime.executable import Executable
 from glow.support.errors import UnsupportedError
 
@@ -40,11 +40,14 @@ class CompiledGraph:
 
     def overlaps(self, arguments: Sequence[Any]) -> tuple[tuple[int, int, int], ...]:
         """For each argument that is written to and each other one that may see it, their positions and distance."""
+        if not self.written:
+            return ()
+        memory = {i: memory_of(x) for i, x in enumerate(arguments) if isinstance(x, torch.Tensor)}
         return tuple(
-            (i, j, address_of(other) - address_of(arguments[i]))
+            (i, j, other.start - memory[i].start)
             for i in self.written
-            for j, other in enumerate(arguments)
-            if i != j and isinstance(other, torch.Tensor) and may_overlap(arguments[i], other)
+            for j, other in memory.items()
+            if i != j and other.start < memory[i].stop and memory[i].start < other.stop
         )
 
 

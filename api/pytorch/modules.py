@@ -14,6 +14,7 @@ from torch.utils import _pytree as pytree
 
 from glow.pytorch.capturing import Function, capture
 from glow.pytorch.dynamo import backend
+from glow.pytorch.effects import Generators, has_hooks
 from glow.pytorch.snapshots import Snapshot
 from glow.pytorch.tensors import as_array, as_tensor, dtype_of, layout_of, require_dense
 from glow.pytorch.traces import Trace
@@ -24,6 +25,9 @@ from glow.support.files import PathLike
 from glow.support.interface import Interface, TensorInfo
 from glow.targets.backend import CPU
 from glow.targets.bundle import Bundle
+
+MAX_STATES = 16
+"""Of a module's attributes. Each is compiled for, and its code is kept."""
 
 
 def compile_module(module: object, example_inputs: object, shapes: object = None, **options: Any) -> CompiledModule:
@@ -63,18 +67,20 @@ class CompiledModule(Executable):
         self._states = {self._snapshot.key: self._state}
         """A number for each state of the module, which is quicker to look up than a snapshot's key."""
         self._tracing = threading.RLock()
-        self._through_dynamo = torch.compile(
+        self._optimized = torch.compile(
             lambda *args, **kwargs: module(*args, **kwargs),
             backend=backend,
             options=dict(options),
             isolate_recompiles=True,
         )
         self._examples, self._structure = self._leaves(args, kwargs)
+        self._first_numbers = dict([_kinds_of(self._examples, self._structure)])
         entry, tensors = self._entry(self._examples, self._structure)
         given = {name: x for name, x in self._examples.items() if isinstance(x, torch.Tensor)}
         inputs = tuple(TensorInfo(name, dtype_of(x), tuple(x.shape)) for name, x in given.items())
         self._interface = Interface(inputs, tuple(entry.trace.outputs))
-        bundles = (executable._bundle for executable in entry.trace.compiled(tensors).executables)
+        executables = [] if entry.has_effects else entry.trace.compiled(tensors).executables
+        bundles = (executable._bundle for executable in executables)
         super().__init__(
             next(bundles, Bundle(backend=CPU, interface=self._interface, objects=())), options.get("threads")
         )
@@ -93,7 +99,7 @@ class CompiledModule(Executable):
         leaves, structure = self._leaves(args, kwargs)
         if (found := self._pure_trace(leaves, structure)) is not None:
             return found[0](found[1])
-        return self._with_effects(*pytree.tree_map_only(np.ndarray, as_tensor, (args, kwargs)))
+        return self._through_dynamo(*pytree.tree_map_only(np.ndarray, as_tensor, (args, kwargs)))
 
     def run(self, inputs: Mapping[str, Any]) -> list[Any]:
         """A run never changes its inputs, though a call may."""
@@ -105,7 +111,7 @@ class CompiledModule(Executable):
             copies = {name: x.clone() for name, x in given.items()}
             bound = self._bound(self._examples | copies, self._structure)
             results = [
-                x for x in pytree.tree_leaves(self._with_effects(bound.args, bound.kwargs)) if torch.is_tensor(x)
+                x for x in pytree.tree_leaves(self._through_dynamo(bound.args, bound.kwargs)) if torch.is_tensor(x)
             ]
         else:
             trace, tensors = found
@@ -145,16 +151,19 @@ class CompiledModule(Executable):
     def _bound(self, leaves: Mapping[str, Any], structure: pytree.TreeSpec) -> inspect.BoundArguments:
         return inspect.BoundArguments(self._signature, pytree.tree_unflatten(list(leaves.values()), structure))
 
-    def _with_effects(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        """Dynamo repeats on each call what the module and its hooks do in Python."""
+    def _through_dynamo(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """Dynamo repeats what the module and its hooks do in Python, and makes symbols of the numbers that vary."""
         with torch.no_grad():
-            return self._through_dynamo(*args, **kwargs)
+            return self._optimized(*args, **kwargs)
 
     def _pure_trace(
         self, leaves: dict[str, Any], structure: pytree.TreeSpec
     ) -> tuple[Trace, list[torch.Tensor]] | None:
-        """None if a call may do more than compute tensors. A module that keeps changing itself is not traced again."""
-        if len(self._states_with_effects) > 1 or _has_hooks(self._module):
+        """None if the call is better left to Dynamo, since it has effects or since something keeps changing."""
+        if len(self._states) > MAX_STATES or len(self._states_with_effects) > 1 or has_hooks(self._module):
+            return None
+        kinds, numbers = _kinds_of(leaves, structure)
+        if self._first_numbers.setdefault(kinds, numbers) != numbers:
             return None
         entry, tensors = self._entry(leaves, structure)
         return None if entry.has_effects else (entry.trace, tensors)
@@ -175,10 +184,8 @@ class CompiledModule(Executable):
             if not self._snapshot.is_current():
                 self._snapshot = Snapshot(self._module)
                 self._state = self._states.setdefault(self._snapshot.key, len(self._states))
-            kinds = tuple(
-                (name, layout_of(x), x.is_cpu) if x.layout == torch.strided else name for name, x in tensors.items()
-            )
-            key = (self._state, structure, repr(constants), kinds, _settings())
+            kinds, numbers = _kinds_of(leaves, structure)
+            key = (self._state, kinds, numbers, tuple(map(_kind_of, weights.values())), _settings())
             if key not in self._entries:
 
                 def call(*flat: torch.Tensor) -> Any:
@@ -192,21 +199,32 @@ class CompiledModule(Executable):
     def _traced(self, call: Function, tensors: Mapping[str, torch.Tensor], inputs: int) -> _Entry:
         for name, tensor in tensors.items():
             require_dense(tensor, name)
+        generators = Generators()
         try:
             captured = capture(call, list(tensors.values()))
-            has_effects = Snapshot(self._module).key != self._snapshot.key
+            has_objects = not all(map(torch.is_tensor, captured.constants))
+            has_effects = (
+                has_objects or Snapshot(self._module).key != self._snapshot.key or not generators.are_current()
+            )
         finally:
             self._snapshot.restore()
+            generators.restore()
         if has_effects:
             self._states_with_effects.add(self._state)
         return _Entry(Trace(captured, list(tensors), inputs, self._options), self._snapshot, has_effects)
 
 
-def _has_hooks(module: torch.nn.Module) -> bool:
-    everywhere = torch.nn.modules.module
-    if everywhere._global_forward_hooks or everywhere._global_forward_pre_hooks:
-        return True
-    return any(part._forward_hooks or part._forward_pre_hooks for part in module.modules())
+def _kinds_of(leaves: Mapping[str, Any], structure: pytree.TreeSpec) -> tuple[Hashable, str]:
+    """All that a trace assumes of the arguments but the values of the numbers, and then those."""
+    numbers = {name: x for name, x in leaves.items() if type(x) in (int, float)}
+    kinds = (type(x) if name in numbers else _kind_of(x) for name, x in leaves.items())
+    return (structure, *kinds), repr(numbers)
+
+
+def _kind_of(value: object) -> Hashable:
+    if not isinstance(value, torch.Tensor):
+        return repr(value)
+    return layout_of(value) if value.is_cpu and value.layout == torch.strided else None
 
 
 def _settings() -> Hashable:

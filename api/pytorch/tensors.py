@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 import torch
+from torch.utils._python_dispatch import is_traceable_wrapper_subclass
 
 from glow.support.arrays import Array, DType
 from glow.support.dtypes import dtype_named
@@ -14,6 +15,8 @@ _SAME_SIZE = {1: "uint8", 2: "int16"}
 
 
 def require_dense(tensor: torch.Tensor, name: str) -> None:
+    if is_traceable_wrapper_subclass(tensor):
+        raise InputError(f"'{name}' must be a plain tensor, and it is a {type(tensor).__name__}")
     if (
         not tensor.is_cpu
         or tensor.layout != torch.strided
@@ -60,6 +63,6 @@ def bytes_spanned(tensor: torch.Tensor) -> int:
     return (last + 1) * tensor.itemsize
 
 
-def may_overlap(first: torch.Tensor, second: torch.Tensor) -> bool:
-    distance = address_of(second) - address_of(first)
-    return -bytes_spanned(second) < distance < bytes_spanned(first)
+def memory_of(tensor: torch.Tensor) -> range:
+    start = address_of(tensor)
+    return range(start, start + bytes_spanned(tensor))

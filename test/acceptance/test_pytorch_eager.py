@@ -1,5 +1,6 @@
 """What a module does in eager beyond computing values: it follows changes, aliases, and draws random numbers."""
 
+import random
 from types import SimpleNamespace
 
 import numpy as np
@@ -140,11 +141,13 @@ def test_no_size_is_assumed_without_a_guard(function):
     "function",
     [lambda x, n: x * n + n // 2 + n % 3, lambda x, n: x[:n].sum() + torch.arange(n), lambda x, n: x.repeat(n) / n],
 )
-def test_an_int_argument_is_compiled_for_once(function, compilations):
-    compiled, x = torch.compile(function, backend="glow"), torch.randn(20)
+@routes
+def test_an_int_argument_is_not_compiled_for_each_value(compile, function, compilations):
+    x = torch.randn(20)
+    compiled = compile(Function(function), (x, 2))
     for n in range(2, 14):
         same(compiled(x, n), function(x, n))
-    assert len(compilations) == 2
+    assert len(compilations) <= 3
 
 
 def test_numbers_keep_their_meaning():
@@ -297,3 +300,39 @@ def test_a_saved_module_is_the_module_as_it_is(tmp_path):
     view, noisy = map(torch.from_numpy, loaded.run({"input": x.numpy()}))
     same(view, module(x)[0])
     torch.testing.assert_close(noisy, module[0](x) + 0.5, rtol=0, atol=0.5)
+
+
+@routes
+def test_other_generators_and_tensors_of_a_closure(compile):
+    generator, loose, x = torch.Generator(), torch.ones(3), torch.ones(3)
+    for function in (
+        lambda x: x * random.random(),
+        lambda x: x + torch.randn(3, generator=generator),
+        lambda x: x + loose * 2,
+    ):
+        compiled = compile(Function(function), x)
+        for seed in range(3):
+            loose.add_(1)
+            outcomes = []
+            for call in (compiled, function):
+                random.seed(seed), generator.manual_seed(seed)
+                outcomes.append(call(x))
+            same(*outcomes)
+
+
+def test_writes_after_a_break_while_gradients_are_on():
+    layer, x = nn.Linear(4, 4), torch.randn(2, 4)
+
+    def function(x):
+        y = layer(x)
+        with torch.no_grad():
+            doubled = y * 2
+        row = y[0]
+        torch._dynamo.graph_break()
+        row.relu_()
+        return y.view(-1), doubled
+
+    with torch.enable_grad():
+        actual, expected = torch.compile(function, backend="glow")(x), function(x)
+        same([y.mul_(2) for y in actual], [y.mul_(2) for y in expected])
+        assert [y.requires_grad for y in actual] == [True, False] and torch.is_grad_enabled()

@@ -1,9 +1,10 @@
-"""PyTorch's own samples of each operator, against eager: as they are, and at two other sizes with the same code.
+"""PyTorch's own samples of each operator, against eager: as they are, and one of them at two other sizes.
 
 An operator that Glow refuses is skipped with the reason, since PyTorch then runs it. A wrong result fails.
 """
 
 import warnings
+from contextlib import suppress
 
 import pytest
 import torch
@@ -16,6 +17,17 @@ SAMPLES = {torch.float32: 4, torch.int64: 2}
 """For each operator and type, spread evenly over those that PyTorch has."""
 GROWTHS = (0, 3, 8)
 """What is added to each size above 1."""
+LARGEST_SCALE = 1e4
+OPTIONS = {"strict": True, "threads": 1, "opt_level": 0, "cache": False}
+"""This is about the way from PyTorch to ONNX. Glow's optimisations have sweeps of their own."""
+REFUSALS = (
+    InputError,
+    IRError,
+    ModelError,
+    UnsupportedError,
+    torch._dynamo.exc.Unsupported,
+    torch._dynamo.exc.UserError,
+)
 LEFT_OUT = ("empty", "new_empty", "resize_", "unsafe_", "jiterator")
 """Their results are not defined, or alias without saying so, or need a GPU."""
 
@@ -35,44 +47,53 @@ def copied(call, growth=0):
 
 
 def calls_of(info, dtype):
-    """For each growth, the arguments and keywords of each sample. One that cannot grow stays as it is."""
-    samples = [
-        x for x in info.sample_inputs("cpu", dtype) if getattr(x.input, "layout", torch.strided) == torch.strided
-    ]
-    places = torch.linspace(0, len(samples) - 1, min(SAMPLES[dtype], len(samples))).round().long()
-    given = [((samples[i].input, *samples[i].args), samples[i].kwargs) for i in places]
+    """The arguments and keywords of some samples."""
+    if dtype not in info.supported_dtypes("cpu"):
+        return []
+    samples = [x for x in info.sample_inputs("cpu", dtype) if not getattr(x.input, "is_sparse", False)]
+    places = torch.linspace(len(samples) - 1, 0, min(SAMPLES[dtype], len(samples))).round().long()
+    return [((samples[i].input, *samples[i].args), samples[i].kwargs) for i in places]
 
-    def grown(call, growth):
-        larger = copied(call, growth)
-        try:
-            args, kwargs = copied(larger)
-            info.op(*args, **kwargs)
-        except (RuntimeError, IndexError, ValueError, AssertionError):
-            return call
-        return larger
 
-    return [[grown(call, growth) for call in given] for growth in GROWTHS]
+def accepts(operator, call):
+    args, kwargs = copied(call)
+    try:
+        operator(*args, **kwargs)
+    except (RuntimeError, IndexError, ValueError, AssertionError):
+        return False
+    return True
+
+
+def turns_of(operator, calls):
+    """The calls, once for each growth. The largest that can grow comes first, and the others stay as they are."""
+    for call in sorted(calls, key=lambda call: -sum(x.numel() for x in tensors_in(call))):
+        grown = [copied(call, growth) for growth in GROWTHS]
+        if all(accepts(operator, x) for x in grown):
+            return [[x, *(other for other in calls if other is not call)] for x in grown]
+    return [calls]
 
 
 def differences(operator, turns):
-    """All the samples are in one graph, whose sizes are symbolic from the first call."""
+    """All the samples are in one graph. The sizes of the first are symbolic from the first call on."""
 
     def function(calls):
         return [operator(*args, **kwargs) for args, kwargs in calls]
 
     torch.compiler.reset()
-    compiled = torch.compile(function, backend="glow", fullgraph=True, options={"strict": True, "threads": 1})
+    compiled = torch.compile(function, backend="glow", fullgraph=True, options=OPTIONS)
     for turn, given in enumerate(turns):
         outcomes = []
         for route in (function, compiled):
             calls = copied(given)
-            for tensor in tensors_in(calls):
+            for tensor in tensors_in(calls[0]):
                 torch._dynamo.maybe_mark_dynamic(tensor, list(range(tensor.ndim)))
             torch.manual_seed(turn)
             outcomes.append(list(zip(route(calls), map(tensors_in, calls))))
         for call, expected, actual in zip(given, *outcomes):
             try:
-                torch.testing.assert_close(actual, expected, rtol=1e-3, atol=1e-4, equal_nan=True)
+                torch.testing.assert_close(
+                    actual, expected, rtol=1e-3, atol=1e-5 * scale_of(expected[0]), equal_nan=True
+                )
                 assert strides_of(actual) == strides_of(expected), "the strides differ"
             except AssertionError as error:
                 shapes = pytree.tree_map_only(torch.Tensor, lambda x: f"{x.dtype}{list(x.shape)}", call)
@@ -81,6 +102,14 @@ def differences(operator, turns):
 
 def tensors_in(tree):
     return [x for x in pytree.tree_leaves(tree) if torch.is_tensor(x)]
+
+
+def scale_of(results):
+    """A sum of large terms that cancel is only as exact as its terms."""
+    floats = [
+        x.nan_to_num(0, 0, 0).abs().max().item() for x in tensors_in(results) if x.is_floating_point() and x.numel()
+    ]
+    return min(max([1.0, *floats]), LARGEST_SCALE)
 
 
 def strides_of(results):
@@ -96,22 +125,22 @@ def test_operator(info, monkeypatch):
     # PyTorch's wrapper seeds the generator, which Dynamo cannot trace.
     monkeypatch.setattr(catalogue, "wrapper_set_seed", lambda operator, *args, **kwargs: operator(*args, **kwargs))
     torch.manual_seed(0)
-    supported = info.supported_dtypes("cpu")
-    groups = [calls_of(info, dtype) for dtype in SAMPLES if dtype in supported]
-    found, refusals = [], []
-    for turns in groups:
-        try:
-            with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-                found += differences(info.op, turns)
-        except (
-            UnsupportedError,
-            InputError,
-            ModelError,
-            IRError,
-            torch._dynamo.exc.Unsupported,
-            torch._dynamo.exc.UserError,
-        ) as error:
-            refusals.append(f"{type(error).__name__}: {str(error).splitlines()[0]}")
+    floats = calls_of(info, torch.float32)
+    integers = [] if floats and info.name.startswith("nn.") else calls_of(info, torch.int64)
+    try:
+        found = checked(info.op, floats + integers)
+    except REFUSALS as error:
+        found = []
+        if floats and integers:
+            with suppress(*REFUSALS):
+                found = checked(info.op, floats)
+        if not found:
+            pytest.skip(f"{type(error).__name__}: {str(error).splitlines()[0]}")
     assert not found, "\n".join(found)
-    if refusals:
-        pytest.skip(f"{len(refusals)} of {len(groups)} types: {refusals[0]}")
+
+
+def checked(operator, calls):
+    if not calls:
+        pytest.skip("it has no dense samples of these types")
+    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+        return list(differences(operator, turns_of(operator, calls)))

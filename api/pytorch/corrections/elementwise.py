@@ -180,3 +180,13 @@ def shift_right(first: Any, second: Any) -> Any:
     """The exporter takes every integer for a signed one."""
     x, y = _promoted(first, second)
     return (x.short() >> y.short()).to(torch.uint8) if x.dtype == torch.uint8 else NotImplemented
+
+
+@corrects(aten.rrelu_with_noise_functional.default)
+def rrelu(x: Tensor, noise: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False) -> Any:
+    return NotImplemented if training else (aten.leaky_relu(x, (lower + upper) / 2), noise.clone())
+
+
+@corrects(prims.scalar_tensor.default)
+def scalar_tensor(number: Any, *, dtype: torch.dtype | None = None, **placement: Any) -> Tensor:
+    return torch.scalar_tensor(number, dtype=dtype)

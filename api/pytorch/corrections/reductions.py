@@ -41,3 +41,9 @@ def logcumsumexp(x: Tensor, axis: int) -> Tensor:
         result = torch.cat([head, torch.logaddexp(tail, result.narrow(axis, 0, tail.shape[axis]))], axis)
         step *= 2
     return result.to(x.dtype).clone()
+
+
+@corrects(aten.logdet.default)
+def logdet(x: Tensor) -> Tensor:
+    """In 32 bits, the determinant overflows long before its logarithm does."""
+    return torch.linalg.det(x.double()).log().to(x.dtype)
