@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import onnx
 
 from glow.dialects.onnx.schemas import schema_of
-from glow.frontends.onnx.graph import DEFAULT_DOMAINS, node_name, subgraphs
+from glow.frontends.onnx.graph import DEFAULT_DOMAINS, default_opset, node_name, subgraphs
 from glow.support.errors import ModelError, UnsupportedError
 from glow.support.limits import MAX_NESTING, MAX_NODES
 
@@ -93,7 +93,7 @@ class _Call:
         self._call, self._function, self._prefix = call, function, f"{function.name}#{serial}/"
         self._names = dict.fromkeys(("", *function.input), "") | dict(zip(function.input, call.input))
         self._attributes = {attribute.name: attribute for attribute in (*function.attribute_proto, *call.attribute)}
-        self._opset = next((o.version for o in function.opset_import if o.domain in DEFAULT_DOMAINS), None)
+        self._opset = default_opset(function)
 
     def nodes(self) -> Iterator[onnx.NodeProto]:
         for node in map(_copied, self._function.node):

@@ -14,6 +14,12 @@ from glow.support.errors import ModelError
 DEFAULT_DOMAINS = ("", "ai.onnx")
 
 
+def default_opset(owner: onnx.ModelProto | onnx.FunctionProto) -> int | None:
+    """The version of ONNX's own domain. If that is imported twice, the last counts, as in ONNX Runtime."""
+    versions = [int(entry.version) for entry in owner.opset_import if entry.domain in DEFAULT_DOMAINS]
+    return versions[-1] if versions else None
+
+
 def node_name(node: onnx.NodeProto) -> str:
     """A node need not have a name. Its first output then stands in."""
     return str(node.name or next(filter(None, node.output), node.op_type))

@@ -28,6 +28,7 @@ from glow.dialects.weights import elements_attribute
 from glow.frontends.onnx.functions import OPSET_KEY, expanded_nodes
 from glow.frontends.onnx.graph import (
     DEFAULT_DOMAINS,
+    default_opset,
     every_node,
     node_name,
     sorted_nodes,
@@ -107,8 +108,7 @@ def _opset(model: onnx.ModelProto) -> int:
     """The model's own. Its functions may have others."""
     if not model.graph.output:
         raise ModelError("the model's graph has no outputs")
-    entries = (entry for owner in (model, *model.functions) for entry in owner.opset_import)
-    versions = [int(entry.version) for entry in entries if entry.domain in DEFAULT_DOMAINS]
+    versions = [version for owner in (model, *model.functions) if (version := default_opset(owner)) is not None]
     if versions and 0 < versions[0] < OLDEST_OPSET and _means_the_same(model, versions[0]):
         versions[0] = OLDEST_OPSET
     for version in versions:

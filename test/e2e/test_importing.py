@@ -205,3 +205,17 @@ def test_the_suffix_of_a_text_model_may_be_in_capitals(tmp_path):
     path = tmp_path / "M.ONNXTXT"
     path.write_text(onnx.printer.to_text(model("(float[2] x) => (float[2] y) { y = Neg(x) }")))
     assert_close(build(path).run({"x": np.float32([1, -2])}), [np.float32([-1, 2])])
+
+
+@pytest.mark.parametrize("domains", [("", ""), ("", "ai.onnx"), ("ai.onnx", "")])
+@pytest.mark.parametrize("versions", [(11, 13), (13, 11)])
+@pytest.mark.parametrize("is_in_function", [False, True])
+def test_the_last_import_of_the_default_opset_counts(domains, versions, is_in_function):
+    """Softmax changed its meaning at opset 13."""
+    imports = ", ".join(f'"{domain}": {version}' for domain, version in zip(domains, versions))
+    body, signature = "{ y = Softmax <axis = 1> (x) }", "graph (float[2,3,4] x) => (float[2,3,4] y)"
+    text = f"<ir_version: 10, opset_import: [{imports}]> {signature} {body}"
+    if is_in_function:
+        text = f"""<ir_version: 10, opset_import: ["": {versions[-1]}, "local": 1]> {signature} {{ y = local.F(x) }}
+            <domain: "local", opset_import: [{imports}]> F (x) => (y) {body}"""
+    check(onnx.parser.parse_model(text), {"x": normal(2, 3, 4)}, levels=[0])
