@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from glow.dialects.onnx.ops import NONE
 from glow.dialects.onnx.schemas import schema_of
-from glow.dialects.types import I1, I64, dtype_of, element_type, rank
+from glow.dialects.types import F32, I1, I64, dtype_of, element_type, rank
 from glow.support.arrays import Array
 from glow.support.errors import ModelError
 
@@ -177,12 +177,16 @@ def _group_normalization(node: Node, graph: Graph) -> Sequence[SSAValue]:
 def _resize(node: Node, graph: Graph) -> Sequence[SSAValue]:
     """Coordinates used to be asymmetric, and the nearest one was rounded up along the axes that shrink."""
     x, scales = (*node.inputs, None)[:2]
-    attributes = node.attributes | {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    asymmetric: dict[str, Any] = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    attributes = node.attributes | asymmetric
     if node.operator == "Resize" and scales and attributes.get("mode", "nearest") == "nearest":
-        one = graph.constant(np.ones((), "float32"))
+        half, one, two = (graph.constant(np.array(number, "float32")) for number in (0.5, 1, 2))
+        shrinks = _step(graph, "Less", scales, one, element=I1)
         shrinking: dict[str, Any] = attributes | {"nearest_mode": "ceil"}
         x = _step(graph, "Resize", x, None, _step(graph, "Min", scales, one), **shrinking)
-        scales = _step(graph, "Max", scales, one)
+        # A Resize that changes no size does nothing, so the axes that shrank are doubled as the others grow.
+        x = _step(graph, "Resize", x, None, _step(graph, "Where", shrinks, two, scales, element=F32), **attributes)
+        scales = _step(graph, "Where", shrinks, half, one, element=F32)
     return graph.add(Node("Resize", [x, None, scales], attributes, node.types))
 
 

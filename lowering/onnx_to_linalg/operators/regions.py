@@ -105,7 +105,9 @@ def roi_align(
 
 def _rounded(x: Tensor) -> Tensor:
     """Halves go away from zero."""
-    return (x < 0).where((x - 0.5).math("ceil"), (x + 0.5).math("floor"))
+    whole = abs(x).math("floor")
+    magnitude = (abs(x) - whole < 0.5).where(whole, whole + 1)
+    return (x < 0).where(-magnitude, magnitude)
 
 
 @lowers("MaxRoiPool")

@@ -1,7 +1,7 @@
 """Resize, as one interpolation along each axis that changes.
 
-Scales and coordinates are computed in float32, as ONNX Runtime computes them: where a size or a nearest neighbour
-hangs on the last bit, that is the answer that models were tested with.
+Sizes, scales and coordinates are rounded at the same steps, and to the same types, as in ONNX Runtime: where a size or
+a nearest neighbour hangs on the last bit, that is the answer that models were tested with.
 """
 
 from collections.abc import Callable, Sequence
@@ -46,6 +46,8 @@ Scale = float | Scalar
 
 UNROLLED_TAPS = 4
 """Up to this many neighbours are summed in one expression, which fuses with what follows."""
+TIE = 1e-6
+"""ONNX Runtime takes a coordinate that is this near the middle of two elements to lie exactly there."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ def _half_pixel(i: Scalar, axis: _Axis) -> Scalar:
 
 def _symmetric(i: Scalar, axis: _Axis) -> Scalar:
     size = _float(axis.size)
-    return size / 2 * (1 - _float(axis.resized) / (size * axis.scale)) + (i + 0.5) / axis.scale - 0.5
+    offset = size / 2 * (1 - _float(axis.resized) / (size * axis.scale))
+    centre = (i.astype("float64") + 0.5) / _float(axis.scale).astype("float64")
+    return (offset.astype("float64") + centre - 0.5).astype(FLOAT32)
 
 
 def _cropped(i: Scalar, axis: _Axis) -> Scalar:
@@ -91,9 +95,14 @@ _TRANSFORMS: dict[str, Callable[[Scalar, _Axis], Scalar]] = {
 }
 """From a subscript of the output to a coordinate in the input."""
 
+
+def _past_middle(x: Scalar) -> Scalar:
+    return x - x.math("floor") - 0.5
+
+
 _ROUNDINGS: dict[str, Callable[[Scalar], Scalar]] = {
-    "round_prefer_floor": lambda x: (x - 0.5).math("ceil"),
-    "round_prefer_ceil": lambda x: (x + 0.5).math("floor"),
+    "round_prefer_floor": lambda x: (_past_middle(x) > TIE).where(x.math("ceil"), x.math("floor")),
+    "round_prefer_ceil": lambda x: (_past_middle(x) < -TIE).where(x.math("floor"), x.math("ceil")),
     "floor": lambda x: x.math("floor"),
     "ceil": lambda x: x.math("ceil"),
 }
@@ -110,7 +119,7 @@ def _scaled(size: Dim, scale: Scale, rounding: float = 0) -> Dim:
     if isinstance(scale, float) and scale.is_integer():
         return size * int(scale)
     if isinstance(scale, float) and isinstance(size, int):
-        return int(np.float32(size) * np.float32(scale) + rounding)
+        return int(float(np.float32(size) * np.float32(scale)) + rounding)
     return maximum(to_integer(_float(size) * scale + rounding).as_index(), 0)
 
 
@@ -129,6 +138,17 @@ def _extreme(scales: Sequence[Scale], least: bool) -> Scale:
     return fold(Operand.minimum if least else Operand.maximum, map(_float, scales))
 
 
+def _with_scales(old: Sequence[Dim], new: Sequence[Dim], scales: Sequence[Scale]) -> list[tuple[Dim, Scale]]:
+    """Scales that are too near 1 to change any size count as 1."""
+    if any(isinstance(scale, float) and not 0.5 < scale < 2 for scale in scales):
+        return list(zip(new, scales))
+    change = sum(maximum(a - b, b - a) for a, b in zip(old, new))
+    if isinstance(change, int):
+        return [(size, scale if change else 1.0) for size, scale in zip(new, scales)]
+    is_changed = Scalar.of(change) > 0
+    return [(size, 1.0 if scale == 1 else is_changed.where(_float(scale), 1)) for size, scale in zip(new, scales)]
+
+
 def _targets(old: Sequence[Dim], scales: Tensor | None, sizes: Tensor | None, policy: str) -> list[tuple[Dim, Scale]]:
     """The new size and the scale of each axis."""
     given = [operand for operand in (scales, sizes) if operand is not None and operand.size != 0]
@@ -142,13 +162,13 @@ def _targets(old: Sequence[Dim], scales: Tensor | None, sizes: Tensor | None, po
         elif not ((array > 0) & (array < FAR)).all():
             raise ModelError(message)
         factors = [scales[axis] if array is None else float(array[axis]) for axis in range(len(old))]
-        return [(_scaled(size, factor), factor) for size, factor in zip(old, factors)]
+        return _with_scales(old, list(map(_scaled, old, factors)), factors)
     new = sizes_in(given[0].reshape([len(old)]))
     ratios = list(map(_ratio, new, old))
     if policy == "stretch":
         return list(zip(new, ratios))
     common = _extreme(ratios, least=policy == "not_larger")
-    return [(_scaled(size, common, rounding=0.5), common) for size in old]
+    return _with_scales(old, [_scaled(size, common, rounding=0.5) for size in old], [common] * len(old))
 
 
 def _coordinates(axis: _Axis, transform: str) -> Tensor:

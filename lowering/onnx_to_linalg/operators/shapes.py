@@ -156,11 +156,12 @@ def _integer_count(start: Tensor, limit: Tensor, delta: Tensor) -> Dim:
 
 
 def _float_count(start: Tensor, limit: Tensor, delta: Tensor) -> Dim:
-    """NaN counts as too large."""
+    """In float64, as ONNX Runtime counts. NaN counts as too large."""
     if start.array is not None and limit.array is not None and delta.array is not None:
         with np.errstate(all="ignore"):
-            steps = np.ceil((limit.array - start.array).astype("float64") / delta.array)
+            steps = np.ceil((limit.array.astype("float64") - start.array) / delta.array)
         return int(max(steps, 0)) if steps < TOO_LARGE else TOO_LARGE
-    ratio = ((limit.item() - start.item()).astype("float64") / delta.item().astype("float64")).math("ceil")
+    first, end, step = (x.item().astype("float64") for x in (start, limit, delta))
+    ratio = ((end - first) / step).math("ceil")
     count: Scalar = (ratio < TOO_LARGE).where(ratio.maximum(0), TOO_LARGE)
     return count.as_index()
