@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from microsoft_models import model_for
 from onnx import helper, numpy_helper
 
 from glow import GlowError
@@ -174,3 +175,35 @@ def gelu(x):
 def test_bad_attention_is_refused(operands, attributes, message):
     with pytest.raises(GlowError, match=f"fused.*{message}"):
         build(node_model("Attention", operands, **attributes)[0])
+
+
+def test_causal_attention_with_more_or_fewer_keys_than_queries():
+    def operands(length, keys):
+        cache = [normal(1, 2, 2, 4, seed=seed) for seed in (0, 1)]
+        return [normal(1, length, 8), normal(1, keys, 8, seed=1), normal(1, keys, 8, seed=2), None, None, None, *cache]
+
+    lists = [operands(3, 6), operands(5, 2), operands(1, 4)]
+    model, feeds = model_for("MultiHeadAttention", lists, 3, num_heads=2, unidirectional=1)
+    check(model, *feeds, levels=[0])
+
+
+def test_grouped_attention_with_a_window_in_the_padding():
+    model, feed = grouped_attention(False, local_window_size=2)
+    check(model, feed(5, 0, [4, 1], 5), levels=[0])
+
+
+def test_only_one_turns_a_flag_on():
+    model, feeds = node_model("RotaryEmbedding", [X, integers("1", 3, 4, "int64"), *ROTATIONS], interleaved=2)
+    check(model, feeds[0], levels=[0])
+
+
+def test_simplified_norm_has_the_type_of_its_scale():
+    model, feeds = node_model("SimplifiedLayerNormalization", [X, GAMMA.astype("float16")])
+    check(model, feeds[0], tolerance=2e-3, levels=[0])
+
+
+def test_quantized_pool_counts_what_lies_past_the_padding():
+    codes, parameters = np.full((1, 1, 4, 4), 200, np.uint8), [np.array(0.5, np.float32), np.array(0, np.uint8)]
+    window = {"kernel_shape": [2, 2], "strides": [3, 3], "ceil_mode": 1, "count_include_pad": 1}
+    model, feeds = model_for("QLinearAveragePool", [[codes, *parameters, *parameters]], 1, **window)
+    check(model, *feeds, levels=[2])

@@ -1,4 +1,4 @@
-"""The attention operators of the `com.microsoft` domain.
+"""The attention operators of the `com.microsoft` domain. As in ONNX Runtime, only 1 turns a flag on.
 
 Inside, queries, keys and values have the axes (batch, head, position, feature), and scores (batch, head, query, key).
 """
@@ -86,17 +86,21 @@ def _unpadded(mask: Tensor, batch: Dim, keys: Dim) -> Tensor:
     return (mask > 0).reshape([mask.shape[0], 1, *[1] * (3 - mask.rank), *mask.shape[1:]])
 
 
-def _masked(scores: Tensor, mask: Tensor | None, filter: float, bias: Tensor | None, is_causal: int) -> Tensor:
-    batch, _, length, keys = scores.shape
+def _masked(scores: Tensor, mask: Tensor | None, filter: float, bias: Tensor | None) -> Tensor:
+    batch, _, _, keys = scores.shape
     if bias is not None:
         scores += broadcast_to(bias, scores.shape)
     if mask is not None:
         penalty = _unpadded(mask, batch, keys).where(0, full((), filter, scores.dtype))
         scores += broadcast_to(penalty, scores.shape)
-    if is_causal:
-        is_seen = generate([length, keys], lambda i, j: Scalar.of(j - i) <= Scalar.of(keys - length))
-        return is_seen.where(scores, -math.inf)
     return scores
+
+
+def _causal(scores: Tensor, past: Dim) -> Tensor:
+    """The first query stands at the first key after the past ones. The last sees every key, as in ONNX Runtime."""
+    length, keys = scores.shape[2:]
+    is_seen = generate([length, keys], lambda i, j: (Scalar.of(j - i) <= past) | Scalar.of(i).equals(length - 1))
+    return is_seen.where(scores, -math.inf)
 
 
 @lowers_in_float32("com.microsoft.Attention", ignoring=("rotary_embedding_dim",))
@@ -127,7 +131,8 @@ def attention(
     if past is not None:
         require_shape(past, [2, None, None, None, None])
         k, v = (concatenate([past.slice(0, i, 1).reshape(past.shape[1:]), new], 2) for i, new in enumerate((k, v)))
-    yield _weighted(_masked(_scores(q, k, scale), mask, mask_filter_value, attention_bias, unidirectional), v)
+    scores = _masked(_scores(q, k, scale), mask, mask_filter_value, attention_bias)
+    yield _weighted(_causal(scores, k.shape[2] - q.shape[2]) if unidirectional == 1 else scores, v)
     yield concatenate([k.reshape([1, *k.shape]), v.reshape([1, *v.shape])], 0)
 
 
@@ -158,7 +163,10 @@ def multi_head_attention(
         raise ModelError("needs both past keys and past values, or neither")
     for x in (k, v):
         require_shape(x, [None, num_heads, None, None])
-    return _weighted(_masked(_scores(q, k, scale), mask, mask_filter_value, attention_bias, unidirectional), v), k, v
+    scores = _masked(_scores(q, k, scale), mask, mask_filter_value, attention_bias)
+    if unidirectional == 1:
+        scores = _causal(scores, 0 if past_keys is None else past_keys.shape[2])
+    return _weighted(scores, v), k, v
 
 
 @lowers_in_float32("com.microsoft.RotaryEmbedding")
@@ -180,7 +188,7 @@ def rotary_embedding(
     require_shape(cos, [None, None])
     if positions.rank < 2:
         positions = broadcast_to(_counting(x.shape[-2]) + positions.reshape(()), [x.shape[0], x.shape[-2]])
-    options = {"interleaved": interleaved, "rotary_embedding_dim": rotary_embedding_dim}
+    options = {"interleaved": interleaved == 1, "rotary_embedding_dim": rotary_embedding_dim}
     if x.rank == 4:
         return standard("RotaryEmbedding", x, cos, sin, positions, **options)
     heads = num_heads or x.shape[2] // maximum(2 * cos.shape[1], 1)
@@ -243,15 +251,20 @@ def group_query_attention(
     ends = last_positions.astype(INT64).reshape([batch]) + 1
     filled = total_length.astype(INT64).reshape(()).equals(length).where(0, ends - length)
     positions = filled.reshape([batch, 1]) + _counting(length)
-    if do_rotary:
+    if do_rotary == 1:
         if cos is None or sin is None or cos.rank != 2 or not isinstance(pairs := cos.shape[1], int):
             raise ModelError("needs a cos_cache and a sin_cache of a fixed width for do_rotary")
-        options = {"interleaved": rotary_interleaved, "rotary_embedding_dim": 2 * pairs}
+        options = {"interleaved": rotary_interleaved == 1, "rotary_embedding_dim": 2 * pairs}
         q, k = (standard("RotaryEmbedding", x, cos, sin, positions, **options) for x in (q, k))
     k, v = _appended(past_keys, k, filled, total), _appended(past_values, v, filled, total)
     scores = _scores(q, k, scale)
     if softcap > 0:
         scores = (scores / softcap).math("tanh") * softcap
-    age = positions.minimum(ends.reshape([batch, 1]) - 1).reshape([batch, 1, length, 1]) - _counting(k.shape[2])
-    is_seen = (age >= 0) & (age < local_window_size) if local_window_size >= 0 else age >= 0
-    return _weighted(is_seen.where(scores, -math.inf), v), k, v
+    queries, keys, last = positions.reshape([batch, 1, length, 1]), _counting(k.shape[2]), ends.reshape([batch, 1]) - 1
+    is_seen = keys <= queries.minimum(last.reshape([batch, 1, 1, 1]))
+    if local_window_size < 0:
+        return _weighted(is_seen.where(scores, -math.inf), v), k, v
+    y = _weighted((is_seen & (keys > queries - local_window_size)).where(scores, -math.inf), v)
+    # The window of a query in the padding may hold no key.
+    sees_any = positions.minimum(last) > positions - local_window_size
+    return sees_any.reshape([batch, length, 1]).where(y, 0), k, v

@@ -30,14 +30,17 @@ ACTIVATION_PARAMETERS = {
 
 
 def lowers_in_float32(
-    operator: str, statistics: Container[int] = (), ignoring: tuple[str, ...] = ()
+    operator: str, statistics: Container[int] = (), ignoring: tuple[str, ...] = (), typed_by: int = 0
 ) -> Callable[[Function], Function]:
-    """As `lowers`, but half precision is rounded only once, at the end. The `statistics` results stay float32."""
+    """As `lowers`, but half precision is rounded only once, at the end.
+
+    The `statistics` results stay float32. The others get the type of the first float input from `typed_by` on.
+    """
 
     def register(function: Function) -> Function:
         @functools.wraps(function)
         def definition(*inputs: Tensor | None, **attributes: object) -> Iterator[Tensor]:
-            stored = next((x.dtype for x in inputs if x is not None and x.is_float), FLOAT32)
+            stored = next((x.dtype for x in inputs[typed_by:] if x is not None and x.is_float), FLOAT32)
             results = function(*(x and x.widened() for x in inputs), **attributes)
             for position, y in enumerate([results] if isinstance(results, Tensor) else results):
                 yield y.astype(FLOAT32 if position in statistics else stored) if y.is_float else y
@@ -104,7 +107,7 @@ def _statistics(x: Tensor, axis: int, epsilon: float, is_centered: bool) -> Iter
     yield 1 / (standard("ReduceMean", deviation * deviation, axes) + epsilon).math("sqrt")
 
 
-@lowers_in_float32("SimplifiedLayerNormalization", statistics=[1], ignoring=("stash_type",))
+@lowers_in_float32("SimplifiedLayerNormalization", statistics=[1], ignoring=("stash_type",), typed_by=1)
 def simplified_layer_norm(x: Tensor, scale: Tensor, *, axis: int = -1, epsilon: float = 1e-5) -> Iterator[Tensor]:
     """ONNX Runtime puts this one in ONNX's own domain."""
     yield standard("RMSNormalization", x, scale, axis=axis, epsilon=epsilon)

@@ -1,13 +1,14 @@
 """The quantized operators of the `com.microsoft` domain, which ONNX Runtime's quantizer and optimisers write."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from glow.dialects.index import Dim
 from glow.lowering.onnx_to_linalg.operators.microsoft_layers import biased, lowers_in_float32
 from glow.lowering.onnx_to_linalg.operators.quantization import dynamic_quantize, exact_sums
-from glow.lowering.onnx_to_linalg.operators.windows import Ints
+from glow.lowering.onnx_to_linalg.operators.windows import Ints, pad_for, slides
 from glow.lowering.onnx_to_linalg.registry import lowers, standard
 from glow.lowering.onnx_to_linalg.scalars import FLOAT32, Scalar
 from glow.lowering.onnx_to_linalg.tensor import Tensor, constant, generate, require_at_least
@@ -91,19 +92,19 @@ def where(condition: Tensor, *operands: Tensor) -> Tensor:
     return _codes(chosen, operands[6], operands[7], operands[0])
 
 
-def _pooled(operator: str, values: Tensor, channels_last: int, **attributes: Any) -> Tensor:
+def _pooled(pool: Callable[[Tensor], Tensor], values: Tensor, channels_last: int) -> Tensor:
     if not channels_last:
-        return standard(operator, values, **attributes)
+        return pool(values)
     spatial = range(1, values.rank - 1)
-    pooled = standard(operator, values.transpose([0, values.rank - 1, *spatial]), **attributes)
-    return pooled.transpose([0, *(axis + 1 for axis in spatial), 1])
+    return pool(values.transpose([0, values.rank - 1, *spatial])).transpose([0, *(axis + 1 for axis in spatial), 1])
 
 
 @lowers("com.microsoft.QLinearGlobalAveragePool")
 def global_average_pool(
     x: Tensor, x_scale: Tensor, x_zero: Tensor, scale: Tensor, zero: Tensor, *, channels_last: int = 0
 ) -> Tensor:
-    return _codes(_pooled("GlobalAveragePool", _values(x, x_scale, x_zero), channels_last), scale, zero, x)
+    pooled = _pooled(partial(standard, "GlobalAveragePool"), _values(x, x_scale, x_zero), channels_last)
+    return _codes(pooled, scale, zero, x)
 
 
 @lowers("com.microsoft.QLinearAveragePool")
@@ -114,7 +115,7 @@ def average_pool(
     scale: Tensor,
     zero: Tensor | None,
     *,
-    kernel_shape: Ints,
+    kernel_shape: Sequence[int],
     auto_pad: str = "NOTSET",
     ceil_mode: int = 0,
     channels_last: int = 0,
@@ -122,11 +123,16 @@ def average_pool(
     pads: Ints = None,
     strides: Ints = None,
 ) -> Tensor:
-    window = {"kernel_shape": kernel_shape, "auto_pad": auto_pad, "pads": pads, "strides": strides}
-    rounding = {"ceil_mode": ceil_mode, "count_include_pad": count_include_pad}
-    return _codes(
-        _pooled("AveragePool", _values(x, x_scale, x_zero), channels_last, **window, **rounding), scale, zero, x
-    )
+    """Unlike AveragePool, `count_include_pad` also counts what `ceil_mode` lets a window reach past the padding."""
+
+    def pool(values: Tensor) -> Tensor:
+        window = {"kernel_shape": kernel_shape, "strides": strides}
+        if not count_include_pad:
+            return standard("AveragePool", values, auto_pad=auto_pad, pads=pads, ceil_mode=ceil_mode, **window)
+        axes = slides(values.shape, kernel_shape, auto_pad, pads, strides, None, ceil_mode)
+        return standard("AveragePool", pad_for(values, axes, 0), **window)
+
+    return _codes(_pooled(pool, _values(x, x_scale, x_zero), channels_last), scale, zero, x)
 
 
 @lowers("com.microsoft.QGemm")
