@@ -381,7 +381,52 @@ def recurrent_cases():
         rank=2,
         fused_activation_function="RELU",
     )
+    both = [x for _ in range(2) for x in (w(4, 3), w(4, 4), w(4), variable(2, 4))]
+    auxiliary = f(2, 5, 3), w(4, 3), w(4, 3)
+    case("BIDIRECTIONAL_SEQUENCE_RNN merged", f(2, 5, 3), *both, *auxiliary, merge_outputs=True, **tanh)
 
 
-for family in (elementwise_cases, layer_cases, shape_cases, indexing_cases, detection_cases, recurrent_cases):
+def edge_cases():
+    """Ties, limits, and what LiteRT computes otherwise than a first reading suggests."""
+    row, tenth = np.arange(28, dtype=np.float32).reshape(1, 1, 28, 1), np.float32(0.1)
+    for mode, old, new in (("asymmetric", 2, 82), ("align_corners", 8, 47), ("half_pixel_centers", 2, 41)):
+        flag = {} if mode == "asymmetric" else {mode: True}
+        case(f"RESIZE_NEAREST_NEIGHBOR tie {mode}", row[:, :, :old], c([1, new]), **flag)
+        case(f"RESIZE_NEAREST_NEIGHBOR run-time tie {mode}", row[:, :, :old], i32([1, new]), **flag)
+    case("RESIZE_NEAREST_NEIGHBOR both", row, c([2, 9]), align_corners=True, half_pixel_centers=True)
+    case("RESIZE_NEAREST_NEIGHBOR repeating", f(1, 2, 3, 2), c([4, 9]))
+    line = np.arange(5, dtype=np.float32)
+    case("STRIDED_SLICE offset from the end", line, c([-2]), c([2]), c([1]), offset=True)
+    case("STRIDED_SLICE offset from before the start", line, i32([-9]), c([3]), c([2]), offset=True)
+    case("STRIDED_SLICE offset masked", line, c([2]), c([-3]), c([-1]), offset=True, begin_mask=1)
+    case("STRIDED_SLICE back from before the start", line, c([-6]), c([0]), c([-1]), end_mask=1)
+    extremes = np.float32([-np.inf, -3e9, -300, -1.7, 1.7, 300, 2**31, 1e20, np.nan])
+    for dtype in ("uint8", "int16", "int32", "int64"):
+        case(f"CAST saturated {dtype}", extremes, out=dtype)
+    case("FLOOR_DIV nearly whole", np.float32([1, 3, -1, -6, 1]), np.float32([0.1, 0.3, -0.1, 2, 9]))
+    case("FLOOR_DIV lowest", i32([-(2**31), 2**31 - 1]), i32([3, -2]), out="int32")
+    case("RANGE float", *map(np.array, (np.float32(0), np.float32(0.3), tenth)))
+    case("BUCKETIZE NaN", np.float32([np.nan, 0]), out="int32", boundaries=[-1, 0, 0.5])
+    case("ATAN2 infinite", np.float32([np.inf, -np.inf, np.inf]), np.float32([np.inf, -np.inf, 1]))
+    halves = np.float32([[0, 0, 2, 2], [0, 0, 2, 1], [5, 5, 6, 6]]), np.float32([0.9, 0.8, 0.7])
+    for bound in (0.5, 0.0):
+        case(f"NON_MAX_SUPPRESSION_V4 at {bound}", *halves, c(3), c(bound), c(0.1), out=["int32", "int32"])
+    window = {"padding": "VALID", "stride_h": 1, "stride_w": 1, "filter_height": 2, "filter_width": 2}
+    for name in ("MAX_POOL_2D", "AVERAGE_POOL_2D"):
+        case(f"{name} other scale", q(1, 3, 3, 2), out=q8(0.08, 9), **window)
+    case("MAXIMUM other scale", q(9), q(9, scale=0.02), out=q8(0.08, 9))
+    case("PAD other scale", q(2, 3), c([[1, 0], [2, 3]]), out=q8(0.08, 9))
+    case("NEG int8", q(9), out=q8())
+    case("EMBEDDING_LOOKUP int4", i32([2, 0]), c(ints(3, 4, low=-7, high=7).astype(dtype_named("int4")), scale=0.03))
+
+
+for family in (
+    elementwise_cases,
+    layer_cases,
+    shape_cases,
+    indexing_cases,
+    detection_cases,
+    recurrent_cases,
+    edge_cases,
+):
     family()

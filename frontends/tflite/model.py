@@ -105,3 +105,11 @@ def same_padding(size: int | None, taps: int | None, stride: int, dilation: int)
         return None
     total = max((taps - 1) * dilation - ((size or 1) - 1) % stride, 0)
     return total // 2, total - total // 2
+
+
+def nearest_sources(old: int, new: int, align_corners: bool, half_pixel_centers: bool) -> Array:
+    """The elements that RESIZE_NEAREST_NEIGHBOR picks along an axis. LiteRT rounds the scale and the products."""
+    ends = 1 if align_corners and new > 1 else 0
+    centres = np.arange(new, dtype=np.float32) + np.float32(0.5 if half_pixel_centers else 0)
+    places = (centres * (np.float32(old - ends) / np.float32(new - ends))).astype(np.float64)
+    return np.asarray(np.minimum(places + 0.5 if align_corners else places, old - 1), np.int64)

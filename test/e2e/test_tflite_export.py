@@ -2,7 +2,9 @@
 
 import numpy as np
 import onnx
+import picking
 import pytest
+from microsoft_models import model_for
 
 import glow
 from glow.exporting import export_tflite
@@ -150,3 +152,51 @@ def test_all_unsupported_operators_are_listed():
     }"""
     with pytest.raises(glow.GlowError, match=r"(?s)Det: node 'a'.*ReduceSum, which .* constant axes.*RandomNormalLike"):
         export_tflite(model(text))
+
+
+def assert_exported(proto, *feeds):
+    """Gives the names of the operators."""
+    return [operator.name for operator in check(proto, *feeds, tolerance=1e-6)]
+
+
+@pytest.mark.parametrize("mode", [("asymmetric", "floor"), ("half_pixel", "round_prefer_ceil")])
+def test_nearest_picks_what_onnx_picks(mode):
+    pairs = [(28, 128), (14, 46), (2, 82), (26, 11), (20, 6)]
+    assert_exported(*picking.static_resizes(picking.by_sizes, pairs, [mode]))
+    feeds = [{"x": picking.row(old), "target": picking.by_sizes(old, new)} for old, new in pairs]
+    assert_exported(picking.symbolic_resizes(picking.by_sizes, [mode]), *feeds)
+
+
+@pytest.mark.parametrize("width", ["5", "N"])
+def test_nearest_keeps_its_kernel_where_that_agrees(width):
+    proto = picking.model_of_nodes(f"float[1,2,3,{width}] x", ["Resize(x, , s)"], s=np.float32([1, 1, 2, 3]))
+    assert "RESIZE_NEAREST_NEIGHBOR" in assert_exported(proto, {"x": normal(1, 2, 3, 5)})
+
+
+def test_nearest_with_the_channels_last():
+    text = "(float[1,H,W,2] x, int64[2] s) => (float[] y) { y = Resize <axes = [1, 2]> (x, , , s) }"
+    assert_exported(model(text), {"x": normal(1, 3, 4, 2), "s": np.int64([5, 9])})
+
+
+def test_linear_down_to_one_element_at_run_time():
+    options = 'axes = [2, 3], mode = "linear", coordinate_transformation_mode = "pytorch_half_pixel"'
+    proto = model(f"(float[1,2,3,4] x, int64[2] s) => (float[] y) {{ y = Resize <{options}> (x, , , s) }}")
+    assert_exported(proto, *({"x": normal(1, 2, 3, 4), "s": np.int64(size)} for size in ([1, 6], [5, 7])))
+
+
+@pytest.mark.parametrize("size", ["5", "N"])
+def test_slice_back_from_before_the_start(size):
+    text = f"(float[{size}] x) => (float[] y) {{ y = Slice(x, start, end, axis, step) }}"
+    assert_exported(model(text, start=[-9], end=[-99], axis=[0], step=[-1]), {"x": normal(5)})
+
+
+def test_length_of_a_range():
+    proto = model("(float start, float limit, float step) => (float[] y) { y = Range(start, limit, step) }")
+    triples = np.float32([[0, 0.3, 0.1], [0.1, 0.6, 0.5], [1, 0, -0.25], [0, 0.9, 0.3]])
+    assert_exported(proto, *(dict(zip(("start", "limit", "step"), map(np.array, triple))) for triple in triples))
+
+
+def test_statistics_of_a_simplified_norm():
+    operands = [normal(2, 3, 8), normal(2, 3, 8, seed=1), normal(8)]
+    proto, feeds = model_for("SkipSimplifiedLayerNormalization", [operands], 4)
+    check(proto, *feeds)

@@ -2,20 +2,24 @@
 
 import pickle
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as bindings
 from ai_edge_litert.tools import flatbuffer_utils
+from tflite_cases import CASES
+from tflite_sweeps import WEIGHTS, hybrid
 
 import glow
 from glow.dialects.context import new_context
 from glow.dialects.weights import constant_array
 from glow.exporting import export_tflite
+from glow.frontends.tflite.importing.hybrid import REFUSING_UINT8
 from glow.frontends.tflite.model import Model, Operator, Signature, Subgraph, Tensor
 from glow.frontends.tflite.writing import encode_model
 from glow.sources import read_source
-from litert import AsOnnx, LiteRT, agree, assert_agree, constant, model_of, run, tensor
+from litert import OPTIMIZED, AsOnnx, LiteRT, agree, assert_agree, constant, model_of, random_array, run, tensor
 from oracle import build, command, normal
 
 STEP = {"stride_h": 1, "stride_w": 1}
@@ -200,3 +204,51 @@ def test_single_items_have_code_of_their_own():
     assert executable._special.interface.inputs[0].shape == (1, 4)
     for size in (1, 1, 2, 1):
         assert_agree(run(executable, [normal(size, 4)]), [normal(size, 4) @ normal(3, 4).T])
+
+
+@pytest.mark.parametrize("name", [name for name in WEIGHTS if name.split()[0] not in REFUSING_UINT8])
+def test_uint8_weights_of_float_data_are_signed(name):
+    """LiteRT rounds the data to 8 bits too."""
+    data, arrays = hybrid(name, "UINT8")
+    assert_agree(AsOnnx(data).run(arrays), LiteRT(data, OPTIMIZED).run(arrays), tolerance=0.05)
+
+
+def test_the_zero_point_of_a_float_convolution_is_unused():
+    data, arrays = hybrid("CONV_2D", "INT8", zero=40)
+    agree(data, arrays, tolerance=0.05, opt_level=0, kernels=OPTIMIZED)
+
+
+@pytest.mark.parametrize(
+    ("name", "type", "zero", "message"),
+    [("BATCH_MATMUL", "UINT8", 0, "UINT8 weights"), ("FULLY_CONNECTED", "INT8", 9, "have a zero point")],
+)
+def test_weights_that_litert_refuses(name, type, zero, message):
+    with pytest.raises(glow.GlowError, match=f"{name} is not supported on float data with .*{message}"):
+        build(hybrid(name, type, zero)[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("FULLY_CONNECTED", {"quant_spec": [1]}, "quant_spec"),
+        ("RESIZE_BILINEAR", {"align_corners": True, "half_pixel_centers": True}, "both align_corners"),
+        ("STRIDED_SLICE", {"ellipsis_mask": 3}, "more than one ellipsis"),
+    ],
+)
+def test_options_without_a_meaning(name, options, message):
+    with pytest.raises(glow.GlowError, match=f"{name} .*{message}"):
+        build(model_of(replace(CASES[name].operator, options=options)))
+
+
+@pytest.mark.parametrize("name", ["FULLY_CONNECTED", "UNIDIRECTIONAL_SEQUENCE_LSTM"])
+def test_a_float_layer_after_dequantize(name):
+    """Its data, weights and biases all come as int8."""
+    layer, feeds, steps = CASES[name].operator, [], []
+    inputs = [x and (x if x.is_variable else replace(x, data=None)) for x in layer.inputs]
+    for seed, (old, new) in enumerate(zip(layer.inputs, inputs)):
+        if old and not old.is_variable:
+            codes = random_array(old.shape, "int8", seed)
+            feeds += [codes] if old.data is None else []
+            source = tensor("int8", *old.shape, scale=0.005, data=None if old.data is None else codes)
+            steps.append(Operator("DEQUANTIZE", [source], [new]))
+    agree(model_of(*steps, replace(layer, inputs=inputs)), feeds, opt_level=0)

@@ -19,6 +19,18 @@ from glow.support.dtypes import kind_of
 
 FLOAT32, INT32, INT64, BOOL = map(np.dtype, ("float32", "int32", "int64", "bool"))
 
+FOLDED: dict[str, np.ufunc] = {
+    "ADD": np.add,
+    "SUB": np.subtract,
+    "MUL": np.multiply,
+    "DIV": np.divide,
+    "MAXIMUM": np.maximum,
+    "MINIMUM": np.minimum,
+    "FLOOR": np.floor,
+    "CEIL": np.ceil,
+}
+"""What is computed at once on constant vectors of floats, so that one formula serves static and symbolic sizes."""
+
 
 def working_type(dtype: DType) -> DType:
     """LiteRT computes all floats in 32 bits."""
@@ -236,6 +248,9 @@ def elementwise(name: str, *operands: Operand, **options: Any) -> Value:
     is_widened = dtype.itemsize < 4 and not name.startswith("LOGICAL") and not (dtype == BOOL and name == "SELECT_V2")
     working = INT32 if is_widened else dtype
     values = [x if isinstance(x, Value) else Value.of(np.array(x, dtype)) for x in operands]
+    if name in FOLDED and dtype == FLOAT32 and all(x.is_constant and x.rank <= 1 for x in values):
+        with np.errstate(all="ignore"):
+            return Value.of(np.asarray(FOLDED[name](*(x.array for x in values)), dtype))
     stored, order = aligned([x if name == "SELECT_V2" and x is values[0] else x.astype(working) for x in values])
     result_type = BOOL if name in COMPARISONS else working
     if len(order) > max_rank(name) and None not in (shape := _broadcast(stored)):

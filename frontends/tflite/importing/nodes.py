@@ -11,6 +11,7 @@ import numpy as np
 from glow.dialects.locations import node_location
 from glow.frontends.tflite.flexbuffer import read_map
 from glow.frontends.tflite.importing.graph import graph
+from glow.frontends.tflite.importing.hybrid import hybrid_weights, is_hybrid
 from glow.frontends.tflite.importing.registry import definitions
 from glow.frontends.tflite.importing.state import State
 from glow.frontends.tflite.importing.values import Value, elementwise
@@ -20,6 +21,11 @@ from glow.support.errors import GlowError, ModelError, UnsupportedError
 
 ACTIVATION = "fused_activation_function"
 CLAMPS = {"RELU6": (0, 6), "RELU_N1_TO_1": (-1, 1)}
+KEEPING_QUANTIZATION = (
+    *("MAXIMUM", "MINIMUM", "MAX_POOL_2D", "AVERAGE_POOL_2D"),
+    *("RESIZE_BILINEAR", "PAD", "PADV2", "EMBEDDING_LOOKUP"),
+)
+"""LiteRT takes the integers that these read to be quantized as their results are, whatever the file says."""
 
 
 def activated(x: Value, activation: str) -> Value:
@@ -122,11 +128,25 @@ def constant(tensor: Tensor) -> Value:
     return Value.of(tensor.data, tensor.quantization, tensor.name)
 
 
+def _as_read(x: Any, tensor: Tensor | None, node: Node) -> Any:
+    """An input, as the operator's kernel takes its integers."""
+    operator = node.operator
+    if tensor is None or tensor.quantization is None:
+        return x
+    if definitions()[operator.name].takes_codes:
+        return x.codes
+    if is_hybrid(operator):
+        return hybrid_weights(x, operator)
+    if operator.name in KEEPING_QUANTIZATION and tensor.type == node.output.type:
+        own = node.output.quantization
+        return x.with_quantization(own) if own and own.axis is None else x
+    return x
+
+
 def results_of(node: Node, inputs: list[Any]) -> list[Any]:
     operator, definition = node.operator, definitions()[node.operator.name]
     options = operator.options if operator.custom_options is None else read_map(operator.custom_options)
-    if definition.takes_codes:
-        inputs = [x.codes if tensor and tensor.quantization else x for x, tensor in zip(inputs, operator.inputs)]
+    inputs = [_as_read(x, tensor, node) for x, tensor in zip(inputs, operator.inputs)]
     try:
         results = definition(inputs, {**options, "node": node})
         if len(results) != len(operator.outputs):

@@ -8,6 +8,7 @@ from glow.frontends.tflite.exporting.operators.indexing import gather
 from glow.frontends.tflite.exporting.operators.slicing import as_limits, concat, part, sliced
 from glow.frontends.tflite.exporting.registry import exports
 from glow.frontends.tflite.exporting.values import FLOAT32, INT32, Value, as_value, emit_all, joined, move, sizes_of
+from glow.frontends.tflite.importing.operators.detection import JUST_BELOW_ONE
 from glow.support.dtypes import finite_range
 from glow.support.errors import UnsupportedError
 
@@ -31,9 +32,8 @@ def suppress(
         boxes = concat(centres - halves, centres + halves, axis=2)
     most = as_limits(limit or as_value(0)).reshape([]).clip(0, sizes_of(scores, 2).reshape([]))
     # It suppresses a box whose overlap equals the bound, and ONNX does not.
-    precision = np.finfo(FLOAT32)
     given = (overlap or Value.of(np.zeros((), FLOAT32))).reshape([])
-    bound = (given * (1 + float(precision.eps)) + float(precision.tiny)).apply("MINIMUM", 1)
+    bound = (given / JUST_BELOW_ONE).clip(float(np.finfo(FLOAT32).tiny), 1)
     least = (threshold or Value.of(np.array(finite_range(FLOAT32)[0], FLOAT32))).reshape([])
     rows = []
     for image, label in itertools.product(range(images), range(classes)):

@@ -4,7 +4,7 @@ from glow.dialects.onnx.ops import OnnxOp
 from glow.frontends.tflite.exporting.operators.arithmetic import gelu
 from glow.frontends.tflite.exporting.operators.matrices import gemm, matmul
 from glow.frontends.tflite.exporting.operators.quantization import dequantize, dynamic_quantize, quantized, real_bias
-from glow.frontends.tflite.exporting.operators.reductions import layer_norm, reduce, rms_norm
+from glow.frontends.tflite.exporting.operators.reductions import layer_norm, reduce
 from glow.frontends.tflite.exporting.operators.slicing import concat
 from glow.frontends.tflite.exporting.registry import exports
 from glow.frontends.tflite.exporting.values import Value
@@ -26,9 +26,9 @@ def skip_layer_norm(
 
 @exports("com.microsoft.SkipSimplifiedLayerNormalization")
 def skip_rms_norm(x: Value, skip: Value, scale: Value, bias: Value | None, *, epsilon: float = 1e-12) -> list[Value]:
-    """Its statistics are those of training, which nothing computes."""
     total = x + skip if bias is None else x + skip + bias
-    return [rms_norm(total, scale, epsilon=epsilon), total, total, total]
+    inverse = (reduce("MEAN", total * total, [total.rank - 1]) + epsilon).apply("RSQRT")
+    return [total * inverse * scale, inverse * 0, inverse, total]
 
 
 @exports("com.microsoft.FusedMatMul")

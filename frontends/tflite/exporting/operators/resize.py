@@ -1,6 +1,7 @@
 """Resizing: by LiteRT's kernels where they sample as asked, and otherwise by gathering along each axis."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,45 @@ import numpy as np
 from glow.dialects.onnx.ops import OnnxOp
 from glow.frontends.tflite.exporting.nodes import result_shape
 from glow.frontends.tflite.exporting.operators.indexing import gather
-from glow.frontends.tflite.exporting.operators.shapes import item
+from glow.frontends.tflite.exporting.operators.shapes import item, positions
+from glow.frontends.tflite.exporting.operators.slicing import sliced
 from glow.frontends.tflite.exporting.registry import exports
-from glow.frontends.tflite.exporting.values import FLOAT32, Value, emit, joined, move, sizes_of
+from glow.frontends.tflite.exporting.values import FLOAT32, INT32, Value, as_value, emit, joined, move, sizes_of
+from glow.frontends.tflite.model import Shape, nearest_sources
 from glow.support.arrays import Array
 from glow.support.errors import UnsupportedError
 
-NEAREST = {("asymmetric", "floor"), ("half_pixel", "round_prefer_ceil"), ("align_corners", "round_prefer_ceil")}
-"""The coordinates and the roundings of RESIZE_NEAREST_NEIGHBOR."""
+TIE = 1e-6
+"""ONNX Runtime takes a coordinate that is this near the middle of two elements to lie exactly there."""
+KERNEL_OPTIONS: dict[str, dict[str, Any]] = {
+    "asymmetric": {"align_corners": False, "half_pixel_centers": False},
+    "half_pixel": {"align_corners": False, "half_pixel_centers": True},
+    "align_corners": {"align_corners": True, "half_pixel_centers": False},
+}
+"""The coordinates that LiteRT's kernels have."""
+REPEATING = {
+    ("asymmetric", "floor"),
+    *((f"{kind}half_pixel", f"round_prefer_{side}") for kind in ("", "pytorch_") for side in ("floor", "ceil")),
+}
+"""With these, a whole scale just repeats each element."""
+
+
+@dataclass(frozen=True)
+class _Axis:
+    old: Value
+    new: Value
+    """Both are vectors of one size."""
+    factor: float | None
+    """If the node has scales."""
+
+    @property
+    def is_static(self) -> bool:
+        return self.old.is_constant and self.new.is_constant
+
+    @property
+    def has_ratio_as_scale(self) -> bool:
+        """LiteRT's kernels take the scale from the sizes."""
+        return self.factor is None or (self.factor * (self.old.ints("size")[0] if self.is_static else 1)).is_integer()
 
 
 @exports("Resize", ignoring=("extrapolation_value",))
@@ -33,74 +65,138 @@ def resize(
     nearest_mode: str,
     node: OnnxOp,
 ) -> Value:
-    along, shape = [x.axis(axis) for axis in axes or range(x.rank)], result_shape(node)
     sizes, coordinates = None if sizes is None or sizes.shape == (0,) else sizes, coordinate_transformation_mode
-    known = None if sizes or scales is None else scales.array
-    if sizes is None and known is None:
+    changed = _changed_axes(x, [x.axis(axis) for axis in axes or range(x.rank)], scales, sizes, result_shape(node))
+    # A symbolic batch, or a symbolic number of interpolated channels, must keep its size. RESHAPE checks that.
+    leading = range(0 if x.rank != 4 or sizes is None else 1 if mode == "nearest" else 2)
+    kept = {at: changed.pop(at) for at in leading if at in changed and not changed[at].is_static}
+    if mode == "nearest":
+        x = _nearest(x, changed, coordinates, nearest_mode)
+    elif mode == "linear" and changed and _suits_bilinear_kernel(x, changed, coordinates):
+        x = _bilinear(x, changed, coordinates)
+    else:
+        for at, axis in changed.items():
+            if (places := _sources(axis, coordinates).array) is None or not axis.is_static:
+                raise UnsupportedError("is only supported in this mode on static sizes")
+            x = _interpolated(x, at, places, cubic_coeff_a if mode == "cubic" else None, bool(exclude_outside))
+    if not kept:
+        return x
+    stored = [x.order.index(at) for at in range(x.rank)]
+    wanted = joined(*(kept[at].new if at in kept else sizes_of(x, at, at + 1) for at in stored))
+    return x.as_stored().reshape(wanted).transpose(*x.order)
+
+
+def _changed_axes(
+    x: Value, along: Sequence[int], scales: Value | None, sizes: Value | None, shape: Shape
+) -> dict[int, _Axis]:
+    """Those that may change. Scales that are too near 1 to change any size count as 1."""
+    if None not in shape and shape == x.shape:
+        return {}
+    if sizes is None and (scales is None or scales.array is None):
         raise UnsupportedError("is only supported with constant scales")
-    factors = {} if known is None else dict(zip(along, known.tolist()))
-    changed = [axis for axis in along if factors.get(axis, 1) != 1 or (sizes and shape[axis] != x.shape[axis])]
-    if sizes and x.rank == 4:
-        changed = sorted({*changed, *(axis for axis in along if axis >= 2 and shape[axis] is None)})
-    # LiteRT's kernels take the factor from the sizes.
-    is_exact = all(((x.shape[axis] or 1) * factor).is_integer() for axis, factor in factors.items())
-    if coordinates == "pytorch_half_pixel" and 1 not in (shape[axis] for axis in changed):
-        coordinates = "half_pixel"
-    is_enlarged = bool(factors) and all(factor.is_integer() for factor in factors.values())
-    if mode == "nearest" and coordinates == "half_pixel" and nearest_mode.startswith("round") and is_enlarged:
-        coordinates, nearest_mode = "asymmetric", "floor"
-    is_native = (coordinates, nearest_mode) in NEAREST if mode == "nearest" else coordinates in dict(NEAREST)
-    if is_native and is_exact and mode != "cubic" and x.rank == 4 and set(changed) <= {2, 3}:
+    factors = [None] * len(along) if sizes or scales is None else np.asarray(scales.array).tolist()
+    changed = {}
+    for position, (at, factor) in enumerate(zip(along, factors)):
+        old, static = sizes_of(x, at, at + 1), shape[at]
+        if factor == 1 or (sizes and static is not None and static == x.shape[at]):
+            continue
+        if static is not None:
+            changed[at] = _Axis(old, as_value([static]), factor)
+        elif sizes:
+            changed[at] = _Axis(old, item(sizes, position).astype(INT32), None)
+        elif factor is not None and factor.is_integer():
+            changed[at] = _Axis(old, old * int(factor), factor)
+        else:
+            raise UnsupportedError("is only supported on symbolic sizes with whole scales")
+    return changed
 
-        def size(axis: int) -> Value | list[int]:
-            if (static := shape[axis]) is not None:
-                return [static]
-            own = sizes_of(x, axis, axis + 1)
-            return item(sizes, along.index(axis)) if sizes and axis in along else own * int(factors.get(axis, 1))
 
-        options: dict[str, Any] = {
-            "align_corners": coordinates == "align_corners",
-            "half_pixel_centers": coordinates == "half_pixel",
-        }
-        operands = x.transpose(0, 2, 3, 1), joined(size(2), size(3))
-        if mode == "nearest":
-            return move("RESIZE_NEAREST_NEIGHBOR", *operands, **options).transpose(0, 3, 1, 2)
-        return emit("RESIZE_BILINEAR", operands[0].astype(FLOAT32), operands[1], **options).transpose(0, 3, 1, 2)
-    for axis in along:
-        old, new = x.shape[axis], shape[axis]
-        if old is None or new is None:
-            if factors.get(axis) == 1:
-                continue
-            raise UnsupportedError("is only supported in this mode on static sizes")
-        if axis in changed:
-            places = _sources(old, new, factors.get(axis, new / old), coordinates)
-            if mode == "nearest":
-                x = gather(x, Value.of(_rounded(places, nearest_mode).clip(0, old - 1).astype(np.int32)), axis=axis)
-            else:
-                x = _interpolated(x, axis, places, cubic_coeff_a if mode == "cubic" else None, bool(exclude_outside))
+def _is_image(x: Value, changed: Mapping[int, _Axis]) -> bool:
+    return x.rank == 4 and changed.keys() <= {2, 3}
+
+
+def _image_axes(x: Value, changed: Mapping[int, _Axis]) -> list[_Axis]:
+    sizes = {at: sizes_of(x, at, at + 1) for at in (2, 3)}
+    return [changed.get(at) or _Axis(size, size, 1.0) for at, size in sizes.items()]
+
+
+def _kernel_operands(x: Value, changed: Mapping[int, _Axis]) -> tuple[Value, Value]:
+    return x.transpose(0, 2, 3, 1), joined(*(axis.new for axis in _image_axes(x, changed)))
+
+
+def _suits_bilinear_kernel(x: Value, changed: Mapping[int, _Axis], coordinates: str) -> bool:
+    is_exact = all(axis.has_ratio_as_scale for axis in changed.values())
+    return _is_image(x, changed) and is_exact and coordinates.removeprefix("pytorch_") in KERNEL_OPTIONS
+
+
+def _bilinear(x: Value, changed: Mapping[int, _Axis], coordinates: str) -> Value:
+    x = x.astype(FLOAT32)
+    if coordinates == "pytorch_half_pixel":
+        # An axis that shrinks to one element keeps its first.
+        for at, axis in changed.items():
+            if axis.factor is None and not axis.new.is_constant:
+                x = sliced(x, [at], as_value([0]), axis.new.equals(1).where(axis.new, axis.old))
+            elif axis.new.array == 1:
+                x = sliced(x, [at], as_value([0]), axis.new)
+    options = KERNEL_OPTIONS[coordinates.removeprefix("pytorch_")]
+    return emit("RESIZE_BILINEAR", *_kernel_operands(x, changed), **options).transpose(0, 3, 1, 2)
+
+
+def _nearest(x: Value, changed: Mapping[int, _Axis], coordinates: str, rounding: str) -> Value:
+    """LiteRT's kernel rounds at other steps, so it only serves where it is known to pick the same elements."""
+    if changed and _is_image(x, changed):
+        for kernel, options in KERNEL_OPTIONS.items():
+            if all(_kernel_agrees(axis, kernel, coordinates, rounding) for axis in changed.values()):
+                return move("RESIZE_NEAREST_NEIGHBOR", *_kernel_operands(x, changed), **options).transpose(0, 3, 1, 2)
+    for at, axis in changed.items():
+        x = move("GATHER", x.as_stored(), _indices(axis, coordinates, rounding), axis=x.order[at]).transpose(*x.order)
     return x
 
 
-def _sources(old: int, new: int, factor: float, coordinates: str) -> Array:
-    """Where in the input each element of the output lies."""
-    places: Array = np.arange(new, dtype=np.float64)
+def _kernel_agrees(axis: _Axis, kernel: str, coordinates: str, rounding: str) -> bool:
+    if not axis.is_static:
+        return kernel == "half_pixel" and axis.factor is not None and (coordinates, rounding) in REPEATING
+    (old,), (new,) = axis.old.ints("size"), axis.new.ints("size")
+    if 0 in (old, new):
+        return False
+    tables = [nearest_sources(old, new, **KERNEL_OPTIONS[kernel])]
+    if kernel == "asymmetric":
+        # On bytes, the optimised kernel has a scale with 16 bits after the point.
+        tables.append(np.minimum(np.arange(new) * ((old << 16) // new + 1) >> 16, old - 1))
+    return all(np.array_equal(table, np.asarray(_indices(axis, coordinates, rounding).array)) for table in tables)
+
+
+def _sources(axis: _Axis, coordinates: str) -> Value:
+    """Where in the input each element of the output lies. Each step is rounded as in ONNX Runtime."""
+    i, old, new = (x.astype(FLOAT32) for x in (positions(axis.new), axis.old, axis.new))
+    scale = new / old if axis.factor is None else Value.of(np.array(axis.factor, FLOAT32))
     match coordinates:
         case "asymmetric":
-            return places / factor
+            return i / scale
+        case "tf_half_pixel_for_nn":
+            return (i + 0.5) / scale
         case "align_corners":
-            return np.asarray(places * (old - 1) / max(new - 1, 1))
-        case "pytorch_half_pixel" if new == 1:
-            return places
-        case "half_pixel" | "pytorch_half_pixel":
-            return (places + 0.5) / factor - 0.5
-        case "half_pixel_symmetric":
-            return (places + 0.5) / factor - 0.5 + (old - new / factor) / 2
-    raise UnsupportedError(f"is not supported with coordinate_transformation_mode = {coordinates}")
+            return i * (old - 1) / (new - 1).apply("MAXIMUM", 1)
+        case "half_pixel":
+            return (i + 0.5) / scale - 0.5
+        case "pytorch_half_pixel":
+            return ((i + 0.5) / scale - 0.5) * (new - 1).apply("MINIMUM", 1)
+        case "half_pixel_symmetric" if axis.is_static:
+            offset = old / 2 * (1 - new / (old * scale))
+            first, counting, factor = (np.asarray(x.array, np.float64) for x in (offset, i, scale))
+            return Value.of((first + (counting + 0.5) / factor - 0.5).astype(FLOAT32))
+    where = "" if axis.is_static else " on symbolic sizes"
+    raise UnsupportedError(f"is not supported{where} with coordinate_transformation_mode = {coordinates}")
 
 
-def _rounded(places: Array, mode: str) -> Array:
-    shifted = places + {"round_prefer_ceil": 0.5, "round_prefer_floor": -0.5}.get(mode, 0)
-    return np.asarray(np.floor(shifted) if mode in ("floor", "round_prefer_ceil") else np.ceil(shifted))
+def _indices(axis: _Axis, coordinates: str, rounding: str) -> Value:
+    places = _sources(axis, coordinates)
+    nearest = places.apply("CEIL" if rounding == "ceil" else "FLOOR")
+    if rounding == "round_prefer_floor":
+        nearest += (places - nearest - 0.5 - TIE).apply("CEIL")
+    elif rounding == "round_prefer_ceil":
+        nearest += (places - nearest - 0.5 + TIE).apply("FLOOR") + 1
+    return nearest.clip(0, axis.old.astype(FLOAT32) - 1).astype(INT32)
 
 
 def _interpolated(x: Value, axis: int, places: Array, cubic: float | None, excludes_outside: bool) -> Value:

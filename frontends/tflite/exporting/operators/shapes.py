@@ -102,11 +102,26 @@ def constant_of_shape(shape: Value, *, value: Array | None, node: OnnxOp) -> Val
     return emit("FILL", with_static(shape, result_shape(node)), element, dtype=element.dtype)
 
 
+def _step_count(start: Value, limit: Value, step: Value) -> Value:
+    """ONNX counts in float64, which LiteRT lacks. Knuth's two-sum and a remainder give what float32 rounds away."""
+    sign, stride = step.apply("SIGN"), step.apply("ABS")
+    distance = limit - start
+    moved = distance - limit
+    lost = (limit - (distance - moved)) - (start + moved)
+    ahead = (distance * sign).apply("MAXIMUM", 0)
+    rest = ahead.apply("FLOOR_MOD", stride)
+    whole = ((ahead - rest) / stride).apply("ROUND")
+    beyond = (rest + lost * sign > 0).astype(INT32) + (rest - stride + lost * sign > 0).astype(INT32)
+    return (ahead > 0).where(whole.astype(INT32) + beyond, 0)
+
+
 @exports("Range", ignoring=("stash_type",))
 def range_(start: Value, limit: Value, step: Value) -> Value:
     """LiteRT refuses a range that is empty because it runs the wrong way."""
     dtype = start.dtype if start.dtype.itemsize >= 4 else INT32
     start, limit, step = (x.reshape([]).astype(dtype) for x in (start, limit, step))
+    if start.is_float and not (start.array == 0 and step.array == 1):
+        return positions(_step_count(start, limit, step)).astype(dtype) * step + start
     if step.array is None:
         return emit("RANGE", start, ((limit - start) * step < 0).where(start, limit), step)
     return emit("RANGE", start, limit.apply("MAXIMUM" if step.array > 0 else "MINIMUM", start), step)

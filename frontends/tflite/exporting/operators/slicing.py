@@ -48,10 +48,23 @@ def part(x: Value, axis: int, start: int, end: int = FAR, step: int = 1) -> Valu
     return sliced(x, [axis], as_value([start]), as_value([end]), [step])
 
 
+def _not_before(start: Value, size: Value) -> Value:
+    """Backwards from before the first element, ONNX takes that one, and LiteRT nothing."""
+    if start.array is not None and size.array is not None:
+        return as_value(np.maximum(start.array, -size.array))
+    return start if start.array is not None and start.array[0] >= -1 else start.apply("MAXIMUM", -size)
+
+
 @exports("Slice")
 def slice_(x: Value, starts: Value, ends: Value, axes: Value | None, steps: Value | None) -> Value:
     along = axes.ints("axes") if axes else range(starts.shape[0] or 0)
-    return sliced(x, along, as_limits(starts), as_limits(ends), steps.ints("steps") if steps else None) if along else x
+    strides = steps.ints("steps") if steps else [1] * len(along)
+    firsts = as_limits(starts)
+    if min(strides, default=1) < 0:
+        parts = [item(firsts, position) for position in range(len(along))]
+        sizes = [sizes_of(x, axis, axis + 1) for axis in map(x.axis, along)]
+        firsts = joined(*(_not_before(n, size) if step < 0 else n for n, size, step in zip(parts, sizes, strides)))
+    return sliced(x, along, firsts, as_limits(ends), strides) if along else x
 
 
 def split(x: Value, axis: int, lengths: Value) -> list[Value]:

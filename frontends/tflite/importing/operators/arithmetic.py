@@ -8,12 +8,13 @@ import numpy as np
 
 from glow.frontends.tflite.importing.nodes import Node, activated
 from glow.frontends.tflite.importing.registry import imports
-from glow.frontends.tflite.importing.values import Value, elementwise, op, sizes_of
-from glow.support.dtypes import DTYPES, bits_of
+from glow.frontends.tflite.importing.values import FLOAT32, Value, elementwise, op, sizes_of
+from glow.support.arrays import DType
+from glow.support.dtypes import DTYPES, bits_of, finite_range, kind_of
 from glow.support.errors import ModelError, UnsupportedError
 
 UNARY = {
-    **{name.upper(): name for name in ("Abs", "Ceil", "Cos", "Elu", "Exp", "Floor", "Log", "Neg", "Round")},
+    **{name.upper(): name for name in ("Abs", "Ceil", "Cos", "Elu", "Exp", "Floor", "Log", "Round")},
     **{name.upper(): name for name in ("Sign", "Sin", "Sqrt", "Tanh")},
     "HARD_SWISH": "HardSwish",
     "LOGICAL_NOT": "Not",
@@ -35,6 +36,11 @@ BINARY = {
 @imports(*UNARY)
 def unary(x: Value, *, node: Node) -> Value:
     return elementwise(UNARY[node.operator.name], x)
+
+
+@imports("NEG", codes=True)
+def negative(x: Value) -> Value:
+    return elementwise("Neg", x)
 
 
 @imports(*BINARY)
@@ -69,7 +75,7 @@ def rsqrt(x: Value) -> Value:
     return elementwise("Reciprocal", elementwise("Sqrt", x))
 
 
-@imports("FLOOR_MOD")
+@imports("FLOOR_MOD", codes=True)
 def floor_mod(a: Value, b: Value) -> Value:
     if not a.is_float:
         return elementwise("Mod", a, b)
@@ -77,9 +83,14 @@ def floor_mod(a: Value, b: Value) -> Value:
     return (elementwise("Sign", rest) * b < 0).where(rest + b, rest)
 
 
-@imports("FLOOR_DIV")
+@imports("FLOOR_DIV", codes=True)
 def floor_div(a: Value, b: Value) -> Value:
-    return elementwise("Floor", a / b) if a.is_float else (a - floor_mod(a, b)) / b
+    """LiteRT divides floats in float64. The remainder, which is exact, tells where float32 rounds up to an integer."""
+    quotient, rest = a / b, floor_mod(a, b)
+    if not a.is_float:
+        return (a - quotient * b).equals(rest).where(quotient, quotient - 1)
+    whole = elementwise("Floor", quotient)
+    return (whole.equals(quotient) & (rest / b > 0.5)).where(whole - 1, whole)
 
 
 @imports("ATAN2")
@@ -88,7 +99,10 @@ def atan2(y: Value, x: Value) -> Value:
         """It is true of -0."""
         return z + elementwise("Reciprocal", z) < 0
 
-    angle = elementwise("Atan", y.equals(0).where(y, y / x))
+    # The quotient of two infinities is that of their signs.
+    is_diagonal = elementwise("Abs", y).equals(elementwise("Abs", x))
+    slope = is_diagonal.where(elementwise("Sign", y) * elementwise("Sign", x), y / x)
+    angle = elementwise("Atan", y.equals(0).where(y, slope))
     return is_negative(x).where(is_negative(y).where(angle - np.pi, angle + np.pi), angle)
 
 
@@ -137,9 +151,21 @@ def select(condition: Value, chosen: Value, otherwise: Value) -> Value:
     return (condition.unsqueeze(*range(1, chosen.rank)) if condition.rank == 1 else condition).where(chosen, otherwise)
 
 
+def _saturated(x: Value, target: DType) -> Value:
+    """A float beyond the integers' range becomes the nearest of them, and NaN becomes the greatest."""
+    x = x if x.dtype == np.float64 else x.astype(FLOAT32)
+    low, high = finite_range(target)
+    fits, raised = x < float(high), elementwise("Max", x, low)
+    if bits_of(target) < 32:
+        return fits.where(raised, high).astype(target)
+    # No float32 is the greatest of these integers.
+    return fits.where(raised.astype(target), high)
+
+
 @imports("CAST", codes=True)
 def cast(x: Value, *, node: Node) -> Value:
-    return x.astype(node.output.dtype)
+    target = node.output.dtype
+    return _saturated(x, target) if x.is_float and kind_of(target) in "iu" else x.astype(target)
 
 
 @imports("BITCAST", codes=True)
@@ -186,5 +212,7 @@ def zeros_like(x: Value) -> Value:
 
 @imports("BUCKETIZE")
 def bucketize(x: Value, *, boundaries: Sequence[float] | None) -> Value:
-    is_above = elementwise("GreaterOrEqual", x.astype("float64").unsqueeze(-1), Value.of(np.array(boundaries or [])))
-    return op("ReduceSum", is_above.astype("int32"), [-1], keepdims=0)
+    """NaN is below no boundary."""
+    numbers = x if x.is_float else x.astype(FLOAT32)
+    is_below = numbers.unsqueeze(-1) < Value.of(np.array(boundaries or [], numbers.dtype))
+    return op("ReduceSum", elementwise("Not", is_below).astype("int32"), [-1], keepdims=0)

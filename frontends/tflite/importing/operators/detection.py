@@ -10,6 +10,8 @@ from glow.support.errors import ModelError, UnsupportedError
 CLASS, BOX = 1, 2
 """The columns of what NonMaxSuppression gives."""
 MAX_DETECTIONS = 2**20
+JUST_BELOW_ONE = 1 - 2**-24
+"""A positive float32 times this is the next float32 below it."""
 
 
 def _column(selected: Value, column: int) -> Value:
@@ -25,7 +27,10 @@ def _padded(rows: Value, count: Value) -> Value:
 def _suppress(boxes: Value, scores: Value, limit: Value, overlap: Value, threshold: Value) -> tuple[Value, Value]:
     """The indices of the boxes that are kept, and the limit."""
     count, operands = joined(limit.reshape([1])), (boxes.unsqueeze(0), scores.unsqueeze(0, 1))
-    return _column(op("NonMaxSuppression", *operands, count, overlap.reshape([1]), threshold.reshape([1])), BOX), count
+    # An overlap that equals the bound suppresses a box here, and not in ONNX. So a bound of 0 keeps one box.
+    bounds = overlap.reshape([1]) * JUST_BELOW_ONE, threshold.reshape([1])
+    most = (bounds[0] > 0).where(count, elementwise("Min", count, 1))
+    return _column(op("NonMaxSuppression", *operands, most, *bounds), BOX), count
 
 
 @imports("NON_MAX_SUPPRESSION_V4")

@@ -1,12 +1,14 @@
 """Operators that gather and scatter by indices in the data."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from glow.frontends.tflite.importing.nodes import Node
 from glow.frontends.tflite.importing.operators.slicing import positions
 from glow.frontends.tflite.importing.registry import imports
 from glow.frontends.tflite.importing.values import Value, elementwise, joined, op, ops, sizes_of
-from glow.support.dtypes import finite_range
+from glow.support.dtypes import bits_of, finite_range
 
 SEGMENT_REDUCTIONS = {"SUM": "add", "PROD": "mul", "MAX": "max", "MIN": "min"}
 
@@ -33,7 +35,11 @@ def gather_nd(x: Value, indices: Value) -> Value:
 @imports("EMBEDDING_LOOKUP")
 def embedding_lookup(indices: Value, table: Value) -> Value:
     """Only the rows that are picked are dequantized."""
-    q, rows = table.quantization, op("Gather", table.codes, indices)
+    q, codes = table.quantization, table.codes
+    if q is not None and bits_of(codes.dtype) < 8:
+        # Gather takes no narrower integers.
+        q, codes = replace(q, zero=q.zero.astype(np.int8)), codes.astype(np.int8)
+    rows = op("Gather", codes, indices)
     if q is None or q.axis != 0:
         return rows.with_quantization(q)
     scale, zero = (op("Gather", x, indices).unsqueeze(*range(1, rows.rank)) for x in (q.scale, q.zero))

@@ -1,5 +1,7 @@
 """Matrix products, and the normalisations of their rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from glow.frontends.tflite.importing.nodes import Node, activated, stored_as
@@ -17,7 +19,8 @@ def bias_for(bias: Value | None, x: Value, w: Value) -> Value | None:
     if bias is None or bias.codes.is_float:
         return bias.reshape([-1]) if bias and bias.rank != 1 else bias
     codes = bias.codes.array
-    if not (x.quantization and w.quantization) or codes is None:
+    # A narrower one is a float tensor whose DEQUANTIZE has been put off.
+    if not (x.quantization and w.quantization) or codes is None or codes.itemsize < 4:
         return bias
     scale = np.asarray(x.quantization.scale * w.quantization.scale)
     codes = codes.reshape(-1)
@@ -43,11 +46,14 @@ def fully_connected(
     *,
     keep_num_dims: bool,
     weights_format: str,
+    quant_spec: Sequence[int] | None,
     fused_activation_function: str,
     node: Node,
 ) -> Value:
     if weights_format != "DEFAULT":
         raise UnsupportedError(f"is not supported with the weights format {weights_format}")
+    if quant_spec:
+        raise UnsupportedError("is not supported with a quant_spec")
     is_matrix = x.rank == 2 and x.shape[1] == w.with_rank(2).shape[1]
     rows = x if is_matrix else x.reshape(joined([-1], sizes_of(w, 1)))
     # It is quantized before it is reshaped, so that the product and its rounding stay next to each other.

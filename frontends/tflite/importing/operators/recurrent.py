@@ -82,7 +82,7 @@ class _Lstm:
 
     def run(self, sources: Sequence[tuple[Value, Sequence[Value | None]]], states: int, is_reversed: bool) -> Value:
         """`sources` are inputs with their weights, and `states` is where the two states are among the operands."""
-        biases, is_integer = self.operands[11:15], sources[0][0].quantization is not None
+        biases, is_integer = self.operands[11:15], self.node.output.quantization is not None
         if is_integer and any(self.norms):
             raise UnsupportedError("is not supported on integers with layer normalization")
         if None in self.operands[5:8]:

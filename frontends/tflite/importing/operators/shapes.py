@@ -128,7 +128,12 @@ def broadcast_args(a: Value, b: Value) -> Value:
 
 @imports("RANGE")
 def range_(start: Value, limit: Value, step: Value) -> Value:
-    return op("Range", *(x.reshape([]) for x in (start, limit, step)))
+    """LiteRT rounds the number of steps to float32 before it rounds that up, and ONNX does not."""
+    start, limit, step = (x.reshape([]) for x in (start, limit, step))
+    if not start.is_float:
+        return op("Range", start, limit, step)
+    zero, one = (np.array(number, start.dtype) for number in (0, 1))
+    return op("Range", zero, (limit - start) / step, one) * step + start
 
 
 def _pad(x: Value, paddings: Value, fill: Value | None, mode: str = "constant") -> Value:

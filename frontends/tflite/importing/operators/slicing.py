@@ -1,7 +1,5 @@
 """Operators that take or replace a regular part of a tensor."""
 
-import numpy as np
-
 from glow.frontends.tflite.importing.registry import imports
 from glow.frontends.tflite.importing.values import Value, as_value, elementwise, joined, op, sizes_of
 from glow.support.errors import ModelError
@@ -42,6 +40,19 @@ def slice_(x: Value, begin: Value, size: Value) -> Value:
     return _slice(x, starts, ends, list(range(x.rank)), [1] * x.rank)
 
 
+def _span(x: Value, axis: int, start: Value, stop: Value | None, step: int, is_offset: bool) -> Value:
+    """`x[start:stop:step]` along an axis. An offset counts from the first element that is taken."""
+    if step < 0:
+        # Backwards from before the first element, ONNX takes that one, and numpy nothing. Forwards they agree.
+        flipped = _slice(x, [as_value([-1])], [as_value([-FAR])], [axis], [-1])
+        mirrored = stop and (0 if is_offset else -1) - stop
+        return _span(flipped, axis, -1 - start, mirrored, -step, is_offset)
+    if is_offset and stop is not None:
+        x = _slice(x, [start], [as_value([FAR])], [axis], [1])
+        start, stop = as_value([0]), elementwise("Max", stop, 0)
+    return _slice(x, [start], [stop or as_value([FAR])], [axis], [step])
+
+
 @imports("STRIDED_SLICE", codes=True)
 def strided_slice(
     x: Value,
@@ -61,7 +72,8 @@ def strided_slice(
     consuming = sum(not (ellipsis_mask | new_axis_mask) >> position & 1 for position in range(len(given)))
     if consuming > x.rank or begin.shape != (len(given),) or end.shape != (len(given),):
         raise ModelError(f"has subscripts that do not fit a tensor of rank {x.rank}")
-    starts, ends, axes, steps = [], [], [], []
+    if ellipsis_mask.bit_count() > 1:
+        raise ModelError("has more than one ellipsis")
     picks: dict[int, Value] = {}
     added: list[int] = []
     axis = 0
@@ -77,13 +89,9 @@ def strided_slice(
         if shrink_axis_mask & bit:
             picks[axis] = start.reshape([])
         elif not (begin_mask & end_mask & bit and step == 1):
-            stop = _sum(_item(begin, position), _item(end, position)) if offset else _item(end, position)
-            starts.append(start)
-            ends.append(as_value([FAR * int(np.sign(step))]) if end_mask & bit else stop)
-            axes.append(axis)
-            steps.append(step)
+            stop = None if end_mask & bit else _item(end, position)
+            x = _span(x, axis, start, stop, step, offset)
         axis += 1
-    x = _slice(x, starts, ends, axes, steps)
     for axis, index in reversed(picks.items()):
         x = op("Gather", x, index, axis=axis)
     return x.unsqueeze(*added)

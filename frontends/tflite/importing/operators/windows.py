@@ -1,4 +1,4 @@
-"""Convolutions, pooling and resizing. TFLite has the channels last, and ONNX has them second."""
+"""Convolutions and pooling. TFLite has the channels last, and ONNX has them second."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -145,23 +145,3 @@ def l2_pool_2d(x: Value, *, node: Node) -> Value:
 def local_response_normalization(x: Value, *, radius: int, bias: float, alpha: float, beta: float) -> Value:
     size = 2 * radius + 1
     return channels_last(op("LRN", channels_first(x.with_rank(4)), size=size, bias=bias, alpha=alpha * size, beta=beta))
-
-
-def _resize(x: Value, size: Value, **attributes: str) -> Value:
-    x = channels_first(x.with_rank(4))
-    return channels_last(op("Resize", x, None, None, joined(size.reshape([2])), axes=[2, 3], **attributes))
-
-
-@imports("RESIZE_BILINEAR")
-def resize_bilinear(x: Value, size: Value, *, align_corners: bool, half_pixel_centers: bool) -> Value:
-    mode = "align_corners" if align_corners else "half_pixel" if half_pixel_centers else "asymmetric"
-    return _resize(x, size, mode="linear", coordinate_transformation_mode=mode)
-
-
-@imports("RESIZE_NEAREST_NEIGHBOR", codes=True)
-def resize_nearest_neighbor(x: Value, size: Value, *, align_corners: bool, half_pixel_centers: bool) -> Value:
-    if align_corners and half_pixel_centers:
-        raise UnsupportedError("is not supported with both align_corners and half_pixel_centers")
-    mode = "align_corners" if align_corners else "half_pixel" if half_pixel_centers else "asymmetric"
-    rounding = "floor" if mode == "asymmetric" else "round_prefer_ceil"
-    return _resize(x, size, mode="nearest", coordinate_transformation_mode=mode, nearest_mode=rounding)
