@@ -159,6 +159,8 @@ def _flops(kernel: Operation) -> int:
     """
     total = 0
     for op in filter(None, map(Structured.of, ops_in(kernel))):
+        if op.mask is not None:
+            continue  # A fallback, which seldom runs.
         loop = op.op.parent_op()
         repeats = dim_of(loop.operands[1]) if loop is not None and loop.name == "scf.for" else 1
         points = math.prod(bounds(extent)[1] for extent in (repeats, *op.extents))

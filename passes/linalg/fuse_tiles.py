@@ -14,7 +14,7 @@ from glow.dialects.emitter import Emitter, Values
 from glow.dialects.index import Dim, as_loop, bounds, ceildiv, delinearize, maximum, minimum, product, symbol
 from glow.dialects.module import functions, is_kernel, machine_of
 from glow.dialects.rewriting import blocks_in, erase_dead_ops, replace, users
-from glow.dialects.schedule import FUSED_ATTRIBUTE, PARALLEL_ATTRIBUTE, is_in_parallel_loop
+from glow.dialects.schedule import FUSED_ATTRIBUTE, PARALLEL_ATTRIBUTE, is_in_parallel_loop, schedule_of
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Structured
 from glow.dialects.types import INDEX, element_bytes, element_type, is_tensor
@@ -124,8 +124,10 @@ def _tilings(nest: Sequence[Operation]) -> Iterator[Tiling]:
     assert last is not None
     result, loops = nest[-1].results[0], [as_loop(subscript) for subscript in last.output.subscripts]
     order = next((access for access in last.inputs if access.value.owner in nest), last.output).subscripts
+    root = next((op for op in map(Structured.of, nest) if op and op.reduction_loops), last)
+    steps = [s for s, own in zip(order, root.output.subscripts) if as_loop(own) not in _scheduled_rows(root)]
     before: Tiling = {}
-    for axis in (loops.index(as_loop(s)) for s in order if as_loop(s) is not None and as_loop(s) in loops):
+    for axis in (loops.index(as_loop(s)) for s in steps if as_loop(s) is not None and as_loop(s) in loops):
         if loops[axis] == inner_loop(last) or part_of(nest[-1], {axis: (0, 1)}) is None:
             continue
         extent = int(_estimate(shape_of(result)[axis]))
@@ -134,6 +136,11 @@ def _tilings(nest: Sequence[Operation]) -> Iterator[Tiling]:
             if outer * ceildiv(extent, size) >= MIN_TILES:  # type: ignore[operator]
                 yield before | {axis: size}
         before[axis] = 1
+
+
+def _scheduled_rows(op: Structured) -> tuple[int, ...]:
+    schedule = schedule_of(op)
+    return schedule.row_loops if schedule else ()
 
 
 def _tile_sizes(extent: int) -> list[int]:
@@ -219,6 +226,9 @@ class _Chain:
         is_inner = result is not self.result
         resident = self.resident_bytes + sum(map(_bytes, shared)) + is_inner * _bytes(result, self.regions[result])
         saved = is_inner * _bytes(result) * (FAR_CYCLES if _is_far(result, self.machine) else NEAR_CYCLES)
+        # A large input that the chain reads anyway need not be fetched a second time.
+        inputs = {value for op in nest for value in self.parts[op].needs if value in before[1] and value is not result}
+        saved += sum(_bytes(value) * FAR_CYCLES / 2 for value in inputs if _is_far(value, self.machine))
         gain = saved - sum(map(self._wasted_cycles, nest))
         if resident > min(self.machine.l2_bytes, TASK_STACK_BYTES) * 0.8 or (is_inner and gain < 0):
             self.parts, self.regions = before

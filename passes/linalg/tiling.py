@@ -15,7 +15,7 @@ from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Atom, Dim, Expr, Loop, Shape, as_loop, at, loops_in, maximum, minimum, variable
 from glow.dialects.rewriting import retype
-from glow.dialects.schedule import SCHEDULE_ATTRIBUTE
+from glow.dialects.schedule import schedule_of
 from glow.dialects.shapes import Window, padding_of, padding_value, producer, shape_of
 from glow.dialects.structured import Access, Structured
 from glow.dialects.types import element_type, is_memref, is_tensor, tensor_type
@@ -58,6 +58,13 @@ def part_of(op: Operation, region: Region) -> Part | None:
     )
 
 
+def register_loops(op: Structured) -> tuple[int | None, ...]:
+    """The loops of its register tile, as far as they are known."""
+    if (schedule := schedule_of(op)) is not None:
+        return schedule.column_loop, *schedule.row_loops
+    return *map(as_loop, op.output.subscripts[-1:]), channel_loop(op)
+
+
 @dataclass(frozen=True)
 class _LoopPart:
     op: Structured
@@ -71,9 +78,7 @@ class _LoopPart:
     def of(op: Structured, region: Region) -> _LoopPart | None:
         loops = {as_loop(op.output.subscripts[axis]): span for axis, span in region.items()}
         spans = {position: span for position, span in loops.items() if position is not None}
-        rows = (get(op.op, SCHEDULE_ATTRIBUTE) or {}).get("row_loops", ())
-        in_registers = (*map(as_loop, op.output.subscripts[-1:]), channel_loop(op), *rows)
-        if not spans.keys().isdisjoint(in_registers):
+        if not spans.keys().isdisjoint(register_loops(op)):
             return None
         accesses, needs = [], dict[SSAValue, Region]()
         for access in (*op.inputs, op.output):

@@ -114,7 +114,7 @@ def _smallest_windows(emit: Emitter, sizes: SSAValue, side: int, tiles: Shape, o
             counts = body.pure("arith.andi", [counts, body.compare("ult", *body.indices((position, limit)))])
     start = started_from(emit, tiles, LARGEST_PIXEL, F32)
     op = tracer.finish([Access(start, (n, y, x))], [body.select(counts, rest, least)])
-    Schedule().attach(op)
+    Schedule(unrolled_loops=(_position(j),)).attach(op)
     return op.results[0]
 
 
