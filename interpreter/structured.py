@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 from glow.dialects.index import Binary, Dim, Loop, as_loop
 from glow.dialects.structured import Access, Structured
 from glow.interpreter.arithmetic import REDUCERS
-from glow.support.arrays import Array
+from glow.support.arrays import Array, DType
 
 Body = Callable[[Sequence[Array], Sequence[Array], Sequence[SSAValue]], list[Array]]
 """Given the body's arguments and the loops' variables, computes the wanted values."""
@@ -43,7 +43,7 @@ def _all_at_once(
 ) -> Array:
     arguments = [_read(access, x, grid) for access, x in zip((*op.inputs, op.output), (*inputs, start))]
     # numpy adds the terms along most axes one by one.
-    sum_type = np.dtype(np.float64) if op.sums_floats else start.dtype
+    sum_type: DType = np.dtype(np.float64) if op.sums_floats else start.dtype
     if op.factors is not None:
         loops, factors = list(range(len(extents))), body(arguments, grid, op.factors)
         a, b = (np.broadcast_to(x.astype(sum_type), np.broadcast_shapes(x.shape, (1,) * len(loops))) for x in factors)

@@ -73,7 +73,7 @@ def compute(kernel: Kernel, emit: Emitter, nest: Nest, points: Sequence[Point]) 
 
     initial = [value for point in points for value in start(kernel, emit, nest, whole(op, point))]
     blocking = Blocking(step_terms=trips_of(op, unrolled))
-    totals = initial
+    totals: Values = initial
     if trips_of(op, loops):
         totals = reduction_loops(emit, op, extents_of(op, rolled), step, initial, blocking)
     parts = (totals[number * count : (number + 1) * count] for number in range(len(points)))

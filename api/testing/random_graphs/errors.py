@@ -122,6 +122,14 @@ def _sum_of_products(a: Application, divides: bool = False) -> Bound:
     return rounding + np.maximum(magnified - terms, 0) / MAGNIFIER, terms
 
 
+def _resized(a: Application) -> Bound:
+    """ONNX Runtime also multiplies a neighbour whose weight is 0, and so gets NaN where none is needed."""
+    if a.attribute("mode") == b"nearest":
+        return _moved(a)
+    error, terms = _sum_of_products(a, divides=True)
+    return np.where(np.isnan(a.result), np.inf, error), terms
+
+
 def _chosen(a: Application) -> Bound:
     """Elementwise operators that change no magnitude, or choose among their operands."""
     return functools.reduce(np.maximum, (x.error for x in a.floats)), a.size
@@ -227,7 +235,8 @@ _RULES: dict[str, Callable[[Application], Bound]] = {
     name: rule
     for rule, names in (
         (_sum_of_products, "Add Sub Mul MatMul Gemm Einsum Conv ConvTranspose CumSum"),
-        (_sum_of_products, "ReduceSum ReduceL1 ReduceSumSquare Resize"),
+        (_sum_of_products, "ReduceSum ReduceL1 ReduceSumSquare"),
+        (_resized, "Resize"),
         (functools.partial(_sum_of_products, divides=True), "ReduceMean ReduceL2 AveragePool GlobalAveragePool"),
         (_chosen, "Abs Neg Max Min Clip"),
         (_relu, "Relu"),

@@ -134,7 +134,8 @@ class Graph:
             return array
         if self.data.random() < 1 / 3:
             ends = [np.sort(self.data.integers(0, size + 1, 2)) for size in array.shape[-2:]]
-            array[..., *(slice(*pair) for pair in ends)] = 0
+            box = [slice(None)] * (array.ndim - len(ends)) + [slice(*pair) for pair in ends]
+            array[tuple(box)] = 0
         for odd in (np.nan, HUGE[array.dtype.name] * self.data.choice([1, -1])):
             if self.data.random() < 1 / 4:
                 array.flat[self.data.integers(array.size)] = odd

@@ -3,7 +3,6 @@
 import numpy as np
 
 from glow.support.arrays import Array
-from glow.testing.random_graphs.errors import Rounding
 from glow.testing.random_graphs.graph import NUMBERS, Graph, is_static, require
 from glow.testing.random_graphs.value import Shape, Value
 
@@ -158,8 +157,7 @@ def rescale(g: Graph) -> None:
         g.add("DepthToSpace", x, blocksize=2, mode=g.choose("DCR", "CRD"))
     else:
         mode = g.choose("nearest", "linear")
-        rounds: Rounding = "always" if mode == "linear" else "unless coarse"
-        g.add("Resize", x, None, g.constant([1, 1, 2, 2], "float32"), mode=mode, rounds=rounds)
+        g.add("Resize", x, None, g.constant([1, 1, 2, 2], "float32"), mode=mode)
 
 
 STEPS = (
