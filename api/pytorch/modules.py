@@ -106,7 +106,7 @@ class CompiledModule(Executable):
         if isinstance(inputs, Mapping):
             inputs = {name: as_array(x) if isinstance(x, torch.Tensor) else x for name, x in inputs.items()}
         arrays = dict(zip((info.name for info in self.inputs), input_arrays(self._interface, inputs)))
-        given = {name: as_tensor(np.require(x, requirements="CW")) for name, x in arrays.items()}
+        given = {name: as_tensor(np.require(x, requirements=["C", "W"])) for name, x in arrays.items()}
         if (found := self._pure_trace(self._examples | given, self._structure)) is None:
             copies = {name: x.clone() for name, x in given.items()}
             bound = self._bound(self._examples | copies, self._structure)
@@ -117,7 +117,7 @@ class CompiledModule(Executable):
             trace, tensors = found
             if trace.compiled(tensors).written:
                 tensors[: len(given)] = [x.clone() for x in given.values()]
-            results = trace.run(tensors)
+            results = list(trace.run(tensors))
         return [as_array(x).copy() for x in results]
 
     def save(self, path: PathLike) -> None:
@@ -217,7 +217,7 @@ class CompiledModule(Executable):
 def _kinds_of(leaves: Mapping[str, Any], structure: pytree.TreeSpec) -> tuple[Hashable, str]:
     """All that a trace assumes of the arguments but the values of the numbers, and then those."""
     numbers = {name: x for name, x in leaves.items() if type(x) in (int, float)}
-    kinds = (type(x) if name in numbers else _kind_of(x) for name, x in leaves.items())
+    kinds = (type(x).__name__ if name in numbers else _kind_of(x) for name, x in leaves.items())
     return (structure, *kinds), repr(numbers)
 
 

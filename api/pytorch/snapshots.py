@@ -84,7 +84,7 @@ class Snapshot:
         while pending:
             value = pending.pop()
             if isinstance(value, _PLAIN):
-                yield type(value), repr(value)
+                yield id(type(value)), repr(value)
             elif id(value) in self._seen:
                 yield self._seen[id(value)]
             else:

@@ -60,7 +60,7 @@ def bytes_spanned(tensor: torch.Tensor) -> int:
     if not tensor.numel():
         return 0
     last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride()))
-    return (last + 1) * tensor.itemsize
+    return int((last + 1) * tensor.itemsize)
 
 
 def memory_of(tensor: torch.Tensor) -> range:

@@ -28,8 +28,8 @@ REFUSALS = (
     torch._dynamo.exc.Unsupported,
     torch._dynamo.exc.UserError,
 )
-LEFT_OUT = ("empty", "new_empty", "resize_", "unsafe_", "jiterator")
-"""Their results are not defined, or alias without saying so, or need a GPU."""
+LEFT_OUT = ("empty", "new_empty", "resize_", "unsafe_", "jiterator", "as_strided.partial_views")
+"""Their results are not defined, or alias without saying so, or they need a GPU, or memory outside their operand."""
 
 
 def resized(value, growth):
@@ -119,7 +119,7 @@ def strides_of(results):
 
 
 @pytest.mark.parametrize(
-    "info", [x for x in catalogue.op_db if not x.name.startswith(LEFT_OUT)], ids=lambda x: x.full_name
+    "info", [x for x in catalogue.op_db if not x.full_name.startswith(LEFT_OUT)], ids=lambda x: x.full_name
 )
 def test_operator(info, monkeypatch):
     # PyTorch's wrapper seeds the generator, which Dynamo cannot trace.

@@ -116,3 +116,11 @@ def test_a_quantized_product_whose_summed_axis_is_symbolic(data, weights, cpu):
     x, w = generator.integers(-8, 8, (5, 24)), generator.integers(-8, 8, (24, 20))
     executable = build(model(text, w=w.astype(weights), scale=np.float32(1)), cpu=cpu)
     assert_close(executable.run({"x": x.astype("int8" if data == "int8" else "f")}), [np.float32(x @ w)], tolerance=0)
+
+
+@levels
+def test_attention_scales_before_its_product(level):
+    text = "(float[1, 1, 2, 4] q, float[1, 1, 2, 4] v) => (float[] y) { y = Attention <scale = 1e-6> (q, q, v) }"
+    v = normal(1, 1, 2, 4)
+    actual = build(model(text, opset=23), opt_level=level).run({"q": np.full((1, 1, 2, 4), 1e20, np.float32), "v": v})
+    assert_close(actual, [np.broadcast_to(v.mean(2, keepdims=True), v.shape)])

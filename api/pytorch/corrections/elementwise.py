@@ -32,6 +32,11 @@ def signbit(x: Tensor) -> Tensor:
     return (x < 0) | (1 / x < 0) if x.is_floating_point() else x < 0
 
 
+@corrects(aten.isnan.default)
+def isnan(x: Tensor) -> Any:
+    return NotImplemented if x.is_floating_point() else x != x
+
+
 @corrects(aten.isinf.default)
 def isinf(x: Tensor) -> Tensor:
     return x.abs() == math.inf if x.is_floating_point() else torch.zeros_like(x, dtype=torch.bool)

@@ -1,6 +1,7 @@
 """Sums and products."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -47,3 +48,14 @@ def logcumsumexp(x: Tensor, axis: int) -> Tensor:
 def logdet(x: Tensor) -> Tensor:
     """In 32 bits, the determinant overflows long before its logarithm does."""
     return torch.linalg.det(x.double()).log().to(x.dtype)
+
+
+def _extreme(operator: Any, x: Tensor, axes: Sequence[int] = (), keepdim: bool = False) -> Any:
+    """No axes means all of them."""
+    if x.ndim == 0:
+        return x.clone()
+    return NotImplemented if axes else operator(x, list(range(x.ndim)), keepdim)
+
+
+corrects(aten.amax.default)(partial(_extreme, aten.amax.default))
+corrects(aten.amin.default)(partial(_extreme, aten.amin.default))

@@ -127,12 +127,13 @@ def attention(
         require_shape(past_v, [*past_k.shape[:3], None])
         k, v = concatenate([past_k, k], 2), concatenate([past_v, v], 2)
     keys, values = k.shape[2], v.astype(q.dtype)
+    # The standard scales before the product, which may overflow otherwise.
+    scaled = q * (default_scale(width, q) if scale is None else scale)
 
     def product(n: Dim, h: Dim, query: Dim, key: Dim, d: Dim) -> Scalar:
-        return q[n, h, query, d] * k[n, group_of(h, heads, shared), key, d]
+        return scaled[n, h, query, d] * k[n, group_of(h, heads, shared), key, d]
 
     scores = reduce((batch, heads, queries, keys), [width], product)
-    scores *= default_scale(width, q) if scale is None else scale
     capped = (scores / softcap).math("tanh") * softcap if softcap > 0 else scores
     past = 0 if past_k is None else past_k.shape[2]
     biased = capped if mask is None else _masked(capped, mask)
