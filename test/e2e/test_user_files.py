@@ -258,7 +258,7 @@ def test_a_weights_file_is_not_read_from_elsewhere():
 
 def test_the_cache_is_private():
     save_external(product(0), "m.onnx")
-    glow.compile("m.onnx", opt_level=0)
+    assert command("model-runner", "m.onnx", "--opt-level", 0, "--benchmark").returncode == 0
     paths = [Path("cache"), *Path("cache").rglob("*")]
     assert len(paths) > 4 and not any(mode_of(path) & 0o077 for path in paths)
 
