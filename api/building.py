@@ -16,11 +16,11 @@ from glow.dialects.attributes import get
 from glow.dialects.model_info import read_model_info, write_deployment
 from glow.dialects.module import entry_function, find_entry, read_interface
 from glow.dialects.pieces import BACKEND_ATTRIBUTE, pieces_of
-from glow.passes.editing import PipelineEdits
-from glow.passes.manager import PassManager, ShowProgress, Step, collection_paused
-from glow.passes.pipeline_parser import parse_pipeline
-from glow.passes.plugins import load_plugins
-from glow.passes.registry import Registry
+from glow.passes.manager.editing import PipelineEdits
+from glow.passes.manager.pipeline_parser import parse_pipeline
+from glow.passes.manager.plugins import load_plugins
+from glow.passes.manager.registry import Registry
+from glow.passes.manager.runner import PassManager, ShowProgress, Step, collection_paused
 from glow.runtime.backends import Target, backend_named, backends_named
 from glow.runtime.plugins import blamed_on
 from glow.sources import Shapes, read_source

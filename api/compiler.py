@@ -86,7 +86,7 @@ def compile(
     before, after = _insertions("insert_before", insert_before), _insertions("insert_after", insert_after)
     skipped, files, edits = _listed("skip_passes", skip_passes), _listed("plugins", plugins), None
     if before or after or skipped:
-        from glow.passes.editing import PipelineEdits
+        from glow.passes.manager.editing import PipelineEdits
 
         edits = PipelineEdits(before, after, skipped)
     options |= {"plugins": files, "edits": edits, "signature": signature}
@@ -150,7 +150,7 @@ def _uses_only_glow(options: Mapping[str, Any]) -> bool:
 
 
 def _has_no_plugins() -> bool:
-    from glow.passes.plugins import installed_plugins
+    from glow.passes.manager.plugins import installed_plugins
 
     return not (installed_plugins().passes or installed_plugins().dialects or "glow.operators" in sys.modules)
 

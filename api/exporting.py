@@ -19,9 +19,9 @@ from glow.frontends.tflite.exporting.registry import definitions
 from glow.frontends.tflite.writing import encode_model
 from glow.lowering.onnx_to_linalg.inference import inferring
 from glow.lowering.onnx_to_linalg.tensor import Tensor
-from glow.passes.manager import PassManager, collection_paused
+from glow.passes.manager.registry import PASSES
+from glow.passes.manager.runner import PassManager, collection_paused
 from glow.passes.onnx.fold_constants import FoldConstants
-from glow.passes.registry import PASSES
 from glow.sources import Shapes, read_source
 from glow.support.arrays import Array
 from glow.support.errors import GlowError

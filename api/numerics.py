@@ -21,7 +21,7 @@ from xdsl.passes import ModulePass
 from glow.building import compile_plainly
 from glow.dialects.remarks import listening
 from glow.dialects.rewriting import fingerprint
-from glow.passes.manager import Instrumentation
+from glow.passes.manager.runner import Instrumentation
 from glow.runtime.executable import Executable
 from glow.runtime.feeds import named_arrays, random_inputs, typed_inputs
 from glow.support.arrays import Array

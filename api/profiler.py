@@ -28,7 +28,7 @@ from glow.dialects.rewriting import ops_in, update_signature
 from glow.dialects.shapes import dim_of
 from glow.dialects.structured import Structured
 from glow.dialects.types import I64, is_float, tensor_type
-from glow.passes.editing import PipelineEdits
+from glow.passes.manager.editing import PipelineEdits
 from glow.runtime.backends import backends_named
 from glow.runtime.executable import Executable
 from glow.support.arrays import Array

@@ -14,12 +14,12 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, TensorType
 
 from glow.dialects.module import find_entry, interface_of, read_interface, write_interface
-from glow.dialects.parser import parse_module
+from glow.dialects.text.parser import parse_module
 from glow.dialects.types import element_type, tensor_type
 from glow.dialects.verifier import verify
 from glow.frontends.onnx.onnx_mlir import normalize
 from glow.frontends.tflite.recognition import TFLITE_SUFFIX, is_tflite_source
-from glow.passes.manager import collection_paused
+from glow.passes.manager.runner import collection_paused
 from glow.support.errors import InputError, ModelError
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, read_text
 from glow.support.inputs import note_input

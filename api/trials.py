@@ -15,8 +15,8 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from glow.dialects.context import new_context
-from glow.dialects.parser import parse_module
-from glow.dialects.printer import save_module
+from glow.dialects.text.parser import parse_module
+from glow.dialects.text.printer import save_module
 from glow.support.errors import GlowError
 
 MIN_TIMEOUT_SECONDS = 30

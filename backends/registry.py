@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from glow.passes.plugins import Plugins, load_plugins, xdsl_passes
-from glow.passes.registry import PASSES, Registry, pass_in
+from glow.passes.manager.plugins import Plugins, load_plugins, xdsl_passes
+from glow.passes.manager.registry import PASSES, Registry, pass_in
 
 _PIPELINES_BY_MODULE = {
     "cpu.pipelines": ("glow-optimize-onnx", "glow-to-linalg", "glow-to-memref", "glow-to-vector", "glow-to-llvm"),

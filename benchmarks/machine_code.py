@@ -9,13 +9,13 @@ from typing import Any
 import llvmlite.binding as llvm
 from xdsl.dialects.builtin import ModuleOp
 
-from glow.backends.cpu import worker
-from glow.backends.cpu.llvm_ir import to_llvm_ir
+from glow.backends.llvm import worker
+from glow.backends.llvm.modules import to_llvm_ir
 from glow.backends.registry import all_passes
 from glow.dialects.module import machine_of
-from glow.passes.manager import PassManager, collection_paused
-from glow.passes.pipeline_parser import parse_pipeline
-from glow.passes.plugins import load_plugins
+from glow.passes.manager.pipeline_parser import parse_pipeline
+from glow.passes.manager.plugins import load_plugins
+from glow.passes.manager.runner import PassManager, collection_paused
 from glow.sources import read_source
 from glow.targets.machine import Machine, relocation_model_for
 

@@ -13,7 +13,7 @@ import onnx
 from onnx import helper
 
 import glow
-from glow.backends.cpu.codegen import stop_workers
+from glow.backends.llvm.codegen import stop_workers
 from zoo import TOLERANCE, onnxruntime, relative_error
 
 SHAPE = (16, 16)

@@ -10,7 +10,7 @@ from xdsl.interpreters.transform import OperationHandle, TransformFunctions
 from xdsl.passes import ModulePass
 from xdsl.transforms import transform_interpreter
 
-from glow.passes.plugins import PROGRAM_PASS, xdsl_passes
+from glow.passes.manager.plugins import PROGRAM_PASS, xdsl_passes
 from glow.support.errors import IRError
 
 

@@ -5,7 +5,7 @@ import json
 import textwrap
 from pathlib import Path
 
-from glow.backends.cpu.codegen import compile_modules
+from glow.backends.llvm.codegen import compile_modules
 from glow.targets.machine import MACHINES
 
 SOURCE = Path(__file__).parent.parent / "runtime" / "host.ll"

@@ -9,10 +9,10 @@ from xdsl.passes import ModulePass
 
 from glow.backends.registry import PIPELINES
 from glow.passes.base import FunctionPass, OperationPass, Pipeline
-from glow.passes.manager import passes_in
-from glow.passes.pipeline_parser import options_of, parse_pipeline
-from glow.passes.reference import description_of, usage_of
-from glow.passes.registry import FOLDERS, PASSES
+from glow.passes.manager.pipeline_parser import options_of, parse_pipeline
+from glow.passes.manager.reference import description_of, usage_of
+from glow.passes.manager.registry import FOLDERS, PASSES
+from glow.passes.manager.runner import passes_in
 
 PAGE = Path(__file__).parent.parent / "docs" / "passes.md"
 HEADINGS = {

@@ -5,7 +5,7 @@ from gpus import build_for
 
 from glow.backends.gpu.pipelines import ToGpu
 from glow.dialects.context import new_context
-from glow.dialects.printer import to_text
+from glow.dialects.text.printer import to_text
 from glow.sources import read_source
 from oracle import model, normal, reference
 

@@ -3,7 +3,7 @@
 import subprocess
 
 from glow.dialects.context import new_context
-from glow.dialects.parser import parse_module
+from glow.dialects.text.parser import parse_module
 from glow.dialects.verifier import verify
 from oracle import optional_tool
 

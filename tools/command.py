@@ -20,7 +20,7 @@ from glow.support.inputs import protecting_inputs
 from glow.support.version import VERSION
 
 if TYPE_CHECKING:
-    from glow.passes.editing import PipelineEdits
+    from glow.passes.manager.editing import PipelineEdits
     from glow.runtime.partition_report import Placement
 
 INTERRUPTED = 130
@@ -133,7 +133,7 @@ def edits_asked(arguments: argparse.Namespace) -> bool:
 
 def pipeline_edits(arguments: argparse.Namespace) -> "PipelineEdits":
     # Running a bundle loads no compiler.
-    from glow.passes.editing import PipelineEdits
+    from glow.passes.manager.editing import PipelineEdits
 
     return PipelineEdits(arguments.insert_before, arguments.insert_after, arguments.skip_pass)
 

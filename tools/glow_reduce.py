@@ -8,8 +8,8 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from glow.dialects.printer import to_text
-from glow.passes.plugins import load_plugins
+from glow.dialects.text.printer import to_text
+from glow.passes.manager.plugins import load_plugins
 from glow.reduction import reductions
 from glow.sources import read_input
 from glow.support.inputs import allow_update

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ModuleOp, UnrankedTensorType
 
 from glow.dialects.context import new_context
 from glow.dialects.onnx.types import innermost
-from glow.passes.manager import PassManager, collection_paused
+from glow.passes.manager.runner import PassManager, collection_paused
 from glow.sources import read_input
 from glow.support.errors import GlowError, UnsupportedError
 from glow.support.files import replacing
@@ -51,7 +51,7 @@ def _run(arguments: argparse.Namespace) -> None:
             return _export_tflite(context, module, arguments.output)
         if arguments.export_onnx:
             return _export_onnx(context, module, arguments.output, arguments.external_data)
-        from glow.backends.cpu.llvm_ir import to_llvm_ir
+        from glow.backends.llvm.modules import to_llvm_ir
 
         write_text(to_llvm_ir(module), arguments.output)
 

@@ -57,7 +57,7 @@ def pinned_shapes(arguments: argparse.Namespace) -> Shapes:
     if not (arguments.model_input or sizes or has_usual_batch):
         return shapes
     from glow.dialects.module import interface_of
-    from glow.passes.plugins import load_plugins
+    from glow.passes.manager.plugins import load_plugins
     from glow.sources import read_source
 
     context = load_plugins(arguments.plugins).new_context()

@@ -7,11 +7,11 @@ import textwrap
 from xdsl.context import Context
 
 from glow.backends.registry import PIPELINES, all_passes
-from glow.passes.manager import Step
-from glow.passes.pipeline_parser import parse_pipeline
-from glow.passes.plugins import Plugins, xdsl_passes
-from glow.passes.reference import summary_of, usage_of
-from glow.passes.registry import PASSES, Registry
+from glow.passes.manager.pipeline_parser import parse_pipeline
+from glow.passes.manager.plugins import Plugins, xdsl_passes
+from glow.passes.manager.reference import summary_of, usage_of
+from glow.passes.manager.registry import PASSES, Registry
+from glow.passes.manager.runner import Step
 from glow.support.errors import suggestion
 from glow.tools.command import edits_asked, option_names, pipeline_edits
 

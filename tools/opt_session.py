@@ -18,16 +18,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from glow.dialects.printer import save_module, to_text
 from glow.dialects.remarks import listening
-from glow.passes.editing import require_among
-from glow.passes.instruments.measuring import Statistics, Timing
-from glow.passes.instruments.printing import PrintIR
-from glow.passes.instruments.reproducer import check_starts_no_program, read_recipe, write_reproducer
-from glow.passes.instruments.stages import CheckStages
-from glow.passes.manager import Instrumentation, PassManager, ShowProgress, expanded, passes_in
-from glow.passes.pipeline_parser import format_pipeline
-from glow.passes.plugins import load_plugins
+from glow.dialects.text.printer import save_module, to_text
+from glow.passes.manager.editing import require_among
+from glow.passes.manager.instruments.measuring import Statistics, Timing
+from glow.passes.manager.instruments.printing import PrintIR
+from glow.passes.manager.instruments.reproducer import check_starts_no_program, read_recipe, write_reproducer
+from glow.passes.manager.instruments.stages import CheckStages
+from glow.passes.manager.pipeline_parser import format_pipeline
+from glow.passes.manager.plugins import load_plugins
+from glow.passes.manager.runner import Instrumentation, PassManager, ShowProgress, expanded, passes_in
 from glow.sources import is_model, read_ir, read_source
 from glow.support.diagnostics import Diagnostic, diagnostics_of
 from glow.support.errors import GlowError, IRError, NumericsError, PluginError
@@ -41,7 +41,7 @@ from glow.tools.opt_pipeline import dialect_list, pass_list, steps_asked
 
 if TYPE_CHECKING:
     from glow.numerics import CheckNumerics
-    from glow.passes.instruments.report import Report
+    from glow.passes.manager.instruments.report import Report
 
 SPLIT_MARKER = "// -----"
 SHOWN_FRAMES = 4
@@ -134,7 +134,7 @@ class Session(Instrumentation):
         if before or after:
             yield PrintIR(printed, before, after, changes, failures, scope, folder, self._print)
         if arguments.report:
-            from glow.passes.instruments.report import Report
+            from glow.passes.manager.instruments.report import Report
 
             self.report = Report(self.name, printed)
             yield self.report

@@ -150,7 +150,7 @@ class Model:
     def module(self) -> ModuleOp:
         """As it was read. Whoever changes it works on a clone."""
         from glow.dialects.context import new_context
-        from glow.passes.plugins import load_plugins
+        from glow.passes.manager.plugins import load_plugins
         from glow.sources import read_source
 
         plugins = self.options.get("plugins")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from glow.batch.models import Model
 from glow.frontends.onnx.exporter import export_model
 from glow.inspection.lowering import run_passes
+from glow.passes.manager.plugins import load_plugins
 from glow.passes.partitioning.nodes import names_of, nodes_of, operator_of, refusal
-from glow.passes.plugins import load_plugins
 from glow.runtime.backends import backend_named
 from glow.support.errors import IRError, UnsupportedError
 

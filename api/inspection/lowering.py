@@ -4,9 +4,9 @@ from xdsl.dialects.builtin import ModuleOp
 
 from glow.backends.registry import all_passes
 from glow.batch.models import Model
-from glow.passes.manager import PassManager, ShowProgress, collection_paused
-from glow.passes.pipeline_parser import parse_pipeline
-from glow.passes.plugins import load_plugins
+from glow.passes.manager.pipeline_parser import parse_pipeline
+from glow.passes.manager.plugins import load_plugins
+from glow.passes.manager.runner import PassManager, ShowProgress, collection_paused
 from glow.support.progress import Progress
 
 

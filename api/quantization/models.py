@@ -13,8 +13,8 @@ from glow.dialects.locations import located
 from glow.dialects.model_info import read_model_info
 from glow.dialects.module import entry_function, interface_of, write_interface
 from glow.dialects.rewriting import erase_dead_ops
-from glow.passes.manager import collection_paused
-from glow.passes.plugins import load_plugins
+from glow.passes.manager.plugins import load_plugins
+from glow.passes.manager.runner import collection_paused
 from glow.passes.quantization.base import QuantizationPass
 from glow.passes.quantization.errors import QuantizationError
 from glow.passes.quantization.graph import Graph

@@ -30,7 +30,7 @@ from glow.dialects.module import (
 from glow.dialects.rewriting import free_values, update_signature, users
 from glow.dialects.shapes import Window, padding_of, producer
 from glow.dialects.types import dtype_of, element_type, is_float, is_memref, is_static, memref_type, sizes
-from glow.passes.editing import PipelineEdits
+from glow.passes.manager.editing import PipelineEdits
 from glow.passes.partitioning.nodes import names_of
 from glow.runtime.executable import Executable
 from glow.support.errors import UnsupportedError

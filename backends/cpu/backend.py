@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from glow.backends.cpu.codegen import compile_modules
 from glow.backends.cpu.deployment import deployed
-from glow.backends.cpu.llvm_ir import split_llvm_ir
 from glow.backends.cpu.support_code import checkpoint, recycler, thread_pool
+from glow.backends.llvm.codegen import compile_modules
+from glow.backends.llvm.modules import split_llvm_ir
 from glow.dialects.attributes import get
 from glow.dialects.model_info import read_deployment
 from glow.dialects.module import MEMORY_ATTRIBUTE, entry_function, machine_of, read_interface

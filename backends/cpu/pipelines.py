@@ -9,7 +9,7 @@ from typing import Literal
 from xdsl.passes import ModulePass
 
 from glow.passes.base import Pipeline
-from glow.passes.registry import PASSES
+from glow.passes.manager.registry import PASSES
 
 # Sizes are checked before the onnx ops are lowered, since their definitions check their own.
 _TO_LINALG = ("convert-elementwise-to-linalg", "check-sizes", "convert-onnx-to-linalg")

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from glow.backends.cpu.codegen import ask_worker
 from glow.backends.gpu.emulator import emulated_ir
 from glow.backends.gpu.nvvm import NVPTX_TRIPLE, nvvm_ir
 from glow.backends.gpu.planning import Planned, plan_for
 from glow.backends.gpu.wgsl import to_wgsl
+from glow.backends.llvm.codegen import ask_worker
 from glow.dialects.extensions.gpu import FuncOp, kernels_of
 from glow.dialects.locations import located
 from glow.dialects.module import interface_of

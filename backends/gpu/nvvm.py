@@ -8,7 +8,7 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntAttr, IntegerType, f16
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from glow.backends.cpu.llvm_functions import FunctionPrinter
+from glow.backends.llvm.functions import FunctionPrinter
 from glow.dialects.attributes import get, int_array, integer
 from glow.dialects.emitter import Values
 from glow.dialects.extensions.gpu import FuncOp, axis_of

@@ -7,7 +7,7 @@ from xdsl.passes import ModulePass
 
 from glow.backends.cpu.pipelines import OptimizeOnnx
 from glow.passes.base import Pipeline
-from glow.passes.registry import PASSES
+from glow.passes.manager.registry import PASSES
 from glow.targets.gpu import BINDING_ALIGNMENT
 
 STEPS = (

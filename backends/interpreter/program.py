@@ -10,8 +10,8 @@ from xdsl.dialects.builtin import ModuleOp
 from glow.dialects.context import new_context
 from glow.dialects.locations import located
 from glow.dialects.module import interface_of
-from glow.dialects.parser import GlowParser
-from glow.dialects.printer import GlowPrinter
+from glow.dialects.text.parser import GlowParser
+from glow.dialects.text.printer import GlowPrinter
 from glow.dialects.weights import array_of, bind
 from glow.interpreter.evaluator import Evaluator
 from glow.support.arrays import Array, align, aligned_bytes, raw_bytes

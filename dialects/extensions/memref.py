@@ -66,7 +66,7 @@ class GlobalOp(IRDLOperation):
             if parser.parse_optional_keyword("uninitialized"):
                 properties["initial_value"] = UnitAttr()
             else:
-                from glow.dialects.parser import GlowParser
+                from glow.dialects.text.parser import GlowParser
 
                 assert isinstance(parser, GlowParser)
                 properties["initial_value"] = parser.parse_elements(
@@ -78,7 +78,7 @@ class GlobalOp(IRDLOperation):
         return cls.create(properties=properties, attributes=attributes)
 
     def print(self, printer: Printer) -> None:
-        from glow.dialects.printer import GlowPrinter
+        from glow.dialects.text.printer import GlowPrinter
 
         if self.sym_visibility is not None:
             printer.print_string(f' "{self.sym_visibility.data}"')

@@ -5,9 +5,9 @@ from upstream import GENERIC, STAGES, mlir_opt, parsed
 
 from glow.backends.registry import all_passes
 from glow.dialects.context import new_context
-from glow.dialects.printer import to_text
-from glow.passes.manager import PassManager
-from glow.passes.pipeline_parser import parse_pipeline
+from glow.dialects.text.printer import to_text
+from glow.passes.manager.pipeline_parser import parse_pipeline
+from glow.passes.manager.runner import PassManager
 from glow.sources import read_source
 from glow.support.errors import UnsupportedError
 from node_cases import all_cases

@@ -8,7 +8,7 @@ from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 import glow
-from glow.dialects.printer import to_text
+from glow.dialects.text.printer import to_text
 from glow.frontends.onnx.importer import import_model
 from glow.interpreter.evaluator import interpret
 from glow.support.dtypes import DTYPES, bits_of, finite_range, kind_of, onnx_name

@@ -7,7 +7,7 @@ import pytest
 
 import glow
 from glow.dialects.context import new_context
-from glow.dialects.printer import to_text
+from glow.dialects.text.printer import to_text
 from glow.frontends.onnx.exporter import export_model
 from glow.sources import read_source
 from oracle import build, model

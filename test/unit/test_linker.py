@@ -5,7 +5,7 @@ import llvmlite.binding as llvm
 import pytest
 
 from glow import GlowError
-from glow.backends.cpu.codegen import compile_modules
+from glow.backends.llvm.codegen import compile_modules
 from glow.runtime.linker import Image
 from glow.targets.machine import MACHINES, host, host_features
 

@@ -1,6 +1,6 @@
 import pytest
 
-from glow.passes.registry import PASSES
+from glow.passes.manager.registry import PASSES
 from oracle import ROOT
 
 

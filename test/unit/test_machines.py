@@ -3,8 +3,8 @@ import pytest
 from xdsl.dialects.builtin import ModuleOp
 
 import glow
-from glow.backends.cpu.llvm_ir import to_llvm_ir
-from glow.backends.cpu.worker import compile_object
+from glow.backends.llvm.modules import to_llvm_ir
+from glow.backends.llvm.worker import compile_object
 from glow.dialects.module import machine_of
 from glow.targets.machine import MACHINES, RELOCATION_MODELS, machine_named, relocation_model_for
 

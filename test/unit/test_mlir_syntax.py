@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from upstream import GENERIC, LOCATIONS, mlir_opt, parsed
 
-from glow.dialects.lexer import MAX_NESTING
-from glow.dialects.printer import to_text
+from glow.dialects.text.lexer import MAX_NESTING
+from glow.dialects.text.printer import to_text
 from glow.dialects.weights import array_of
 from glow.support.errors import IRError
 

@@ -1,7 +1,7 @@
 import runpy
 
 import oracle
-from glow.passes.registry import FOLDERS
+from glow.passes.manager.registry import FOLDERS
 
 
 def test_the_page_is_current():

@@ -2,10 +2,10 @@ import pytest
 from opt_runner import PLUGIN_FILE
 
 from glow.backends.registry import all_passes
-from glow.passes.editing import PipelineEdits
-from glow.passes.manager import expanded
-from glow.passes.pipeline_parser import MAX_NESTING, format_pipeline, parse_pipeline
-from glow.passes.plugins import load_plugins
+from glow.passes.manager.editing import PipelineEdits
+from glow.passes.manager.pipeline_parser import MAX_NESTING, format_pipeline, parse_pipeline
+from glow.passes.manager.plugins import load_plugins
+from glow.passes.manager.runner import expanded
 from glow.support.errors import PipelineError
 
 

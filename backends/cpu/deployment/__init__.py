@@ -5,15 +5,15 @@ from dataclasses import asdict, replace
 
 from xdsl.dialects.builtin import ModuleOp
 
-from glow.backends.cpu.codegen import compile_linked
 from glow.backends.cpu.deployment.c_interface import CInterface
 from glow.backends.cpu.deployment.entries import entry_modules
 from glow.backends.cpu.deployment.example import example_text
 from glow.backends.cpu.deployment.header import HEAP_REASON, header_text
 from glow.backends.cpu.deployment.stamp import stamped
 from glow.backends.cpu.javascript import javascript_files
-from glow.backends.cpu.llvm_ir import to_llvm_ir
 from glow.backends.cpu.support_code import POOL_SYMBOLS, RECYCLER_SYMBOLS, checkpoint, recycler, thread_pool
+from glow.backends.llvm.codegen import compile_linked
+from glow.backends.llvm.modules import to_llvm_ir
 from glow.dialects.attributes import get
 from glow.support.arrays import aligned_bytes
 from glow.support.errors import GlowWarning

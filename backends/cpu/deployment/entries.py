@@ -6,7 +6,7 @@ from string import Template
 
 from glow.backends.cpu.deployment.c_interface import MAX_RANK, CInterface, CTensor, Status
 from glow.backends.cpu.deployment.cpu_check import BASELINE_X86, cpu_check
-from glow.backends.cpu.llvm_values import quoted
+from glow.backends.llvm.values import quoted
 from glow.support.arrays import ALIGNMENT
 from glow.support.interface import format_shape
 from glow.targets.abi import ENTRY_SYMBOL, DescriptorField, GeneratorField

@@ -8,7 +8,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from glow.backends.cpu.codegen import compile_linked
+from glow.backends.llvm.codegen import compile_linked
 from glow.support.interface import TensorInfo
 from glow.targets.bundle import Bundle
 

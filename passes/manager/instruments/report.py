@@ -16,10 +16,10 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from glow.dialects.attributes import get
-from glow.passes.instruments.measuring import op_counts
-from glow.passes.instruments.printing import text_of_invalid
-from glow.passes.manager import Instrumentation
-from glow.passes.reference import summary_of
+from glow.passes.manager.instruments.measuring import op_counts
+from glow.passes.manager.instruments.printing import text_of_invalid
+from glow.passes.manager.reference import summary_of
+from glow.passes.manager.runner import Instrumentation
 from glow.support.diagnostics import Diagnostic
 
 STYLE = Path(__file__).with_name("report.css")

@@ -17,7 +17,7 @@ from xdsl.utils.exceptions import DiagnosticException, PassFailedException
 from glow.dialects.attributes import get
 from glow.dialects.verifier import verify
 from glow.passes.base import FunctionPass, OperationPass, Pipeline
-from glow.passes.plugins import is_from_plugin, plugin_failure
+from glow.passes.manager.plugins import is_from_plugin, plugin_failure
 from glow.support.errors import GlowError, IRError
 from glow.support.progress import Progress
 

@@ -11,9 +11,9 @@ from xdsl.printer import Printer
 
 from glow.dialects import weights
 from glow.dialects.attributes import to_attribute
-from glow.dialects.dense import print_dense
 from glow.dialects.module import WEIGHTS_ATTRIBUTE
-from glow.dialects.weights_file import write_weights
+from glow.dialects.text.dense import print_dense
+from glow.dialects.text.weights_file import write_weights
 from glow.support.arrays import ALIGNMENT, raw_bytes
 from glow.support.files import is_device, replacing
 from glow.support.sidecars import SidecarFormat

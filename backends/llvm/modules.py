@@ -4,8 +4,8 @@ from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Operation
 
-from glow.backends.cpu.llvm_functions import FunctionPrinter
-from glow.backends.cpu.llvm_values import constant_text, quoted, symbol_text, type_text
+from glow.backends.llvm.functions import FunctionPrinter
+from glow.backends.llvm.values import constant_text, quoted, symbol_text, type_text
 from glow.dialects.attributes import get
 from glow.dialects.locations import located
 from glow.dialects.module import TARGET_ATTRIBUTE, machine_of

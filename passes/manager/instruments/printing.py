@@ -11,8 +11,8 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from glow.dialects.attributes import get
-from glow.dialects.printer import to_text
-from glow.passes.manager import Instrumentation
+from glow.dialects.text.printer import to_text
+from glow.passes.manager.runner import Instrumentation
 from glow.support.errors import GlowError
 from glow.support.files import replacing
 

@@ -17,9 +17,9 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from glow.passes.manager import ANY, Nested, Step, can_run_on, passes_in
-from glow.passes.plugins import load_plugins, plugin_failure
-from glow.passes.registry import Registry
+from glow.passes.manager.plugins import load_plugins, plugin_failure
+from glow.passes.manager.registry import Registry
+from glow.passes.manager.runner import ANY, Nested, Step, can_run_on, passes_in
 from glow.support.errors import GlowError, PipelineError, suggestion
 
 if TYPE_CHECKING:

@@ -30,12 +30,12 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from glow.dialects import weights
 from glow.dialects.attributes import get
-from glow.dialects.dense import parse_dense
-from glow.dialects.lexer import GlowLexer, check_nesting
 from glow.dialects.module import FORMAT_VERSION, VERSION_ATTRIBUTE, WEIGHTS_ATTRIBUTE
 from glow.dialects.onnx.schemas import operators
+from glow.dialects.text.dense import parse_dense
+from glow.dialects.text.lexer import GlowLexer, check_nesting
+from glow.dialects.text.weights_file import read_weights
 from glow.dialects.types import is_static
-from glow.dialects.weights_file import read_weights
 from glow.support.diagnostics import Position
 from glow.support.errors import GlowError, IRError, suggestion
 from glow.support.sidecars import sidecar_folder

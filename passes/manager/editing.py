@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from glow.passes.manager import Nested, Step, expanded, passes_in
-from glow.passes.pipeline_parser import parse_pipeline
-from glow.passes.registry import Registry
+from glow.passes.manager.pipeline_parser import parse_pipeline
+from glow.passes.manager.registry import Registry
+from glow.passes.manager.runner import Nested, Step, expanded, passes_in
 from glow.support.errors import PipelineError, suggestion
 
 Insertions = Sequence[tuple[str, str | ModulePass]]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from xdsl.dialects import llvm
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from glow.backends.cpu.llvm_values import constant_text, symbol_text, type_text
+from glow.backends.llvm.values import constant_text, symbol_text, type_text
 from glow.dialects.attributes import get
 from glow.dialects.extensions.common import predicate_of
 from glow.dialects.extensions.llvm import GEPOp

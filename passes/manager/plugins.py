@@ -20,7 +20,7 @@ from xdsl.passes import ModulePass
 from xdsl.transforms import get_all_passes
 
 from glow.dialects.context import new_context
-from glow.passes.registry import PASSES, Registry, pass_in
+from glow.passes.manager.registry import PASSES, Registry, pass_in
 from glow.runtime.backends import BUILT_IN, backend_class, backend_names, register_backend
 from glow.runtime.plugins import FRAMEWORKS, blamed_on
 from glow.runtime.plugins import is_from_plugin as is_from_plugin

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from glow.dialects.printer import save_module
-from glow.passes.manager import Step, passes_in
-from glow.passes.pipeline_parser import format_pipeline
-from glow.passes.plugins import PROGRAM_PASS
+from glow.dialects.text.printer import save_module
+from glow.passes.manager.pipeline_parser import format_pipeline
+from glow.passes.manager.plugins import PROGRAM_PASS
+from glow.passes.manager.runner import Step, passes_in
 from glow.support.errors import PipelineError
 
 _SECTION = re.compile(r'mlir_reproducer\s*:\s*\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)\}')

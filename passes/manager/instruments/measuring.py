@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from glow.passes.manager import Instrumentation
+from glow.passes.manager.runner import Instrumentation
 
 WIDTH = 79
 

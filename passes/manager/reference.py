@@ -5,7 +5,7 @@ import inspect
 
 from xdsl.passes import ModulePass
 
-from glow.passes.pipeline_parser import format_value, options_of
+from glow.passes.manager.pipeline_parser import format_value, options_of
 
 
 def description_of(kind: type[ModulePass]) -> str:

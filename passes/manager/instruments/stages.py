@@ -11,8 +11,8 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from glow.dialects.remarks import remark
-from glow.passes.manager import Instrumentation, Nested, Step
-from glow.passes.registry import FOLDERS
+from glow.passes.manager.registry import FOLDERS
+from glow.passes.manager.runner import Instrumentation, Nested, Step
 
 
 @dataclass(frozen=True)
