@@ -2,6 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+SOURCE := build/source
 EXPORTER := build/export-venv
 ZOO := $(patsubst %,build/zoo/%/info.json,mlp resnet50 mobilenet_v2 minilm vit_base distilgpt2 \
 	resnet50_batch8 minilm_batch8 minilm_int8)
@@ -15,29 +16,33 @@ BENCH_MODELS := $(ZOO) $(ARCHITECTURES) build/zoo/distilgpt2_cache/info.json
 SENTENCES := build/zoo/minilm/sentences.npz
 OPENVINO := .venv/.openvino
 LARGE_TOOLS := .venv/.large-tools
-PACKAGES := support targets runtime dialects frontends lowering interpreter passes backends tools
+PACKAGES := support targets runtime dialects analysis operators frontends interpreter transforms lowering passes \
+	backends apps tools
 
 export ORT_DISABLE_TELEMETRY := 1
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint format docs zoo bench conformance acceptance gpu-check clean
+.PHONY: demo links test lint format docs zoo bench conformance acceptance gpu-check clean
 
-demo: $(READY)
+demo: $(READY) links
 	$(BIN)/python examples/digits/demo.py
 
 test: $(READY)
 	$(BIN)/lit --succinct --verbose test/lit
 	$(BIN)/pytest --quiet --numprocesses=auto
 
-# mypy cannot see through the mapping of folders to packages, so it checks a tree of links.
-lint: $(READY)
+lint: $(READY) links
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	@rm -rf build/typing && mkdir -p build/typing/glow
-	@ln -s $(addprefix $(CURDIR)/,$(PACKAGES)) $(CURDIR)/api/* build/typing/glow
-	MYPYPATH=build/typing $(BIN)/mypy -p glow
-	MYPYPATH=build/typing $(BIN)/mypy --cache-dir=build/mypy-scripts benchmarks scripts examples/digits examples/mnist \
+	MYPYPATH=$(SOURCE) $(BIN)/mypy -p glow
+	MYPYPATH=$(SOURCE) $(BIN)/mypy --cache-dir=build/mypy-scripts benchmarks scripts examples/digits examples/mnist \
 		examples/accelerator/glow_systolic
+
+# Editors and mypy cannot see through the mapping of folders to packages, so the environment gets a tree of links.
+links: $(READY)
+	@rm -rf $(SOURCE) && mkdir -p $(SOURCE)/glow
+	@ln -s $(addprefix $(CURDIR)/,$(PACKAGES)) $(CURDIR)/api/* $(SOURCE)/glow
+	@echo $(CURDIR)/$(SOURCE) > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/glow-source.pth"
 
 format: $(READY)
 	$(BIN)/ruff format .

@@ -31,7 +31,10 @@ from glow.targets.machine import host_identity
 
 MAX_BYTES = 4 * 2**30
 """Beyond this, the entries that were used longest ago are deleted."""
-PACKAGES = ("support", "targets", "runtime", "dialects", "frontends", "lowering", "interpreter", "passes", "backends")
+PACKAGES = (
+    *("support", "targets", "runtime", "dialects", "analysis", "operators", "frontends", "interpreter", "transforms"),
+    *("lowering", "passes", "backends"),
+)
 """With this file's own, those whose code decides what a model compiles to."""
 FOLDER_VARIABLE = "GLOW_CACHE_DIR"
 ROOT_USER = 0

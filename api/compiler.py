@@ -141,7 +141,7 @@ def compile_bundle(
 
 def _uses_only_glow(options: Mapping[str, Any]) -> bool:
     """The cache's key covers Glow's code, but not the user's."""
-    if options.get("plugins") or options.get("edits") or "glow.operators" in sys.modules:
+    if options.get("plugins") or options.get("edits") or _has_user_operators():
         return False
     backends = backends_named(options.get("target", CPU)) + list(
         map(backend_named, (options.get("pins") or {}).values())
@@ -149,10 +149,15 @@ def _uses_only_glow(options: Mapping[str, Any]) -> bool:
     return all(backend.name in BUILT_IN for backend in backends)
 
 
+def _has_user_operators() -> bool:
+    custom = sys.modules.get("glow.operators.custom")
+    return custom is not None and bool(custom.USER_OPERATORS)
+
+
 def _has_no_plugins() -> bool:
     from glow.passes.manager.plugins import installed_plugins
 
-    return not (installed_plugins().passes or installed_plugins().dialects or "glow.operators" in sys.modules)
+    return not (installed_plugins().passes or installed_plugins().dialects or _has_user_operators())
 
 
 def _warn_of_fallback(bundle: Bundle) -> None:

@@ -17,8 +17,8 @@ from glow.dialects.state import read_state
 from glow.frontends.tflite.exporting.exporter import export_model
 from glow.frontends.tflite.exporting.registry import definitions
 from glow.frontends.tflite.writing import encode_model
-from glow.lowering.onnx_to_linalg.inference import inferring
-from glow.lowering.onnx_to_linalg.tensor import Tensor
+from glow.operators.inference import inferring
+from glow.operators.tensor import Tensor
 from glow.passes.manager.registry import PASSES
 from glow.passes.manager.runner import PassManager, collection_paused
 from glow.passes.onnx.fold_constants import FoldConstants

@@ -83,7 +83,7 @@ def _refuse_signature(signature: str | None) -> None:
 def _import_tflite(source: Source, shapes: Shapes | None, signature: str | None) -> ModuleOp:
     from glow.frontends.tflite.importing.importer import import_model
     from glow.frontends.tflite.reading import decode_model, read_model
-    from glow.lowering.onnx_to_linalg.inference import inferring
+    from glow.operators.inference import inferring
 
     if isinstance(source, str | os.PathLike):
         note_input(Path(source))

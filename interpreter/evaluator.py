@@ -19,7 +19,7 @@ from glow.dialects.types import byte_size, dtype_of, element_type, is_memref, is
 from glow.dialects.weights import array_of, constant_array
 from glow.interpreter.arithmetic import evaluate_arithmetic
 from glow.interpreter.structured import evaluate_structured
-from glow.lowering.onnx_to_linalg.conversion import convert_module
+from glow.operators.conversion import convert_module
 from glow.runtime.arguments import input_arrays, output_values
 from glow.support.arrays import Array
 from glow.support.errors import RunError, UnsupportedError

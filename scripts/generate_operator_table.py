@@ -10,7 +10,7 @@ import onnx.defs
 
 from glow.dialects.onnx.schemas import pinned_opset, schema_of
 from glow.frontends.onnx.upgrade import OLDEST_OPSET
-from glow.lowering.onnx_to_linalg.registry import Definition, definitions
+from glow.operators.registry import Definition, definitions
 
 PAGE = Path(__file__).parent.parent / "docs" / "operators.md"
 WIDTH = 120

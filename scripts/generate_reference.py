@@ -8,18 +8,17 @@ from pathlib import Path
 from xdsl.passes import ModulePass
 
 from glow.backends.registry import PIPELINES
-from glow.passes.base import FunctionPass, OperationPass, Pipeline
+from glow.passes.base import OperationPass, Pipeline
 from glow.passes.manager.pipeline_parser import options_of, parse_pipeline
 from glow.passes.manager.reference import description_of, usage_of
 from glow.passes.manager.registry import FOLDERS, PASSES
-from glow.passes.manager.runner import passes_in
+from glow.passes.manager.runner import passes_in, runs_on_functions
 
 PAGE = Path(__file__).parent.parent / "docs" / "passes.md"
 HEADINGS = {
     "common": "Passes for any stage",
     "quantization": "Passes that quantize",
     "partitioning": "Passes that partition",
-    "conversion": "Conversions between stages",
 }
 INTRODUCTION = """\
 # Passes
@@ -31,11 +30,16 @@ INTRODUCTION = """\
 
 def page() -> str:
     parts = [INTRODUCTION, *_pipelines()]
-    for folder, names in FOLDERS.items():
-        parts.append(f"## {HEADINGS.get(folder, f'Passes of the {folder} stage')}\n")
-        for name in names:
+    for heading, folders in itertools.groupby(FOLDERS, _heading):
+        parts.append(f"## {heading}\n")
+        for name in (name for folder in folders for name in FOLDERS[folder]):
             parts += _pass(PASSES[name]())
     return "\n".join(parts)
+
+
+def _heading(folder: str) -> str:
+    package, _, name = folder.partition(".")
+    return "Conversions between stages" if package == "lowering" else HEADINGS.get(name, f"Passes of the {name} stage")
 
 
 def _pipelines() -> Iterator[str]:
@@ -66,9 +70,7 @@ def _pass(kind: type[ModulePass]) -> Iterator[str]:
         text = textwrap.dedent("\n".join(lines)).strip("\n")
         if text:
             yield f"```mlir\n{text}\n```\n" if is_example else f"{text}\n"
-    scope = (
-        "any op" if issubclass(kind, OperationPass) else "functions" if issubclass(kind, FunctionPass) else "modules"
-    )
+    scope = "any op" if issubclass(kind, OperationPass) else "functions" if runs_on_functions(kind) else "modules"
     source = f"{kind.__module__.removeprefix('glow.').replace('.', '/')}.py"
     options = f" Options: `{usage_of(kind)}`." if options_of(kind) else ""
     yield f"It runs on {scope}.{options} Source: [{source}](../{source}).\n"

@@ -10,7 +10,7 @@ from glow.frontends.tflite.exporting import integers
 from glow.frontends.tflite.exporting import registry as exporting
 from glow.frontends.tflite.importing import registry as importing
 from glow.frontends.tflite.schema import schema
-from glow.lowering.onnx_to_linalg.registry import definitions
+from glow.operators.registry import definitions
 
 PAGE = Path(__file__).parent.parent / "docs" / "tflite-operators.md"
 WIDTH = 120

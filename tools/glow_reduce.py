@@ -8,15 +8,15 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
+from glow.apps.reduction.checker import Checker, save
+from glow.apps.reduction.reducer import reductions
 from glow.dialects.text.printer import to_text
 from glow.passes.manager.plugins import load_plugins
-from glow.reduction import reductions
 from glow.sources import read_input
 from glow.support.inputs import allow_update
 from glow.support.progress import Progress
 from glow.tools.command import STANDARD_STREAM, add_shape_option, new_parser, run_command
 from glow.tools.destinations import check_destinations, format_of, source_file
-from glow.trials import Trials, save
 
 
 def main() -> None:
@@ -56,11 +56,11 @@ def _run(arguments: argparse.Namespace) -> None:
         allow_update(source, output)
     check_destinations([source, *arguments.test], [output])
     original = module = read_input(context, arguments.input, dict(arguments.shape))
-    trials = Trials(arguments.test, suffix, arguments.match, arguments.timeout)
+    checker = Checker(arguments.test, suffix, arguments.match, arguments.timeout)
     with Progress() as progress:
-        trials.start(original)
-        for module in reductions(original, trials.is_interesting):
-            progress.show(f"{_count(module)} ops after {len(trials.outcomes)} tests")
+        checker.start(original)
+        for module in reductions(original, checker.is_interesting):
+            progress.show(f"{_count(module)} ops after {len(checker.outcomes)} tests")
             if output:
                 # An interrupted run leaves its best result.
                 save(module, output)
@@ -68,7 +68,7 @@ def _run(arguments: argparse.Namespace) -> None:
         sys.stdout.write(to_text(module, inline_weights=True))
     elif module is original:
         save(module, output)
-    print(f"{_count(original)} ops reduced to {_count(module)} in {len(trials.outcomes)} tests", file=sys.stderr)
+    print(f"{_count(original)} ops reduced to {_count(module)} in {len(checker.outcomes)} tests", file=sys.stderr)
 
 
 def _count(module: ModuleOp) -> int:

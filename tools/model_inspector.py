@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from glow.batch.models import Model
+from glow.apps.batch.models import Model
 from glow.tools.command import STANDARD_STREAM, add_shape_option, new_parser, run_command, write_text
 from glow.tools.data_options import refuse_overwriting
 from glow.tools.destinations import check_destinations
@@ -38,9 +38,9 @@ def main() -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from glow.inspection.description import as_json, as_text, describe, facts
-    from glow.inspection.drawing import graph_dot, graph_page
-    from glow.inspection.stages import graph_at
+    from glow.apps.inspection.description import as_json, as_text, describe, facts
+    from glow.apps.inspection.drawing import graph_dot, graph_page
+    from glow.apps.inspection.stages import graph_at
 
     outputs = (arguments.json, arguments.graph, arguments.dot)
     refuse_overwriting(*outputs)

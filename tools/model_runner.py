@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from glow.batch.jobs import Job, Result, RunModel
-from glow.batch.models import Model
-from glow.batch.streaming import run_dataset
+from glow.apps.batch.jobs import Job, Result, RunModel
+from glow.apps.batch.models import Model
+from glow.apps.batch.streaming import run_dataset
 from glow.data.datasets import Sample
 from glow.data.fitting import Feed, feed_of
 from glow.data.images import UnreadableSample
@@ -190,7 +190,7 @@ def _benchmark(executable: Executable, inputs: Mapping[str, Array], threads: int
 
 
 def _profile(arguments: argparse.Namespace, inputs: Mapping[str, Array], threads: int) -> None:
-    from glow.profiler import profile
+    from glow.apps.profiler import profile
 
     if not all(isinstance(value, np.ndarray) for value in inputs.values()):
         raise PipelineError("a model that takes a sequence cannot be profiled")

@@ -11,7 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from glow.batch.models import ENGINE_NAMES, GLOW, Model
+from glow.apps.batch.models import ENGINE_NAMES, GLOW, Model
+from glow.apps.validation.measures import TOLERANCES, Verdict
 from glow.runtime.feeds import read_arrays
 from glow.support.errors import GlowError, InputError
 from glow.tools.command import (
@@ -32,10 +33,9 @@ from glow.tools.data_options import (
     refuse_overwriting,
 )
 from glow.tools.destinations import check_destinations
-from glow.validation.measures import TOLERANCES, Verdict
 
 if TYPE_CHECKING:
-    from glow.validation.validator import Validation
+    from glow.apps.validation.validator import Validation
 
 
 def _limits(text: str) -> tuple[float, float]:
@@ -93,8 +93,8 @@ def main() -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from glow.validation.report import report_page
-    from glow.validation.summary import JSON_VERSION, as_json, as_text
+    from glow.apps.validation.report import report_page
+    from glow.apps.validation.summary import JSON_VERSION, as_json, as_text
 
     refuse_overwriting(arguments.json, arguments.report)
     inputs = [arguments.model, arguments.against, arguments.inputs, *data_files(arguments), *arguments.plugins]
@@ -126,7 +126,7 @@ def _may_be_unread_input(path: Path) -> bool:
 
 
 def _validated(arguments: argparse.Namespace) -> Validation:
-    from glow.validation.validator import Validation
+    from glow.apps.validation.validator import Validation
 
     check_dataset_options(arguments)
     if arguments.dataset is None and (arguments.outputs or arguments.labels):
@@ -149,7 +149,7 @@ def _validated(arguments: argparse.Namespace) -> Validation:
 
 def _models(arguments: argparse.Namespace) -> list[Model]:
     """--shape is for A. B takes it too, unless it has other names or another layout."""
-    from glow.validation.validator import independent_of
+    from glow.apps.validation.validator import independent_of
 
     a = Model(arguments.model, arguments.engine, dict(arguments.shape), compiler_options(arguments) | {"cache": True})
     if arguments.against is None:

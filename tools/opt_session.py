@@ -40,7 +40,7 @@ from glow.tools.destinations import check_destinations, source_file
 from glow.tools.opt_pipeline import dialect_list, pass_list, steps_asked
 
 if TYPE_CHECKING:
-    from glow.numerics import CheckNumerics
+    from glow.apps.numerics import CheckNumerics
     from glow.passes.manager.instruments.report import Report
 
 SPLIT_MARKER = "// -----"
@@ -141,7 +141,7 @@ class Session(Instrumentation):
 
     def _numerics(self) -> CheckNumerics:
         # This loads the whole compiler.
-        from glow.numerics import TOLERANCE, CheckNumerics
+        from glow.apps.numerics import TOLERANCE, CheckNumerics
         from glow.runtime.feeds import read_arrays
 
         arguments = self.arguments

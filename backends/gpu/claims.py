@@ -9,10 +9,10 @@ from glow.dialects.rewriting import is_dead, replace
 from glow.dialects.shapes import constant_int, padding_value, producer
 from glow.dialects.structured import Structured
 from glow.dialects.types import INDEX, is_tensor
-from glow.lowering.onnx_to_linalg.graph import CAST, GraphLowering, is_supported
-from glow.lowering.onnx_to_linalg.site import Site
-from glow.lowering.onnx_to_linalg.tensor import Tensor
 from glow.lowering.to_gpu.requirements import obstacle, type_obstacle
+from glow.operators.graph import CAST, GraphLowering, is_supported
+from glow.operators.site import Site
+from glow.operators.tensor import Tensor
 from glow.support.errors import GlowError
 from glow.targets.gpu import Gpu
 

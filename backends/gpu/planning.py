@@ -6,8 +6,9 @@ import numpy as np
 from xdsl.dialects.builtin import DenseResourceAttr, ModuleOp
 from xdsl.ir import Block, Operation, SSAValue
 
+from glow.analysis.addresses import address_of
+from glow.analysis.aliasing import VIEWS, is_flag_read
 from glow.dialects.attributes import get
-from glow.dialects.buffers import VIEWS, is_flag_read
 from glow.dialects.extensions.gpu import LaunchFuncOp, kernels_of
 from glow.dialects.gpu_schedule import TRAFFIC_ATTRIBUTE, gpu_of
 from glow.dialects.locations import describe, located
@@ -23,7 +24,6 @@ from glow.dialects.shapes import constant_int
 from glow.dialects.structured import Access
 from glow.dialects.types import byte_size, element_bytes, is_memref, is_static, static_layout
 from glow.dialects.weights import Elements, array_of
-from glow.lowering.to_gpu.addresses import address_of
 from glow.lowering.to_gpu.kernel import shared_bytes
 from glow.lowering.to_gpu.requirements import NEEDS_STATIC_SHAPES
 from glow.runtime.gpu.plan import Check, Kernel, Launch, Memory, Plan, Tensor

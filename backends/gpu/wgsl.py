@@ -8,12 +8,12 @@ from pathlib import Path
 
 from xdsl.ir import Block, Operation, SSAValue
 
+from glow.analysis.addresses import element_count
 from glow.backends.gpu.wgsl_scalars import expression, from_bits, held_type, to_bits
 from glow.dialects.extensions.gpu import FuncOp, axis_of
 from glow.dialects.locations import located
 from glow.dialects.rewriting import users
 from glow.dialects.types import element_bytes, element_type, rank
-from glow.lowering.to_gpu.addresses import element_count
 from glow.lowering.to_gpu.requirements import SCALAR_OPS
 from glow.runtime.gpu.adapters import ENTRY
 from glow.runtime.gpu.webgpu import WORD

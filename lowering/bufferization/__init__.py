@@ -1,1 +1,3 @@
 """Tensors to memrefs."""
+
+PASSES = ("bufferize",)

@@ -8,9 +8,9 @@ from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, SymbolRefA
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from glow.analysis.aliasing import FRESH_ATTRIBUTE
 from glow.dialects import shaped
 from glow.dialects.attributes import to_attribute
-from glow.dialects.buffers import FRESH_ATTRIBUTE
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.locations import located
 from glow.dialects.module import OUTPUT_ATTRIBUTE, argument_attributes, result_attributes

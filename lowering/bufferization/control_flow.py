@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from glow.analysis.aliasing import root_of
 from glow.dialects import shaped
-from glow.dialects.buffers import root_of
 from glow.dialects.emitter import Emitter
 from glow.dialects.locations import located
 from glow.dialects.rewriting import replace, retype

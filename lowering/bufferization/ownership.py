@@ -6,8 +6,8 @@ a branch's result or the caller, if the op runs at most once in that time and no
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue, Use
 
+from glow.analysis.aliasing import FRESH_ATTRIBUTE, RESHAPES, accesses_of, root_of
 from glow.dialects import shaped
-from glow.dialects.buffers import FRESH_ATTRIBUTE, RESHAPES, accesses_of, root_of
 from glow.dialects.emitter import Emitter
 from glow.dialects.rewriting import ancestor_in
 from glow.dialects.shapes import producer, shape_of

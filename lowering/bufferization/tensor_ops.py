@@ -6,9 +6,9 @@ import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from glow.analysis.aliasing import root_of
 from glow.dialects import shaped
 from glow.dialects.attributes import get
-from glow.dialects.buffers import root_of
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, symbol
 from glow.dialects.shapes import Window, dim_of, kept_axes, mixed, padding_of, padding_value, shape_of

@@ -10,13 +10,13 @@ for each task: the outer loops, a block of rows and a block of columns      (in 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from glow.analysis.nests import Nest
 from glow.dialects.emitter import Emitter, Values, segment_sizes
 from glow.dialects.index import Dim, ceildiv, delinearize, maximum, minimum, product, symbol
 from glow.dialects.rewriting import replace
 from glow.dialects.schedule import Schedule, wrapped_loop
 from glow.dialects.types import INDEX, element_bytes
 from glow.lowering.linalg_to_vector.lanes import SCALAR, Piece
-from glow.lowering.linalg_to_vector.nest import Nest
 from glow.lowering.linalg_to_vector.tiles import Coordinates, Tile, reduction_blocks, segments_of
 from glow.targets.machine import Machine
 

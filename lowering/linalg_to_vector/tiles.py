@@ -13,6 +13,7 @@ from xdsl.dialects.utils import FastMathFlag
 from xdsl.dialects.vector import CombiningKindAttr, CombiningKindFlag
 from xdsl.ir import Attribute, OpResult, SSAValue
 
+from glow.analysis.nests import Nest
 from glow.dialects import shaped
 from glow.dialects.attributes import integer
 from glow.dialects.emitter import CONTRACT, Emitter, Values
@@ -25,7 +26,6 @@ from glow.dialects.types import I1, I32, bit_width, element_bytes, element_type,
 from glow.lowering.linalg_to_vector.dots import dot_step
 from glow.lowering.linalg_to_vector.interleaving import store_interleaved
 from glow.lowering.linalg_to_vector.lanes import Lanes, Piece, pieces_of
-from glow.lowering.linalg_to_vector.nest import Nest
 from glow.lowering.linalg_to_vector.transposing import load_transposed
 from glow.targets.machine import CACHE_LINE
 

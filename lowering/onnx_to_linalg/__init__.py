@@ -1,1 +1,3 @@
-"""The tensor builder, and the ONNX operators defined on it."""
+"""From the onnx dialect to linalg, by the definitions in `glow.operators`."""
+
+PASSES = ("convert-elementwise-to-linalg", "convert-onnx-to-linalg")

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
+from glow.analysis.addresses import element_count, storage_of, trips_of
+from glow.analysis.aliasing import VIEWS, root_of
+from glow.analysis.nests import Nest
 from glow.dialects.affine import identity
-from glow.dialects.buffers import VIEWS, root_of
 from glow.dialects.index import is_nonnegative
 from glow.dialects.shapes import Window
 from glow.dialects.types import element_bytes
-from glow.lowering.linalg_to_vector.nest import Nest
-from glow.lowering.to_gpu.addresses import element_count, storage_of, trips_of
 from glow.lowering.to_gpu.nests import gathered_by, reads_of, writes_of
 
 

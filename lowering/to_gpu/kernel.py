@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import LocationAttr, MemRefType, NoneAttr
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
+from glow.analysis.addresses import address_of, element_count, extents_of, storage_of
 from glow.dialects.attributes import int_array
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.extensions.gpu import WORKGROUP, FuncOp, dimension
@@ -14,7 +15,6 @@ from glow.dialects.rewriting import erase_dead_ops, free_values, replace
 from glow.dialects.shapes import dim_of, producer
 from glow.dialects.structured import Access, Structured
 from glow.dialects.types import I32, INDEX, element_bytes, element_type, memref_type
-from glow.lowering.to_gpu.addresses import address_of, element_count, extents_of, storage_of
 from glow.lowering.to_gpu.wide_indices import widen_indices
 from glow.targets.gpu import WEBGPU, Gpu
 

@@ -11,9 +11,11 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr, UnitAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation
 
+from glow.analysis.addresses import element_count, trips_of
+from glow.analysis.aliasing import VIEWS, accesses_of
+from glow.analysis.nests import Nest
 from glow.dialects import shaped
 from glow.dialects.attributes import get, integer
-from glow.dialects.buffers import VIEWS, accesses_of
 from glow.dialects.emitter import Emitter
 from glow.dialects.extensions.gpu import LaunchFuncOp, kernels_of
 from glow.dialects.gpu_schedule import ROWS_ATTRIBUTE, TRAFFIC_ATTRIBUTE, gpu_of, gpu_schedule_of, require_legal
@@ -22,9 +24,7 @@ from glow.dialects.remarks import remark
 from glow.dialects.rewriting import erase_dead_ops, is_pure, replace
 from glow.dialects.shapes import producer
 from glow.dialects.types import rank
-from glow.lowering.linalg_to_vector.loops import require_buffers
-from glow.lowering.linalg_to_vector.nest import Nest
-from glow.lowering.to_gpu.addresses import element_count, trips_of
+from glow.lowering.linalg_to_loops.loops import require_buffers
 from glow.lowering.to_gpu.chains import Chain, Link
 from glow.lowering.to_gpu.footprints import are_independent, bytes_moved, storage_used_by
 from glow.lowering.to_gpu.kernel import Kernel, guarded, shared_bytes

@@ -8,13 +8,13 @@ from functools import partial
 
 from xdsl.ir import SSAValue
 
+from glow.analysis.addresses import by_stride, extents_of, trips_of
+from glow.analysis.nests import Nest
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.gpu_schedule import GpuSchedule, require_legal
 from glow.dialects.index import Dim, as_loop, delinearize
 from glow.dialects.structured import Structured
 from glow.dialects.sums import Blocking, reduction_loops
-from glow.lowering.linalg_to_vector.nest import Nest
-from glow.lowering.to_gpu.addresses import by_stride, extents_of, trips_of
 from glow.lowering.to_gpu.kernel import Kernel, Point, guarded, overhang, whole
 from glow.lowering.to_gpu.nests import Store, finish, reading_once, start
 

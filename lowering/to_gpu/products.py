@@ -8,6 +8,7 @@ from typing import Protocol
 from xdsl.dialects.builtin import UnitAttr, VectorType, f16
 from xdsl.ir import Attribute, SSAValue
 
+from glow.analysis.gemm import Gemm
 from glow.dialects.attributes import to_attribute
 from glow.dialects.emitter import CONTRACT, Emitter, Values
 from glow.dialects.gpu_schedule import GpuSchedule, require_legal
@@ -15,7 +16,6 @@ from glow.dialects.index import Dim
 from glow.dialects.shapes import producer
 from glow.dialects.structured import WIDENINGS
 from glow.dialects.types import F32, element_bytes, is_float
-from glow.lowering.to_gpu.gemm import Gemm
 from glow.lowering.to_gpu.kernel import load
 from glow.targets.gpu import WARP, Gpu
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from xdsl.ir import Attribute, SSAValue
 
+from glow.analysis.addresses import storage_of
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.extensions.gpu import XOR
 from glow.dialects.gpu_schedule import GpuSchedule, gpu_schedule_of, require_legal
@@ -13,7 +14,6 @@ from glow.dialects.index import Dim, delinearize, minimum
 from glow.dialects.structured import Structured
 from glow.dialects.sums import reduction_loops
 from glow.dialects.types import F32, I1, I32, bit_width, element_type
-from glow.lowering.to_gpu.addresses import storage_of
 from glow.lowering.to_gpu.chains import Chain, Link
 from glow.lowering.to_gpu.kernel import Kernel, Point, Window, barrier, guarded, load, overhang, spread, store, whole
 from glow.lowering.to_gpu.nests import Store, finish, start

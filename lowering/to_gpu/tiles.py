@@ -9,15 +9,15 @@ from functools import partial
 
 from xdsl.ir import SSAValue
 
+from glow.analysis.addresses import stride_in, trips_of
+from glow.analysis.gemm import Gemm
+from glow.analysis.nests import Nest
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.gpu_schedule import GpuSchedule, require_legal
 from glow.dialects.index import Dim, delinearize, minimum
 from glow.dialects.structured import Access, Structured
 from glow.dialects.sums import PRODUCT_BLOCK_TERMS, Blocking, reduction_loops
 from glow.dialects.types import element_bytes, element_type
-from glow.lowering.linalg_to_vector.nest import Nest
-from glow.lowering.to_gpu.addresses import stride_in, trips_of
-from glow.lowering.to_gpu.gemm import Gemm
 from glow.lowering.to_gpu.kernel import Kernel, Point, barrier, guarded, is_below, overhang, spread, store, whole
 from glow.lowering.to_gpu.nests import finish, start
 from glow.lowering.to_gpu.products import Product, add, product_for

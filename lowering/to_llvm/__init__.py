@@ -1,1 +1,3 @@
 """Everything below linalg to the llvm dialect."""
+
+PASSES = ("convert-to-llvm",)

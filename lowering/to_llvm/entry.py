@@ -7,7 +7,7 @@ from itertools import accumulate
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, OpResult, Region, SSAValue
 
-from glow.dialects.buffers import FRESH_ATTRIBUTE, RESHAPES
+from glow.analysis.aliasing import FRESH_ATTRIBUTE, RESHAPES
 from glow.dialects.index import Dim, product, symbol
 from glow.dialects.locations import located
 from glow.dialects.module import INTERFACE_ATTRIBUTE, OUTPUT_ATTRIBUTE, argument_attributes, refined

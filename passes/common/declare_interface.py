@@ -5,8 +5,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
+from glow.analysis.aliasing import aliases_of, may_write
 from glow.dialects import shaped
-from glow.dialects.buffers import aliases_of, may_write
 from glow.dialects.emitter import Emitter
 from glow.dialects.module import (
     OUTPUT_ATTRIBUTE,

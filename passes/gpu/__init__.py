@@ -1,7 +1,6 @@
 """Passes that map kernels to a GPU."""
 
 PASSES = (
-    "apply-gpu-schedules",
     "choose-gpu-schedules",
     "declare-gpu",
     "expand-gpu-math",

@@ -6,6 +6,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.passes import ModulePass
 
+from glow.analysis.addresses import element_count
 from glow.dialects import shaped
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter, Values
@@ -17,7 +18,6 @@ from glow.dialects.module import functions
 from glow.dialects.rewriting import replace, users
 from glow.dialects.shapes import Window
 from glow.dialects.types import byte_size, element_bytes, element_type
-from glow.lowering.to_gpu.addresses import element_count
 from glow.lowering.to_gpu.launches import Launcher
 from glow.support.errors import UnsupportedError
 from glow.targets.gpu import Gpu

@@ -7,7 +7,7 @@ from glow.dialects.index import loops_in
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace, users
 from glow.dialects.structured import Access, Structured, Tracer
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import rebuild, rewritable, rewritable_producer
+from glow.transforms.rebuilding import rebuild, rewritable, rewritable_producer
 
 
 @dataclass(frozen=True)

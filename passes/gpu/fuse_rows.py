@@ -7,6 +7,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.passes import ModulePass
 
+from glow.analysis.addresses import TENSOR_RESHAPES, by_stride, extents_of, storage_of
+from glow.analysis.nests import Nest
 from glow.dialects.attributes import get, integer
 from glow.dialects.gpu_schedule import GPU_SCHEDULE_ATTRIBUTE, ROWS_ATTRIBUTE, gpu_of
 from glow.dialects.module import functions, is_kernel
@@ -15,14 +17,12 @@ from glow.dialects.schedule import FUSED_ATTRIBUTE
 from glow.dialects.structured import Structured
 from glow.dialects.types import is_memref
 from glow.dialects.weights import constant_attribute
-from glow.lowering.linalg_to_vector.nest import Nest
-from glow.lowering.to_gpu.addresses import TENSOR_RESHAPES, by_stride, extents_of, storage_of
 from glow.lowering.to_gpu.chains import Chain, Link
 from glow.lowering.to_gpu.requirements import obstacle
 from glow.passes.gpu.scheduling import chain_schedules
 from glow.passes.linalg.outline_kernels import outline
-from glow.passes.linalg.rebuilding import nest_ending_in
 from glow.targets.gpu import Gpu
+from glow.transforms.rebuilding import nest_ending_in
 
 MAX_LINKS = 12
 WIDE_ROW = 8192

@@ -4,6 +4,7 @@ from xdsl.dialects.builtin import f16
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import OpResult, SSAValue
 
+from glow.analysis.addresses import TENSOR_RESHAPES
 from glow.dialects import shaped
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
@@ -11,9 +12,8 @@ from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
 from glow.dialects.shapes import padding_of, padding_value, producer, shape_of
 from glow.dialects.structured import Access, Structured, Tracer
 from glow.dialects.types import F32, element_type, sizes, tensor_type
-from glow.lowering.to_gpu.addresses import TENSOR_RESHAPES
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import rebuild, rewritable, rewritable_producer
+from glow.transforms.rebuilding import rebuild, rewritable, rewritable_producer
 
 
 @dataclass(frozen=True)

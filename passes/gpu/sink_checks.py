@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from glow.dialects.buffers import VIEWS, is_flag_read, root_of
+from glow.analysis.aliasing import VIEWS, is_flag_read, root_of
 from glow.passes.base import FunctionPass
 
 _HARMLESS = (*VIEWS, "arith.constant", "memref.alloc", "memref.get_global")

@@ -9,7 +9,7 @@ from glow.dialects.shapes import constant_int, producer
 from glow.dialects.structured import Structured, Tracer
 from glow.dialects.types import I1, is_tensor
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import rebuild, rewritable
+from glow.transforms.rebuilding import rebuild, rewritable
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.dialects.linalg.ops import GenericOp
 from xdsl.ir import OpResult, SSAValue
 
+from glow.analysis.addresses import by_stride
 from glow.dialects import shaped
 from glow.dialects.affine import to_map
 from glow.dialects.emitter import Emitter
@@ -15,7 +16,6 @@ from glow.dialects.rewriting import erase_dead_ops, ops_in
 from glow.dialects.structured import Structured
 from glow.dialects.types import element_type
 from glow.dialects.weights import constant_array, name_of
-from glow.lowering.to_gpu.addresses import by_stride
 from glow.passes.base import FunctionPass
 
 

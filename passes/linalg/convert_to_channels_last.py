@@ -15,7 +15,7 @@ from glow.dialects.structured import Access, Structured, Tracer, transposed
 from glow.dialects.types import rank, sizes
 from glow.dialects.weights import constant_attribute
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import channel_loop, rebuild, rewritable
+from glow.transforms.rebuilding import channel_loop, rebuild, rewritable
 
 T = TypeVar("T")
 

@@ -18,12 +18,12 @@ from glow.dialects.shapes import Window, padding_of, padding_value, producer, sh
 from glow.dialects.structured import Access, Structured, Tracer, transposed
 from glow.dialects.types import F32, element_type, rank
 from glow.dialects.weights import constant_array, name_of
-from glow.passes.linalg.rebuilding import rewritable, started_from
 from glow.passes.linalg.winograd import TAPS, Transform
 from glow.passes.linalg.winograd_guard import Guard
 from glow.support.arrays import Array
 from glow.targets.machine import Machine
 from glow.targets.registers import winograd_tiles
+from glow.transforms.rebuilding import rewritable, started_from
 
 WEIGHT_BYTES_PER_CYCLE = 5
 """Weights are cold in a real model, and come from memory at about this rate."""

@@ -11,7 +11,7 @@ from glow.dialects.types import byte_size, element_type, is_static
 from glow.dialects.weights import constant_attribute, name_of
 from glow.interpreter.evaluator import Evaluator
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import rewritable
+from glow.transforms.rebuilding import rewritable
 
 SMALL_BYTES = 4096
 """Weights up to this size are not worth keeping compressed."""

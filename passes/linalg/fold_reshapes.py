@@ -15,7 +15,7 @@ from glow.dialects.structured import Access, Structured, Tracer
 from glow.dialects.types import element_type, sizes
 from glow.dialects.weights import constant_attribute
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import channel_loop, inner_loop, rebuild, rewritable
+from glow.transforms.rebuilding import channel_loop, inner_loop, rebuild, rewritable
 
 MAX_LOOPS = 10
 """An op is not split any further than this."""

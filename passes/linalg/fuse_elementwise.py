@@ -11,7 +11,7 @@ from glow.dialects.rewriting import blocks_in, erase_dead_ops, replace
 from glow.dialects.structured import Access, Structured, Tracer
 from glow.dialects.types import bit_width
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import (
+from glow.transforms.rebuilding import (
     can_be_epilogue,
     inner_loop,
     is_bijective,

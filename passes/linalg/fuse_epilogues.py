@@ -9,7 +9,7 @@ from glow.dialects.rewriting import erase_dead_ops, ops_in, users
 from glow.dialects.schedule import FUSED_ATTRIBUTE
 from glow.dialects.structured import Structured
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import can_be_epilogue, rewritable, rewritable_producer
+from glow.transforms.rebuilding import can_be_epilogue, rewritable, rewritable_producer
 
 
 @dataclass(frozen=True)

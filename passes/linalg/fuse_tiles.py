@@ -18,10 +18,10 @@ from glow.dialects.schedule import FUSED_ATTRIBUTE, PARALLEL_ATTRIBUTE, is_in_pa
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Structured
 from glow.dialects.types import INDEX, element_bytes, element_type, is_tensor
-from glow.passes.linalg.rebuilding import inner_loop, nest_ending_in
-from glow.passes.linalg.tiling import Part, Region, covering, emit_parts, part_of, window_of
 from glow.targets.abi import TASK_STACK_BYTES
 from glow.targets.machine import Machine
+from glow.transforms.rebuilding import inner_loop, nest_ending_in
+from glow.transforms.tiling import Part, Region, covering, emit_parts, part_of, window_of
 
 MIN_TILES = 12
 """Fewer would leave threads idle."""

@@ -14,7 +14,7 @@ from glow.dialects.structured import Access, Read, Structured, Tracer
 from glow.dialects.types import I8, I32, bit_width, element_type
 from glow.dialects.weights import constant_array, constant_attribute, name_of
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import rebuild, rewritable, rewritable_producer
+from glow.transforms.rebuilding import rebuild, rewritable, rewritable_producer
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from glow.dialects.affine import identity
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
 from glow.dialects.structured import Structured
 from glow.passes.base import FunctionPass
-from glow.passes.linalg.rebuilding import rebuild, rewritable
+from glow.transforms.rebuilding import rebuild, rewritable
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from glow.dialects.rewriting import SymbolNames, erase_dead_ops, free_values, op
 from glow.dialects.schedule import PARALLEL_ATTRIBUTE, is_in_parallel_loop
 from glow.dialects.structured import Structured
 from glow.dialects.types import is_memref, is_tensor
-from glow.passes.linalg.rebuilding import nest_ending_in
+from glow.transforms.rebuilding import nest_ending_in
 
 _JOINS = ("tensor.pad", "tensor.concat")
 MAX_JOINED, MAX_DEPTH = 8, 3

@@ -12,10 +12,10 @@ from glow.dialects.structured import Structured
 from glow.dialects.sums import BLOCK_TERMS
 from glow.dialects.types import element_bytes, element_type, is_float
 from glow.dialects.weights import constant_attribute
-from glow.passes.linalg.rebuilding import channel_loop, inner_loop
 from glow.targets.dot_products import DotProduct, dot_product_of
 from glow.targets.machine import CACHE_LINE, Machine
 from glow.targets.registers import contraction_rows, elementwise_vectors, unrolls_contractions, window_tile
+from glow.transforms.rebuilding import channel_loop, inner_loop
 
 ASSUMED_EXTENT = 192
 """Stands in for a dynamic size when costs are compared. Like most real sizes, the usual tiles divide it."""

@@ -25,9 +25,9 @@ from glow.dialects.schedule import Schedule
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access, Tracer
 from glow.dialects.types import F32, I1
-from glow.passes.linalg.rebuilding import started_from
 from glow.passes.linalg.winograd import TAPS, Transform
 from glow.support.arrays import Array
+from glow.transforms.rebuilding import started_from
 
 UPPER, LOWER = 0, 1
 LARGEST_PIXEL, LARGEST_WEIGHT = 2.0**60, 2.0**20

@@ -8,9 +8,11 @@ from xdsl.passes import ModulePass
 
 Registry = Mapping[str, Callable[[], type[ModulePass]]]
 
+_REWRITES = ("common", "onnx", "quantization", "partitioning", "linalg", "memref", "vector", "gpu")
+_CONVERSIONS = ("onnx_to_linalg", "bufferization", "linalg_to_vector", "linalg_to_loops", "to_gpu", "to_llvm")
 FOLDERS: Mapping[str, tuple[str, ...]] = {
-    folder: import_module(f"glow.passes.{folder}").PASSES
-    for folder in ("common", "onnx", "quantization", "partitioning", "linalg", "memref", "vector", "gpu", "conversion")
+    folder: import_module(f"glow.{folder}").PASSES
+    for folder in (*(f"passes.{name}" for name in _REWRITES), *(f"lowering.{name}" for name in _CONVERSIONS))
 }
 """Each folder's `__init__` lists its passes. The pass `fold-batch-norm` is in the file fold_batch_norm.py."""
 
@@ -21,7 +23,7 @@ def pass_in(module: str, name: str) -> type[ModulePass]:
 
 
 PASSES: Registry = {
-    name: partial(pass_in, f"glow.passes.{folder}.{name.replace('-', '_')}", name)
+    name: partial(pass_in, f"glow.{folder}.{name.replace('-', '_')}", name)
     for folder, names in FOLDERS.items()
     for name in names
 }

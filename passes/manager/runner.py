@@ -75,10 +75,15 @@ def passes_in(steps: Sequence[Step]) -> Iterator[ModulePass]:
         yield from passes_in(step.steps) if isinstance(step, Nested) else [step]
 
 
+def runs_on_functions(kind: type[ModulePass]) -> bool:
+    """A conversion sets `per_function`, since it lies in a package that cannot import `FunctionPass`."""
+    return issubclass(kind, FunctionPass) or getattr(kind, "per_function", False)
+
+
 def can_run_on(step: ModulePass, kind: type[Operation]) -> bool:
     if isinstance(step, OperationPass) or kind is ModuleOp:
         return True
-    if isinstance(step, FunctionPass):
+    if runs_on_functions(type(step)):
         return kind is FuncOp
     # Glow's module passes say so because they need the whole module. xDSL has no other kind to choose.
     is_own = type(step).__module__.startswith("glow.")

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, OpResult, SSAValue, Use
 
+from glow.analysis.aliasing import RESHAPES, VIEWS, accesses_of, escapes, root_of
 from glow.dialects import shaped
 from glow.dialects.attributes import get
-from glow.dialects.buffers import RESHAPES, VIEWS, accesses_of, escapes, root_of
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import is_nonnegative, symbol
 from glow.dialects.module import OUTPUT_ATTRIBUTE, argument_attributes

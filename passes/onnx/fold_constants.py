@@ -11,7 +11,7 @@ from glow.dialects.rewriting import erase_dead_ops
 from glow.dialects.types import is_narrow_float, static_sizes
 from glow.dialects.weights import INLINE_ELEMENTS, constant_array, constant_attribute
 from glow.interpreter.evaluator import Evaluator
-from glow.lowering.onnx_to_linalg.tensor import Tensor
+from glow.operators.tensor import Tensor
 from glow.passes.base import FunctionPass
 from glow.passes.onnx.propagation import propagate
 from glow.support.arrays import Array

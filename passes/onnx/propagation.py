@@ -17,12 +17,12 @@ from glow.dialects.module import find_entry, read_interface, refined, write_inte
 from glow.dialects.onnx.ops import NONE, ConstantOp, OnnxOp
 from glow.dialects.rewriting import blocks_in, free_values, ops_in, replace, retype, update_signature
 from glow.dialects.weights import elements_attribute, name_of
-from glow.lowering.onnx_to_linalg.control import known_truth
-from glow.lowering.onnx_to_linalg.forms import Form, RankMismatchError
-from glow.lowering.onnx_to_linalg.graph import GraphLowering
-from glow.lowering.onnx_to_linalg.site import building_at
-from glow.lowering.onnx_to_linalg.tensor import Tensor
-from glow.lowering.onnx_to_linalg.values import form_of
+from glow.operators.control import known_truth
+from glow.operators.forms import Form, RankMismatchError
+from glow.operators.graph import GraphLowering
+from glow.operators.site import building_at
+from glow.operators.tensor import Tensor
+from glow.operators.values import form_of
 from glow.passes.onnx.sinking import sink_users
 from glow.support.arrays import Array
 from glow.support.errors import GlowError, ModelError, UnsupportedError

@@ -12,7 +12,7 @@ from glow.dialects.locations import describe, located
 from glow.dialects.onnx.ops import OnnxOp, unsupported_operators
 from glow.dialects.pieces import BACKEND_ATTRIBUTE, REASON_ATTRIBUTE, pieces_of
 from glow.dialects.remarks import remark
-from glow.lowering.onnx_to_linalg.graph import is_supported
+from glow.operators.graph import is_supported
 from glow.passes.partitioning.nodes import names_of, nodes_of, refusal
 from glow.runtime.backends import backend_named
 from glow.support.errors import FallbackError, PipelineError, UnsupportedError, suggestion

@@ -13,7 +13,7 @@ from glow.dialects.onnx.types import is_container
 from glow.dialects.rewriting import free_values, users
 from glow.dialects.types import byte_size, dtype_of, element_type, is_memref, is_static
 from glow.dialects.weights import constant_attribute
-from glow.lowering.onnx_to_linalg.graph import is_supported
+from glow.operators.graph import is_supported
 from glow.runtime.plugins import blamed_on
 from glow.support.errors import UnsupportedError
 from glow.targets.backend import Backend

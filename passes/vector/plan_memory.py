@@ -11,8 +11,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
+from glow.analysis.aliasing import FRESH_ATTRIBUTE, accesses_of, escapes
 from glow.dialects.attributes import get, integer
-from glow.dialects.buffers import FRESH_ATTRIBUTE, accesses_of, escapes
 from glow.dialects.emitter import Emitter, segment_sizes
 from glow.dialects.index import bounds
 from glow.dialects.module import SCRATCH_ATTRIBUTE, TARGET_ATTRIBUTE, functions, machine_of

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 import glow
-from glow.lowering.onnx_to_linalg.registry import definitions, lowers
+from glow.operators.registry import definitions, lowers
 from glow.runtime.feeds import random_inputs
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

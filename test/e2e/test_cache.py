@@ -23,8 +23,6 @@ def compilations(monkeypatch):
     """Grows by one each time that code is generated."""
     calls, emit = [], CpuBackend.emit
     monkeypatch.setattr(CpuBackend, "emit", lambda self, module: calls.append(1) or emit(self, module))
-    # Other tests define operators, which turns the cache off.
-    monkeypatch.delitem(sys.modules, "glow.operators", raising=False)
     return calls
 
 

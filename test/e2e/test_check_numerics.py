@@ -6,7 +6,7 @@ import pytest
 from opt_runner import PLUGIN, TENSORS, glow_opt, saved
 
 import oracle
-from glow import numerics
+from glow.apps import numerics
 
 
 def check(folder, text, *words, status):

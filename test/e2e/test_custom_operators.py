@@ -7,8 +7,8 @@ import onnx
 import pytest
 
 import glow
-from glow.lowering.onnx_to_linalg.registry import definitions
 from glow.operators import Tensor, full, lowers, reduce, require_at_least, standard
+from glow.operators.registry import definitions
 from oracle import ROOT, assert_close, build, command, model, normal
 
 EXAMPLES = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/custom-operators.md").read_text(), re.DOTALL))

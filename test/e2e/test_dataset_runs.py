@@ -12,10 +12,10 @@ from opt_runner import called
 from PIL import Image
 
 import oracle
-from glow.batch.jobs import Job, RunModel
-from glow.batch.models import Model
-from glow.batch.results import ResultFolder
-from glow.batch.streaming import run_dataset
+from glow.apps.batch.jobs import Job, RunModel
+from glow.apps.batch.models import Model
+from glow.apps.batch.results import ResultFolder
+from glow.apps.batch.streaming import run_dataset
 from glow.data.datasets import open_dataset
 from glow.targets.machine import MACHINES, host
 from glow.tools import model_compiler, model_runner, model_validator
@@ -130,7 +130,7 @@ def test_every_result_is_written_once_though_a_worker_is_killed(colours, cluster
 
 def test_a_worker_gets_code_that_its_cpu_can_run():
     pytest.importorskip("distributed")
-    from glow.batch.cluster import cpu_for
+    from glow.apps.batch.cluster import cpu_for
 
     assert cpu_for(host()) is None
     assert cpu_for(replace(MACHINES["haswell"], cpu="some-future-cpu")) == "x86-64-v3"

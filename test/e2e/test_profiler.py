@@ -3,7 +3,7 @@ import json
 import pytest
 
 import glow
-from glow import profiler
+from glow.apps import profiler
 from oracle import model, normal
 
 LAYERS = model(

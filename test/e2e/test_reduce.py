@@ -5,16 +5,16 @@ import onnx
 import pytest
 from upstream import parsed
 
+from glow.apps.reduction.checker import Checker
+from glow.apps.reduction.reducer import reductions
 from glow.backends.registry import all_passes
 from glow.dialects.context import new_context
 from glow.dialects.text.printer import to_text
 from glow.passes.manager.pipeline_parser import parse_pipeline
 from glow.passes.manager.runner import PassManager
-from glow.reduction import reductions
 from glow.runtime.feeds import random_inputs
 from glow.sources import read_source
 from glow.support.errors import GlowError
-from glow.trials import Trials
 from oracle import build, command, model, normal
 
 
@@ -86,16 +86,16 @@ MODULE = read_source(new_context(), chain(["Relu", "Div", "Neg"]))
 
 
 def test_the_message_keeps_the_reduction_on_one_failure():
-    trials = Trials(["sh", "-c", "grep -o onnx.Neg {}; exit 1"], ".mlir", match="Neg")
-    trials.start(MODULE)
-    assert names(smallest(MODULE, trials.is_interesting)) == ["onnx.Neg"]
+    checker = Checker(["sh", "-c", "grep -o onnx.Neg {}; exit 1"], ".mlir", match="Neg")
+    checker.start(MODULE)
+    assert names(smallest(MODULE, checker.is_interesting)) == ["onnx.Neg"]
 
 
 def test_a_hang_is_a_failure_too():
-    trials = Trials(["sh", "-c", "if grep -q Relu {}; then sleep 100; fi"], ".mlir", timeout=0.5)
-    trials.start(MODULE)
-    assert trials.wanted.status is None
-    assert not trials.is_interesting(read_source(new_context(), chain(["Neg"])))
+    checker = Checker(["sh", "-c", "if grep -q Relu {}; then sleep 100; fi"], ".mlir", timeout=0.5)
+    checker.start(MODULE)
+    assert checker.wanted.status is None
+    assert not checker.is_interesting(read_source(new_context(), chain(["Neg"])))
 
 
 @pytest.mark.parametrize(
@@ -108,4 +108,4 @@ def test_a_hang_is_a_failure_too():
 )
 def test_a_test_that_shows_no_failure_is_refused(words, match, message):
     with pytest.raises(GlowError, match=message):
-        Trials(words, ".mlir", match).start(MODULE)
+        Checker(words, ".mlir", match).start(MODULE)

@@ -10,9 +10,9 @@ from glow.dialects.emitter import Emitter
 from glow.dialects.index import maximum, minimum, substitute
 from glow.dialects.shapes import shape_of
 from glow.dialects.types import I64, tensor_type
-from glow.lowering.onnx_to_linalg import facts
-from glow.lowering.onnx_to_linalg.site import Site, building_at
-from glow.lowering.onnx_to_linalg.sizes import may_stretch
+from glow.operators import facts
+from glow.operators.site import Site, building_at
+from glow.operators.sizes import may_stretch
 
 BLOCK = Block(arg_types=[tensor_type([None] * 3, I64)])
 A, B, C = SIZES = shape_of(BLOCK.args[0])

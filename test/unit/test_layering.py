@@ -11,12 +11,16 @@ ROWS = [
     "targets",
     "runtime",
     "dialects",
+    "analysis",
+    "operators",
     "frontends",
-    "lowering",
     "interpreter",
+    "transforms",
+    "lowering",
     "passes",
     "backends",
     "api",
+    "apps",
     "tools",
 ]
 

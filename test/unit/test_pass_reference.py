@@ -11,6 +11,6 @@ def test_the_page_is_current():
 
 def test_every_pass_in_the_source_is_registered():
     for folder, names in FOLDERS.items():
-        sources = (oracle.ROOT / "passes" / folder).glob("*.py")
+        sources = (oracle.ROOT / folder.replace(".", "/")).glob("*.py")
         defined = {path.stem.replace("_", "-") for path in sources if '\n    name = "' in path.read_text()}
         assert defined == set(names)

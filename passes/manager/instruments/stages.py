@@ -34,9 +34,9 @@ _LINALG = _Need(
 )
 _MEMREFS = _Need("memrefs, so it must come after bufferize and before convert-to-llvm", _uses_memrefs)
 _NEEDS = {
-    **dict.fromkeys(FOLDERS["onnx"], _ONNX),
-    **dict.fromkeys((*FOLDERS["linalg"], "apply-schedules", "convert-linalg-to-loops"), _LINALG),
-    **dict.fromkeys((*FOLDERS["memref"], "plan-memory"), _MEMREFS),
+    **dict.fromkeys(FOLDERS["passes.onnx"], _ONNX),
+    **dict.fromkeys((*FOLDERS["passes.linalg"], "apply-schedules", "convert-linalg-to-loops"), _LINALG),
+    **dict.fromkeys((*FOLDERS["passes.memref"], "plan-memory"), _MEMREFS),
 }
 
 

@@ -1,0 +1,73 @@
+"""Sees a contraction as a batch of matrix products. For a convolution, that is the implicit GEMM."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.ir import Attribute
+
+from glow.analysis.addresses import by_stride, trips_of
+from glow.dialects.attributes import get
+from glow.dialects.shapes import producer
+from glow.dialects.structured import WIDENINGS, Access, Structured
+from glow.dialects.types import element_type
+
+MAX_PADDING = 1 / 8
+"""The share of a sum that may be zeros, so that its tiles need not straddle the taps of a window."""
+
+
+@dataclass(frozen=True)
+class Gemm:
+    """Each of the four sizes is a list of the op's loops, flattened."""
+
+    op: Structured
+    batch: tuple[int, ...]
+    rows: tuple[int, ...]
+    """Only the data moves with these."""
+    columns: tuple[int, ...]
+    """Only the weights move with these."""
+    depth: tuple[int, ...]
+
+    @staticmethod
+    def of(op: Structured) -> Gemm | None:
+        if not op.is_regular or not op.is_contraction:
+            return None
+        counted = {get(inner, "dim") for inner in op.body.ops if inner.name == "linalg.index"}
+        data, weights = op.inputs[0].loops, counted.union(*(access.loops for access in op.read_inputs[1:]))
+        loops = by_stride(op.output, op.parallel_loops)
+        rows, columns = (tuple(p for p in loops if p in own) for own in (data - weights, weights - data))
+        batch = tuple(position for position in loops if position not in (*rows, *columns))
+        return Gemm(op, batch, rows, columns, by_stride(op.inputs[0], op.reduction_loops))
+
+    @property
+    def operands(self) -> tuple[Access, ...]:
+        return self.op.inputs[:2]
+
+    @property
+    def operand_types(self) -> list[Attribute]:
+        """What the tiles hold."""
+        data, weights = (element_type(access.value.type) for access in self.operands)
+        return [data, self.sum_type if self.decodes else weights]
+
+    @property
+    def decodes(self) -> bool:
+        """Whether the weights are compressed. They are then decoded once, on their way to shared memory."""
+        assert self.op.factors is not None
+        widening = producer(self.op.factors[1], *WIDENINGS)
+        return (widening.operands[0] if widening else self.op.factors[1]) is not self.op.body.args[1]
+
+    @property
+    def sum_type(self) -> Attribute:
+        return element_type(self.op.output.value.type)
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(trips_of(self.op, loops) for loops in (self.batch, self.rows, self.columns, self.depth))
+
+    def tiled_depth(self, depth: int) -> tuple[int, ...]:
+        """The fewest inner loops of the sum that tiles of this depth fit well. No tile straddles the others."""
+        for start in reversed(range(len(self.depth))):
+            size = trips_of(self.op, self.depth[start:])
+            if -size % depth <= size * MAX_PADDING:
+                return self.depth[start:]
+        return self.depth

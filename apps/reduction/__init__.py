@@ -1,0 +1,1 @@
+"""Shrinks a failing module or model, for `glow-reduce`."""

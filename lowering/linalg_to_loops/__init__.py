@@ -1,0 +1,3 @@
+"""The plain lowering of structured ops."""
+
+PASSES = ("convert-linalg-to-loops",)
