@@ -13,5 +13,6 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = str(Path(__file__).parent.parent.parent / "build" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+config.environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
 config.environment["ORT_DISABLE_TELEMETRY"] = "1"
 config.environment["GLOW_CACHE_DIR"] = str(Path(config.test_exec_root) / "cache")
