@@ -21,7 +21,7 @@ from glow.dialects.types import (
     strided_type,
     tensor_type,
 )
-from glow.dialects.weights import elements_attribute
+from glow.dialects.weights import Deferred, elements_attribute
 from glow.support.arrays import Array
 
 
@@ -33,7 +33,7 @@ def _reshaped_type(value: SSAValue, shape: Sequence[object]) -> Attribute:
     return (tensor_type if is_tensor(value.type) else memref_type)(shape, element_type(value.type))
 
 
-def constant_tensor(emit: Emitter, array: Array, element: Attribute, name: str = "weights") -> SSAValue:
+def constant_tensor(emit: Emitter, array: Array | Deferred, element: Attribute, name: str = "weights") -> SSAValue:
     elements = elements_attribute(array, element, name)
     return emit.value("arith.constant", (), elements.get_type(), value=elements)
 

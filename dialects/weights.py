@@ -1,19 +1,22 @@
 """Constant arrays as attributes.
 
 A small array is a `dense` attribute. A large one is a `dense_resource` handle, and its data stays in numpy, often as a
-view of a mapped file, until the last attribute that names it is gone.
+view of a mapped file, until the last attribute that names it is gone. A pass that only rearranges weights makes
+a `Deferred` array, so that they are copied once, straight into the bundle.
 """
 
 import itertools
+import math
 import weakref
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr, DenseResourceAttr, StringAttr
 from xdsl.ir import Attribute, SSAValue
 
 from glow.dialects.types import dtype_of, element_type, onnx_type, static_sizes, tensor_type
-from glow.support.arrays import Array
+from glow.support.arrays import Array, DType
 from glow.support.dtypes import bits_of
 from glow.support.errors import IRError
 
@@ -22,7 +25,32 @@ INLINE_ELEMENTS = 64
 
 Elements = DenseIntOrFPElementsAttr | DenseResourceAttr
 
-_arrays: dict[str, Array | Callable[[], Array]] = {}
+
+@dataclass(frozen=True)
+class Deferred:
+    """An array that is not computed until its elements are needed. `elements_attribute` takes one for an array.
+
+        Deferred(shape[::-1], dtype, lambda out: np.copyto(out, array_of(attribute, keep=False).T))
+
+    `array_of` and `constant_array` compute it, so ask the attribute's type for a shape, and not them.
+    """
+
+    shape: tuple[int, ...]
+    dtype: DType
+    write: Callable[[Array], object]
+    """Stores the elements in a row-major array of zeros, of this shape and type.
+
+    It may run in another thread, and more than once, so it must not read or change ops. A few large calls of numpy are
+    best, since each call may have to wait for the interpreter's lock.
+    """
+
+    def computed(self) -> Array:
+        array = np.zeros(self.shape, self.dtype)
+        self.write(array)
+        return array
+
+
+_arrays: dict[str, Array | Deferred] = {}
 _serial = itertools.count()
 
 
@@ -35,8 +63,7 @@ def handle_name(handle: str) -> str:
     return handle.rpartition(".")[0] or handle
 
 
-def bind(handle: StringAttr, array: Array | Callable[[], Array]) -> None:
-    """A function is called when the data is first needed."""
+def bind(handle: StringAttr, array: Array | Deferred) -> None:
     _arrays[handle.data] = array
     weakref.finalize(handle, _arrays.pop, handle.data, None)
 
@@ -45,10 +72,11 @@ def has_data(attribute: DenseResourceAttr) -> bool:
     return attribute.resource_handle.data in _arrays
 
 
-def elements_attribute(array: Array, element: Attribute | None = None, name: str = "weights") -> Elements:
+def elements_attribute(array: Array | Deferred, element: Attribute | None = None, name: str = "weights") -> Elements:
     """An attribute that holds `array`, with the onnx dialect's element type unless another is given."""
     type = tensor_type(array.shape, element or onnx_type(array.dtype))
-    if array.size <= INLINE_ELEMENTS:
+    if math.prod(array.shape) <= INLINE_ELEMENTS:
+        array = array.computed() if isinstance(array, Deferred) else array
         # xDSL reads a 4-bit integer from its whole byte, so the sign must fill that.
         stored = array.astype(np.int8) if array.dtype.name in ("int2", "int4") else array
         return DenseIntOrFPElementsAttr(type, BytesAttr(stored.tobytes()))  # type: ignore[arg-type]
@@ -66,16 +94,19 @@ def retyped(attribute: Elements, type: Attribute) -> Elements:
 
 def converted(attribute: Elements, element: Attribute) -> Elements:
     """The same numbers under another element type. A large array is not converted until it is needed."""
-    dtype = dtype_of(element)
-    if isinstance(attribute, DenseIntOrFPElementsAttr):
-        return elements_attribute(array_of(attribute).astype(dtype), element)
-    handle = new_handle(handle_name(attribute.resource_handle.data))
-    bind(handle, lambda: array_of(attribute).astype(dtype))
-    return DenseResourceAttr(handle, tensor_type(static_sizes(attribute.type), element))
+
+    def write(out: Array) -> None:
+        np.copyto(out, array_of(attribute, keep=False), casting="unsafe")
+
+    name = handle_name(attribute.resource_handle.data) if isinstance(attribute, DenseResourceAttr) else "weights"
+    return elements_attribute(Deferred(static_sizes(attribute.type), dtype_of(element), write), element, name)
 
 
-def array_of(attribute: Elements) -> Array:
-    """The data of an attribute. It is shared, so never write to it."""
+def array_of(attribute: Elements, keep: bool = True) -> Array:
+    """The data of an attribute. It is shared, so never write to it.
+
+    A deferred array is computed now. Without `keep` it stays deferred, and its memory is freed with the result.
+    """
     assert isinstance(attribute.type, Attribute)
     dtype, shape = dtype_of(element_type(attribute.type)), static_sizes(attribute.type)
     if isinstance(attribute, DenseIntOrFPElementsAttr):
@@ -91,13 +122,26 @@ def array_of(attribute: Elements) -> Array:
             "so write it with `glow-opt -o FILE` or `--weights=inline`"
         )
     array = _arrays[attribute.resource_handle.data]
-    if callable(array):
-        array = _arrays[attribute.resource_handle.data] = array()
+    if isinstance(array, Deferred):
+        array = array.computed()
+        if keep:
+            _arrays[attribute.resource_handle.data] = array
     if array.shape == shape and array.itemsize == dtype.itemsize:
         return array.view(dtype)
     if array.nbytes != np.prod(shape) * dtype.itemsize:
         raise IRError(f"dense_resource<{name}> holds {array.nbytes} bytes, which do not fit {attribute.type}")
     return np.ascontiguousarray(array).reshape(-1).view(dtype).reshape(shape)
+
+
+def write_elements(attribute: Elements, memory: Array) -> None:
+    """Stores the data of an attribute in row-major order, at the start of `memory`, which is bytes that are zero."""
+    stored = _arrays.get(attribute.resource_handle.data) if isinstance(attribute, DenseResourceAttr) else None
+    source = stored if isinstance(stored, Deferred) else array_of(attribute)
+    out = memory[: math.prod(source.shape) * source.dtype.itemsize].view(source.dtype).reshape(source.shape)
+    if isinstance(source, Deferred):
+        source.write(out)
+    else:
+        np.copyto(out, source)
 
 
 def constant_attribute(value: SSAValue) -> Elements | None:

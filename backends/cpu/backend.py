@@ -2,20 +2,17 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any
 
-import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
 from glow.backends.cpu.deployment import deployed
 from glow.backends.cpu.support_code import checkpoint, recycler, thread_pool
+from glow.backends.cpu.weights_image import weights_image
 from glow.backends.llvm.codegen import compile_modules
 from glow.backends.llvm.modules import split_llvm_ir
 from glow.dialects.attributes import get
 from glow.dialects.model_info import read_deployment
 from glow.dialects.module import MEMORY_ATTRIBUTE, entry_function, machine_of, read_interface
-from glow.dialects.weights import array_of
-from glow.support.arrays import Array, aligned_bytes
 from glow.support.errors import IRError
 from glow.targets.abi import ENTRY_SYMBOL
 from glow.targets.bundle import Bundle
@@ -31,7 +28,7 @@ def emit_bundle(module: ModuleOp) -> Bundle:
     machine, deployment = machine_of(module), read_deployment(module)
     # Printing holds the interpreter's lock, but copying weights and waiting for a worker do not.
     with ThreadPoolExecutor(2) as beside:
-        weights = beside.submit(_weights, memory)
+        weights = beside.submit(weights_image, memory)
         objects = () if deployment else _objects(module, machine, beside)
     bundle = Bundle(
         backend="cpu",
@@ -56,16 +53,3 @@ def _objects(module: ModuleOp, machine: Machine, beside: ThreadPoolExecutor) -> 
 def _support_objects(machine: Machine) -> list[bytes]:
     texts = (thread_pool(machine), recycler() + checkpoint()) if machine.has_threads else ()
     return [compile_modules([text], machine)[0] for text in texts]
-
-
-def _weights(memory: Any) -> Array:
-    try:
-        image = aligned_bytes(memory["constants"] + memory["state"])
-        for entry in memory["contents"]:
-            array = array_of(entry["value"])
-            start = entry["offset"] + (memory["constants"] if entry["memory"] == "state" else 0)
-            np.copyto(image[start : start + array.nbytes].view(array.dtype).reshape(array.shape), array)
-        int(memory["scratch"])
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise IRError(f"the module's {MEMORY_ATTRIBUTE} is malformed") from None
-    return image

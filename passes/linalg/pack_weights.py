@@ -13,8 +13,8 @@ from glow.dialects.index import Dim, as_loop, loop, loops_in
 from glow.dialects.rewriting import erase_dead_ops, ops_in
 from glow.dialects.schedule import Schedule, schedule_of
 from glow.dialects.structured import Access, Structured
-from glow.dialects.types import I1, element_type, sizes
-from glow.dialects.weights import constant_array, name_of
+from glow.dialects.types import I1, dtype_of, element_type, sizes, static_sizes
+from glow.dialects.weights import Deferred, Elements, array_of, constant_attribute, name_of
 from glow.passes.base import FunctionPass
 from glow.support.arrays import Array
 
@@ -63,8 +63,9 @@ def _set_inputs(op: Structured, inputs: list[Access]) -> None:
 def _packed(op: Structured, weights: Access, schedule: Schedule, known: dict[object, SSAValue]) -> Access | None:
     moving = [subscript for subscript in weights.subscripts if not isinstance(subscript, int)]
     loops = [min(loops_in([subscript])) for subscript in moving]
-    column, width, array = schedule.column_loop, schedule.panel or schedule.columns, constant_array(weights.value)
-    if array is None or loop(column) not in moving or not len(loops) == len(set(loops)) == len(weights.loops):
+    column, width = schedule.column_loop, schedule.panel or schedule.columns
+    elements = constant_attribute(weights.value)
+    if elements is None or loop(column) not in moving or not len(loops) == len(set(loops)) == len(weights.loops):
         return None
     outer = [position for position in op.parallel_loops if position in loops and position != column]
     inner = [position for position in op.reduction_loops if position in loops]
@@ -78,24 +79,34 @@ def _packed(op: Structured, weights: Access, schedule: Schedule, known: dict[obj
         subscripts[-2:] = subscripts[-2] // depth, subscripts[-1], subscripts[-2] % depth
     key = (weights.value, axes, width, depth, *(s for s in weights.subscripts if isinstance(s, int)))
     if key not in known:
-        panels = _panels(_moving_part(weights, array).transpose(axes), len(outer), width)
-        if depth > 1:
-            panels = np.ascontiguousarray(panels.reshape(*panels.shape[:-2], -1, depth, width).swapaxes(-1, -2))
+        part = tuple(subscript if isinstance(subscript, int) else slice(None) for subscript in weights.subscripts)
+        panels = _panels(elements, part, axes, len(outer), width, depth)
         assert isinstance(weights.value, OpResult)
         element, name = element_type(weights.value.type), name_of(weights.value)
         known[key] = shaped.constant_tensor(Emitter.at(weights.value.op), panels, element, name)
     return Access(known[key], tuple(subscripts))
 
 
-def _moving_part(access: Access, array: Array) -> Array:
-    return array[tuple(subscript if isinstance(subscript, int) else slice(None) for subscript in access.subscripts)]
+def _panels(
+    elements: Elements, part: tuple[int | slice, ...], order: tuple[int, ...], axis: int, width: int, depth: int
+) -> Deferred:
+    """Transposes a part of the elements, cuts `axis` into panels, and moves the position within a panel to the end.
 
+    With a `depth` over 1, that many neighbours along the last axis come after it.
+    """
+    kept = [size for size, taken in zip(static_sizes(elements.type), part) if isinstance(taken, slice)]
+    shape = [kept[position] for position in order]
+    before, size, after = shape[:axis], shape[axis], shape[axis + 1 :]
+    whole, rest = divmod(size, width)
+    if depth > 1:
+        after[-1:] = after[-1] // depth, depth
 
-def _panels(array: Array, axis: int, width: int) -> Array:
-    """Cuts `axis` into panels, and moves the position within a panel to the end."""
-    before, size, after = array.shape[:axis], array.shape[axis], array.shape[axis + 1 :]
-    result = np.zeros((*before, -(-size // width), *after, width), array.dtype)
-    columns = np.moveaxis(array, axis, -1)
-    for panel, start in zip(np.moveaxis(result, axis, 0), range(0, size, width)):
-        panel[..., : size - start] = columns[..., start : start + width]
-    return result
+    def write(out: Array) -> None:
+        source = array_of(elements, keep=False)[part].transpose(order).reshape(*before, size, *after)
+        source = np.moveaxis(source, axis, 0)
+        panels = np.moveaxis(out, (axis, -2 if depth > 1 else -1), (0, 1))
+        panels[:whole] = source[: whole * width].reshape(whole, width, *before, *after)
+        panels[whole:, :rest] = source[whole * width :]
+
+    inside = (*after[:-1], width, depth) if depth > 1 else (*after, width)
+    return Deferred((*before, -(-size // width), *inside), dtype_of(element_type(elements.get_type())), write)

@@ -10,6 +10,7 @@ from xdsl.ir import SSAValue
 
 from glow.dialects.emitter import CONTRACT, Emitter, Values
 from glow.dialects.index import Dim
+from glow.dialects.weights import Deferred
 from glow.support.arrays import Array
 
 TAPS = 3
@@ -18,6 +19,8 @@ PAIRS = {2: (1.0,), 4: (0.625, 1.5)}
 
 For tiles of 4, the usual 1 and 2 would give over three times the rounding error.
 """
+KERNELS_AT_ONCE = 8192
+"""Weights are transformed in f64, in parts that fit the cache."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,21 @@ class Transform:
         others = [[root for root in self._roots if root != point] for point in (*self._roots, None)]
         return [polyfromroots(roots) for roots in others]
 
-    def of_weights(self, weights: Array) -> Array:
+    def of_weights(self, weights: Array) -> Deferred:
         """From [filters, channels, 3, 3] to [points, points, channels, filters]."""
         rows = [root ** np.arange(TAPS) / polyval(root, basis) for root, basis in zip(self._roots, self._basis())]
         matrix = np.array([*rows, np.eye(TAPS)[-1]])
-        taps = weights.transpose(2, 3, 1, 0).reshape(TAPS**2, -1)
-        transformed: Array = (np.kron(matrix, matrix) @ taps).astype(weights.dtype)
-        return transformed.reshape(self.points, self.points, *weights.shape[1::-1])
+        both_ways = np.kron(matrix, matrix)
+        filters, channels = weights.shape[:2]
+        step = max(1, KERNELS_AT_ONCE // filters)
+
+        def write(out: Array) -> None:
+            for start in range(0, channels, step):
+                taps = weights[:, start : start + step].transpose(2, 3, 1, 0).astype(np.float64, order="C")
+                transformed = both_ways @ taps.reshape(TAPS**2, -1)
+                out[:, :, start : start + step] = transformed.reshape(self.points, self.points, -1, filters)
+
+        return Deferred((self.points, self.points, channels, filters), weights.dtype, write)
 
     def of_input(self, emit: Emitter, patch: Sequence[Values], row: Dim, column: Dim) -> SSAValue:
         """One element of a transformed patch."""
