@@ -1,0 +1,173 @@
+"""Local rewrites, each a small function called a pattern, and the driver that applies them.
+
+    @pattern("onnx.Neg")
+    def cancel_negations(outer: Operation) -> Outcome:
+        inner = producer(outer.operands[0], "onnx.Neg")
+        if inner is None:
+            return None
+        if inner.operands[0].type != outer.results[0].type:
+            raise Declined("stays: its result has another type")
+        return inner.operands[0]
+
+    apply_patterns(function, [cancel_negations])
+
+A pattern looks at one op. It emits what it needs before that op, and returns the values that replace the op's results.
+It returns None if the op is not what it looks for, and raises `Declined` if a user would want to know why the op stays.
+It erases nothing: the driver erases the op, whatever only the op used, and whatever was emitted in vain.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
+from typing import Any
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from glow.dialects.locations import located
+from glow.dialects.remarks import remark
+from glow.dialects.rewriting import is_dead, ops_in, replace
+from glow.support.errors import IRError
+
+Outcome = SSAValue | Sequence[SSAValue] | Mapping[SSAValue, SSAValue] | None
+"""What replaces the op's results. A pattern that replaces those of other ops maps each old value to the new one."""
+Pattern = Callable[[Operation], Outcome]
+
+CHANGED_IN_PLACE: Outcome = {}
+"""The outcome of a pattern that edited its op and replaced no value."""
+MAX_REWRITES_PER_OP = 100
+"""Patterns that need more than this on average are taken to undo each other."""
+
+
+class Declined(Exception):
+    """Says why a pattern leaves its op alone. The message becomes a remark, after the op's name."""
+
+
+def pattern(root: str | Callable[[Operation], Any], *others: str) -> Callable[[Callable[[Any], Outcome]], Pattern]:
+    """Makes a pattern of a function, for the ops that have one of these names.
+
+    In place of names it takes a view, such as `Structured.of`. The function then gets each view that is not None.
+    """
+    names = {root, *others}
+
+    def named(op: Operation) -> Operation | None:
+        return op if op.name in names else None
+
+    view = named if isinstance(root, str) else root
+
+    def decorate(rewrite: Callable[[Any], Outcome]) -> Pattern:
+        @wraps(rewrite)
+        def attempt(op: Operation) -> Outcome:
+            matched = view(op)
+            return None if matched is None else rewrite(matched)
+
+        return attempt
+
+    return decorate
+
+
+def apply_patterns(root: Operation, patterns: Sequence[Pattern]) -> bool:
+    """Applies the patterns inside `root` until none applies, erases dead ops, and gives whether any applied.
+
+    Producers are visited before their users, and the first pattern that applies to an op wins. New ops are visited too.
+    The bodies of structured ops and pads are not entered.
+    """
+    return _Driver(root, patterns).run()
+
+
+class _Driver:
+    def __init__(self, root: Operation, patterns: Sequence[Pattern]) -> None:
+        self.root = root
+        self.patterns = patterns
+        self.worklist = OrderedDict.fromkeys(_without_dead(ops_in(root)))
+        self.known = set(self.worklist)
+        self.reasons: dict[Operation, list[str]] = {}
+
+    def run(self) -> bool:
+        limit = MAX_REWRITES_PER_OP * len(self.worklist)
+        rewrites = 0
+        while self.worklist:
+            op, _ = self.worklist.popitem(last=False)
+            if op.parent is not None and self._rewrite(op):
+                rewrites += 1
+                if rewrites > limit:
+                    raise IRError(located(op, "is rewritten without end: one pattern undoes another, or itself"))
+        if rewrites:
+            # This finds what only the region of an erased op used.
+            _without_dead(ops_in(self.root))
+        for op, reasons in self.reasons.items():
+            if op.parent is not None:
+                for reason in reasons:
+                    remark(op, reason)
+        return rewrites > 0
+
+    def _rewrite(self, op: Operation) -> bool:
+        self.reasons.pop(op, None)
+        operands = tuple(op.operands)
+        for attempt in self.patterns:
+            try:
+                outcome = attempt(op)
+            except Declined as declined:
+                self.reasons.setdefault(op, []).append(str(declined))
+                outcome = None
+            if outcome is not None:
+                self._commit(op, outcome)
+                self._release(operands)
+                return True
+            if op.prev_op not in self.known:
+                self._visit_next(_without_dead(self._emitted_before(op)))
+        return False
+
+    def _commit(self, op: Operation, outcome: SSAValue | Sequence[SSAValue] | Mapping[SSAValue, SSAValue]) -> None:
+        emitted = self._emitted_before(op)
+        if isinstance(outcome, Mapping):
+            self._visit_users(op.results)
+            emitted.append(op)
+            for old, new in outcome.items():
+                if isinstance(old, OpResult):
+                    emitted += self._emitted_before(old.op)
+                self._visit_users([old])
+                old.replace_all_uses_with(new)
+            self._release(outcome)
+        else:
+            self._visit_users(op.results)
+            replace(op, [outcome] if isinstance(outcome, SSAValue) else outcome)
+        self._visit_next(_without_dead(emitted))
+
+    def _emitted_before(self, op: Operation) -> list[Operation]:
+        emitted: list[Operation] = []
+        previous = op.prev_op
+        while previous is not None and previous not in self.known:
+            emitted.append(previous)
+            previous = previous.prev_op
+        return [each for outer in reversed(emitted) for each in (outer, *ops_in(outer))]
+
+    def _visit_next(self, ops: Sequence[Operation]) -> None:
+        self.known.update(ops)
+        for op in reversed(ops):
+            self.worklist[op] = None
+            self.worklist.move_to_end(op, last=False)
+
+    def _visit_users(self, values: Iterable[SSAValue]) -> None:
+        for value in values:
+            for use in value.uses:
+                if use.operation in self.known:
+                    self.worklist[use.operation] = None
+
+    def _release(self, values: Iterable[SSAValue]) -> None:
+        """These values may have lost a user. Dead producers go, and a user that is now the only one gets a new try."""
+        released = list(values)
+        while released:
+            value = released.pop()
+            if value.has_one_use():
+                self._visit_users([value])
+            elif isinstance(value, OpResult) and value.op.parent is not None and is_dead(value.op):
+                released += value.op.operands
+                replace(value.op)
+
+
+def _without_dead(ops: Sequence[Operation]) -> list[Operation]:
+    """Erases the dead ones among these ops, which come in order, and gives the others."""
+    for op in reversed(ops):
+        if op.parent is not None and is_dead(op):
+            replace(op)
+    return [op for op in ops if op.parent is not None]
