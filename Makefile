@@ -65,6 +65,7 @@ conformance: $(READY)
 
 acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) $(SENTENCES) conformance
 	$(BIN)/pytest --verbose test/acceptance
+	$(BIN)/python scripts/check_guards.py
 	$(BIN)/python benchmarks/dynamic.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/contention.py
