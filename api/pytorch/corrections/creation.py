@@ -23,6 +23,15 @@ def full_like(x: Tensor, value: Any, *, dtype: torch.dtype | None = None, **plac
     return full(x.shape, value, dtype=dtype or x.dtype)
 
 
+@corrects(aten.empty_permuted.default)
+def empty_permuted(
+    shape: Sequence[int], order: Sequence[int], *, dtype: torch.dtype | None = None, **placement: Any
+) -> Tensor:
+    """`empty_like` decomposes to this. `order` has the axes from the outermost to the innermost."""
+    memory = torch.empty([shape[axis] for axis in order], dtype=dtype)
+    return memory.permute([order.index(axis) for axis in range(len(shape))])
+
+
 @corrects(aten.arange.start_step)
 def arange(start: Any, end: Any, step: Any = 1, *, dtype: torch.dtype | None = None, **placement: Any) -> Any:
     """Eager finds the length and the elements in 64 bits."""

@@ -1,6 +1,7 @@
 """Elementwise operators whose textbook formula loses a sign, an integer's low bits, or a small result."""
 
 import math
+from functools import partial
 from typing import Any
 
 import torch
@@ -175,16 +176,16 @@ def fmin(x: Tensor, y: Tensor) -> Tensor:
     return torch.where((x < y) | (y != y), x, y)
 
 
-@corrects(
-    aten.bitwise_right_shift.Tensor,
-    aten.bitwise_right_shift.Tensor_Scalar,
-    aten.__rshift__.Scalar,
-    aten.__rshift__.Tensor,
-)
-def shift_right(first: Any, second: Any) -> Any:
+def _shift(operator: Any, first: Any, second: Any) -> Any:
     """The exporter takes every integer for a signed one."""
     x, y = _promoted(first, second)
-    return (x.short() >> y.short()).to(torch.uint8) if x.dtype == torch.uint8 else NotImplemented
+    return operator(x.short(), y.short()).to(torch.uint8) if x.dtype == torch.uint8 else NotImplemented
+
+
+for _operator in (aten.bitwise_left_shift, aten.bitwise_right_shift):
+    corrects(_operator.Tensor, _operator.Tensor_Scalar, _operator.Scalar_Tensor)(partial(_shift, _operator))
+corrects(aten.__lshift__.Scalar, aten.__lshift__.Tensor)(torch.bitwise_left_shift)
+corrects(aten.__rshift__.Scalar, aten.__rshift__.Tensor)(torch.bitwise_right_shift)
 
 
 @corrects(aten.rrelu_with_noise_functional.default)
