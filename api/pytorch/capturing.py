@@ -10,6 +10,7 @@ import torch
 from torch.utils import _pytree as pytree
 
 from glow.pytorch.failures import exporting
+from glow.pytorch.strides import EagerStrides
 from glow.pytorch.translation import NUMBER_TYPES
 from glow.support.errors import UnsupportedError
 
@@ -48,7 +49,9 @@ class _Flattened(torch.nn.Module):
 
     def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
         function, found = self.parts()
-        leaves, found["structure"] = pytree.tree_flatten(function(*tensors))
+        with EagerStrides():
+            result = function(*tensors)
+        leaves, found["structure"] = pytree.tree_flatten(result)
         found["leaves"], outputs = [], []
         for leaf in leaves:
             if isinstance(leaf, torch.Tensor):

@@ -17,6 +17,7 @@ from torch._guards import TracingContext
 import glow
 from glow.pytorch.gradients import refusing_gradients
 from glow.pytorch.graphs import CompiledGraph, blank_like, compile_graph, compile_static, signature_of
+from glow.pytorch.strides import correct_strides
 from glow.pytorch.tensors import require_dense
 from glow.support.errors import InputError, IRError, ModelError, PipelineError, UnsupportedError, suggestion
 
@@ -37,6 +38,7 @@ def backend(
         if name not in known:
             raise PipelineError(f"Glow has no option '{name}'{suggestion(name, known)}")
     _guard_hooks()
+    correct_strides(graph)
     call = _Graph(graph, example_inputs, {"threads": torch.get_num_threads(), **(options or {})}).call
     (results,) = graph.graph.output_node().args
     needs_gradient = [getattr(_symbolic(x), "requires_grad", False) for x in results]
