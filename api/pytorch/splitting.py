@@ -1,7 +1,8 @@
 """Divides a functional ATen graph between Glow and PyTorch.
 
 Glow computes. PyTorch keeps what has no meaning outside it: its random generators, its views and strides, writes to the
-inputs, and Python's arithmetic on numbers. A stage ends where one of those needs a result, so most graphs have one.
+inputs, Python's arithmetic on numbers, and its fixed-point blending of integer pixels. A stage ends where one of those
+needs a result, so most graphs have one.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import Any
 import torch
 from torch.fx import Graph, GraphModule, Node
 
+from glow.pytorch.corrections.resampling import ANTIALIASED, SMOOTH
 from glow.pytorch.stages import Stage, example_of
 from glow.pytorch.translation import NUMBER_TYPES
 
@@ -122,6 +124,9 @@ def _is_for_pytorch(node: Node, module: GraphModule) -> bool:
         return True
     if node.target is operator.getitem:
         return _is_for_pytorch(node.all_input_nodes[0], module)
+    if _packet_of(node) in (*SMOOTH, *ANTIALIASED):
+        # How eager rounds integer pixels depends on the CPU and on the strides.
+        return not example_of(node).is_floating_point()
     return _packet_of(node) in (*_READING_STRIDES, *_CHECKS) or _is_random(node, module)
 
 

@@ -1,6 +1,7 @@
 """Operands on which the translations of PyTorch's exporter differ from eager."""
 
 import math
+from functools import partial
 
 import pytest
 import torch
@@ -93,6 +94,7 @@ def test_narrow_types():
     functions = {
         "sums": lambda x: (x.sum(), x.sum(0), x.cumsum(0), x.prod(), x.mean(0, dtype=torch.float32), (x > 9).sum(0)),
         "truth": lambda x: (x.any(), x.all(0), (x > 9).cumsum(0), (x > 9) + (x > 200), (x > 9).max()),
+        "shifts": lambda x: (x >> x % 4, (x << 1).float(), (x << x % 4).float(), x.char() >> x.char() % 4),
         "arithmetic": lambda x: (
             x + 200,
             x * 0.5,
@@ -125,6 +127,29 @@ def test_interpolation(mode):
     options = [{"scale_factor": x} for x in (0.3, 0.7, 1.1, 1.7, 2, 2.05, 3, 7.0)] + [{"size": x} for x in (1, 13, 82)]
     functions = {str(x): lambda image, x=x: functional.interpolate(image, mode=mode, **x) for x in options}
     check(functions, torch.randn(1, 2, 6, 20), atol=2e-5)
+
+
+@pytest.mark.parametrize("mode", ["bilinear", "bicubic"])
+@pytest.mark.parametrize("align_corners", [False, True])
+def test_antialiasing(mode, align_corners):
+    options = [{"scale_factor": x} for x in (0.3, 0.5, 1.1, 2)] + [{"size": x} for x in (1, (3, 20), (13, 7))]
+    resize = partial(functional.interpolate, mode=mode, align_corners=align_corners, antialias=True)
+    functions = {str(x): partial(resize, **x) for x in options}
+    operator = getattr(torch.ops.aten, f"_upsample_{mode}2d_aa")
+    functions["factors that the sizes contradict"] = lambda x: operator(x, (4, 9), align_corners, 2.0, 3.0)
+    image = torch.randn(1, 2, 6, 20)
+    check(functions, image, atol=2e-5)
+    image[0, 0, 0, 11] = math.nan
+    check({"NaN": partial(resize, scale_factor=0.7)}, image, atol=2e-5)
+
+
+def test_interpolation_of_bytes(tmp_path):
+    resize, image = partial(functional.interpolate, size=(5, 7)), torch.randint(256, (1, 3, 9, 20), dtype=torch.uint8)
+    options = [{"mode": mode, "antialias": flag} for mode in ("bilinear", "bicubic") for flag in (False, True)]
+    check({str(x): partial(resize, **x) for x in options}, image, rtol=0, atol=0)
+    compiled = glow.compile(Function(partial(resize, mode="bilinear")), example_inputs=image)
+    with pytest.raises(glow.GlowError, match="convert the image to floats"):
+        compiled.save(tmp_path / "bundle")
 
 
 def test_statistics_of_instance_norm():

@@ -7,7 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._decomp import decomposition_table
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
+from glow.pytorch.corrections.antialiasing import FILTERS, antialiased
 from glow.pytorch.corrections.table import aten, corrects
 from glow.support.errors import UnsupportedError
 
@@ -15,7 +17,7 @@ NEAREST = (aten.upsample_nearest1d, aten.upsample_nearest2d, aten.upsample_neare
 NEAREST_EXACT = (aten._upsample_nearest_exact1d, aten._upsample_nearest_exact2d, aten._upsample_nearest_exact3d)
 LINEAR = (aten.upsample_linear1d, aten.upsample_bilinear2d, aten.upsample_trilinear3d)
 SMOOTH = (*LINEAR, aten.upsample_bicubic2d)
-ANTIALIASED = (aten._upsample_bilinear2d_aa, aten._upsample_bicubic2d_aa)
+ANTIALIASED = tuple(FILTERS)
 OPERATORS = (*NEAREST, *NEAREST_EXACT, *SMOOTH, *ANTIALIASED)
 EXACT_FACTORS = (1, 2, 4, 8, 16, 32)
 """No position is rounded when a size grows by one of these."""
@@ -62,24 +64,41 @@ def _float(number: float) -> Tensor:
 
 def _smooth(operator: Any, x: Tensor, sizes: Sequence[int], align_corners: bool, *given: float | None) -> Any:
     """The exporter disregards the factors, which matter where a size is rounded down."""
+    _require_floats(x)
     triples = list(zip(given, x.shape[2:], sizes))
-    if align_corners or all(
-        not factor or factor % 1 == 0 or _is_exact(factor, old, new) for factor, old, new in triples
-    ):
+    if align_corners or all(_is_implied(*triple) for triple in triples):
         return NotImplemented
-    if operator in ANTIALIASED:
-        raise UnsupportedError("antialiasing by a factor that does not give a whole size cannot be exported")
     factors = [None if operator in LINEAR and old == new else factor for factor, old, new in triples]
     return decomposition_table[operator.default](x, sizes, align_corners, *factors)
 
 
-def _is_exact(factor: float, old: int, new: int) -> bool:
+def _antialiased(operator: Any, x: Tensor, sizes: Sequence[int], align_corners: bool, *given: float | None) -> Any:
+    """The exporter disregards the factors here too, and aligns corners in another way than eager."""
+    _require_floats(x)
+    if not align_corners and all(map(_is_implied, given, x.shape[2:], sizes)):
+        return NotImplemented
+    return antialiased(FILTERS[operator], x, sizes, align_corners, given)
+
+
+def _require_floats(x: Tensor) -> None:
+    if not x.is_floating_point():
+        raise UnsupportedError("only PyTorch can blend integer pixels as eager does; convert the image to floats first")
+
+
+def _is_implied(factor: float | None, old: int, new: int) -> bool:
+    """Whether the factor says no more than the sizes do."""
+    if not factor:
+        return True
+    if factor % 1 == 0:
+        return bool(statically_known_true(old * int(factor) == new))
     return isinstance(old, int) and old * factor == new
 
 
 for _operator in OPERATORS:
     corrects(_operator.vec)(partial(_with_sizes, _operator))
-for _operator in (*SMOOTH, *ANTIALIASED):
+for _operator in SMOOTH:
     corrects(_operator.default)(partial(_smooth, _operator))
+for _operator in ANTIALIASED:
+    corrects(_operator.default)(partial(_antialiased, _operator))
 corrects(*(x.default for x in NEAREST))(partial(_nearest, 0.0))
 corrects(*(x.default for x in NEAREST_EXACT))(partial(_nearest, 0.5))
