@@ -124,6 +124,7 @@ SIZE_DEPENDENT = {
     "window": lambda x: functional.avg_pool2d(x, x.shape[-1] // 2),
     "nearest": lambda x: functional.interpolate(x, scale_factor=1.7),
     "bilinear": lambda x: functional.interpolate(x, scale_factor=0.7, mode="bilinear"),
+    "antialiased": lambda x: functional.interpolate(x, size=10, mode="bicubic", align_corners=True, antialias=True),
     "fraction": lambda x: x[..., : int(x.shape[-1] * 0.3)] / x.shape[-1] ** 0.5,
     "chunks": lambda x: x.chunk(5, -1),
 }
@@ -217,6 +218,29 @@ def test_channels_last_is_kept(compile):
     compiled = compile(module, x)
     for y in (x, x.to(memory_format=torch.channels_last)):
         torch.testing.assert_close(compiled(y), module(y), check_stride=True)
+
+
+@routes
+def test_unpooling_keeps_the_channels_last(compile):
+    def function(x):
+        y = functional.max_unpool2d(*functional.max_pool2d(x, 2, return_indices=True), 2)
+        rows = x.flatten(2)
+        spread = functional.max_unpool1d(rows, torch.arange(0, 48, 2).expand(rows.shape), 2)
+        return y, y + 1, y[0], y.flatten(1), y.contiguous().view(-1), spread
+
+    x = torch.randn(2, 3, 4, 6).to(memory_format=torch.channels_last)
+    torch.testing.assert_close(compile(Function(function), x)(x), function(x), check_stride=True)
+
+
+@routes
+def test_a_seed_repeats_the_numbers(compile):
+    x = torch.ones(8)
+    compiled = compile(Function(lambda x: x + torch.randn(8)), x)
+    outcomes = []
+    for _ in range(2):
+        torch.manual_seed(1)
+        outcomes.append(compiled(x))
+    same(*outcomes)
 
 
 def drawing(x):

@@ -1,6 +1,7 @@
 """PyTorch's own samples of each operator, against eager: as they are, and one of them at two other sizes.
 
-An operator that Glow refuses is skipped with the reason, since PyTorch then runs it. A wrong result fails.
+An operator that Glow refuses is skipped with the reason, since PyTorch then runs it. So is one that Dynamo cannot
+trace for any backend. A wrong result fails.
 """
 
 import warnings
@@ -28,6 +29,7 @@ REFUSALS = (
     torch._dynamo.exc.Unsupported,
     torch._dynamo.exc.UserError,
 )
+DYNAMO_FAULTS = (torch._dynamo.exc.InternalTorchDynamoError, torch._dynamo.exc.TorchRuntimeError)
 LEFT_OUT = ("empty", "new_empty", "resize_", "unsafe_", "jiterator", "as_strided.partial_views")
 """Their results are not defined, or alias without saying so, or they need a GPU, or memory outside their operand."""
 
@@ -50,7 +52,9 @@ def calls_of(info, dtype):
     """The arguments and keywords of some samples."""
     if dtype not in info.supported_dtypes("cpu"):
         return []
-    samples = [x for x in info.sample_inputs("cpu", dtype) if not getattr(x.input, "is_sparse", False)]
+    samples = [
+        x for x in info.sample_inputs("cpu", dtype) if getattr(x.input, "layout", torch.strided) == torch.strided
+    ]
     places = torch.linspace(len(samples) - 1, 0, min(SAMPLES[dtype], len(samples))).round().long()
     return [((samples[i].input, *samples[i].args), samples[i].kwargs) for i in places]
 
@@ -73,14 +77,14 @@ def turns_of(operator, calls):
     return [calls]
 
 
-def differences(operator, turns):
+def differences(operator, turns, **backend):
     """All the samples are in one graph. The sizes of the first are symbolic from the first call on."""
 
     def function(calls):
         return [operator(*args, **kwargs) for args, kwargs in calls]
 
     torch.compiler.reset()
-    compiled = torch.compile(function, backend="glow", fullgraph=True, options=OPTIONS)
+    compiled = torch.compile(function, fullgraph=True, **backend)
     for turn, given in enumerate(turns):
         outcomes = []
         for route in (function, compiled):
@@ -143,4 +147,23 @@ def checked(operator, calls):
     if not calls:
         pytest.skip("it has no dense samples of these types")
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        return list(differences(operator, turns_of(operator, calls)))
+        turns, found = turns_of(operator, calls), []
+        try:
+            for difference in differences(operator, turns, backend="glow", options=OPTIONS):
+                found.append(difference)
+        except (*REFUSALS, *DYNAMO_FAULTS) as error:
+            # A refusal at one size does not excuse a wrong result at an earlier one.
+            if found:
+                return found
+            if isinstance(error, DYNAMO_FAULTS) and fails_without_glow(operator, turns, type(error)):
+                pytest.skip(f"Dynamo cannot trace it, with its own backend 'eager' either: {type(error).__name__}")
+            raise
+        return found
+
+
+def fails_without_glow(operator, turns, kind):
+    try:
+        list(differences(operator, turns, backend="eager"))
+    except kind:
+        return True
+    return False
