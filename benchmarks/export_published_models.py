@@ -26,8 +26,9 @@ def smollm2_int4(path: Path) -> Inputs:
     with tempfile.TemporaryDirectory() as cache:
         options = ["-m", SMOLLM2, "-o", str(path.parent), "-c", cache, "-p", "int4", "-e", "cpu"]
         command = [sys.executable, "-m", "onnxruntime_genai.models.builder", *options]
-        environment = os.environ | {"ORT_DISABLE_TELEMETRY": "1"}
-        subprocess.run([*command, "--extra_options", "hf_token=false"], env=environment, check=True)
+        # Shared embeddings would need GatherBlockQuantized, which Glow lacks.
+        extra = ["--extra_options", "hf_token=false", "shared_embeddings=false"]
+        subprocess.run([*command, *extra], env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"}, check=True)
     config, length, past = hf.AutoConfig.from_pretrained(SMOLLM2), 8, 3
     inputs = {
         "input_ids": tokens(SMOLLM2, length, pad=False)["input_ids"],

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 
-from glow.dialects.attributes import get, int_array
+from glow.dialects.attributes import get
 from glow.dialects.emitter import Values, segment_sizes
 from glow.dialects.index import Dim, ceildiv, delinearize, is_nonnegative, maximum, product, symbol
 from glow.dialects.locations import located
@@ -22,15 +22,11 @@ def call_function(
     to: Converter, emit: LlvmEmitter, name: str, arguments: Values, types: Sequence[Attribute]
 ) -> list[Lowered]:
     hidden = [to.context, *to.memories] if name in to.program.defined else []
-    returned, flat = result_type(types), flat_types(types)
+    returned = result_type(types)
     results = emit.call(name, [*hidden, *arguments], [returned] if returned else [])
     if name in to.program.may_fail:
-        to.propagate_failure(emit)
-    if len(flat) > 1:
-        results = [
-            emit.pure("llvm.extractvalue", results, type, position=int_array([i])) for i, type in enumerate(flat)
-        ]
-    return to.unpack(results, types)
+        emit.propagate_failure(to.context)
+    return to.unpack(emit.unpacked(results, flat_types(types)), types)
 
 
 @converts("func.call")
@@ -40,13 +36,7 @@ def _call(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
 
 @converts("func.return")
 def _return(to: Converter, emit: LlvmEmitter, op: Operation) -> None:
-    values, type = to.pack(emit, op.operands), result_type(op.operand_types)
-    if type is not None and len(values) > 1:
-        record = emit.poison(type)
-        for position, value in enumerate(values):
-            record = emit.pure("llvm.insertvalue", [record, value], type, position=int_array([position]))
-        values = [record]
-    emit.op("llvm.return", values)
+    emit.return_all(to.pack(emit, op.operands))
 
 
 @converts("cf.assert")
@@ -155,7 +145,7 @@ def _parallel(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lower
     run, pool = (to.context_field(emit, field) for field in (ContextField.PARALLEL_FOR, ContextField.POOL))
     emit.call(run, [pool, emit.address_of(name), to.context, record, emit.index(product(counts))])
     if to.name in to.program.may_fail:
-        to.propagate_failure(emit)
+        emit.propagate_failure(to.context)
     return []
 
 

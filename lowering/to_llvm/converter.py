@@ -205,16 +205,12 @@ class Converter:
         """Records the message and returns, unless the condition holds."""
         emit.check(condition, self.program.message(message))
 
-    def propagate_failure(self, emit: LlvmEmitter) -> None:
-        """Returns if a callee has recorded a failure."""
-        emit.check(emit.is_null(self.context_field(emit, ContextField.ERROR)), "")
-
     def checkpoint(self, emit: LlvmEmitter, op: Operation) -> None:
         """Gives the host its chance to stop the run, if this loop or branch is one that does."""
 
         def ask_host(inner: LlvmEmitter) -> None:
             inner.call(CHECKPOINT_SYMBOL, [self.context])
-            self.propagate_failure(inner)
+            inner.propagate_failure(self.context)
 
         period = self.program.checkpoints.get(op)
         if period == 1:

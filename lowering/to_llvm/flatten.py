@@ -3,6 +3,8 @@
 Here a `cf.assert` stands for an early return. Its message is the name of the global to record as the error, if any.
 """
 
+from functools import cached_property
+
 from xdsl.dialects import llvm
 from xdsl.ir import Block, Operation, SSAValue
 
@@ -106,15 +108,24 @@ class _Flattener:
         return forwarded
 
     def _assert(self, op: Operation) -> Values:
-        failed, after = Block(), Block()
+        message, after = get(op, "msg"), Block()
+        failed = Block() if message else self._exit
         self._fork(op, op.operands[0], (after, ()), (failed, ()))
-        self._start(failed)
-        emit, result = LlvmEmitter(failed, op.location), self.function.function_type.output
-        if message := get(op, "msg"):
+        if message:
+            self._start(failed)
+            emit = LlvmEmitter(failed, op.location)
             emit.store(emit.address_of(message), emit.field(self.context, ContextField.ERROR))
+            self._jump(op, self._exit, ())
+        self._start(after)
+        return ()
+
+    @cached_property
+    def _exit(self) -> Block:
+        """Where every failed check ends."""
+        emit, result = LlvmEmitter(Block(), self.function.location), self.function.function_type.output
         if isinstance(result, llvm.LLVMVoidType):
             emit.op("llvm.return")
         else:
             emit.op("llvm.return", [emit.constant(FAILURE, result) if result == I32 else emit.poison(result)])
-        self._start(after)
-        return ()
+        self.function.body.add_block(emit.block)
+        return emit.block

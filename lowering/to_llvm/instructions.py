@@ -39,6 +39,7 @@ from glow.dialects.types import (
 )
 from glow.dialects.weights import retyped
 from glow.support.errors import UnsupportedError
+from glow.targets.abi import ContextField
 
 POINTER = llvm.LLVMPointerType()
 
@@ -187,6 +188,25 @@ class LlvmEmitter(Emitter):
         return self.op(
             "llvm.call", operands, types, operandSegmentSizes=segment_sizes(len(operands), 0), **named
         ).results
+
+    def return_all(self, values: Values) -> None:
+        """LLVM returns several values as a struct."""
+        if len(values) > 1:
+            record = self.poison(llvm.LLVMStructType.from_type_list([value.type for value in values]))
+            for position, value in enumerate(values):
+                record = self.pure("llvm.insertvalue", [record, value], record.type, position=int_array([position]))
+            values = [record]
+        self.op("llvm.return", values)
+
+    def unpacked(self, returned: Values, types: Sequence[Attribute]) -> Values:
+        """The values that a callee gave to `return_all`."""
+        if len(types) <= 1:
+            return returned
+        return [self.pure("llvm.extractvalue", returned, type, position=int_array([i])) for i, type in enumerate(types)]
+
+    def propagate_failure(self, context: SSAValue) -> None:
+        """Returns if a callee has recorded a failure."""
+        self.check(self.is_null(self.load(self.field(context, ContextField.ERROR), POINTER)), "")
 
     def address_of(self, name: str) -> SSAValue:
         return self.pure("llvm.mlir.addressof", (), POINTER, global_name=SymbolRefAttr(name))

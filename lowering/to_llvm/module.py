@@ -31,6 +31,7 @@ from glow.lowering.to_llvm.flatten import flatten
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter
 from glow.lowering.to_llvm.missing_instructions import expand_intrinsics, missing_intrinsics
 from glow.lowering.to_llvm.narrow_indices import narrow_indices
+from glow.lowering.to_llvm.splitting import split_function
 from glow.support.errors import IRError, UnsupportedError
 from glow.targets.abi import ENTRY_SYMBOL, GeneratorField
 
@@ -64,15 +65,20 @@ def convert_to_llvm(module: ModuleOp) -> None:
         write_interface(module, add_entry_point(program, entry, interface_of(module), generator))
     for op in old:
         replace(op)
+    for function in _definitions(program):
+        expand_intrinsics(function, missing_intrinsics(machine))
+        if machine.pointer_bytes == 4:
+            narrow_indices(function)
+        split_function(program, function)
+    for function in _definitions(program):
+        flatten(function)
     module.body.block.add_ops(program.ops)
-    for function in program.ops:
-        if isinstance(function, llvm.FuncOp) and function.body.blocks:
-            expand_intrinsics(function, missing_intrinsics(machine))
-            if machine.pointer_bytes == 4:
-                narrow_indices(function)
-            flatten(function)
     erase_dead_ops(module)
     module.body.block.add_ops(list(_declarations(module)))
+
+
+def _definitions(program: Program) -> list[llvm.FuncOp]:
+    return [op for op in program.ops if isinstance(op, llvm.FuncOp) and op.body.blocks]
 
 
 def _lay_out_globals(module: ModuleOp) -> dict[str, Place]:

@@ -21,9 +21,13 @@ func.func @element(%m: memref<?x8xf32>, %i: index) -> f32 {
 // CHECK: llvm.cond_br
 // CHECK: llvm.mlir.addressof @message
 // CHECK-NEXT: llvm.store
+// CHECK-NEXT: llvm.br [[EXIT:\^bb[0-9]+]]
+// CHECK: llvm.br [[EXIT]]
+// CHECK: [[EXIT]]:
 // CHECK-NEXT: llvm.return
-func.func @check(%ok: i1) {
+func.func @check(%ok: i1, %also: i1) {
   cf.assert %ok, "not ok"
+  cf.assert %also, "not ok"
   func.return
 }
 
