@@ -20,12 +20,13 @@ from glow.passes.manager.editing import PipelineEdits
 from glow.passes.manager.pipeline_parser import parse_pipeline
 from glow.passes.manager.plugins import load_plugins
 from glow.passes.manager.registry import Registry
-from glow.passes.manager.runner import PassManager, ShowProgress, Step, collection_paused
+from glow.passes.manager.runner import PassManager, ShowProgress, Step
 from glow.runtime.backends import Target, backend_named, backends_named
 from glow.runtime.plugins import blamed_on
 from glow.sources import Shapes, read_source
 from glow.support.errors import PipelineError, PluginError
 from glow.support.files import PathLike
+from glow.support.garbage import collection_paused
 from glow.support.progress import Progress
 from glow.targets.backend import CPU, Backend
 from glow.targets.bundle import Bundle

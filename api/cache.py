@@ -1,7 +1,8 @@
 """Keeps compiled models on disk, by a digest of everything that went into them. A hit loads neither xDSL nor onnx.
 
 An entry is a bundle with a seal. If a model reads other files, their names are in a list of its own, and their contents
-are part of the entry's name.
+are part of the entry's name. The name's first digits depend on no file's contents. If no entry has those, the files are
+hashed while the model compiles.
 """
 
 import hashlib
@@ -10,20 +11,20 @@ import os
 import re
 import shutil
 import stat
-import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cache
-from importlib.util import find_spec
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from glow.runtime.storage import MANIFEST, load_bundle, save_bundle
 from glow.support.arrays import Array
+from glow.support.digests import FileDigests, file_digest
 from glow.support.errors import GlowError
-from glow.support.files import replacing, stamp_of, writing
+from glow.support.files import replacing, writing
+from glow.support.installation import compiler_digest
 from glow.support.permissions import PRIVATE_FILE, PRIVATE_FOLDER, make_private
 from glow.support.sidecars import recording_reads, sidecar_folder
 from glow.targets.bundle import Bundle
@@ -31,12 +32,8 @@ from glow.targets.machine import host_identity
 
 MAX_BYTES = 4 * 2**30
 """Beyond this, the entries that were used longest ago are deleted."""
-PACKAGES = (
-    *("support", "targets", "runtime", "dialects", "analysis", "operators", "frontends", "interpreter", "transforms"),
-    *("lowering", "passes", "backends"),
-)
-"""With this file's own, those whose code decides what a model compiles to."""
 FOLDER_VARIABLE = "GLOW_CACHE_DIR"
+PREFIX_DIGITS = 8
 ROOT_USER = 0
 SEAL = "seal"
 OWN_NAME = r"\.?[0-9a-f]{40}\.(bundle|files)(\.[0-9a-f]+\.tmp)?"
@@ -50,47 +47,77 @@ def cache_folder() -> Path:
 
 def cached(model: object, options: str, compile: Callable[[], Bundle], may_keep: Callable[[], bool]) -> Bundle:
     """The bundle for this model and these options, which `compile` makes if there is no sound entry for it."""
-    path = Path(model) if isinstance(model, str | os.PathLike) else None
-    try:
-        stamps = {path: stamp_of(path)} if path else {}
-        key = _digest([_compiler_digest(), repr(host_identity()), options, _model_digest(path or model)])
-    except (OSError, TypeError, ValueError):
-        key = None
-    if key is None:
-        return compile()
-    listing = cache_folder() / f"{key}.files"
-    with suppress(GlowError, OSError, TypeError, ValueError):
-        names = json.loads(listing.read_bytes()) if listing.exists() else []
-        return _load(_entry(key, path, names), listing)
+    with FileDigests() as digests:
+        try:
+            names = _Names.of(model, options, digests)
+        except (OSError, TypeError, ValueError):
+            names = None
+        if names is None:
+            return compile()
+        with suppress(GlowError, OSError, TypeError, ValueError):
+            if any(name.startswith(names.prefix) for name in os.listdir(cache_folder())):
+                sidecars = json.loads(names.listing.read_bytes()) if names.listing.exists() else []
+                return _load(names.entry(sidecars), names.listing)
 
-    with recording_reads() as reads:
-        bundle = compile()
-    if may_keep() and sum(part.weights.size for part in (bundle, *bundle.pieces)) < MAX_BYTES:
-        with suppress(GlowError, OSError):
-            names = list(reads)
-            entry = _entry(key, path, names)
-            stamps |= {read.path: read.stamp for read in reads.values()}
-            # A file that changed meanwhile may have been hashed in one state and compiled in another.
-            if all(stamp_of(file) == stamp for file, stamp in stamps.items()):
-                _store(bundle, entry, listing, names)
-    return bundle
+        if names.model:
+            with suppress(OSError):
+                digests.start(names.model)
+        with recording_reads(digests.start) as reads:
+            bundle = compile()
+        if may_keep() and sum(part.weights.size for part in (bundle, *bundle.pieces)) < MAX_BYTES:
+            with suppress(GlowError, OSError, ValueError):
+                entry = names.entry(list(reads))
+                # A file that changed meanwhile may have been hashed in one state and compiled in another.
+                if digests.are_current():
+                    _store(bundle, entry, names.listing, list(reads))
+        return bundle
+
+
+@dataclass(frozen=True)
+class _Names:
+    """Of the cache's files for one model and one set of options."""
+
+    model: Path | None
+    outline: str
+    """A digest of all but the contents of files."""
+    digests: FileDigests
+
+    @staticmethod
+    def of(model: object, options: str, digests: FileDigests) -> "_Names":
+        path = Path(model) if isinstance(model, str | os.PathLike) else None
+        summary = _file_summary(path) if path else _message_digest(model)
+        return _Names(path, _digest([compiler_digest(), repr(host_identity()), options, summary]), digests)
+
+    @property
+    def prefix(self) -> str:
+        return self.outline[:PREFIX_DIGITS]
+
+    @property
+    def listing(self) -> Path:
+        return self._path([], ".files")
+
+    def entry(self, sidecars: Sequence[str]) -> Path:
+        folder = sidecar_folder(self.model, sidecars, GlowError) if self.model else Path()
+        return self._path([folder / name for name in sidecars], ".bundle")
+
+    def _path(self, sidecars: Sequence[Path], suffix: str) -> Path:
+        files = [self.model, *sidecars] if self.model else sidecars
+        digest = _digest([self.outline, *map(self.digests.of, files)])
+        return cache_folder() / f"{self.prefix}{digest[PREFIX_DIGITS:]}{suffix}"
 
 
 def _digest(parts: Iterable[str]) -> str:
     return hashlib.sha256(repr(list(parts)).encode(errors="backslashreplace")).hexdigest()[:40]
 
 
-def _file_digest(path: Path) -> str:
-    if not path.is_file():
+def _file_summary(model: Path) -> str:
+    if not model.is_file():
         raise ValueError("a pipe can be read only once")
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    # The run-time errors of IR name its file.
+    return repr((os.fspath(model) if model.suffix.lower() == ".mlir" else model.suffix, model.stat().st_size))
 
 
-def _model_digest(model: object) -> str:
-    if isinstance(model, Path):
-        # The run-time errors of IR name its file.
-        return _digest([os.fspath(model) if model.suffix.lower() == ".mlir" else model.suffix, _file_digest(model)])
+def _message_digest(model: object) -> str:
     if isinstance(model, bytes | bytearray | memoryview):
         return hashlib.sha256(model).hexdigest()
     try:
@@ -99,30 +126,10 @@ def _model_digest(model: object) -> str:
         raise ValueError("it is no model, or too large for protobuf") from error
 
 
-@cache
-def _compiler_digest() -> str:
-    """Glow's source, and the name and version of every installed package."""
-    digest, own = hashlib.sha256(), os.path.dirname(__file__)
-    specs = filter(None, (find_spec(f"glow.{package}") for package in PACKAGES))
-    walks = [[(own, [], os.listdir(own))], *(os.walk(os.path.dirname(spec.origin or "")) for spec in specs)]
-    for path in sorted(os.path.join(folder, name) for walk in walks for folder, _, names in walk for name in names):
-        if path.endswith((".py", ".json", ".ll")):
-            with open(path, "rb", buffering=0) as file:
-                digest.update(file.read())
-    folders = [folder or "." for folder in sys.path if os.access(folder or ".", os.R_OK) and not os.path.isfile(folder)]
-    installed = {name for folder in folders for name in os.listdir(folder) if name.endswith(".dist-info")}
-    return _digest([digest.hexdigest(), *sorted(installed)])
-
-
-def _entry(key: str, model: Path | None, names: Sequence[str]) -> Path:
-    folder = sidecar_folder(model, names, GlowError) if model else Path()
-    return cache_folder() / f"{_digest([key, *(_file_digest(folder / name) for name in names)])}.bundle"
-
-
 def _seal(entry: Path, bundle: Bundle) -> bytes:
     """Ties the contents to the entry's name. The manifest has the digests of the code."""
     checksums = (_checksum(part.weights) for part in (bundle, *bundle.pieces))
-    return _digest([entry.name, _file_digest(entry / MANIFEST), *checksums]).encode()
+    return _digest([entry.name, file_digest(entry / MANIFEST), *checksums]).encode()
 
 
 def _checksum(weights: Array) -> str:

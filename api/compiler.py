@@ -19,6 +19,7 @@ from glow.runtime.partition_report import Placement
 from glow.single_items import for_single_items
 from glow.support.errors import GlowWarning, PipelineError
 from glow.support.files import PathLike
+from glow.support.garbage import collection_paused
 from glow.support.unpinned import UnpinnedShapesError
 from glow.targets.backend import CPU
 from glow.targets.bundle import Bundle
@@ -123,9 +124,11 @@ def compile_bundle(
     """`options` are those of `build_bundle`."""
 
     def build() -> Bundle:
-        from glow.building import build_bundle
+        # One collection at the end then frees all the IR. Importing the compiler makes many objects, too.
+        with collection_paused():
+            from glow.building import build_bundle
 
-        return build_bundle(model, shapes, **options)
+            return build_bundle(model, shapes, **options)
 
     if cache and _uses_only_glow(options):
         # A command and `glow.compile` spell "no pins" differently, and should share their entries.

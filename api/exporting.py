@@ -20,11 +20,12 @@ from glow.frontends.tflite.writing import encode_model
 from glow.operators.inference import inferring
 from glow.operators.tensor import Tensor
 from glow.passes.manager.registry import PASSES
-from glow.passes.manager.runner import PassManager, collection_paused
+from glow.passes.manager.runner import PassManager
 from glow.passes.onnx.fold_constants import FoldConstants
 from glow.sources import Shapes, read_source
 from glow.support.arrays import Array
 from glow.support.errors import GlowError
+from glow.support.garbage import collection_paused
 from glow.support.limits import MAX_NESTING
 
 if TYPE_CHECKING:

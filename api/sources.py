@@ -19,9 +19,9 @@ from glow.dialects.types import element_type, tensor_type
 from glow.dialects.verifier import verify
 from glow.frontends.onnx.onnx_mlir import normalize
 from glow.frontends.tflite.recognition import TFLITE_SUFFIX, is_tflite_source
-from glow.passes.manager.runner import collection_paused
 from glow.support.errors import InputError, ModelError
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, read_text
+from glow.support.garbage import collection_paused
 from glow.support.inputs import note_input
 
 if TYPE_CHECKING:
@@ -106,12 +106,11 @@ def _is_ir(source: Source) -> TypeGuard[PathLike]:
 
 
 def _read_onnx(source: Source) -> onnx.ModelProto:
-    # Importing onnx takes a while, and IR does not need it.
-    import onnx
-
+    # Importing protobuf takes a while, and IR does not need it.
+    from glow.frontends.onnx.messages import protos
     from glow.frontends.onnx.reading import decode_model, read_model
 
-    if isinstance(source, onnx.ModelProto):
+    if isinstance(source, protos.ModelProto):
         return source
     if isinstance(source, bytes | bytearray | memoryview):
         return decode_model(bytes(source), "the given data")

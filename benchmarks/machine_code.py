@@ -15,8 +15,9 @@ from glow.backends.registry import all_passes
 from glow.dialects.module import machine_of
 from glow.passes.manager.pipeline_parser import parse_pipeline
 from glow.passes.manager.plugins import load_plugins
-from glow.passes.manager.runner import PassManager, collection_paused
+from glow.passes.manager.runner import PassManager
 from glow.sources import read_source
+from glow.support.garbage import collection_paused
 from glow.targets.machine import Machine, relocation_model_for
 
 Shapes = Mapping[str, Sequence[int]] | None

@@ -26,17 +26,26 @@ class Read:
     stamp: Stamp
 
 
-_reads: ContextVar[dict[str, Read]] = ContextVar("reads")
+@dataclass(frozen=True)
+class _Recording:
+    reads: dict[str, Read]
+    notify: Callable[[Path], None]
+
+
+_recording: ContextVar[_Recording] = ContextVar("recording")
 
 
 @contextmanager
-def recording_reads() -> Iterator[dict[str, Read]]:
-    """Collects the sidecars that are found meanwhile, by the names that the model gives them."""
-    token = _reads.set({})
+def recording_reads(notify: Callable[[Path], None] = lambda path: None) -> Iterator[dict[str, Read]]:
+    """Collects the sidecars that are found meanwhile, by the names that the model gives them.
+
+    `notify` is told of each before it is read.
+    """
+    token = _recording.set(_Recording({}, notify))
     try:
-        yield _reads.get()
+        yield _recording.get().reads
     finally:
-        _reads.reset(token)
+        _recording.reset(token)
 
 
 def sidecar_folder(model: Path, names: Collection[str], error: type[GlowError]) -> Path:
@@ -58,7 +67,9 @@ def sidecar_folder(model: Path, names: Collection[str], error: type[GlowError]) 
             raise error(f"{path} is a link to {real}, outside the model's folder; put the file itself there")
         # Whoever reads a missing one says so.
         with suppress(OSError):
-            _reads.get({}).setdefault(name, Read(path, stamp_of(path)))
+            if (recording := _recording.get(None)) and name not in recording.reads:
+                recording.reads[name] = Read(path, stamp_of(path))
+                recording.notify(path)
     return folder
 
 

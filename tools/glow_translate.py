@@ -10,10 +10,11 @@ from xdsl.dialects.builtin import ModuleOp, UnrankedTensorType
 
 from glow.dialects.context import new_context
 from glow.dialects.onnx.types import innermost
-from glow.passes.manager.runner import PassManager, collection_paused
+from glow.passes.manager.runner import PassManager
 from glow.sources import read_input
 from glow.support.errors import GlowError, UnsupportedError
 from glow.support.files import replacing
+from glow.support.garbage import collection_paused
 from glow.support.inputs import allow_update
 from glow.tools.command import STANDARD_STREAM, add_shape_option, new_parser, run_command, write_text
 from glow.tools.destinations import check_destinations, format_of, source_file

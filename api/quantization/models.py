@@ -14,13 +14,13 @@ from glow.dialects.model_info import read_model_info
 from glow.dialects.module import entry_function, interface_of, write_interface
 from glow.dialects.rewriting import erase_dead_ops
 from glow.passes.manager.plugins import load_plugins
-from glow.passes.manager.runner import collection_paused
 from glow.passes.quantization.base import QuantizationPass
 from glow.passes.quantization.errors import QuantizationError
 from glow.passes.quantization.graph import Graph
 from glow.quantization.samples import Data, Samples, samples_of
 from glow.sources import Shapes, read_source
 from glow.support.files import PathLike
+from glow.support.garbage import collection_paused
 from glow.support.interface import Interface
 
 if TYPE_CHECKING:

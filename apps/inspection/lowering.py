@@ -6,7 +6,8 @@ from glow.apps.batch.models import Model
 from glow.backends.registry import all_passes
 from glow.passes.manager.pipeline_parser import parse_pipeline
 from glow.passes.manager.plugins import load_plugins
-from glow.passes.manager.runner import PassManager, ShowProgress, collection_paused
+from glow.passes.manager.runner import PassManager, ShowProgress
+from glow.support.garbage import collection_paused
 from glow.support.progress import Progress
 
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-import onnx
-
 from glow.dialects.onnx.schemas import schema_of
 from glow.frontends.onnx.graph import DEFAULT_DOMAINS, default_opset, node_name, subgraphs
+from glow.frontends.onnx.messages import protos
 from glow.support.errors import ModelError, UnsupportedError
 from glow.support.limits import MAX_NESTING, MAX_NODES
 
@@ -15,7 +14,7 @@ OPSET_KEY = "glow.opset"
 Key = tuple[str, str, str]
 
 
-def expanded_nodes(model: onnx.ModelProto) -> list[onnx.NodeProto]:
+def expanded_nodes(model: protos.ModelProto) -> list[protos.NodeProto]:
     """The main graph's nodes, with no call left in them or their subgraphs. The model itself stays as it is."""
     inliner = _Inliner({(f.domain, f.name, f.overload): f for f in model.functions})
     _check_count(inliner.count(model.graph.node, 0))
@@ -29,7 +28,7 @@ def _check_count(count: int) -> None:
         )
 
 
-def _check_depth(node: onnx.NodeProto, depth: int) -> None:
+def _check_depth(node: protos.NodeProto, depth: int) -> None:
     if depth > MAX_NESTING:
         raise UnsupportedError(
             f"node '{node_name(node)}' is inside over {MAX_NESTING} subgraphs and functions, which is the limit"
@@ -37,18 +36,18 @@ def _check_depth(node: onnx.NodeProto, depth: int) -> None:
 
 
 class _Inliner:
-    def __init__(self, functions: Mapping[Key, onnx.FunctionProto]) -> None:
+    def __init__(self, functions: Mapping[Key, protos.FunctionProto]) -> None:
         self._functions = functions
         self._counts: dict[Key, int | None] = {}
         """None while that function is being counted."""
         self._expanded = 0
 
-    def _callee(self, node: onnx.NodeProto) -> Key | None:
+    def _callee(self, node: protos.NodeProto) -> Key | None:
         key = (node.domain, node.op_type, node.overload)
         is_standard = node.domain in DEFAULT_DOMAINS and schema_of(node.op_type) is not None
         return key if key in self._functions and not is_standard else None
 
-    def count(self, nodes: Iterable[onnx.NodeProto], depth: int) -> int:
+    def count(self, nodes: Iterable[protos.NodeProto], depth: int) -> int:
         """How many nodes these expand to."""
         total = 0
         for node in nodes:
@@ -63,7 +62,7 @@ class _Inliner:
                 total += inside
         return total
 
-    def expand(self, nodes: Iterable[onnx.NodeProto], depth: int) -> Iterator[onnx.NodeProto]:
+    def expand(self, nodes: Iterable[protos.NodeProto], depth: int) -> Iterator[protos.NodeProto]:
         for node in nodes:
             # Subgraphs that are passed to functions as attributes escape the count that was made beforehand.
             self._expanded += 1
@@ -80,14 +79,14 @@ class _Inliner:
             yield copy
 
 
-def _copied(node: onnx.NodeProto) -> onnx.NodeProto:
-    copy = onnx.NodeProto()
+def _copied(node: protos.NodeProto) -> protos.NodeProto:
+    copy = protos.NodeProto()
     copy.CopyFrom(node)
     return copy
 
 
 class _Call:
-    def __init__(self, call: onnx.NodeProto, function: onnx.FunctionProto, serial: int) -> None:
+    def __init__(self, call: protos.NodeProto, function: protos.FunctionProto, serial: int) -> None:
         if len(call.input) > len(function.input) or len(call.output) > len(function.output):
             raise ModelError(f"node '{node_name(call)}' has more inputs or outputs than the function '{function.name}'")
         self._call, self._function, self._prefix = call, function, f"{function.name}#{serial}/"
@@ -95,18 +94,19 @@ class _Call:
         self._attributes = {attribute.name: attribute for attribute in (*function.attribute_proto, *call.attribute)}
         self._opset = default_opset(function)
 
-    def nodes(self) -> Iterator[onnx.NodeProto]:
+    def nodes(self) -> Iterator[protos.NodeProto]:
         for node in map(_copied, self._function.node):
             self._bind(node)
             yield node
         for formal, actual in zip(self._function.output, self._call.output):
             if actual:
-                yield onnx.helper.make_node("Identity", [self._name(formal)], [actual], node_name(self._call))
+                name = node_name(self._call)
+                yield protos.NodeProto(op_type="Identity", input=[self._name(formal)], output=[actual], name=name)
 
     def _name(self, name: str) -> str:
         return self._names.get(name, f"{self._prefix}{name}")
 
-    def _bind(self, node: onnx.NodeProto) -> None:
+    def _bind(self, node: protos.NodeProto) -> None:
         """Gives a node of the function the names and attributes of this call."""
         node.name = f"{node_name(self._call)}/{node_name(node)}"
         node.input[:], node.output[:] = map(self._name, list(node.input)), map(self._name, list(node.output))

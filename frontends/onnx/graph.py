@@ -3,44 +3,41 @@
 import heapq
 import math
 from collections.abc import Container, Iterable, Iterator
-from contextlib import suppress
-
-import onnx
-import onnx.shape_inference
 
 from glow.dialects.weights import INLINE_ELEMENTS
+from glow.frontends.onnx.messages import inferred, protos
 from glow.support.errors import ModelError
 
 DEFAULT_DOMAINS = ("", "ai.onnx")
 
 
-def default_opset(owner: onnx.ModelProto | onnx.FunctionProto) -> int | None:
+def default_opset(owner: protos.ModelProto | protos.FunctionProto) -> int | None:
     """The version of ONNX's own domain. If that is imported twice, the last counts, as in ONNX Runtime."""
     versions = [int(entry.version) for entry in owner.opset_import if entry.domain in DEFAULT_DOMAINS]
     return versions[-1] if versions else None
 
 
-def node_name(node: onnx.NodeProto) -> str:
+def node_name(node: protos.NodeProto) -> str:
     """A node need not have a name. Its first output then stands in."""
     return str(node.name or next(filter(None, node.output), node.op_type))
 
 
-def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
-    return (attribute.g for attribute in node.attribute if attribute.type == onnx.AttributeProto.GRAPH)
+def subgraphs(node: protos.NodeProto) -> Iterator[protos.GraphProto]:
+    return (attribute.g for attribute in node.attribute if attribute.type == protos.AttributeProto.GRAPH)
 
 
-def every_node(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+def every_node(nodes: Iterable[protos.NodeProto]) -> Iterator[protos.NodeProto]:
     for node in nodes:
         yield node
         for graph in subgraphs(node):
             yield from every_node(graph.node)
 
 
-def stored_names(graph: onnx.GraphProto) -> set[str]:
+def stored_names(graph: protos.GraphProto) -> set[str]:
     return {tensor.name for tensor in (*graph.initializer, *(sparse.values for sparse in graph.sparse_initializer))}
 
 
-def _needs(node: onnx.NodeProto) -> Iterator[str]:
+def _needs(node: protos.NodeProto) -> Iterator[str]:
     """The node's inputs, and the values that its subgraphs capture."""
     yield from filter(None, node.input)
     for graph in subgraphs(node):
@@ -50,7 +47,7 @@ def _needs(node: onnx.NodeProto) -> Iterator[str]:
         yield from (name for name in used if name not in local)
 
 
-def sorted_nodes(unsorted: Iterable[onnx.NodeProto], defined: Container[str]) -> list[onnx.NodeProto]:
+def sorted_nodes(unsorted: Iterable[protos.NodeProto], defined: Container[str]) -> list[protos.NodeProto]:
     """The nodes with each after those it needs, and otherwise in the file's order."""
     nodes = list(unsorted)
     makers: dict[str, int] = {}
@@ -82,21 +79,20 @@ def sorted_nodes(unsorted: Iterable[onnx.NodeProto], defined: Container[str]) ->
     return ordered
 
 
-def with_inferred_types(model: onnx.ModelProto, nodes: list[onnx.NodeProto], opset: int) -> onnx.GraphProto:
+def with_inferred_types(model: protos.ModelProto, nodes: list[protos.NodeProto], opset: int) -> protos.GraphProto:
     """A graph of these nodes, with what ONNX's own inference finds from the inputs: stored types are often stale."""
     others = [entry for entry in model.opset_import if entry.domain not in DEFAULT_DOMAINS]
-    imports = [onnx.helper.make_opsetid("", opset), *others]
-    outline = onnx.ModelProto(ir_version=max(model.ir_version, 4), opset_import=imports)
+    imports = [protos.OperatorSetIdProto(domain="", version=opset), *others]
+    outline = protos.ModelProto(ir_version=max(model.ir_version, 4), opset_import=imports)
     stored = stored_names(model.graph)
     outline.graph.input.extend(value for value in model.graph.input if value.name not in stored)
     outline.graph.node.extend(nodes)
     for tensor in model.graph.initializer:
-        if math.prod(tensor.dims) <= INLINE_ELEMENTS and tensor.data_location != onnx.TensorProto.EXTERNAL:
+        if math.prod(tensor.dims) <= INLINE_ELEMENTS and tensor.data_location != protos.TensorProto.EXTERNAL:
             outline.graph.initializer.append(tensor)
         else:
-            outline.graph.input.append(onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
+            type = outline.graph.input.add(name=tensor.name).type.tensor_type
+            type.elem_type = tensor.data_type
+            type.shape.dim.extend(protos.TensorShapeProto.Dimension(dim_value=size) for size in tensor.dims)
     # A fault is reported later, with its node, by the verifier or by the operator's definition.
-    with suppress(onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError, RuntimeError):
-        outline = onnx.shape_inference.infer_shapes(outline)
-    graph: onnx.GraphProto = outline.graph
-    return graph
+    return inferred(outline).graph

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 from xdsl.dialects.builtin import FunctionType, ModuleOp, UnrankedTensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Region, SSAValue
@@ -35,6 +34,7 @@ from glow.frontends.onnx.graph import (
     stored_names,
     with_inferred_types,
 )
+from glow.frontends.onnx.messages import protos
 from glow.frontends.onnx.model_info import model_info_of
 from glow.frontends.onnx.reading import read_tensor
 from glow.frontends.onnx.sparse import read_sparse_tensor
@@ -48,11 +48,11 @@ TEXT_OPERATORS = ("RegexFullMatch", "StringConcat", "StringNormalizer", "StringS
 TAKING_DECLARED_RANK = ("SequenceAt", "ConcatFromSequence")
 """Nothing but the model's own word may give the rank of a sequence's items. It is checked at run time."""
 
-Types = Mapping[str, onnx.TypeProto]
+Types = Mapping[str, protos.TypeProto]
 
 
 def import_model(
-    model: onnx.ModelProto, folder: Path | None = None, shapes: Mapping[str, Sequence[int]] | None = None
+    model: protos.ModelProto, folder: Path | None = None, shapes: Mapping[str, Sequence[int]] | None = None
 ) -> ModuleOp:
     """`folder` holds the external data. `shapes` gives a rank to inputs that the model declares without one."""
     graph, opset, nodes = model.graph, _opset(model), expanded_nodes(model)
@@ -84,7 +84,7 @@ def import_model(
     return module
 
 
-def _require_text(graph: onnx.GraphProto, nodes: Sequence[onnx.NodeProto], stored: set[str]) -> None:
+def _require_text(graph: protos.GraphProto, nodes: Sequence[protos.NodeProto], stored: set[str]) -> None:
     """Protobuf gives a name that is not UTF-8 as bytes. Only those that stay inside the model may be such."""
     names = [value.name for value in (*graph.input, *graph.output) if value.name not in stored]
     for node in every_node(nodes):
@@ -94,7 +94,7 @@ def _require_text(graph: onnx.GraphProto, nodes: Sequence[onnx.NodeProto], store
             raise ModelError(f"the name {name!r} is not UTF-8 text; the model may be damaged")
 
 
-def _out_of_scope(nodes: Sequence[onnx.NodeProto]) -> str:
+def _out_of_scope(nodes: Sequence[protos.NodeProto]) -> str:
     """A model with strings has no form in the dialect, so its operators are named here, and not by the lowering."""
     found = [
         (".".join(filter(None, (node.domain, node.op_type))), f"node '{node_name(node)}'")
@@ -104,7 +104,7 @@ def _out_of_scope(nodes: Sequence[onnx.NodeProto]) -> str:
     return f"\n{unsupported_operators(found)}" if found else ""
 
 
-def _opset(model: onnx.ModelProto) -> int:
+def _opset(model: protos.ModelProto) -> int:
     """The model's own. Its functions may have others."""
     if not model.graph.output:
         raise ModelError("the model's graph has no outputs")
@@ -119,8 +119,10 @@ def _opset(model: onnx.ModelProto) -> int:
     return versions[0] if versions else pinned_opset()
 
 
-def _means_the_same(model: onnx.ModelProto, opset: int) -> bool:
+def _means_the_same(model: protos.ModelProto, opset: int) -> bool:
     """Whether none of its operators changed between that opset and the oldest that is read."""
+    import onnx.defs
+
     names = {node.op_type for node in every_node(model.graph.node) if node.domain in DEFAULT_DOMAINS}
     has_all = not model.functions and all(onnx.defs.has(name, opset) for name in names)
     return has_all and all(onnx.defs.get_schema(name, OLDEST_OPSET).since_version <= opset for name in names)
@@ -138,7 +140,7 @@ class _GraphImporter:
         self.emit = Emitter(block)
         self._none: SSAValue | None = None
 
-    def import_graph(self, graph: onnx.GraphProto, typed: onnx.GraphProto, terminator: str) -> list[SSAValue]:
+    def import_graph(self, graph: protos.GraphProto, typed: protos.GraphProto, terminator: str) -> list[SSAValue]:
         """`typed` has the graph's nodes, and the types that were inferred for them."""
         for tensor in graph.initializer:
             self._define(tensor.name, read_tensor(tensor, self.model.folder))
@@ -169,7 +171,7 @@ class _GraphImporter:
         inputs = list(node.inputs)
         if schema is not None and not any(parameter.is_variadic for parameter in schema.inputs):
             inputs += [None] * (len(schema.inputs) - len(inputs))
-        given = {name: x for name, x in node.attributes.items() if isinstance(x, onnx.GraphProto)}
+        given = {name: x for name, x in node.attributes.items() if isinstance(x, protos.GraphProto)}
         graphs = [given[name] for name in (schema.subgraphs if schema else ()) if name in given]
         # A subgraph where none belongs is left for the verifier or the definition to refuse.
         attributes = node.attributes | dict.fromkeys(given, "graph")
@@ -184,7 +186,7 @@ class _GraphImporter:
         self._none = self._none or self.emit.insert(NoValueOp.new()).results[0]
         return self._none
 
-    def _subgraph(self, graph: onnx.GraphProto) -> Block:
+    def _subgraph(self, graph: protos.GraphProto) -> Block:
         stored = stored_names(graph)
         inputs = [value for value in graph.input if value.name not in stored]
         block = Block(arg_types=[hinted_type(value.type, F32, keeps_sizes=False) for value in inputs])
@@ -192,7 +194,7 @@ class _GraphImporter:
         _GraphImporter(self.model, block, scope).import_graph(graph, graph, "onnx.Yield")
         return block
 
-    def _import_node(self, node: onnx.NodeProto, inferred: Types, declared: Types) -> Sequence[SSAValue]:
+    def _import_node(self, node: protos.NodeProto, inferred: Types, declared: Types) -> Sequence[SSAValue]:
         inputs = [self.values[name] if name else None for name in node.input]
         guess = element_type(innermost(inputs[0].type)) if inputs and inputs[0] else F32
         # In a subgraph, inference builds on declared sizes, and those may only be true of the first iteration.
@@ -216,7 +218,7 @@ class _GraphImporter:
             return self.add(Node(node.op_type, inputs, attributes, types))
         return add_upgraded(Node(node.op_type, inputs, attributes, types), opset or self.model.opset, self)
 
-    def _constant_node(self, node: onnx.NodeProto, attributes: dict[str, Any]) -> SSAValue:
+    def _constant_node(self, node: protos.NodeProto, attributes: dict[str, Any]) -> SSAValue:
         for name, value in attributes.items():
             if name in ("value", "sparse_value") and isinstance(value, np.ndarray):
                 return self.constant(value, node_name(node))
@@ -226,8 +228,8 @@ class _GraphImporter:
             f"node '{node_name(node)}': a Constant needs a numeric value, and strings are not supported"
         )
 
-    def _attribute(self, node: onnx.NodeProto, attribute: onnx.AttributeProto) -> Any:
-        kinds = onnx.AttributeProto
+    def _attribute(self, node: protos.NodeProto, attribute: protos.AttributeProto) -> Any:
+        kinds = protos.AttributeProto
         if attribute.type == kinds.TENSOR:
             return read_tensor(attribute.t, self.model.folder)
         if attribute.type == kinds.SPARSE_TENSOR:
@@ -242,6 +244,10 @@ class _GraphImporter:
             return attribute.s.decode(errors="replace")
         if attribute.type == kinds.STRINGS:
             return [item.decode(errors="replace") for item in attribute.strings]
-        if attribute.type in (kinds.INT, kinds.INTS, kinds.FLOAT, kinds.FLOATS, kinds.GRAPH):
-            return onnx.helper.get_attribute_value(attribute)
+        if attribute.type in (kinds.INTS, kinds.FLOATS):
+            return list(attribute.ints if attribute.type == kinds.INTS else attribute.floats)
+        if attribute.type in (kinds.INT, kinds.FLOAT):
+            return attribute.i if attribute.type == kinds.INT else attribute.f
+        if attribute.type == kinds.GRAPH:
+            return attribute.g
         raise UnsupportedError(f"node '{node_name(node)}': the kind of attribute '{attribute.name}' is not supported")

@@ -5,11 +5,10 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 import numpy as np
-import onnx
-import onnx.parser
 from google.protobuf.message import DecodeError
 
 from glow.frontends.onnx.external_data import data_folder, entries_of, external_tensors
+from glow.frontends.onnx.messages import protos
 from glow.support.arrays import Array, DType
 from glow.support.dtypes import DTYPES, bits_of
 from glow.support.errors import ModelError, UnsupportedError
@@ -18,12 +17,16 @@ from glow.support.files import Stamp, decode_text, read_bytes, stamp_of
 TEXT_SUFFIX = ".onnxtxt"
 LFS_POINTER = b"version https://git-lfs"
 """How the file starts that Git LFS leaves in the place of one that it has not fetched."""
+OWN_FIELDS = {"float32": "float_data", "float64": "double_data", "int32": "int32_data", "int64": "int64_data"}
+"""The types that a tensor without raw data lists as they are, each with the field that holds the list."""
 
 
-def read_model(path: Path) -> onnx.ModelProto:
+def read_model(path: Path) -> protos.ModelProto:
     data = read_bytes(path, ModelError)
     if path.suffix.lower() != TEXT_SUFFIX:
         return decode_model(data, str(path))
+    import onnx.parser
+
     try:
         return onnx.parser.parse_model(decode_text(data, path, ModelError))
     except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError) as error:
@@ -31,13 +34,13 @@ def read_model(path: Path) -> onnx.ModelProto:
         raise ModelError(f"{path} is not valid ONNX text: {' '.join(reason.split())[:300]}") from None
 
 
-def decode_model(data: bytes, name: str) -> onnx.ModelProto:
+def decode_model(data: bytes, name: str) -> protos.ModelProto:
     if not data:
         raise ModelError(f"{name} is empty, not an ONNX model")
     if data.startswith(LFS_POINTER):
         raise ModelError(f"{name} is a Git LFS pointer, not the model; fetch it with `git lfs pull`")
     try:
-        model: onnx.ModelProto = onnx.ModelProto.FromString(data)
+        model: protos.ModelProto = protos.ModelProto.FromString(data)
     except DecodeError:
         raise ModelError(f"{name} is not an ONNX model, or is truncated or damaged") from None
     if not model.HasField("graph") or not model.opset_import:
@@ -49,38 +52,53 @@ def dtype_of_code(code: int, what: str) -> DType:
     """The numpy type of one of ONNX's element types."""
     if code in DTYPES:
         return DTYPES[code]
-    if code == onnx.TensorProto.UNDEFINED or code not in onnx.TensorProto.DataType.values():
+    if code == protos.TensorProto.UNDEFINED or code not in protos.TensorProto.DataType.values():
         raise ModelError(f"{what} has no valid element type")
-    name = onnx.TensorProto.DataType.Name(code).lower()
+    name = protos.TensorProto.DataType.Name(code).lower()
     raise UnsupportedError(f"{what} has the element type {name}, which is not supported")
 
 
-def read_tensor(tensor: onnx.TensorProto, folder: Path | None) -> Array:
+def read_tensor(tensor: protos.TensorProto, folder: Path | None) -> Array:
     """External data is mapped, not read. `folder` is the model's `data_folder`."""
     what = f"tensor '{tensor.name}'"
     dtype, shape = dtype_of_code(tensor.data_type, what), tuple(tensor.dims)
     try:
         if min(shape, default=0) < 0:
             raise ValueError
-        if tensor.data_location != onnx.TensorProto.EXTERNAL:
-            return onnx.numpy_helper.to_array(tensor)
-        if not 1 < bits_of(dtype) < 8:
+        is_packed = 1 < bits_of(dtype) < 8
+        if tensor.data_location != protos.TensorProto.EXTERNAL:
+            if is_packed or tensor.HasField("segment"):
+                return _converted(tensor)
+            if tensor.HasField("raw_data"):
+                return np.frombuffer(tensor.raw_data, dtype).reshape(shape)
+            field = OWN_FIELDS.get(dtype.name)
+            return np.array(getattr(tensor, field), dtype).reshape(shape) if field else _converted(tensor)
+        if not is_packed:
             return _external_bytes(tensor, folder, math.prod(shape) * dtype.itemsize).view(dtype).reshape(shape)
         # The file packs several elements into a byte, and Glow gives each its own.
         packed = _external_bytes(tensor, folder, -(-math.prod(shape) * bits_of(dtype) // 8)).tobytes()
-        return onnx.numpy_helper.to_array(onnx.TensorProto(data_type=tensor.data_type, dims=shape, raw_data=packed))
+        return _converted(protos.TensorProto(data_type=tensor.data_type, dims=shape, raw_data=packed))
     except ValueError:
         raise ModelError(f"the data of {what} does not fit its shape {list(shape)}") from None
 
 
-def load_external_data(model: onnx.ModelProto, path: Path) -> None:
+def _converted(tensor: protos.TensorProto) -> Array:
+    """Only the rarer encodings wait for this import."""
+    import onnx.numpy_helper
+
+    return onnx.numpy_helper.to_array(tensor)
+
+
+def load_external_data(model: protos.ModelProto, path: Path) -> None:
     """Moves the external data of the model at `path` into its message."""
+    import onnx.numpy_helper
+
     folder = data_folder(model, path)
     for tensor in external_tensors(model):
         tensor.CopyFrom(onnx.numpy_helper.from_array(read_tensor(tensor, folder), tensor.name))
 
 
-def _external_bytes(tensor: onnx.TensorProto, folder: Path | None, size: int) -> Array:
+def _external_bytes(tensor: protos.TensorProto, folder: Path | None, size: int) -> Array:
     entries = entries_of(tensor)
     location, offset = entries["location"], int(entries.get("offset", 0))
     what = f"the external data of tensor '{tensor.name}'"

@@ -4,15 +4,15 @@ import math
 from pathlib import Path
 
 import numpy as np
-import onnx
 
+from glow.frontends.onnx.messages import protos
 from glow.frontends.onnx.reading import read_tensor
 from glow.support.arrays import Array
 from glow.support.errors import ModelError, UnsupportedError
 from glow.support.limits import MAX_SPARSE_ELEMENTS, check_shape
 
 
-def read_sparse_tensor(tensor: onnx.SparseTensorProto, folder: Path | None) -> Array:
+def read_sparse_tensor(tensor: protos.SparseTensorProto, folder: Path | None) -> Array:
     what, shape = f"sparse tensor '{tensor.values.name}'", tuple(tensor.dims)
     check_shape(shape, what)
     if math.prod(shape) > MAX_SPARSE_ELEMENTS:

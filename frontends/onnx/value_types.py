@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import onnx
 from xdsl.dialects.builtin import UnrankedTensorType
 from xdsl.ir import Attribute
 
 from glow.dialects.onnx.types import OptionalType, SequenceType
 from glow.dialects.types import onnx_type, tensor_type
+from glow.frontends.onnx.messages import protos
 from glow.frontends.onnx.reading import dtype_of_code
 from glow.support.errors import GlowError, ModelError, UnsupportedError
 from glow.support.interface import Extent, TensorInfo
@@ -19,7 +19,7 @@ PLACEHOLDER_SYMBOLS = ("", "?", "None", "-1")
 """Names that exporters give to unrelated dimensions alike."""
 
 
-def read_info(name: str, type: onnx.TypeProto, what: str) -> TensorInfo:
+def read_info(name: str, type: protos.TypeProto, what: str) -> TensorInfo:
     is_optional = type.HasField("optional_type")
     type = type.optional_type.elem_type if is_optional else type
     is_sequence = type.HasField("sequence_type")
@@ -38,11 +38,11 @@ def _extent(dim: Any) -> Extent:
     return None if dim.dim_param in PLACEHOLDER_SYMBOLS else str(dim.dim_param)
 
 
-def declared_shape(type: onnx.TypeProto) -> tuple[Extent, ...]:
+def declared_shape(type: protos.TypeProto) -> tuple[Extent, ...]:
     return tuple(map(_extent, type.tensor_type.shape.dim))
 
 
-def input_info(value: onnx.ValueInfoProto, shapes: Mapping[str, Sequence[int]]) -> TensorInfo:
+def input_info(value: protos.ValueInfoProto, shapes: Mapping[str, Sequence[int]]) -> TensorInfo:
     what = f"input '{value.name}'"
     info = read_info(value.name, value.type, what)
     check_shape(info.shape, what)
@@ -63,7 +63,7 @@ def type_of(info: TensorInfo, keeps_sizes: bool = True) -> Attribute:
     return OptionalType(type) if info.is_optional else type
 
 
-def hinted_type(type: onnx.TypeProto | None, guess: Attribute, keeps_sizes: bool) -> Attribute:
+def hinted_type(type: protos.TypeProto | None, guess: Attribute, keeps_sizes: bool) -> Attribute:
     """A value's type until shapes are inferred. Where nothing usable is known, its element type is only a `guess`."""
     try:
         return UnrankedTensorType(guess) if type is None else type_of(read_info("", type, "it"), keeps_sizes)

@@ -1,9 +1,7 @@
 """Runs passes over a module, verifying between them."""
 
-import gc
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -19,6 +17,7 @@ from glow.dialects.verifier import verify
 from glow.passes.base import FunctionPass, OperationPass, Pipeline
 from glow.passes.manager.plugins import is_from_plugin, plugin_failure
 from glow.support.errors import GlowError, IRError
+from glow.support.garbage import collection_paused
 from glow.support.progress import Progress
 
 ANY = "any"
@@ -180,15 +179,3 @@ def _verify_after(step: ModulePass, op: Operation) -> None:
     except IRError as error:
         first, newline, notes = str(error).partition("\n")
         raise IRError(f"{first} (after the pass {step.name}){newline}{notes}") from None
-
-
-@contextmanager
-def collection_paused() -> Iterator[None]:
-    """IR is many small objects in cycles. Python's collector, run all along, takes a third of a pass's time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

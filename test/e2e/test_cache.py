@@ -9,6 +9,7 @@ import pytest
 import glow
 import glow.cache
 from glow.backends.cpu.target import CpuBackend
+from glow.support import installation
 from oracle import assert_close, model, normal
 
 X = normal(2, 40)
@@ -98,11 +99,42 @@ def test_the_entry_of_another_model_is_not_taken(compilations):
     assert_close(glow.compile(layer(normal(40, 40))).run({"x": X}), [X @ normal(40, 40)])
 
 
-def test_a_changed_compiler_misses(compilations, monkeypatch):
+@pytest.fixture
+def digest_anew(monkeypatch):
+    monkeypatch.setattr(glow.cache, "compiler_digest", installation.compiler_digest.__wrapped__)
+
+
+def test_a_changed_compiler_misses(compilations, monkeypatch, digest_anew):
     glow.compile(layer(normal(40, 40)))
-    monkeypatch.setattr(glow.cache, "PACKAGES", glow.cache.PACKAGES[1:])
-    monkeypatch.setattr(glow.cache, "_compiler_digest", glow.cache._compiler_digest.__wrapped__)
+    monkeypatch.setattr(installation, "PACKAGES", installation.PACKAGES[1:])
     glow.compile(layer(normal(40, 40)))
+    assert len(compilations) == 2
+
+
+@pytest.mark.parametrize(
+    ("package", "group", "expected"),
+    [
+        ("unrelated-1.0", "console_scripts", 1),
+        ("llvmlite-99.0", "console_scripts", 2),
+        ("passes-1.0", "xdsl.universe", 2),
+        ("npu-1.0", "glow.backends", 2),
+    ],
+)
+def test_only_a_library_or_a_plugin_empties_the_cache(
+    compilations, monkeypatch, tmp_path, digest_anew, package, group, expected
+):
+    glow.compile(layer(normal(40, 40)))
+    (metadata := tmp_path / "site" / f"{package}.dist-info").mkdir(parents=True)
+    (metadata / "entry_points.txt").write_text(f"[{group}]\n")
+    monkeypatch.syspath_prepend(metadata.parent)
+    glow.compile(layer(normal(40, 40)))
+    assert len(compilations) == expected
+
+
+def test_a_file_of_the_same_size_misses(compilations, tmp_path):
+    for seed in (0, 1, 0):
+        onnx.save(layer(weights := normal(40, 40, seed=seed)), tmp_path / "m.onnx")
+        assert_close(glow.compile(tmp_path / "m.onnx").run({"x": X}), [X @ weights])
     assert len(compilations) == 2
 
 

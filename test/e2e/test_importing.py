@@ -1,5 +1,8 @@
 """Models that are odd but valid, and models that must be refused with the cause."""
 
+import subprocess
+import sys
+
 import numpy as np
 import onnx
 import onnx.parser
@@ -219,3 +222,19 @@ def test_the_last_import_of_the_default_opset_counts(domains, versions, is_in_fu
         text = f"""<ir_version: 10, opset_import: ["": {versions[-1]}, "local": 1]> {signature} {{ y = local.F(x) }}
             <domain: "local", opset_import: [{imports}]> F (x) => (y) {body}"""
     check(onnx.parser.parse_model(text), {"x": normal(2, 3, 4)}, levels=[0])
+
+
+def test_compiling_does_without_the_onnx_package_which_still_works_afterwards(tmp_path):
+    onnx.save(model("(float[2] x) => (float[2] y) { y = Add(x, w) }", w=normal(2)), tmp_path / "m.onnx")
+    code = """if True:
+        import glow, sys
+        glow.compile("m.onnx")
+        assert not {"onnx", "ml_dtypes"} & {*sys.modules}
+        import onnx
+        loaded = onnx.load("m.onnx")
+        onnx.checker.check_model(loaded, full_check=True)
+        assert onnx.onnx_cpp2py_export.defs.has_schema("Add", "")
+        glow.compile(loaded, cache=False)
+    """
+    finished = subprocess.run([sys.executable, "-W", "error", "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert (finished.returncode, finished.stderr) == (0, "")
