@@ -65,21 +65,23 @@ def pattern(root: str | Callable[[Operation], Any], *others: str) -> Callable[[C
     return decorate
 
 
-def apply_patterns(root: Operation, patterns: Sequence[Pattern]) -> bool:
+def apply_patterns(root: Operation, patterns: Sequence[Pattern], *, visit_new_ops: bool = True) -> bool:
     """Applies the patterns inside `root` until none applies, erases dead ops, and gives whether any applied.
 
-    Producers are visited before their users, and the first pattern that applies to an op wins. New ops are visited too.
-    The bodies of structured ops and pads are not entered.
+    Producers are visited before their users, and the first pattern that applies to an op wins. The bodies of structured
+    ops and pads are not entered. Patterns that do all their work in one step save time by not visiting new ops.
     """
-    return _Driver(root, patterns).run()
+    return _Driver(root, patterns, visit_new_ops).run()
 
 
 class _Driver:
-    def __init__(self, root: Operation, patterns: Sequence[Pattern]) -> None:
+    def __init__(self, root: Operation, patterns: Sequence[Pattern], visit_new_ops: bool) -> None:
         self.root = root
         self.patterns = patterns
         self.worklist = OrderedDict.fromkeys(_without_dead(ops_in(root)))
         self.known = set(self.worklist)
+        """Any other op has just been emitted."""
+        self.visitable = self.known if visit_new_ops else set(self.known)
         self.reasons: dict[Operation, list[str]] = {}
 
     def run(self) -> bool:
@@ -144,13 +146,14 @@ class _Driver:
     def _visit_next(self, ops: Sequence[Operation]) -> None:
         self.known.update(ops)
         for op in reversed(ops):
-            self.worklist[op] = None
-            self.worklist.move_to_end(op, last=False)
+            if op in self.visitable:
+                self.worklist[op] = None
+                self.worklist.move_to_end(op, last=False)
 
     def _visit_users(self, values: Iterable[SSAValue]) -> None:
         for value in values:
             for use in value.uses:
-                if use.operation in self.known:
+                if use.operation in self.visitable:
                     self.worklist[use.operation] = None
 
     def _release(self, values: Iterable[SSAValue]) -> None:

@@ -29,22 +29,48 @@ class CheckSizes(FunctionPass):
     name = "check-sizes"
 
     def run(self, function: FuncOp) -> None:
-        for op in () if is_kernel(function) else filter(None, map(Structured.of, ops_in(function))):
-            emit = Emitter.at(op.op)
-            message = f"{describe(op.op.location)}: the sizes of the operands of '{op.op.name}' disagree"
-            for predicate, size, needed in dict.fromkeys(_requirements(op)):
-                if size != needed and not (predicate == "sge" and is_nonnegative(size - needed)):
-                    emit.check(emit.compare(predicate, *emit.indices((size, needed))), message.removeprefix(": "))
+        if is_kernel(function):
+            return
+        for op in filter(None, map(Structured.of, ops_in(function))):
+            _check(op)
 
 
-def _requirements(op: Structured) -> Iterator[tuple[str, Dim, Dim]]:
-    last = [extent - 1 for extent in op.extents]
+@dataclass(frozen=True)
+class _Requirement:
+    """An operand's size must be exactly what the loops need, or else at least that."""
+
+    size: Dim
+    needed: Dim
+    is_exact: bool
+
+    @property
+    def is_known_to_hold(self) -> bool:
+        return self.size == self.needed or (not self.is_exact and is_nonnegative(self.size - self.needed))
+
+
+def _check(op: Structured) -> None:
+    emit = Emitter.at(op.op)
+    where = describe(op.op.location)
+    problem = f"the sizes of the operands of '{op.op.name}' disagree"
+    message = f"{where}: {problem}" if where else problem
+    for requirement in dict.fromkeys(_requirements(op)):
+        if not requirement.is_known_to_hold:
+            size, needed = emit.indices((requirement.size, requirement.needed))
+            emit.check(emit.compare("eq" if requirement.is_exact else "sge", size, needed), message)
+
+
+def _requirements(op: Structured) -> Iterator[_Requirement]:
+    last_point = [extent - 1 for extent in op.extents]
     for access in (*op.inputs, *op.outputs):
         for subscript, size in zip(access.subscripts, shape_of(access.value)):
             if (position := as_loop(subscript)) is not None:
-                yield "eq", size, op.extents[position]
-            elif not isinstance(subscript, Expr) or all(
-                isinstance(a, Loop) and w > 0 for a, w in subscript.terms.items()
-            ):
+                yield _Requirement(size, op.extents[position], is_exact=True)
+            elif _only_grows(subscript):
+                (largest,) = at([subscript], last_point)
                 # Loops that never run need nothing.
-                yield "sge", size, (at([subscript], last)[0] + 1) * minimum(product(op.extents), 1)
+                yield _Requirement(size, (largest + 1) * minimum(product(op.extents), 1), is_exact=False)
+
+
+def _only_grows(subscript: Dim) -> bool:
+    terms = subscript.terms if isinstance(subscript, Expr) else {}
+    return all(isinstance(atom, Loop) and weight > 0 for atom, weight in terms.items())

@@ -8,6 +8,13 @@ from xdsl.traits import IsolatedFromAbove
 from glow.dialects.rewriting import fingerprint, is_pure, replace
 from glow.passes.base import OperationPass
 
+RANDOM = {
+    *("onnx.RandomNormal", "onnx.RandomNormalLike", "onnx.RandomUniform", "onnx.RandomUniformLike"),
+    *("onnx.Bernoulli", "onnx.Multinomial", "onnx.Dropout"),
+}
+NEVER_MERGED = {*RANDOM, "onnx.Custom", "tensor.empty"}
+"""A custom operator may be random too. Two ops that shared an empty tensor would share its buffer."""
+
 
 @dataclass(frozen=True)
 class CommonSubexpressionElimination(OperationPass):
@@ -26,19 +33,22 @@ class CommonSubexpressionElimination(OperationPass):
     name = "cse"
 
     def run(self, root: Operation) -> None:
-        _eliminate(root, ChainMap())
+        _eliminate_inside(root, ChainMap())
 
 
-_UNIQUE = ("tensor.empty", "onnx.Random", "onnx.Bernoulli", "onnx.Multinomial", "onnx.Dropout", "onnx.Custom")
-
-
-def _eliminate(parent: Operation, outer: ChainMap[Hashable, Operation]) -> None:
+def _eliminate_inside(parent: Operation, outer: ChainMap[Hashable, Operation]) -> None:
+    # The body of a structured op stays self-contained, as fusion expects.
+    is_closed = parent.has_trait(IsolatedFromAbove) or parent.dialect_name() == "linalg"
     for block in (block for region in parent.regions for block in region.blocks):
-        known: ChainMap[Hashable, Operation] = ChainMap() if parent.has_trait(IsolatedFromAbove) else outer.new_child()
+        known: ChainMap[Hashable, Operation] = ChainMap() if is_closed else outer.new_child()
         for op in list(block.ops):
-            # The body of a structured op stays self-contained, as fusion expects.
-            _eliminate(op, ChainMap() if op.name.startswith("linalg.") else known)
-            if op.results and is_pure(op) and not any(inner.name.startswith(_UNIQUE) for inner in op.walk()):
+            if op.regions:
+                _eliminate_inside(op, known)
+            if _may_merge(op):
                 first = known.setdefault(fingerprint(op), op)
                 if first is not op:
                     replace(op, first.results)
+
+
+def _may_merge(op: Operation) -> bool:
+    return bool(op.results) and is_pure(op) and not any(inner.name in NEVER_MERGED for inner in op.walk())

@@ -1,18 +1,15 @@
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, TensorType, f16
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.dialects.builtin import ModuleOp, f16
+from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
 from glow.dialects.gpu_schedule import gpu_of
-from glow.dialects.rewriting import ops_in, retype
-from glow.dialects.types import F32, element_type, sizes, tensor_type
-from glow.passes.onnx.graph_edits import node
-
-_PRODUCTS = ("onnx.Conv", "onnx.Gemm", "onnx.MatMul")
-_NUMBERS: dict[Attribute, int] = {F32: 1, f16: 10}
-"""ONNX's, for element types."""
+from glow.dialects.onnx.ops import OnnxOp
+from glow.dialects.patterns import Outcome, apply_patterns, pattern
+from glow.dialects.types import F32, element_type
+from glow.passes.onnx.graph_edits import cast, copy_of, is_ranked
 
 
 @dataclass(frozen=True)
@@ -32,23 +29,18 @@ class ExposeHalfProducts(ModulePass):
     name = "expose-half-products"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for product in ops_in(op) if gpu_of(op).tensor_cores else ():
-            if product.name in _PRODUCTS and all(map(_is_half, (*product.operands[:2], *product.results))):
-                _widen(product)
+        if gpu_of(op).tensor_cores:
+            apply_patterns(op, [widen])
+
+
+@pattern("onnx.Conv", "onnx.Gemm", "onnx.MatMul")
+def widen(op: OnnxOp) -> Outcome:
+    if not all(map(_is_half, (*op.operands[:2], *op.results))):
+        return None
+    operands = [cast(op, operand, F32) if _is_half(operand) else operand for operand in op.operands]
+    wide = copy_of(op, op, operands, F32)
+    return cast(op, wide.results[0], f16)
 
 
 def _is_half(value: SSAValue) -> bool:
-    return isinstance(value.type, TensorType) and element_type(value.type) == f16
-
-
-def _cast(before: Operation, value: SSAValue, element: Attribute) -> SSAValue:
-    return node(before, "Cast", [value], [tensor_type(sizes(value.type), element)], to=_NUMBERS[element]).results[0]
-
-
-def _widen(op: Operation) -> None:
-    assert op.next_op is not None
-    op.operands = [_cast(op, operand, F32) if _is_half(operand) else operand for operand in op.operands]
-    wide = retype(op.results[0], tensor_type(sizes(op.results[0].type), F32))
-    narrow = _cast(op.next_op, wide, f16)
-    wide.replace_uses_with_if(narrow, lambda use: use.operation is not narrow.owner)
-    narrow.owner.location = op.location  # type: ignore[union-attr]
+    return is_ranked(value) and element_type(value.type) == f16

@@ -4,7 +4,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
 from glow.dialects.index import loops_in
-from glow.dialects.rewriting import erase_dead_ops, ops_in, replace, users
+from glow.dialects.patterns import Outcome, apply_patterns, pattern
+from glow.dialects.rewriting import users
 from glow.dialects.structured import Access, Structured, Tracer
 from glow.passes.base import FunctionPass
 from glow.transforms.rebuilding import rebuild, rewritable, rewritable_producer
@@ -25,29 +26,37 @@ class FoldOperandTransposes(FunctionPass):
     name = "fold-operand-transposes"
 
     def run(self, function: FuncOp) -> None:
-        for op in map(rewritable, ops_in(function)):
-            if op is not None and op.is_contraction and not _has_window(op):
-                _fold(op)
-        erase_dead_ops(function)
+        apply_patterns(function, [read_through_transposes], visit_new_ops=False)
+
+
+@pattern(rewritable)
+def read_through_transposes(op: Structured) -> Outcome:
+    if not op.is_contraction or _has_window(op):
+        return None
+    transposes = {access.value: _private_transpose(access.value) for access in op.inputs[:2]}
+    if not any(transposes.values()):
+        return None
+
+    def read(tracer: Tracer, access: Access) -> SSAValue:
+        transpose = transposes.get(access.value)
+        if transpose is None:
+            return tracer.read(access)
+        return tracer.read(transpose.read_inputs[0].at(transpose.point_writing(access.subscripts)))
+
+    return rebuild(op, read)
 
 
 def _has_window(op: Structured) -> bool:
     """Whether a subscript of the data adds a reduction loop to a loop that the weights do not follow."""
-    own, reductions = set(op.parallel_loops) - op.inputs[1].loops, set(op.reduction_loops)
-    return any(loops & own and loops & reductions for loops in map(loops_in, zip(op.inputs[0].subscripts)))
+    data, weights = op.inputs[:2]
+    own = set(op.parallel_loops) - weights.loops
+    by_axis = [loops_in([subscript]) for subscript in data.subscripts]
+    return any(loops.intersection(own) and loops.intersection(op.reduction_loops) for loops in by_axis)
 
 
-def _fold(op: Structured) -> None:
-    sources = {access.value: rewritable_producer(access.value) for access in op.inputs[:2]}
-    moves = {
-        value: source
-        for value, source in sources.items()
-        if source and source.only_moves_data and len(source.read_inputs) == 1 and users(value) == [op.op]
-    }
-
-    def read(tracer: Tracer, access: Access) -> SSAValue:
-        move = moves.get(access.value)
-        return tracer.read(move.read_inputs[0].at(move.point_writing(access.subscripts)) if move else access)
-
-    if moves:
-        replace(op.op, [rebuild(op, read)])
+def _private_transpose(value: SSAValue) -> Structured | None:
+    """The transpose or the broadcast that gives a value, if that has one user."""
+    op = rewritable_producer(value)
+    if op is None or not op.only_moves_data or len(op.read_inputs) != 1 or len(users(value)) != 1:
+        return None
+    return op

@@ -3,8 +3,10 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, OpResult, SSAValue
 
+from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
-from glow.dialects.rewriting import erase_dead_ops, free_values, is_pure, replace
+from glow.dialects.patterns import CHANGED_IN_PLACE, Outcome, apply_patterns, pattern
+from glow.dialects.rewriting import free_values, is_pure
 from glow.dialects.shapes import constant_int, producer
 from glow.dialects.structured import Structured, Tracer
 from glow.dialects.types import I1, is_tensor
@@ -28,39 +30,42 @@ class SinkScalars(FunctionPass):
     name = "sink-scalars"
 
     def run(self, function: FuncOp) -> None:
-        block = function.body.blocks[0]
-        for op in list(block.ops):
-            if op.name == "cf.assert" and _is_computed(op.operands[0]) and block.last_op is not None:
-                _defer(op, block.last_op)
-            elif (structured := rewritable(op)) and any(_is_computed(x.value) for x in structured.inputs):
-                replace(op, [rebuild(structured)])
-        for structured in filter(None, map(Structured.of, block.ops)):
-            _sink_into(structured)
-        erase_dead_ops(function)
+        # The first two leave scalars in the bodies of their new ops, for the third to find.
+        apply_patterns(function, [defer_check, capture_scalar_inputs], visit_new_ops=False)
+        apply_patterns(function, [sink_captured_scalars], visit_new_ops=False)
 
 
-def _is_computed(value: SSAValue) -> bool:
-    if not isinstance(value, OpResult) or is_tensor(value.type) or value.op.name == "arith.constant":
-        return False
-    return not value.op.regions and is_pure(value.op) and not value.op.name.startswith("memref.")
-
-
-def _defer(check: Operation, end: Operation) -> None:
+@pattern("cf.assert")
+def defer_check(check: Operation) -> Outcome:
     condition = check.operands[0]
+    if not _always_runs(check) or not _is_computed(condition):
+        return None
     read = producer(condition, "tensor.extract")
     if read is not None and None not in map(constant_int, read.operands[1:]):
         flag = list(read.operands)
     else:
         flag = [Tracer(Emitter.at(check), []).generate([], condition)]
-    check.detach()
-    emit = Emitter.at(end)
-    check.operands[0] = emit.value("tensor.extract", flag, I1)
-    emit.insert(check)
+    assert check.parent is not None
+    emit = Emitter(check.parent, check.location, before=check.parent.last_op)
+    emit.check(emit.value("tensor.extract", flag, I1), get(check, "msg"))
+    return ()
 
 
-def _sink_into(op: Structured) -> None:
+@pattern(rewritable)
+def capture_scalar_inputs(op: Structured) -> Outcome:
+    if not _always_runs(op.op) or not any(_is_computed(access.value) for access in op.inputs):
+        return None
+    return rebuild(op)
+
+
+@pattern(Structured.of)
+def sink_captured_scalars(op: Structured) -> Outcome:
+    captured = [value for value in free_values(op.body.ops) if _is_computed(value)]
+    if not captured or not _always_runs(op.op):
+        return None
     assert op.body.first_op is not None
-    emit, inside = Emitter.at(op.body.first_op), dict[SSAValue, SSAValue]()
+    emit = Emitter.at(op.body.first_op)
+    inside: dict[SSAValue, SSAValue] = {}
 
     def sink(value: SSAValue) -> None:
         if isinstance(value, OpResult) and _is_computed(value) and value not in inside:
@@ -68,6 +73,19 @@ def _sink_into(op: Structured) -> None:
                 sink(operand)
             emit.insert(value.op.clone(inside))
 
-    for value in filter(_is_computed, free_values(op.body.ops)):
+    for value in captured:
         sink(value)
         value.replace_uses_with_if(inside[value], lambda use: op.body.is_ancestor(use.operation))
+    return CHANGED_IN_PLACE
+
+
+def _always_runs(op: Operation) -> bool:
+    """Whether it is in the first block of its function."""
+    function = op.parent_op()
+    return isinstance(function, FuncOp) and op.parent is function.body.first_block
+
+
+def _is_computed(value: SSAValue) -> bool:
+    if not isinstance(value, OpResult) or is_tensor(value.type) or value.op.name == "arith.constant":
+        return False
+    return not value.op.regions and is_pure(value.op) and value.op.dialect_name() != "memref"

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -19,8 +19,11 @@ from glow.transforms.rebuilding import channel_loop, rebuild, rewritable
 
 T = TypeVar("T")
 
-MIN_DEPTH, MIN_REUSE = 16, 64
-"""Below these, an axis is too short to choose a layout for, and an operand is read too seldom to be worth a copy."""
+COPIES = ("tensor.pad", "tensor.extract_slice", "tensor.concat")
+MIN_DEPTH = 16
+"""A shorter axis is not worth choosing a layout for."""
+MIN_REUSE = 64
+"""An operand whose elements are read fewer times is not worth a copy."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class ConvertToChannelsLast(FunctionPass):
         for op in ops_in(function):
             if (structured := rewritable(op)) is not None:
                 layouts.convert_structured(structured)
-            elif op.name in ("tensor.pad", "tensor.extract_slice", "tensor.concat"):
+            elif op.name in COPIES:
                 layouts.convert_copy(op)
         erase_dead_ops(function)
 
@@ -77,7 +80,7 @@ def _depth_loop(op: Structured, data: Access, channel: int) -> int | None:
     is_reused = _is_at_least(product(op.extents[position] for position in (channel, *taps)), MIN_REUSE)
     # A dot product loads a few neighbouring terms as one word.
     makes_dots = op.integer_types is not None and loop(depth) in data.subscripts
-    return depth if ((is_deep and is_reused) or makes_dots) and depth in data.loops else None
+    return depth if (is_deep and is_reused) or makes_dots else None
 
 
 def _is_at_least(size: Dim, limit: int) -> bool:
@@ -90,59 +93,88 @@ def _is_moved_whole(op: Structured, access: Access, position: int) -> bool:
     return is_wide and access.is_contiguous_in(position) and len(access.loops) == len(op.extents)
 
 
+def _transposed_loops(op: Structured) -> list[int]:
+    """For a transpose, the loop that walks the last axis of its operand.
+
+    With that loop last it becomes a plain copy, which fusion removes, and whose users follow its layout.
+    """
+    if not op.only_moves_data:
+        return []
+    return [position for access in op.read_inputs for position in access.loops if _is_moved_whole(op, access, position)]
+
+
+def _followed_loop(op: Structured, sources: Mapping[SSAValue, _Stored], gathered: Sequence[int]) -> int | None:
+    """The first parallel loop that walks the last axis of an operand as that is stored."""
+    if sources:
+        stored = [access for access in op.inputs if access.value in sources]
+        loops = [as_loop(sources[access.value].permuted(access.subscripts)[-1]) for access in stored]
+    else:
+        loops = [*_transposed_loops(op)]
+    return next((position for position in (*loops, *gathered) if position in op.parallel_loops), None)
+
+
+def _output_order(op: Structured, last_loop: int | None) -> list[int] | None:
+    """None if the output stays as it is."""
+    if last_loop is None:
+        return None
+    return _order_with_last(op.output.value, op.output.subscripts.index(loop(last_loop)))
+
+
 class _Layouts:
     def __init__(self) -> None:
         self._stored: dict[SSAValue, _Stored] = {}
 
     def convert_structured(self, op: Structured) -> None:
-        channel, gathered = channel_loop(op), self._redirect_gathers(op)
+        gathered = self._redirect_gathers(op)
         sources = {access.value: self._stored[access.value] for access in op.inputs if access.value in self._stored}
-        if channel is not None:
-            for access in op.read_inputs:
-                wanted = channel if channel in access.loops else _depth_loop(op, access, channel)
-                axes = [axis for axis, subscript in enumerate(access.subscripts) if wanted in loops_in([subscript])]
-                if len(axes) == 1 and constant_attribute(access.value) is None:
-                    sources.pop(access.value, None)
-                    if order := _order_with_last(access.value, axes[0]):
-                        sources[access.value] = self._in_order(op.op, access.value, order)
+        channel = channel_loop(op)
+        if channel is None:
+            order = _output_order(op, _followed_loop(op, sources, gathered))
         else:
-            followed = [sources[a.value].permuted(a.subscripts)[-1] for a in op.inputs if a.value in sources]
-            if op.only_moves_data and not sources:
-                # A transpose becomes a plain copy, which fusion removes, and whose users follow its layout.
-                followed = [loop(p) for a in op.read_inputs for p in a.loops if _is_moved_whole(op, a, p)]
-            loops = (*map(as_loop, followed), *gathered)
-            channel = next((position for position in loops if position in op.parallel_loops), None)
-
-        axes = [axis for axis, s in enumerate(op.output.subscripts) if channel is not None and as_loop(s) == channel]
-        order = _order_with_last(op.output.value, axes[0]) if axes else None
-        if order is None and not sources:
-            return
+            self._arrange_operands(op, channel, sources)
+            order = _output_order(op, channel)
 
         def read(tracer: Tracer, access: Access) -> SSAValue:
             stored = sources.get(access.value)
             return tracer.read(Access(stored.value, stored.permuted(access.subscripts)) if stored else access)
 
-        if order is None:
-            replace(op.op, [rebuild(op, read)])
-        else:
+        if order is not None:
             start = None if op.is_elementwise else self._in_order(op.op, op.output.value, order).value
             self._replace(op.op, _Stored(rebuild(op, read, order, start), order))
+        elif sources:
+            replace(op.op, [rebuild(op, read)])
+
+    def _arrange_operands(self, op: Structured, channel: int, sources: dict[SSAValue, _Stored]) -> None:
+        """Puts into `sources` the layout in which a contraction is best off reading each of its operands."""
+        for access in op.read_inputs:
+            wanted = channel if channel in access.loops else _depth_loop(op, access, channel)
+            axes = [axis for axis, subscript in enumerate(access.subscripts) if wanted in loops_in([subscript])]
+            if len(axes) != 1 or constant_attribute(access.value) is not None:
+                continue
+            order = _order_with_last(access.value, axes[0])
+            if order is None:
+                sources.pop(access.value, None)
+            else:
+                sources[access.value] = self._in_order(op.op, access.value, order)
 
     def _redirect_gathers(self, op: Structured) -> list[int]:
         """Makes the body's own reads use the stored layouts, and gives the loops that walk their last axes."""
         loops = []
-        for read in (inner for inner in op.body.ops if inner.name == "tensor.extract"):
-            if (stored := self._stored.get(read.operands[0])) is not None:
-                read.operands = [stored.value, *stored.permuted(read.operands[1:])]
-                index = producer(read.operands[-1], "linalg.index")
-                loops += [get(index, "dim")] if index else []
+        for read in op.body.ops:
+            if read.name != "tensor.extract" or read.operands[0] not in self._stored:
+                continue
+            stored = self._stored[read.operands[0]]
+            read.operands = [stored.value, *stored.permuted(read.operands[1:])]
+            if index := producer(read.operands[-1], "linalg.index"):
+                loops.append(get(index, "dim"))
         return loops
 
     def convert_copy(self, op: Operation) -> None:
         first = next((self._stored[operand] for operand in op.operands if operand in self._stored), None)
         if first is None or rank(op.results[0].type) != len(first.order):
             return
-        emit, permuted = Emitter.at(op), first.permuted
+        emit = Emitter.at(op)
+        permuted = first.permuted
         if op.name == "tensor.concat":
             parts = [self._in_order(op, operand, first.order).value for operand in op.operands]
             value = shaped.concatenate(emit, parts, first.order.index(get(op, "dim")))

@@ -4,7 +4,8 @@ from xdsl.dialects.func import FuncOp
 
 from glow.dialects import shaped
 from glow.dialects.emitter import Emitter
-from glow.dialects.rewriting import erase_dead_ops, free_values, ops_in, replace
+from glow.dialects.patterns import Outcome, apply_patterns, pattern
+from glow.dialects.rewriting import free_values
 from glow.dialects.shapes import producer
 from glow.dialects.structured import Structured
 from glow.dialects.types import byte_size, element_type, is_static
@@ -31,19 +32,22 @@ class FoldConstantKernels(FunctionPass):
     name = "fold-constant-kernels"
 
     def run(self, function: FuncOp) -> None:
-        for op in map(rewritable, ops_in(function)):
-            if op is not None and _is_worth_folding(op):
-                result, inputs = op.op.results[0], [access.value for access in op.inputs]
-                array, element = Evaluator()[result], element_type(result.type)
-                replace(op.op, [shaped.constant_tensor(Emitter.at(op.op), array, element, name_of(*inputs))])
-        erase_dead_ops(function)
+        apply_patterns(function, [fold], visit_new_ops=False)
 
 
-def _is_worth_folding(op: Structured) -> bool:
-    inputs, type = [access.value for access in op.inputs], op.output.value.type
-    if not all(map(constant_attribute, inputs)) or not op.is_elementwise or not is_static(type):
-        return False
-    if not producer(op.output.value, "tensor.empty") or set(free_values(op.body.ops)) - set(op.body.args):
-        return False
+@pattern(rewritable)
+def fold(op: Structured) -> Outcome:
+    inputs = [access.value for access in op.inputs]
+    result = op.op.results[0]
+    if not all(map(constant_attribute, inputs)) or not op.is_elementwise or not is_static(result.type):
+        return None
+    captured = set(free_values(op.body.ops)) - set(op.body.args)
+    if captured or producer(op.output.value, "tensor.empty") is None:
+        return None
     given = sum(byte_size(value.type) for value in inputs)
-    return byte_size(type) <= (min(given, SMALL_BYTES) if op.only_moves_data else max(given, SMALL_BYTES))
+    # Its users read through a transpose or a broadcast for nothing, so only a small one that does not grow is folded.
+    limit = min(given, SMALL_BYTES) if op.only_moves_data else max(given, SMALL_BYTES)
+    if byte_size(result.type) > limit:
+        return None
+    array = Evaluator()[result]
+    return shaped.constant_tensor(Emitter.at(op.op), array, element_type(result.type), name_of(*inputs))

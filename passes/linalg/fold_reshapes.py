@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
@@ -9,14 +9,15 @@ from glow.dialects import shaped
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, Expr, Loop, Shape, as_loop, at, dot, is_nonnegative, row_major_strides
-from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
+from glow.dialects.patterns import Outcome, apply_patterns, pattern
 from glow.dialects.shapes import producer, shape_of
 from glow.dialects.structured import Access, Structured, Tracer
-from glow.dialects.types import element_type, sizes
+from glow.dialects.types import element_type, rank, sizes
 from glow.dialects.weights import constant_attribute
 from glow.passes.base import FunctionPass
 from glow.transforms.rebuilding import channel_loop, inner_loop, rebuild, rewritable
 
+RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
 MAX_LOOPS = 10
 """An op is not split any further than this."""
 
@@ -38,14 +39,18 @@ class FoldReshapes(FunctionPass):
     name = "fold-reshapes"
 
     def run(self, function: FuncOp) -> None:
-        for op in filter(None, map(rewritable, ops_in(function))):
-            sources = [_source(access, op.extents) for access in op.read_inputs]
-            splits = {position: parts for source in sources for position, parts in _splits(op, source).items()}
-            if splits and len(op.extents) + sum(map(len, splits.values())) <= MAX_LOOPS:
-                replace(op.op, [_with_split_loops(op, splits)])
-            elif sources != op.read_inputs:
-                replace(op.op, [rebuild(op, _read)])
-        erase_dead_ops(function)
+        apply_patterns(function, [read_through_reshapes], visit_new_ops=False)
+
+
+@pattern(rewritable)
+def read_through_reshapes(op: Structured) -> Outcome:
+    sources = [_source(access, op.extents) for access in op.read_inputs]
+    splits = {position: parts for source in sources for position, parts in _splits(op, source).items()}
+    if splits and len(op.extents) + sum(map(len, splits.values())) <= MAX_LOOPS:
+        return _with_split_loops(op, splits)
+    if sources == op.read_inputs:
+        return None
+    return rebuild(op, _read)
 
 
 def _read(tracer: Tracer, access: Access) -> SSAValue:
@@ -54,12 +59,13 @@ def _read(tracer: Tracer, access: Access) -> SSAValue:
 
 def _source(access: Access, extents: Sequence[Dim]) -> Access:
     """The same element, in the tensor before any reshapes."""
-    reshape = producer(access.value, "tensor.expand_shape", "tensor.collapse_shape")
+    reshape = producer(access.value, *RESHAPES)
     if reshape is None:
         return access
-    source, expands = reshape.operands[0], reshape.name == "tensor.expand_shape"
-    wide = sizes((access.value if expands else source).type)
-    subscripts: list[Dim] = [0] * len(sizes(source.type))
+    source = reshape.operands[0]
+    expands = reshape.name == "tensor.expand_shape"
+    wide = sizes(access.value.type if expands else source.type)
+    subscripts: list[Dim] = [0] * rank(source.type)
     for narrow, group in enumerate(get(reshape, "reassociation")):
         moving = [axis for axis in group if wide[axis] != 1] or group[:1]
         if any(wide[axis] is None for axis in moving[1:]):
@@ -79,14 +85,16 @@ def _separated(position: Dim, strides: Sequence[int], extents: Sequence[Dim]) ->
     """The subscripts of a position, if they can be had without dividing."""
     if len(strides) == 1:
         return [position]
-    stride, terms = strides[0], position.terms if isinstance(position, Expr) else {}
+    stride = strides[0]
+    terms = position.terms if isinstance(position, Expr) else {}
     constant = position.constant if isinstance(position, Expr) else position
     if stride == 0 or not all(isinstance(atom, Loop) and weight > 0 for atom, weight in terms.items()):
         return None
     whole = {atom: weight // stride for atom, weight in terms.items() if weight % stride == 0}
     first = Expr(whole, constant // stride) if whole else constant // stride
     rest = position - first * stride
-    if constant < 0 or not is_nonnegative(stride - 1 - at([rest], [extent - 1 for extent in extents])[0]):
+    (largest_rest,) = at([rest], [extent - 1 for extent in extents])
+    if not is_nonnegative(stride - 1 - largest_rest):
         return None
     others = _separated(rest, strides[1:], extents)
     return None if others is None else [first, *others]
@@ -97,23 +105,37 @@ def _splits(op: Structured, access: Access) -> dict[int, Shape]:
     collapse = producer(access.value, "tensor.collapse_shape")
     if collapse is None:
         return {}
-    weights = op.read_inputs[1] if op.is_contraction else None
-    kept = {*op.reduction_loops, channel_loop(op)}
-    kept |= weights.loops if weights and constant_attribute(weights.value) is not None else set()
-    splits, shape, groups = {}, shape_of(collapse.operands[0]), get(collapse, "reassociation")
+    shape = shape_of(collapse.operands[0])
+    groups = get(collapse, "reassociation")
+    splits = {}
     for subscript, group in zip(access.subscripts, groups):
-        parts, position = tuple(shape[axis] for axis in group if shape[axis] != 1), as_loop(subscript)
-        if len(parts) > 1:
-            is_lanes = position == inner_loop(op) and group is groups[-1]
-            if position is None or position in kept or is_lanes or not all(isinstance(n, int) for n in parts[1:]):
-                return {}
-            splits[position] = parts
+        parts = tuple(shape[axis] for axis in group if shape[axis] != 1)
+        if len(parts) <= 1:
+            continue
+        position = as_loop(subscript)
+        if position is None or position in _whole_loops(op) or not all(isinstance(part, int) for part in parts[1:]):
+            return {}
+        is_lanes = position == inner_loop(op) and group is groups[-1]
+        if is_lanes:
+            return {}
+        splits[position] = parts
     return splits
 
 
+def _whole_loops(op: Structured) -> set[int | None]:
+    """The loops that are never split: the reductions, a contraction's channels, and those of constant weights."""
+    loops = {*op.reduction_loops, channel_loop(op)}
+    if op.is_contraction and constant_attribute(op.inputs[1].value) is not None:
+        loops |= op.inputs[1].loops
+    return loops
+
+
 def _with_split_loops(op: Structured, splits: Mapping[int, Shape]) -> SSAValue:
-    emit, old_shape = Emitter.at(op.op), shape_of(op.output.value)
-    groups = [splits.get(as_loop(s), (size,)) for s, size in zip(op.output.subscripts, old_shape)]  # type: ignore[arg-type]
+    emit = Emitter.at(op.op)
+    groups: list[Shape] = []
+    for subscript, size in zip(op.output.subscripts, shape_of(op.output.value)):
+        position = as_loop(subscript)
+        groups.append((size,) if position is None else splits.get(position, (size,)))
     shape = [size for group in groups for size in group]
 
     def joined(tracer: Tracer) -> Shape:
@@ -133,6 +155,6 @@ def _with_split_loops(op: Structured, splits: Mapping[int, Shape]) -> SSAValue:
         copy = Tracer(emit, shape)
         start = copy.generate(shape, _read(copy, Access(op.output.value, joined(copy))))
         result = tracer.finish([Access(start, tracer.point[: len(shape)])], [element]).results[0]
-    ends = [sum(map(len, groups[:count])) for count in range(len(groups) + 1)]
-    collapsed = shaped.collapse(emit, result, [list(range(a, b)) for a, b in pairwise(ends)])
+    bounds = accumulate(map(len, groups), initial=0)
+    collapsed = shaped.collapse(emit, result, [list(range(low, high)) for low, high in pairwise(bounds)])
     return shaped.cast(emit, collapsed, op.output.value.type)

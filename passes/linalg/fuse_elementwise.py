@@ -2,8 +2,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, OpResult, SSAValue, Use
+from xdsl.ir import Block, SSAValue, Use
 
+from glow.analysis.order import by_depth
 from glow.dialects.affine import identity
 from glow.dialects.index import Shape, product
 from glow.dialects.remarks import remark
@@ -11,20 +12,10 @@ from glow.dialects.rewriting import blocks_in, erase_dead_ops, replace
 from glow.dialects.structured import Access, Structured, Tracer
 from glow.dialects.types import bit_width
 from glow.passes.base import FunctionPass
-from glow.transforms.rebuilding import (
-    can_be_epilogue,
-    inner_loop,
-    is_bijective,
-    rebuild,
-    rewritable,
-    rewritable_producer,
-)
+from glow.transforms.rebuilding import can_be_epilogue, inner_loop, is_bijective, rebuild, rewritable
 
 MAX_FUSED_OPS = 64
 """In one op. More would spill registers, and save no more memory traffic to speak of."""
-
-Origins = dict[Operation, Operation]
-"""By elementwise op, the contraction whose epilogue it could be part of: the latest that leads to it alone."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +35,7 @@ class FuseElementwise(FunctionPass):
 
     def run(self, function: FuncOp) -> None:
         for block in blocks_in(function):
-            for group in _groups(block):
+            for group in _Planner(block).groups():
                 if group.members:
                     _fuse(group)
         erase_dead_ops(function)
@@ -52,103 +43,117 @@ class FuseElementwise(FunctionPass):
 
 @dataclass(eq=False)
 class _Group:
-    """An op that stays, and the producers that will be computed inside it."""
+    """An op that stays, and the producers that will be computed inside it, by their results."""
 
     root: Structured
-    members: dict[Operation, Structured] = field(default_factory=dict)
+    members: dict[SSAValue, Structured] = field(default_factory=dict)
 
 
-def _groups(block: Block) -> list[_Group]:
-    """Decides from the last op to the first, so that each op's users have been placed before it is."""
-    groups: list[_Group] = []
-    reads: dict[Operation, list[tuple[_Group, Access]]] = defaultdict(list)
-    """By producer: each read of its result, in the loops of the group's root."""
-    placed: dict[Operation, Structured] = {}
+@dataclass(frozen=True)
+class _Read:
+    """Where a group reads a value, in the loops of its root."""
 
-    origins = _origins(block)
+    group: _Group
+    access: Access
 
-    def is_placed_read(use: Use) -> bool:
-        return use.operation in placed and use.index < len(placed[use.operation].inputs)
 
-    for op in map(rewritable, reversed(list(block.ops))):
-        if op is None:
-            continue
-        sites = list(dict.fromkeys(reads.pop(op.op, [])))
-        only_read = all(map(is_placed_read, op.op.results[0].uses))
-        obstacle = _obstacle(op, sites, only_read, origins)
-        if obstacle and sites and op.is_elementwise:
-            remark(op.op, f"not fused into its user: {obstacle}")
-        fuses = obstacle is None
-        points: list[tuple[_Group, Shape]] = []
-        for group, access in sites if fuses else ():
-            group.members[op.op] = op
-            points.append((group, tuple(op.point_writing(access.subscripts))))
-        if not (fuses and only_read):
-            groups.append(_Group(op))
-            points.append((groups[-1], identity(len(op.extents))))
-        placed[op.op] = op
-        for group, point in points:
-            for access in op.read_inputs:
-                if isinstance(access.value, OpResult):
-                    reads[access.value.op].append((group, access.at(point)))
-    return groups
+class _Planner:
+    def __init__(self, block: Block) -> None:
+        self.ops = {op.op.results[0]: op for op in filter(None, map(rewritable, by_depth(block)))}
+        self.input_counts = {op.op: len(op.inputs) for op in self.ops.values()}
+        self.contractions = _contractions_before(self.ops)
+
+    def groups(self) -> list[_Group]:
+        """Decides from the deepest op to the shallowest, so that each op's users have been placed before it is."""
+        groups: list[_Group] = []
+        reads: dict[SSAValue, list[_Read]] = defaultdict(list)
+        for result, op in reversed(self.ops.items()):
+            own_reads = list(dict.fromkeys(reads.pop(result, [])))
+            is_only_read = all(map(self._is_read, result.uses))
+            obstacle = self._obstacle(op, own_reads, is_only_read)
+            points: list[tuple[_Group, Shape]] = []
+            if obstacle is None:
+                for read in own_reads:
+                    read.group.members[result] = op
+                    points.append((read.group, tuple(op.point_writing(read.access.subscripts))))
+            elif own_reads and op.is_elementwise:
+                remark(op.op, f"not fused into its user: {obstacle}")
+            if obstacle is not None or not is_only_read:
+                groups.append(_Group(op))
+                points.append((groups[-1], identity(len(op.extents))))
+            for group, point in points:
+                for access in op.read_inputs:
+                    reads[access.value].append(_Read(group, access.at(point)))
+        return groups
+
+    def _is_read(self, use: Use) -> bool:
+        """Whether it is an input of one of the block's structured ops."""
+        return use.index < self.input_counts.get(use.operation, 0)
+
+    def _obstacle(self, op: Structured, reads: list[_Read], is_only_read: bool) -> str | None:
+        """Why the op cannot be computed inside the groups that read it."""
+        if any(len(read.group.members) >= MAX_FUSED_OPS for read in reads):
+            return f"that has {MAX_FUSED_OPS} ops in it already"
+        if _is_free(op):
+            return None
+        if not op.is_elementwise:
+            return "it is not elementwise"
+        if not is_only_read or len(reads) != 1:
+            return "its result is needed in more than one place"
+        root = reads[0].group.root
+        access = reads[0].access
+        if root.is_contraction:
+            return "that is a contraction, which reads each element many times"
+        if not is_bijective(access, root) and product(op.extents) != product(root.extents):
+            return "that does not read each element exactly once"
+        # An op that could be a contraction's epilogue only moves on into one that can be that too.
+        if self._reads_contraction(op) and not can_be_epilogue(root, access):
+            return "it does more good as the epilogue of the contraction before it"
+        result = op.op.results[0]
+        contraction = self.contractions.get(result)
+        if contraction is None or contraction is self.contractions.get(root.op.results[0]):
+            return None
+        if bit_width(result.type) < bit_width(contraction.type):
+            return "as the epilogue of the contraction before it, it has less to store"
+        return None
+
+    def _reads_contraction(self, op: Structured) -> bool:
+        return any(self.contractions.get(access.value) is access.value for access in op.read_inputs)
 
 
 def _is_free(op: Structured) -> bool:
     """Whether reading through the op costs no more than reading its result."""
+    if not op.only_moves_data:
+        return False
     inner = inner_loop(op)
-    return op.only_moves_data and all(
-        inner is None or inner not in access.loops or access.is_contiguous_in(inner) for access in op.read_inputs
-    )
+    if inner is None:
+        return True
+    return all(access.is_contiguous_in(inner) for access in op.read_inputs if inner in access.loops)
 
 
-def _obstacle(op: Structured, sites: list[tuple[_Group, Access]], only_read: bool, origins: Origins) -> str | None:
-    """Why the op cannot be computed inside the groups that read it."""
-    if any(len(group.members) >= MAX_FUSED_OPS for group, _ in sites):
-        return f"that has {MAX_FUSED_OPS} ops in it already"
-    if _is_free(op):
-        return None
-    if not op.is_elementwise:
-        return "it is not elementwise"
-    if not only_read or len(sites) != 1:
-        return "its result is needed in more than one place"
-    root, read = sites[0][0].root, sites[0][1]
-    if root.is_contraction:
-        return "that is a contraction, which reads each element many times"
-    if not is_bijective(read, root) and product(op.extents) != product(root.extents):
-        return "that does not read each element exactly once"
-    # An op that could be a contraction's epilogue only moves on into one that can be that too.
-    sources = (rewritable_producer(access.value) for access in op.read_inputs)
-    if any(source is not None and source.is_contraction for source in sources) and not can_be_epilogue(root, read):
-        return "it does more good as the epilogue of the contraction before it"
-    origin = origins.get(op.op)
-    if origin is not None and origin is not origins.get(root.op) and _bits(op.op) < _bits(origin):
-        return "as the epilogue of the contraction before it, it has less to store"
-    return None
+def _contractions_before(ops: dict[SSAValue, Structured]) -> dict[SSAValue, SSAValue]:
+    """By the result of an op, that of the contraction whose epilogue it could be part of.
 
-
-def _bits(op: Operation) -> int:
-    return bit_width(op.results[0].type)
-
-
-def _origins(block: Block) -> Origins:
-    origins: Origins = {}
-    positions = {op: position for position, op in enumerate(block.ops)}
-    for op in filter(None, map(rewritable, block.ops)):
+    Of the contractions that lead to the op alone, that is the deepest. The ops come in the order of their depths.
+    """
+    ranks = {result: rank for rank, result in enumerate(ops)}
+    contractions: dict[SSAValue, SSAValue] = {}
+    for result, op in ops.items():
         if op.is_contraction:
-            origins[op.op] = op.op
+            contractions[result] = result
         elif op.is_elementwise:
-            private = (x.value.op for x in op.read_inputs if isinstance(x.value, OpResult) and x.value.has_one_use())
-            if found := [origins[source] for source in private if source in origins]:
-                origins[op.op] = max(found, key=positions.__getitem__)
-    return origins
+            private = [access.value for access in op.read_inputs if access.value.has_one_use()]
+            found = [contractions[value] for value in private if value in contractions]
+            if found:
+                contractions[result] = max(found, key=ranks.__getitem__)
+    return contractions
 
 
 def _fuse(group: _Group) -> None:
     computed: dict[Access, SSAValue] = {}
 
     def read(tracer: Tracer, access: Access) -> SSAValue:
-        member = group.members.get(access.value.op) if isinstance(access.value, OpResult) else None
+        member = group.members.get(access.value)
         if member is None:
             return tracer.read(access)
         if access not in computed:

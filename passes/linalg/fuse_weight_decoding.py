@@ -9,12 +9,17 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from glow.dialects import shaped
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import loops_in, symbol
-from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
+from glow.dialects.patterns import CHANGED_IN_PLACE, Declined, Outcome, apply_patterns, pattern
+from glow.dialects.rewriting import replace
 from glow.dialects.structured import Access, Read, Structured, Tracer
 from glow.dialects.types import I8, I32, bit_width, element_type
 from glow.dialects.weights import constant_array, constant_attribute, name_of
 from glow.passes.base import FunctionPass
+from glow.support.arrays import Array
 from glow.transforms.rebuilding import rebuild, rewritable, rewritable_producer
+
+PACKED_TYPES = (IntegerType(2), IntegerType(4))
+BYTE_BITS = 8
 
 
 @dataclass(frozen=True)
@@ -34,13 +39,23 @@ class FuseWeightDecoding(FunctionPass):
 
     def run(self, function: FuncOp) -> None:
         decoder = _Decoder()
-        for op in filter(None, map(rewritable, ops_in(function))):
-            for read in [inner for inner in op.body.ops if inner.name == "tensor.extract"]:
-                if _is_compressed(read.operands[0]):
-                    decoder.fuse_into_gather(read)
-            if op.is_contraction and _is_compressed(op.inputs[1].value):
-                decoder.fuse_into_contraction(op)
-        erase_dead_ops(function)
+
+        @pattern(rewritable)
+        def decode_inside(op: Structured) -> Outcome:
+            gathers = [read for read in _gathers(op) if _is_compressed(read.operands[0])]
+            for read in gathers:
+                decoder.fuse_into_gather(read)
+            if gathers:
+                return CHANGED_IN_PLACE
+            if not op.is_contraction or not _is_compressed(op.inputs[1].value):
+                return None
+            return decoder.fused_contraction(op)
+
+        apply_patterns(function, [decode_inside], visit_new_ops=False)
+
+
+def _gathers(op: Structured) -> list[Operation]:
+    return [inner for inner in op.body.ops if inner.name == "tensor.extract"]
 
 
 def _stored_bits(value: SSAValue) -> int | None:
@@ -48,14 +63,18 @@ def _stored_bits(value: SSAValue) -> int | None:
     if constant_attribute(value) is not None:
         return bit_width(value.type)
     op = rewritable_producer(value)
-    if op is None or not op.is_elementwise or any(inner.name == "tensor.extract" for inner in op.body.ops):
+    if op is None or not op.is_elementwise or _gathers(op):
         return None
     widths = [_stored_bits(access.value) for access in op.read_inputs]
-    return widths[0] if widths and all(widths) else None
+    if not widths or None in widths:
+        return None
+    return widths[0]
 
 
 def _is_compressed(value: SSAValue) -> bool:
-    return (bits := _stored_bits(value)) is not None and 1 < bits < bit_width(value.type)
+    """Booleans are a mask, and no codes."""
+    bits = _stored_bits(value)
+    return bits is not None and bits > 1 and bits < bit_width(value.type)
 
 
 class _Decoder:
@@ -70,46 +89,65 @@ class _Decoder:
             return emit.value("tensor.extract", operands, element_type(access.value.type))
 
         wanted = Access(extract.operands[0], tuple(symbol(index, nonnegative=True) for index in extract.operands[1:]))
-        replace(extract, [self._element(emit, wanted, read, lambda access: len(access.subscripts) - 1)])
+        replace(extract, [self._element(emit, wanted, read, _last_axis)])
 
-    def fuse_into_contraction(self, op: Structured) -> None:
-        def summed_axis(access: Access) -> int:
-            """The bytes hold neighbouring terms of the sum, since a tile takes those one after another."""
-            loops = [max(loops_in([subscript]), default=-1) for subscript in access.subscripts]
-            return loops.index(max(loops))
-
+    def fused_contraction(self, op: Structured) -> SSAValue:
         def read(tracer: Tracer, access: Access) -> SSAValue:
             if access.value is not op.inputs[1].value:
                 return tracer.read(access)
-            return self._element(tracer.body, access, tracer.read, summed_axis)
+            return self._element(tracer.body, access, tracer.read, _summed_axis)
 
-        fused = Structured.of(rebuild(op, read).owner)
-        if fused is not None and fused.is_contraction:
-            replace(op.op, fused.op.results)
+        result = rebuild(op, read)
+        fused = Structured.of(result.owner)
+        assert fused is not None
+        if not fused.is_contraction:
+            raise Declined("reads decoded weights: with their decoding inside, it would no longer be a contraction")
+        return result
 
     def _element(self, emit: Emitter, access: Access, read: Read, axis_of: Callable[[Access], int]) -> SSAValue:
         if (source := rewritable_producer(access.value)) is not None:
             point = source.point_writing(access.subscripts)
             return source.evaluate(emit, point, lambda inner: self._element(emit, inner, read, axis_of))[0]
-        element, bits = element_type(access.value.type), bit_width(access.value.type)
-        if not isinstance(element, IntegerType) or bits not in (2, 4) or not access.subscripts:
+        element = element_type(access.value.type)
+        if element not in PACKED_TYPES or not access.subscripts:
             return read(access)
-        axis, subscripts = axis_of(access), list(access.subscripts)
-        place, subscripts[axis] = subscripts[axis] % (8 // bits), subscripts[axis] // (8 // bits)
-        byte = emit.pure("arith.extui", [read(Access(self._bytes_of(access.value, axis), tuple(subscripts)))], I32)
+        bits = bit_width(element)
+        axis = axis_of(access)
+        subscripts = list(access.subscripts)
+        place = subscripts[axis] % (BYTE_BITS // bits)
+        subscripts[axis] //= BYTE_BITS // bits
+        byte = read(Access(self._bytes_of(access.value, axis), tuple(subscripts)))
+        word = emit.pure("arith.extui", [byte], I32)
         shift = emit.pure("arith.index_cast", [emit.index(place * bits)], I32)
-        return emit.pure("arith.trunci", [emit.pure("arith.shrui", [byte, shift])], element)
+        return emit.pure("arith.trunci", [emit.pure("arith.shrui", [word, shift])], element)
 
     def _bytes_of(self, codes: SSAValue, axis: int) -> SSAValue:
-        """The first of the neighbours along `axis` is in the lowest bits."""
-        if (codes, axis) not in self._packed:
-            array, bits = constant_array(codes), bit_width(codes.type)
+        """All the readers of the codes share one constant, unless that has been erased for lack of any."""
+        known = self._packed.get((codes, axis))
+        if known is None or known.owner.parent is None:
+            array = constant_array(codes)
             assert array is not None and isinstance(codes, OpResult)
-            fields = np.moveaxis(array.view(np.uint8) & 2**bits - 1, axis, 0)
-            packed = fields[:: 8 // bits].copy()
-            for place in range(1, 8 // bits):
-                part = fields[place :: 8 // bits]
-                packed[: len(part)] |= part << place * bits
-            stored = np.moveaxis(packed, 0, axis).view(np.int8)
-            self._packed[codes, axis] = shaped.constant_tensor(Emitter.at(codes.op), stored, I8, name_of(codes))
+            packed = _packed(array, bit_width(codes.type), axis)
+            self._packed[codes, axis] = shaped.constant_tensor(Emitter.at(codes.op), packed, I8, name_of(codes))
         return self._packed[codes, axis]
+
+
+def _last_axis(access: Access) -> int:
+    return len(access.subscripts) - 1
+
+
+def _summed_axis(access: Access) -> int:
+    """The bytes hold neighbouring terms of the sum, since a tile takes those one after another."""
+    loops = [max(loops_in([subscript]), default=-1) for subscript in access.subscripts]
+    return loops.index(max(loops))
+
+
+def _packed(codes: Array, bits: int, axis: int) -> Array:
+    """The first of the neighbours along `axis` is in the lowest bits."""
+    per_byte = BYTE_BITS // bits
+    fields = np.moveaxis(codes.view(np.uint8) & (2**bits - 1), axis, 0)
+    packed = fields[::per_byte].copy()
+    for place in range(1, per_byte):
+        part = fields[place::per_byte]
+        packed[: len(part)] |= part << (place * bits)
+    return np.moveaxis(packed, 0, axis).view(np.int8)

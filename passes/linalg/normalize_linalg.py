@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 
 from glow.dialects.affine import identity
-from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
+from glow.dialects.patterns import Outcome, apply_patterns, pattern
 from glow.dialects.structured import Structured
 from glow.passes.base import FunctionPass
 from glow.transforms.rebuilding import rebuild, rewritable
@@ -24,14 +24,16 @@ class NormalizeLinalg(FunctionPass):
     name = "normalize-linalg"
 
     def run(self, function: FuncOp) -> None:
-        for op in ops_in(function):
-            if (structured := rewritable(op)) is not None and not _is_normal(structured):
-                replace(op, [rebuild(structured)])
-        erase_dead_ops(function)
+        apply_patterns(function, [normalize], visit_new_ops=False)
+
+
+@pattern(rewritable)
+def normalize(op: Structured) -> Outcome:
+    if op.op.name == "linalg.fill" or _is_normal(op):
+        return None
+    return rebuild(op)
 
 
 def _is_normal(op: Structured) -> bool:
-    if op.op.name != "linalg.generic":
-        return op.op.name == "linalg.fill"
     moving = tuple(subscript for subscript in op.output.subscripts if subscript != 0)
-    return 1 not in op.extents and moving == identity(len(moving))
+    return op.op.name == "linalg.generic" and 1 not in op.extents and moving == identity(len(moving))

@@ -2,13 +2,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import SSAValue
 
 from glow.dialects.onnx.ops import OnnxOp
-from glow.dialects.rewriting import erase_dead_ops, ops_in, replace, retype
-from glow.dialects.shapes import producer
+from glow.dialects.patterns import Declined, Outcome, apply_patterns, pattern
+from glow.dialects.rewriting import retype
 from glow.dialects.weights import constant_array
 from glow.passes.base import FunctionPass
-from glow.passes.onnx.graph_edits import constant, scaled_in_range
+from glow.passes.onnx.graph_edits import constant, made_by, scaled_in_range
+from glow.support.arrays import Array
 from glow.support.dtypes import is_narrow_float
 
 
@@ -28,28 +30,46 @@ class FoldBatchNorm(FunctionPass):
     name = "fold-batch-norm"
 
     def run(self, function: FuncOp) -> None:
-        for norm in ops_in(function):
-            if isinstance(norm, OnnxOp) and norm.operator == "BatchNormalization":
-                conv = producer(norm.operands[0], "onnx.Conv")
-                is_inference = not norm.attribute("training_mode") and not any(r.first_use for r in norm.results[1:])
-                if isinstance(conv, OnnxOp) and conv.results[0].has_one_use() and is_inference:
-                    _fold(conv, norm)
-        erase_dead_ops(function)
+        apply_patterns(function, [fold_into_convolution])
 
 
-def _fold(conv: OnnxOp, norm: OnnxOp) -> None:
-    operands = [value for value in (conv.operand(1), *norm.operands[1:], conv.operand(2)) if value is not None]
-    arrays = [array for array in map(constant_array, operands) if array is not None]
-    if len(arrays) < len(operands) or any(array.shape != arrays[0].shape[:1] for array in arrays[1:]):
-        return
-    weights, scale, shift, mean, variance, *bias = arrays
+@pattern("onnx.BatchNormalization")
+def fold_into_convolution(norm: OnnxOp) -> Outcome:
+    conv = made_by(norm.operands[0], "Conv")
+    if conv is None:
+        return None
+    if not conv.results[0].has_one_use():
+        raise Declined("is not folded: the convolution before it has another user")
+    if norm.attribute("training_mode") or any(result.first_use for result in norm.results[1:]):
+        raise Declined("is not folded: it computes statistics, as in training")
+    weights = _contents(conv.operands[1])
     if is_narrow_float(weights.dtype):
-        return
+        raise Declined("is not folded: weights of fewer than 32 bits would be rounded differently")
+
+    filters = len(weights)
+    scale, shift, mean, variance = (_per_filter(value, filters) for value in norm.operands[1:])
+    bias = np.zeros(filters) if conv.operand(2) is None else _per_filter(conv.operands[2], filters)
     with np.errstate(all="ignore"):
-        factor = scale / np.sqrt(variance.astype(np.float64) + norm.attribute("epsilon"))
-        shifted = ((sum(bias) - mean.astype(np.float64)) * factor + shift).astype(weights.dtype)
-    scaled = scaled_in_range(weights, factor.reshape(-1, *[1] * (weights.ndim - 1)))
-    if scaled is None or not np.isfinite(shifted).all():
-        return
-    conv.operands = [conv.operands[0], *(constant(conv, array, *operands) for array in (scaled, shifted))]
-    replace(norm, [retype(conv.results[0], norm.results[0].type)])
+        factors = scale / np.sqrt(variance + norm.attribute("epsilon"))
+        new_bias = ((bias - mean) * factors + shift).astype(weights.dtype)
+    new_weights = scaled_in_range(weights, np.expand_dims(factors, tuple(range(1, weights.ndim))))
+    if new_weights is None or not np.isfinite(new_bias).all():
+        raise Declined("is not folded: the convolution's weights or bias would overflow or underflow")
+
+    origins = [conv.operands[1], *norm.operands[1:], *conv.operands[2:]]
+    conv.operands = [conv.operands[0], constant(conv, new_weights, *origins), constant(conv, new_bias, *origins)]
+    return retype(conv.results[0], norm.results[0].type)
+
+
+def _contents(value: SSAValue) -> Array:
+    array = constant_array(value)
+    if array is None:
+        raise Declined("is not folded: one of its parameters, or of the convolution's, is not a constant")
+    return array
+
+
+def _per_filter(value: SSAValue, filters: int) -> Array:
+    array = _contents(value)
+    if array.shape != (filters,):
+        raise Declined("is not folded: a parameter does not have one value for each of the convolution's filters")
+    return array.astype(np.float64)

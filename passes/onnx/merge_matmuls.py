@@ -1,10 +1,12 @@
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
+from glow.analysis.order import depth_first
 from glow.dialects.rewriting import blocks_in, erase_dead_ops, users
 from glow.dialects.types import F32, sizes, tensor_type
 from glow.dialects.weights import constant_array
@@ -30,12 +32,10 @@ class MergeMatmuls(FunctionPass):
 
     def run(self, function: FuncOp) -> None:
         for block in blocks_in(function):
-            siblings: dict[SSAValue, list[_Projection]] = defaultdict(list)
-            for projection in filter(None, map(_projection, block.ops)):
-                siblings[projection.matmul.operands[0]].append(projection)
-            for group in siblings.values():
-                if len(group) > 1 and len({len(projection.weights) for projection in group}) == 1:
-                    _merge(group)
+            groups = _groups(block)
+            positions = _positions(block) if groups else {}
+            for group in groups:
+                _merge(group, positions)
         erase_dead_ops(function)
 
 
@@ -45,31 +45,67 @@ class _Projection:
     weights: Array
     bias: Array | None
     result: SSAValue
+    """That of the bias's addition, if there is one."""
+
+
+def _positions(block: Block) -> dict[Operation, int]:
+    return {op: position for position, op in enumerate(depth_first(block))}
+
+
+def _groups(block: Block) -> list[list[_Projection]]:
+    siblings: dict[tuple[SSAValue, int], list[_Projection]] = defaultdict(list)
+    for projection in filter(None, map(_projection, block.ops)):
+        data = projection.matmul.operands[0]
+        siblings[data, len(projection.weights)].append(projection)
+    return [group for group in siblings.values() if len(group) > 1]
 
 
 def _projection(op: Operation) -> _Projection | None:
-    is_candidate = op.name == "onnx.MatMul" and is_ranked_f32(op.results[0]) and op.operands[1].has_one_use()
-    weights = constant_array(op.operands[1]) if is_candidate else None
+    if op.name != "onnx.MatMul" or not is_ranked_f32(op.results[0]):
+        return None
+    # Weights that have another user would be stored twice.
+    if not op.operands[1].has_one_use():
+        return None
+    weights = constant_array(op.operands[1])
     if weights is None or weights.ndim != 2 or weights.size == 0:
         return None
-    result = op.results[0]
-    addition = only_user(result, "Add")
-    bias = constant_array(other_operand(addition, result)) if addition else None
-    if addition is not None and bias is not None and bias.shape == weights.shape[1:]:
-        result = addition.results[0]
-    is_reshaped = result.type == op.results[0].type and {user.name for user in users(result)} == {"onnx.Reshape"}
-    return _Projection(op, weights, bias, result) if is_reshaped else None
+    projection = _with_bias(_Projection(op, weights, None, op.results[0]))
+    if {user.name for user in users(projection.result)} != {"onnx.Reshape"}:
+        return None
+    return projection
 
 
-def _merge(group: list[_Projection]) -> None:
-    first, widths = group[0].matmul, [projection.weights.shape[1] for projection in group]
+def _with_bias(product: _Projection) -> _Projection:
+    addition = only_user(product.result, "Add")
+    if addition is None or addition.results[0].type != product.result.type:
+        return product
+    bias = constant_array(other_operand(addition, product.result))
+    if bias is None or bias.shape != product.weights.shape[1:]:
+        return product
+    return _Projection(product.matmul, product.weights, bias, addition.results[0])
+
+
+def _merge(group: list[_Projection], positions: Mapping[Operation, int]) -> None:
+    """The group is in the order of its block."""
+    earliest = group[0].matmul
+    group = sorted(group, key=lambda member: positions[member.matmul])
+    first = group[0].matmul
+    # The new ops go before all the old ones, and take their location from the one that is needed first.
+    earliest.location = first.location
+    widths = [member.weights.shape[1] for member in group]
     type = tensor_type([*sizes(first.results[0].type)[:-1], sum(widths)], F32)
-    weights = constant(first, np.concatenate([projection.weights for projection in group], 1), first.operands[1])
-    merged = node(first, "MatMul", [first.operands[0], weights], [type]).results[0]
-    if any(projection.bias is not None for projection in group):
-        biases = [np.zeros(width, np.float32) if p.bias is None else p.bias for p, width in zip(group, widths)]
-        merged = node(first, "Add", [merged, constant(first, np.concatenate(biases), weights)], [type]).results[0]
-    types = [projection.result.type for projection in group]
-    split = node(first, "Split", [merged, constant(first, np.array(widths, np.int64))], types, axis=-1)
-    for projection, part in zip(group, split.results):
-        projection.result.replace_all_uses_with(part)
+    weights = constant(earliest, np.concatenate([member.weights for member in group], 1), first.operands[1])
+    merged = node(earliest, "MatMul", [first.operands[0], weights], [type]).results[0]
+    if any(member.bias is not None for member in group):
+        biases = np.concatenate([_bias_or_zeros(member) for member in group])
+        merged = node(earliest, "Add", [merged, constant(earliest, biases, weights)], [type]).results[0]
+    types = [member.result.type for member in group]
+    split = node(earliest, "Split", [merged, constant(earliest, np.array(widths, np.int64))], types, axis=-1)
+    for member, part in zip(group, split.results):
+        member.result.replace_all_uses_with(part)
+
+
+def _bias_or_zeros(projection: _Projection) -> Array:
+    if projection.bias is None:
+        return np.zeros(projection.weights.shape[1], np.float32)
+    return projection.bias

@@ -6,13 +6,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Operation, SSAValue
 
 from glow.dialects.onnx.ops import OnnxOp
 from glow.dialects.types import F32, dtype_of, element_type, like, rank, sizes
 from glow.dialects.weights import constant_array
-from glow.passes.onnx.graph_edits import is_ranked_f32, made_by, node
+from glow.passes.onnx.graph_edits import is_ranked, is_ranked_f32, made_by, node, number_of
 from glow.support.arrays import Array, DType
 
 BYTES = ("int8", "uint8")
@@ -30,14 +29,19 @@ class Quantization:
     def of(op: Operation | None) -> Quantization | None:
         if not isinstance(op, OnnxOp) or op.operator not in ("QuantizeLinear", "DequantizeLinear"):
             return None
-        codes, values = (op.operands[0], op.results[0])[:: 1 if op.operator == "DequantizeLinear" else -1]
+        if op.operator == "DequantizeLinear":
+            codes, values = op.operands[0], op.results[0]
+        else:
+            codes, values = op.results[0], op.operands[0]
         scale = op.operands[1]
-        if not (is_ranked_f32(values) and is_ranked_f32(scale) and isinstance(codes.type, TensorType)):
+        if not (is_ranked_f32(values) and is_ranked_f32(scale) and is_ranked(codes)):
             return None
-        is_plain = not op.attribute("block_size") and "precision" not in op.attributes and rank(scale.type) <= 1
-        has_one_shape = (zero := op.operand(2)) is None or is_single(zero) == is_single(scale)
-        is_integer = dtype_of(element_type(codes.type)).name in CODE_TYPES
-        return Quantization(op, codes) if is_plain and has_one_shape and is_integer else None
+        if op.attribute("block_size") or "precision" in op.attributes or rank(scale.type) > 1:
+            return None
+        zero = op.operand(2)
+        if zero is not None and is_single(zero) != is_single(scale):
+            return None
+        return Quantization(op, codes) if code_type(codes).name in CODE_TYPES else None
 
     @property
     def scale(self) -> SSAValue:
@@ -49,7 +53,7 @@ class Quantization:
 
     @property
     def dtype(self) -> DType:
-        return dtype_of(element_type(self.codes.type))
+        return code_type(self.codes)
 
     @property
     def axis(self) -> int | None:
@@ -59,25 +63,33 @@ class Quantization:
     @property
     def step(self) -> np.float32 | None:
         """The scale, if it is one constant, positive and finite."""
-        scales = constant_array(self.scale) if self.axis is None else None
-        return np.float32(scales.item()) if scales is not None and 0 < scales.item() < math.inf else None
+        scale = number_of(self.scale)
+        if scale is None or not math.isfinite(scale) or scale <= 0:
+            return None
+        return np.float32(scale)
 
     @property
     def origin(self) -> int | None:
         """The zero point, if it is one constant."""
-        zeros = np.zeros(()) if self.zero is None else constant_array(self.zero)
-        return int(zeros.item()) if zeros is not None and zeros.size == 1 else None
+        zero = 0 if self.zero is None else number_of(self.zero)
+        return None if zero is None else int(zero)
 
     @property
     def largest_code(self) -> int:
         """The greatest distance that a code can have from the zero point."""
-        limits, origin = np.iinfo(self.dtype), self.origin
-        return limits.max - limits.min if origin is None else max(limits.max - origin, origin - limits.min)
+        limits = np.iinfo(self.dtype)
+        if self.origin is None:
+            return limits.max - limits.min
+        return max(limits.max - self.origin, self.origin - limits.min)
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether it has a `step` and an `origin`, so that a code means the same known value anywhere in the tensor."""
+        return self.step is not None and self.origin is not None
 
     def is_like(self, other: Quantization) -> bool:
         """Whether a code is known to mean the same to both."""
-        own = self.dtype, self.step, self.origin
-        return self.step is not None and self.origin is not None and own == (other.dtype, other.step, other.origin)
+        return self.is_uniform and self.dtype == other.dtype and self.step == other.step and self.origin == other.origin
 
     def applied_to(self, before: Operation, operand: SSAValue, scale: SSAValue | None = None) -> SSAValue:
         """The same op on another operand, and perhaps with another scale."""
@@ -87,8 +99,12 @@ class Quantization:
         return copy.results[0]
 
 
+def code_type(value: SSAValue) -> DType:
+    return dtype_of(element_type(value.type))
+
+
 def is_single(value: SSAValue) -> bool:
-    return isinstance(value.type, TensorType) and sizes(value.type) in ((), (1,))
+    return is_ranked(value) and sizes(value.type) in ((), (1,))
 
 
 def dequantization_of(value: SSAValue) -> Quantization | None:
@@ -101,7 +117,8 @@ def room_in_sums(product: OnnxOp, data: Quantization, weights: Quantization) -> 
 
     The weights have one zero point, or one for each output channel.
     """
-    shape, limit = sizes(weights.codes.type), int(np.iinfo(np.int32).max)
+    shape = sizes(weights.codes.type)
+    limit = int(np.iinfo(np.int32).max)
     if product.operator == "Conv" or (product.operator == "Gemm" and product.attribute("transB")):
         summed = tuple(range(1, len(shape)))
     else:

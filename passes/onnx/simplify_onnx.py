@@ -1,15 +1,15 @@
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Operation
 
 from glow.dialects.attributes import to_attribute
 from glow.dialects.onnx.ops import OnnxOp
-from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
+from glow.dialects.patterns import CHANGED_IN_PLACE, Outcome, apply_patterns, pattern
 from glow.dialects.shapes import producer
 from glow.dialects.types import is_narrow_float, is_static, rank
 from glow.dialects.weights import constant_array
 from glow.passes.base import OperationPass
+from glow.passes.onnx.graph_edits import is_ranked, made_by
 
 RESHAPES = ("onnx.Reshape", "onnx.Flatten", "onnx.Squeeze", "onnx.Unsqueeze")
 
@@ -31,41 +31,59 @@ class SimplifyOnnx(OperationPass):
     name = "simplify-onnx"
 
     def run(self, root: Operation) -> None:
-        for op in ops_in(root):
-            if isinstance(op, OnnxOp) and op.operands:
-                _merge_with_producer(op)
-                if op.operands[0].type == op.results[0].type and _changes_nothing(op):
-                    replace(op, op.operands[:1])
-        erase_dead_ops(root)
+        apply_patterns(root, [merge_transposes, merge_reshapes, remove_identity])
 
 
-def _permutation(op: Operation | None) -> list[int] | None:
-    if not isinstance(op, OnnxOp) or op.operator != "Transpose" or not isinstance(op.operands[0].type, TensorType):
-        return None
-    axes = list(range(rank(op.operands[0].type)))
-    order: list[int] = op.attribute("perm") or axes[::-1]
-    return order if sorted(order) == axes else None
-
-
-def _merge_with_producer(op: OnnxOp) -> None:
-    source = producer(op.operands[0], "onnx.Transpose", *RESHAPES)
+@pattern("onnx.Transpose")
+def merge_transposes(op: OnnxOp) -> Outcome:
+    source = made_by(op.operands[0], "Transpose")
     if source is None:
-        return
-    if (outer := _permutation(op)) and (inner := _permutation(source)):
-        op.attributes["perm"] = to_attribute(inner[axis] for axis in outer)
-        op.operands[0] = source.operands[0]
-    elif op.operator == "Reshape" and source.name in RESHAPES and is_static(source.operands[0].type):
-        shape = constant_array(op.operands[1])
-        if shape is not None and shape.all():
-            op.operands[0] = source.operands[0]
+        return None
+    inner = _permutation(source)
+    outer = _permutation(op)
+    if inner is None or outer is None:
+        return None
+    op.attributes["perm"] = to_attribute(inner[axis] for axis in outer)
+    op.operands[0] = source.operands[0]
+    return CHANGED_IN_PLACE
+
+
+@pattern("onnx.Reshape")
+def merge_reshapes(op: OnnxOp) -> Outcome:
+    source = producer(op.operands[0], *RESHAPES)
+    if source is None or not is_static(source.operands[0].type):
+        return None
+    shape = constant_array(op.operands[1])
+    if shape is None or 0 in shape:
+        return None
+    op.operands[0] = source.operands[0]
+    return CHANGED_IN_PLACE
+
+
+@pattern("onnx.Identity", "onnx.Cast", "onnx.Transpose", "onnx.Expand", *RESHAPES)
+def remove_identity(op: OnnxOp) -> Outcome:
+    if op.operands[0].type != op.results[0].type or not _changes_nothing(op):
+        return None
+    return op.operands[0]
 
 
 def _changes_nothing(op: OnnxOp) -> bool:
     """For an op whose result has the type of its operand."""
-    if op.operator == "Transpose":
-        return (order := _permutation(op)) is not None and order == sorted(order)
-    if op.name in (*RESHAPES, "onnx.Expand"):
-        return is_static(op.results[0].type)
-    if op.operator == "Cast":
-        return isinstance(op.results[0].type, TensorType) and not is_narrow_float(op.results[0].type)
-    return op.operator == "Identity"
+    result = op.results[0]
+    match op.operator:
+        case "Identity":
+            return True
+        case "Cast":
+            return is_ranked(result) and not is_narrow_float(result.type)
+        case "Transpose":
+            order = _permutation(op)
+            return order is not None and order == sorted(order)
+    return is_static(result.type)
+
+
+def _permutation(transpose: OnnxOp) -> list[int] | None:
+    if not is_ranked(transpose.operands[0]):
+        return None
+    axes = list(range(rank(transpose.operands[0].type)))
+    order: list[int] = transpose.attribute("perm") or axes[::-1]
+    return order if sorted(order) == axes else None

@@ -1,21 +1,25 @@
 from dataclasses import dataclass
 
 import numpy as np
-from xdsl.dialects.builtin import TensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from glow.dialects.emitter import Emitter
 from glow.dialects.onnx.ops import OnnxOp
-from glow.dialects.rewriting import erase_dead_ops, ops_in, replace, users
-from glow.dialects.types import element_type, like
-from glow.dialects.weights import constant_array
+from glow.dialects.patterns import Declined, Outcome, apply_patterns, pattern
+from glow.dialects.rewriting import ops_in, replace, users
+from glow.dialects.shapes import producer
+from glow.dialects.types import element_type
+from glow.dialects.weights import constant_array, constant_attribute
 from glow.passes.base import FunctionPass
-from glow.passes.onnx.graph_edits import constant, made_by, node, number_of
+from glow.passes.onnx.graph_edits import constant, copy_of, is_ranked, number_of
 from glow.passes.onnx.quantized import BYTES, Quantization, dequantization_of, dequantized
 
-REARRANGING = ("Concat", "DepthToSpace", "Flatten", "Reshape", "SpaceToDepth", "Squeeze", "Transpose", "Unsqueeze")
-SELECTING = ("Expand", "Gather", "MaxPool", "Pad", "Resize", "Slice", "Split")
+REARRANGING = (
+    *("onnx.Concat", "onnx.DepthToSpace", "onnx.Flatten", "onnx.Reshape"),
+    *("onnx.SpaceToDepth", "onnx.Squeeze", "onnx.Transpose", "onnx.Unsqueeze"),
+)
+SELECTING = ("onnx.Expand", "onnx.Gather", "onnx.MaxPool", "onnx.Pad", "onnx.Resize", "onnx.Slice", "onnx.Split")
 
 
 @dataclass(frozen=True)
@@ -36,75 +40,93 @@ class SinkDequantize(FunctionPass):
     name = "sink-dequantize"
 
     def run(self, function: FuncOp) -> None:
-        if not any(op.name == "onnx.DequantizeLinear" for op in ops_in(function)):
-            return
+        apply_patterns(function, [cancel_pair, raise_quantize, transpose_weights, sink_dequantize])
         for op in ops_in(function):
-            if isinstance(op, OnnxOp) and op.parent is not None:
-                if op.operator == "QuantizeLinear" and (quantization := Quantization.of(op)) is not None:
-                    if (codes := _raised(quantization, op.operands[0])) is not None:
-                        replace(op, [codes])
-                elif op.operator in (*REARRANGING, *SELECTING):
-                    _sink_below(op)
-        erase_dead_ops(function)
-        for op in ops_in(function):
-            if op.name == "onnx.DequantizeLinear" and constant_array(op.operands[0]) is None:
-                for user in users(op.results[0]):
-                    own = Emitter.at(user).insert(op.clone()).results[0]
-                    user.operands = [own if operand is op.results[0] else operand for operand in user.operands]
-                replace(op)
+            if op.name == "onnx.DequantizeLinear" and constant_attribute(op.operands[0]) is None:
+                _copy_to_users(op)
+
+
+@pattern("onnx.QuantizeLinear")
+def cancel_pair(op: OnnxOp) -> Outcome:
+    quantization = Quantization.of(op)
+    source = dequantization_of(op.operands[0])
+    if quantization is None or source is None or not source.is_like(quantization):
+        return None
+    return source.codes
+
+
+@pattern("onnx.QuantizeLinear")
+def raise_quantize(op: OnnxOp) -> Outcome:
+    move = producer(op.operands[0], *REARRANGING)
+    if not isinstance(move, OnnxOp) or not move.results[0].has_one_use():
+        return None
+    quantization = Quantization.of(op)
+    if quantization is None or not quantization.is_uniform or not all(map(is_ranked, _moved_operands(move))):
+        return None
+    codes = [quantization.applied_to(op, operand) for operand in _moved_operands(move)]
+    return _on_codes(op, move, codes).results
+
+
+@pattern("onnx.Transpose")
+def transpose_weights(op: OnnxOp) -> Outcome:
+    """Constant codes are transposed here and now, which works with a scale for each channel too."""
+    source = dequantization_of(op.operands[0])
+    if source is None or not is_ranked(op.results[0]):
+        return None
+    weights = constant_array(source.codes)
+    if weights is None:
+        return None
+    order = op.attribute("perm") or list(reversed(range(weights.ndim)))
+    axis = order.index(source.axis or 0) if order else 0
+    codes = constant(op, weights.transpose(order), source.codes)
+    return dequantized(op, codes, source.scale, source.zero, axis=axis)
+
+
+@pattern(*REARRANGING, *SELECTING)
+def sink_dequantize(op: OnnxOp) -> Outcome:
+    operands = _moved_operands(op)
+    sources = [source for source in map(dequantization_of, operands) if source is not None]
+    if len(sources) < len(operands) or not all(map(is_ranked, op.results)):
+        return None
+    first = sources[0]
+    if not all(source.is_like(first) for source in sources):
+        raise Declined("stays in f32: its data does not have one constant, positive scale and one constant zero point")
+    _require_same_codes(op, first)
+    moved = _on_codes(op, op, [source.codes for source in sources])
+    if op.operator == "Pad":
+        zero = constant(moved, np.array(first.origin, first.dtype))
+        moved.operands = [*moved.operands[:2], zero, *moved.operands[3:]]
+    return [first.applied_to(op, result) for result in moved.results]
+
+
+def _require_same_codes(op: OnnxOp, source: Quantization) -> None:
+    """Every element of the result must be one of the operand's, or else 0."""
+    match op.operator:
+        case "MaxPool":
+            if len(op.results) > 1:
+                raise Declined("stays in f32: it also gives the indices of its maxima")
+            if source.dtype.name not in BYTES:
+                raise Declined("stays in f32: ONNX pools no integers but those of 8 bits")
+        case "Pad":
+            if op.operand(2) is not None and number_of(op.operands[2]) != 0:
+                raise Declined("stays in f32: it pads with another value than 0")
+        case "Resize":
+            if op.attribute("mode") != "nearest":
+                raise Declined("stays in f32: it interpolates")
+            if op.attribute("coordinate_transformation_mode") == "tf_crop_and_resize":
+                raise Declined("stays in f32: it may fill its result with the extrapolation value")
 
 
 def _moved_operands(op: OnnxOp) -> list[SSAValue]:
-    return list(op.operands if op.operator == "Concat" else op.operands[:1])
+    return list(op.operands) if op.operator == "Concat" else [op.operands[0]]
 
 
 def _on_codes(before: Operation, op: OnnxOp, codes: list[SSAValue]) -> Operation:
-    types = [like(type, element_type(codes[0].type)) for type in op.result_types]
-    copy = node(before, op.operator, [*codes, *op.operands[len(codes) :]], types)
-    copy.attributes.update(op.attributes)
-    return copy
+    return copy_of(before, op, [*codes, *op.operands[len(codes) :]], element_type(codes[0].type))
 
 
-def _raised(quantization: Quantization, value: SSAValue) -> SSAValue | None:
-    """The codes of `value`, if there is a better way to them than quantizing it."""
-    if (source := dequantization_of(value)) is not None and source.is_like(quantization):
-        return source.codes
-    op = made_by(value, *REARRANGING)
-    if op is None or not value.has_one_use() or quantization.step is None or quantization.origin is None:
-        return None
-    if not all(isinstance(operand.type, TensorType) for operand in _moved_operands(op)):
-        return None
-    # The op may come before the constants that the QuantizeLinear uses.
-    codes = [_raised(quantization, x) or quantization.applied_to(quantization.op, x) for x in _moved_operands(op)]
-    return _on_codes(quantization.op, op, codes).results[0]
-
-
-def _sink_below(op: OnnxOp) -> None:
-    first, *others = map(dequantization_of, _moved_operands(op))
-    if first is None or not all(isinstance(type, TensorType) for type in op.result_types):
-        return
-    if op.operator == "Transpose" and (weights := constant_array(first.codes)) is not None:
-        order = op.attribute("perm") or list(reversed(range(weights.ndim)))
-        codes, axis = constant(op, weights.transpose(order), first.codes), order.index(first.axis or 0) if order else 0
-        return replace(op, [dequantized(op, codes, first.scale, first.zero, axis=axis)])
-    if first.step is None or first.origin is None or not all(x and x.is_like(first) for x in others):
-        return
-    if _keeps_codes(op, first):
-        moved = _on_codes(op, op, [x.codes for x in (first, *others) if x])
-        if op.operator == "Pad":
-            zero = constant(moved, np.array(first.origin, first.dtype))
-            moved.operands = [*moved.operands[:2], zero, *moved.operands[3:]]
-        replace(op, [first.applied_to(op, result) for result in moved.results])
-
-
-def _keeps_codes(op: OnnxOp, source: Quantization) -> bool:
-    """Whether every element of the result is one of the operand's, or else 0."""
-    match op.operator:
-        case "MaxPool":
-            return len(op.results) == 1 and source.dtype.name in BYTES
-        case "Pad":
-            return (fill := op.operand(2)) is None or number_of(fill) == 0
-        case "Resize":
-            is_nearest: bool = op.attribute("mode") == "nearest"
-            return is_nearest and op.attribute("coordinate_transformation_mode") != "tf_crop_and_resize"
-    return True
+def _copy_to_users(op: Operation) -> None:
+    for user in users(op.results[0]):
+        own = Emitter.at(user).insert(op.clone()).results[0]
+        user.operands = [own if operand is op.results[0] else operand for operand in user.operands]
+    replace(op)

@@ -2,19 +2,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, TensorType
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
-from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.module import machine_of
-from glow.dialects.onnx.ops import NoValueOp, OnnxOp, onnx_attribute
-from glow.dialects.remarks import remark
-from glow.dialects.rewriting import erase_dead_ops, ops_in, replace, users
-from glow.dialects.types import I32, dtype_of, element_type, like, onnx_type, rank, sizes, tensor_type
+from glow.dialects.onnx.ops import NoValueOp, OnnxOp
+from glow.dialects.patterns import Declined, Outcome, apply_patterns, pattern
+from glow.dialects.types import I32, element_type, like, rank, sizes, tensor_type
 from glow.dialects.weights import constant_array
-from glow.passes.onnx.graph_edits import constant, node, scaled_in_range
+from glow.passes.onnx.code_storage import store_for_dot_products
+from glow.passes.onnx.graph_edits import constant, is_ranked, node, scaled_in_range
 from glow.passes.onnx.quantized import (
     BYTES,
     Quantization,
@@ -24,13 +23,11 @@ from glow.passes.onnx.quantized import (
     is_single,
     room_in_sums,
 )
-from glow.support.arrays import DType
-from glow.targets.dot_products import DotProduct, dot_product_of
 
 SAME_SCALE = 1e-6
 """A bias whose scale is this close to that of the sums is added to them as it is."""
-CAST_TO = {"uint8": 2, "int8": 3, "int16": 5}
-"""ONNX's numbers for the types."""
+CONVOLUTIONS = ("Conv", "ConvInteger")
+MATMULS = ("MatMul", "MatMulInteger")
 WINDOW_ATTRIBUTES = ("auto_pad", "dilations", "group", "pads", "strides")
 
 
@@ -54,112 +51,108 @@ class UseIntegerProducts(ModulePass):
     name = "use-integer-products"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        products: list[Operation] = []
-        for candidate in ops_in(op):
-            if isinstance(candidate, OnnxOp) and candidate.results and _is_ranked(candidate.results[0]):
-                if candidate.operator in ("Conv", "Gemm", "MatMul"):
-                    products += _from_float(candidate)
-                elif candidate.operator in ("ConvInteger", "MatMulInteger"):
-                    products += _from_integer(candidate)
-        if not products:
-            return
-        erase_dead_ops(op)
-        if (dot := dot_product_of(machine_of(op))) is not None:
-            for product in filter(_has_depth, products):
-                if machine_of(op).has_vectors or not _is_shallow(product, dot):
-                    product.attributes["depth"] = onnx_attribute(dot.depth)
-                    _store_as(product.operands[0], dot.data)
-            for product in products:
-                if dot.lone_data and product.parent is not None and _dtype(product.operands[0]).name in BYTES:
-                    _store_as(product.operands[0], dot.lone_data)
+        if apply_patterns(op, [from_float_product, from_integer_product]):
+            store_for_dot_products(op, machine_of(op))
 
 
-def _is_ranked(value: SSAValue) -> bool:
-    return isinstance(value.type, TensorType)
+@pattern("onnx.ConvInteger", "onnx.MatMulInteger")
+def from_integer_product(op: OnnxOp) -> Outcome:
+    data, weights = op.operands[:2]
+    data_zero = op.operand(2)
+    weight_zero = op.operand(3)
+    if not all(map(is_ranked, (data, weights, op.results[0]))) or not _has_static_sums(op, weights):
+        raise Declined("uses no dot products: those need operands of known rank, and a sum of static length")
+    if data_zero is not None and not is_single(data_zero):
+        raise Declined("uses no dot products: its data has more than one zero point")
+    if weight_zero is not None and (not is_ranked(weight_zero) or rank(weight_zero.type) > 1):
+        raise Declined("uses no dot products: its weights' zero points do not follow the output's channels alone")
+    return _product(op, data, weights, data_zero, weight_zero)
 
 
-def _dtype(value: SSAValue) -> DType:
-    return dtype_of(element_type(value.type))
+@pattern("onnx.Conv", "onnx.Gemm", "onnx.MatMul")
+def from_float_product(op: OnnxOp) -> Outcome:
+    data = dequantization_of(op.operands[0])
+    weights = dequantization_of(op.operands[1])
+    if data is None or weights is None or not is_ranked(op.results[0]):
+        return None
+    is_convolution = op.operator == "Conv"
+    is_transposed = op.operator == "Gemm" and op.attribute("transB")
+    channel_axis = 0 if is_convolution or is_transposed else rank(weights.codes.type) - 1
+    if not _is_plain_product(op) or data.axis is not None or weights.axis not in (None, channel_axis):
+        raise Declined("stays in f32: its scales cannot be applied after the sum")
+    if data.dtype.name not in BYTES or weights.dtype.name not in BYTES or not _has_static_sums(op, weights.codes):
+        raise Declined("stays in f32: integer products need 8-bit operands, and a sum of static length")
+    room = room_in_sums(op, data, weights)
+    if room < 0:
+        raise Declined("stays in f32: its sums might not fit in 32 bits")
+    scale = _scale_of_sums(op, data.scale, weights.scale)
+
+    bias = op.operand(2)
+    start = None if bias is None else _integer_bias(bias, scale, room)
+    codes = _transposed(op, weights.codes) if is_transposed else weights.codes
+    sums = _product(op, data.codes, codes, data.zero, weights.zero, start)
+    result = dequantized(op, sums, scale, axis=1 if is_convolution else -1)
+    if bias is None or start is not None:
+        return result
+    spatial_axes = rank(result.type) - 2 if is_convolution else 0
+    return node(op, "Add", [result, _with_more_axes(op, bias, spatial_axes)], op.result_types).results
 
 
-def _can_multiply(op: OnnxOp, data: SSAValue, weights: SSAValue) -> bool:
-    if not all(_is_ranked(x) and _dtype(x).name in BYTES for x in (data, weights)) or rank(weights.type) < 2:
-        return False
+def _is_plain_product(op: OnnxOp) -> bool:
+    if op.operator != "Gemm":
+        return True
+    return op.attribute("alpha") == 1 and op.attribute("beta") == 1 and not op.attribute("transA")
+
+
+def _has_static_sums(op: OnnxOp, weights: SSAValue) -> bool:
+    """The weights must be no vector, and none of the sizes that matter may be dynamic or 0."""
     shape = sizes(weights.type)
-    return all(shape if op.operator.startswith(("Conv", "Gemm")) else shape[-2:-1])
+    if len(shape) < 2:
+        return False
+    needed = [shape[-2]] if op.operator in MATMULS else shape
+    return None not in needed and 0 not in needed
 
 
-def _product(op: OnnxOp, *operands: SSAValue | None) -> Operation:
+def _product(op: OnnxOp, *operands: SSAValue | None) -> SSAValue:
     """The operands are the data, the weights, their zero points and the bias."""
-    given = [x or Emitter.at(op).insert(NoValueOp.new()).results[0] for x in operands]
-    name = "ConvInteger" if op.operator.startswith("Conv") else "MatMulInteger"
+    given = [operand or Emitter.at(op).insert(NoValueOp.new()).results[0] for operand in operands]
+    name = "ConvInteger" if op.operator in CONVOLUTIONS else "MatMulInteger"
     product = node(op, "Custom", given, [like(op.results[0].type, I32)], domain_name="glow", function_name=name)
     product.attributes.update({key: value for key, value in op.attributes.items() if key in WINDOW_ATTRIBUTES})
-    return product
+    return product.results[0]
 
 
-def _from_integer(op: OnnxOp) -> list[Operation]:
-    data, weights, data_zero, weight_zero = *op.operands[:2], op.operand(2), op.operand(3)
-    if not _can_multiply(op, data, weights) or not (data_zero is None or is_single(data_zero)):
-        return []
-    if weight_zero is not None and not (_is_ranked(weight_zero) and rank(weight_zero.type) <= 1):
-        return []
-    product = _product(op, data, weights, data_zero, weight_zero)
-    replace(op, product.results)
-    return [product]
+def _scale_of_sums(before: Operation, data_scale: SSAValue, weight_scales: SSAValue) -> SSAValue:
+    single = constant_array(data_scale)
+    several = constant_array(weight_scales)
+    if single is None or several is None:
+        type = max(data_scale.type, weight_scales.type, key=rank)
+        return node(before, "Mul", [data_scale, weight_scales], [type]).results[0]
+    product = scaled_in_range(several, single.reshape(()))
+    if product is None:
+        raise Declined("stays in f32: the product of its scales overflows or underflows")
+    return constant(before, product)
 
 
-def _from_float(op: OnnxOp) -> list[Operation]:
-    data, weights = map(dequantization_of, op.operands[:2])
-    if data is None or weights is None:
-        return []
-    is_gemm, is_conv = op.operator == "Gemm", op.operator == "Conv"
-    is_transposed = is_gemm and op.attribute("transB")
-    channels = 0 if is_conv or is_transposed else rank(weights.codes.type) - 1
-    is_plain = not is_gemm or [*map(op.attribute, ("alpha", "beta", "transA"))] == [1, 1, 0]
-    if not (is_plain and data.axis is None and weights.axis in (None, channels)):
-        remark(op, "stays in f32: its scales cannot be applied after the sum")
-        return []
-    if not _can_multiply(op, data.codes, weights.codes):
-        remark(op, "stays in f32: integer products need 8-bit operands, and a sum of static length")
-        return []
-    if (room := room_in_sums(op, data, weights)) < 0:
-        remark(op, "stays in f32: its sums might not fit in 32 bits")
-        return []
-    if (scale := _times(op, data.scale, weights.scale)) is None:
-        remark(op, "stays in f32: the product of its scales overflows or underflows")
-        return []
-    bias = op.operand(2)
-    start = None if bias is None else _integer_bias(dequantization_of(bias), scale, room)
-    codes = _transposed(op, weights.codes) if is_transposed else weights.codes
-    product = _product(op, data.codes, codes, data.zero, weights.zero, start)
-    result = dequantized(op, product.results[0], scale, axis=1 if is_conv else -1)
-    if bias is not None and start is None:
-        aligned = _with_more_axes(op, bias, rank(result.type) - 2 if is_conv else 0)
-        result = node(op, "Add", [result, aligned], op.result_types).results[0]
-    replace(op, [result])
-    return [product]
-
-
-def _times(before: Operation, single: SSAValue, scales: SSAValue) -> SSAValue | None:
-    a, b = constant_array(single), constant_array(scales)
-    if a is not None and b is not None:
-        product = scaled_in_range(b, a.reshape(()))
-        return None if product is None else constant(before, product)
-    return node(before, "Mul", [single, scales], [max(single.type, scales.type, key=rank)]).results[0]
-
-
-def _integer_bias(bias: Quantization | None, scale: SSAValue, room: int) -> SSAValue | None:
+def _integer_bias(bias: SSAValue, scale: SSAValue, room: int) -> SSAValue | None:
     """The bias's codes, if they can be added to the sums as they are. No code may be larger than `room`."""
-    if bias is None or bias.dtype != "int32" or rank(bias.codes.type) != 1:
+    source = dequantization_of(bias)
+    if source is None or source.dtype != "int32" or rank(source.codes.type) != 1:
         return None
-    if (codes := constant_array(bias.codes)) is None or np.abs(codes.astype(np.int64)).max(initial=0) > room:
+    codes = constant_array(source.codes)
+    if codes is None or np.abs(codes.astype(np.int64)).max(initial=0) > room:
         return None
-    own, wanted = constant_array(bias.scale), constant_array(scale)
+    return source.codes if _counts_in(source, scale) else None
+
+
+def _counts_in(bias: Quantization, scale: SSAValue) -> bool:
+    """Whether its codes are known to count steps of this scale, from 0."""
     zeros = np.zeros(()) if bias.zero is None else constant_array(bias.zero)
-    if own is None or wanted is None or zeros is None or zeros.any():
-        return None
-    return bias.codes if np.allclose(own, wanted, rtol=SAME_SCALE, atol=0) else None
+    if zeros is None or zeros.any():
+        return False
+    own = constant_array(bias.scale)
+    wanted = constant_array(scale)
+    return own is not None and wanted is not None and np.allclose(own, wanted, rtol=SAME_SCALE, atol=0)
 
 
 def _transposed(before: Operation, matrix: SSAValue) -> SSAValue:
@@ -176,48 +169,3 @@ def _with_more_axes(before: Operation, bias: SSAValue, count: int) -> SSAValue:
         return bias
     type = tensor_type([*sizes(bias.type), *[1] * count], element_type(bias.type))
     return node(before, "Unsqueeze", [bias, constant(before, np.arange(1, count + 1))], [type]).results[0]
-
-
-def _has_depth(product: Operation) -> bool:
-    """A depthwise convolution sums over one channel, so it has no use for a dot product."""
-    return product.parent is not None and (
-        get(product, "group") in (None, 1) or sizes(product.operands[1].type)[1] != 1
-    )
-
-
-def _is_shallow(product: Operation, dot: DotProduct) -> bool:
-    """Padding so few channels would cost a scalar machine more than the instruction saves."""
-    is_convolution = get(product, "function_name") == "ConvInteger"
-    return is_convolution and 2 * (sizes(product.operands[1].type)[1] or 0) <= dot.depth
-
-
-def _store_as(data: SSAValue, dtype: str) -> None:
-    if _dtype(data) == dtype:
-        return
-    # One copy serves all, so that whatever computes the data stores nothing else.
-    readers = [op for op in users(data) if isinstance(op, OnnxOp) and _reads_codes(op, data)]
-    block = data.op.parent if isinstance(data, OpResult) else data.owner
-    assert isinstance(block, Block)
-    first = data.op.next_op if isinstance(data, OpResult) else block.first_op
-    assert first is not None
-    copy = _shifted(first, data, np.dtype(dtype))
-    for reader in readers:
-        zero = reader.operand(2) or constant(reader, np.zeros((), _dtype(data)))
-        moved = _shifted(reader, zero, np.dtype(dtype))
-        reader.operands = [copy, reader.operands[1], moved, *reader.operands[3:]]
-
-
-def _reads_codes(op: OnnxOp, data: SSAValue) -> bool:
-    """Whether the op takes these codes first, and their zero point third."""
-    is_reader = op.operator.startswith("glow.") or ((found := Quantization.of(op)) and found.axis is None)
-    return bool(is_reader) and op.operands[0] is data
-
-
-def _shifted(before: Operation, codes: SSAValue, dtype: DType) -> SSAValue:
-    """The codes in another type. Between int8 and uint8 they all move by 128, which flips their highest bit."""
-    flip = np.array(128 if dtype.name in BYTES else 0).astype(dtype)
-    if (array := constant_array(codes)) is not None:
-        return constant(before, array.astype(dtype) ^ flip, codes)
-    type = like(codes.type, onnx_type(dtype))
-    cast = node(before, "Cast", [codes], [type], to=CAST_TO[dtype.name]).results[0]
-    return node(before, "BitwiseXor", [cast, constant(before, flip)], [type]).results[0] if flip else cast

@@ -11,12 +11,12 @@ from glow.dialects.verifier import verify
 from glow.support.errors import IRError
 
 
-def rewritten(body, *patterns):
+def rewritten(body, *patterns, **options):
     """The names of the ops that remain of a function of %x and %c that returns %y, and the remarks."""
     module = parse_module(new_context(), f"func.func @f(%x: f32, %c: i1) -> f32 {{ {body} \n return %y : f32 }}")
     function, remarks = module.body.block.first_op, []
     with listening(lambda diagnostic: remarks.append(diagnostic.message)):
-        apply_patterns(function, patterns)
+        apply_patterns(function, patterns, **options)
     verify(module)
     return [op.name.partition(".")[2] for op in ops_in(function) if op.results], remarks
 
@@ -48,9 +48,10 @@ def test_ops_that_were_dead_before_stop_no_pattern():
     assert rewritten(f"{NEGATIONS}  %2 = math.sin %0 : f32  %y = math.exp %1 : f32", cancel_negations) == (["exp"], [])
 
 
-def test_new_ops_are_visited():
+def test_new_ops_are_visited_unless_that_is_turned_off():
     body = "%0 = arith.negf %x : f32  %y = arith.subf %x, %0 : f32"
     assert rewritten(body, cancel_negations, expand_subtraction) == (["addf"], [])
+    assert rewritten(body, cancel_negations, expand_subtraction, visit_new_ops=False) == (["negf", "negf", "addf"], [])
 
 
 def test_regions_are_entered():

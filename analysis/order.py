@@ -1,0 +1,46 @@
+"""Orders of a block's ops that follow from its dataflow alone.
+
+A pass that must choose among ops asks these, and not which comes first in the block, since that has no meaning.
+"""
+
+from xdsl.ir import Block, Operation, OpResult
+
+from glow.dialects.rewriting import free_values, is_pure
+
+
+def depth_first(block: Block) -> list[Operation]:
+    """The ops with effects stay in order, and before each come the ops that it needs, operand by operand.
+
+    Ops that nothing in the block needs come last, after the terminator.
+    """
+    return list(_producers_by_op(block))
+
+
+def by_depth(block: Block) -> list[Operation]:
+    """Sorted by the length of the longest chain of ops that leads to each, and then as in `depth_first`."""
+    depths: dict[Operation, int] = {}
+    for op, producers in _producers_by_op(block).items():
+        depths[op] = 1 + max((depths[producer] for producer in producers), default=0)
+    return sorted(depths, key=depths.__getitem__)
+
+
+def _producers_by_op(block: Block) -> dict[Operation, list[Operation]]:
+    """In the order of `depth_first`."""
+    producers = {op: _producers(op, block) for op in block.ops}
+    placed: dict[Operation, list[Operation]] = {}
+    roots = [op for op in block.ops if op is block.last_op or not is_pure(op)]
+    # A deep network would overflow the stack of a recursive walk.
+    pending = [*reversed(block.ops), *reversed(roots)]
+    while pending:
+        missing = [producer for producer in producers[pending[-1]] if producer not in placed]
+        if missing:
+            pending += reversed(missing)
+        else:
+            op = pending.pop()
+            placed.setdefault(op, producers[op])
+    return placed
+
+
+def _producers(op: Operation, block: Block) -> list[Operation]:
+    values = free_values([op]) if op.regions else op.operands
+    return [value.op for value in values if isinstance(value, OpResult) and value.op.parent is block]
