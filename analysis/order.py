@@ -5,7 +5,7 @@ A pass that must choose among ops asks these, and not which comes first in the b
 
 from xdsl.ir import Block, Operation, OpResult
 
-from glow.dialects.rewriting import free_values, is_pure
+from glow.dialects.rewriting import is_pure
 
 
 def depth_first(block: Block) -> list[Operation]:
@@ -42,5 +42,10 @@ def _producers_by_op(block: Block) -> dict[Operation, list[Operation]]:
 
 
 def _producers(op: Operation, block: Block) -> list[Operation]:
-    values = free_values([op]) if op.regions else op.operands
-    return [value.op for value in values if isinstance(value, OpResult) and value.op.parent is block]
+    """The ops of the block whose results it uses, also in its regions."""
+    found = [value.op for value in op.operands if isinstance(value, OpResult) and value.op.parent is block]
+    for region in op.regions:
+        for body in region.blocks:
+            for inner in body.ops:
+                found += _producers(inner, block)
+    return found

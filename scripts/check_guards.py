@@ -9,7 +9,6 @@ import ast
 import os
 import signal
 import sys
-import tempfile
 import tomllib
 from collections import defaultdict
 from collections.abc import Sequence
@@ -111,11 +110,11 @@ def lit_files_of(file: Path) -> list[Path]:
     return [own] if own.exists() else sorted(folder.glob("*.mlir"))
 
 
-def unnoticed_guards(wired: WiredFile, scratch: Path) -> list[Guard]:
+def unnoticed_guards(wired: WiredFile) -> list[Guard]:
     switchboard = wired.switchboard
     reaching: dict[Guard, list[RunLine]] = defaultdict(list)
     for file in lit_files_of(wired.file):
-        for line in run_lines(file, scratch):
+        for line in run_lines(file):
             switchboard.held.clear()
             if not line.passes():
                 sys.exit(f"error: {file.relative_to(ROOT)} fails with all guards on; run it with lit to see why")
@@ -166,10 +165,9 @@ def main() -> None:
     sys.meta_path.insert(0, WiringFinder(wired_files))
     exemptions = tomllib.loads(EXEMPTIONS.read_text())
     verdicts = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for wired in wired_files:
-            unnoticed = unnoticed_guards(wired, Path(scratch))
-            verdicts.append(report(wired, unnoticed, exemptions.get(wired.file.relative_to(ROOT).as_posix(), {})))
+    for wired in wired_files:
+        name = wired.file.relative_to(ROOT).as_posix()
+        verdicts.append(report(wired, unnoticed_guards(wired), exemptions.get(name, {})))
     sys.exit(0 if all(verdicts) else 1)
 
 

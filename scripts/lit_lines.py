@@ -35,7 +35,7 @@ class Command:
 
     @property
     def needs_shell(self) -> bool:
-        return self.words[0] not in PROGRAMS or any(re.match(r"\d?[<>]|&&|;", word) for word in self.words)
+        return self.words[0] not in PROGRAMS or any(re.search(r"^(\d?[<>]|&&|;)|%t", word) for word in self.words)
 
     def output(self, given: str) -> str | None:
         """None if the command does not end as it must."""
@@ -73,10 +73,9 @@ class RunLine:
         return True
 
 
-def run_lines(file: Path, scratch: Path) -> list[RunLine]:
-    """It leaves out those that need another program, or more of a shell than pipes, `not` and `2>&1`."""
+def run_lines(file: Path) -> list[RunLine]:
+    """It leaves out those that need another program, `%t`, or more of a shell than pipes, `not` and `2>&1`."""
     script = "\n".join(re.findall(r"RUN: (.*)", file.read_text())).replace("\\\n", " ")
-    for placeholder, path in {"%s": file, "%S": file.parent, "%t": scratch / file.name}.items():
-        script = script.replace(placeholder, str(path))
+    script = script.replace("%s", str(file)).replace("%S", str(file.parent))
     lines = [RunLine(file, tuple(map(Command.parse, line.split(" | ")))) for line in script.splitlines()]
     return [line for line in lines if not any(command.needs_shell for command in line.commands)]

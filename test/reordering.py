@@ -76,10 +76,10 @@ def _predecessors(ops):
     return needed
 
 
-def dataflow(module):
+def dataflow(module, locations=False):
     """Counts each op by its name and a digest of what it computes. Equal for two modules with the same graph.
 
-    Locations, the names of weights and the order of independent ops play no part.
+    The names of weights and the order of independent ops play no part, and nor do locations unless asked for.
     """
     digests, counts = {}, Counter()
 
@@ -91,7 +91,8 @@ def dataflow(module):
         regions = [[describe_block(block, depth + 1) for block in region.blocks] for region in op.regions]
         attributes = sorted((name, _contents(value)) for name, value in (op.properties | op.attributes).items())
         operands = [digests.get(operand) for operand in (*op.operands, *op.successors)]
-        digest = _digest(op.name, operands, attributes, [*map(str, op.result_types)], regions)
+        location = str(op.location) if locations else None
+        digest = _digest(op.name, operands, attributes, [*map(str, op.result_types)], regions, location)
         digests.update({result: (digest, result.index) for result in op.results})
         counts[op.name, digest] += 1
         return digest

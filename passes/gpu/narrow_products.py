@@ -72,7 +72,7 @@ def _is_copy(op: Structured) -> bool:
 
 def _pads_with_zeros(op: Operation) -> bool:
     fill = padding_value(op) if op.name == "tensor.pad" else None
-    constant = fill and producer(fill, "arith.constant")
+    constant = None if fill is None else producer(fill, "arith.constant")
     return constant is not None and get(constant, "value") == 0
 
 

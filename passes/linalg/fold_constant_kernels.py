@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 
 from glow.dialects import shaped
 from glow.dialects.emitter import Emitter
@@ -35,11 +36,16 @@ class FoldConstantKernels(FunctionPass):
         apply_patterns(function, [fold], visit_new_ops=False)
 
 
-@pattern(rewritable)
+def _on_constants(op: Operation) -> Structured | None:
+    """A regular op has one output, which is its last operand."""
+    return rewritable(op) if all(map(constant_attribute, op.operands[:-1])) else None
+
+
+@pattern(_on_constants)
 def fold(op: Structured) -> Outcome:
     inputs = [access.value for access in op.inputs]
     result = op.op.results[0]
-    if not all(map(constant_attribute, inputs)) or not op.is_elementwise or not is_static(result.type):
+    if not op.is_elementwise or not is_static(result.type):
         return None
     captured = set(free_values(op.body.ops)) - set(op.body.args)
     if captured or producer(op.output.value, "tensor.empty") is None:

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from glow.dialects import shaped
 from glow.dialects.attributes import get
@@ -42,7 +42,11 @@ class FoldReshapes(FunctionPass):
         apply_patterns(function, [read_through_reshapes], visit_new_ops=False)
 
 
-@pattern(rewritable)
+def _after_reshape(op: Operation) -> Structured | None:
+    return rewritable(op) if any(producer(operand, *RESHAPES) for operand in op.operands) else None
+
+
+@pattern(_after_reshape)
 def read_through_reshapes(op: Structured) -> Outcome:
     sources = [_source(access, op.extents) for access in op.read_inputs]
     splits = {position: parts for source in sources for position, parts in _splits(op, source).items()}

@@ -59,7 +59,8 @@ class _Read:
 
 class _Planner:
     def __init__(self, block: Block) -> None:
-        self.ops = {op.op.results[0]: op for op in filter(None, map(rewritable, by_depth(block)))}
+        ops = filter(None, map(rewritable, by_depth(block)))
+        self.ops: dict[SSAValue, Structured] = {op.op.results[0]: op for op in ops}
         self.input_counts = {op.op: len(op.inputs) for op in self.ops.values()}
         self.contractions = _contractions_before(self.ops)
 

@@ -150,4 +150,5 @@ def _packed(codes: Array, bits: int, axis: int) -> Array:
     for place in range(1, per_byte):
         part = fields[place::per_byte]
         packed[: len(part)] |= part << (place * bits)
-    return np.moveaxis(packed, 0, axis).view(np.int8)
+    stored: Array = np.moveaxis(packed, 0, axis).view(np.int8)
+    return stored

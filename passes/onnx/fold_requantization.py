@@ -46,8 +46,10 @@ class FoldRequantization(FunctionPass):
 
         @pattern("onnx.QuantizeLinear")
         def fold_division(op: OnnxOp) -> Outcome:
+            if op in folded:
+                return None
             quantization = Quantization.of(op)
-            if op in folded or quantization is None or (steps := _in_steps(quantization)) is None:
+            if quantization is None or (steps := _in_steps(quantization)) is None:
                 return None
             op.operands = [steps, constant(op, np.ones((), np.float32)), *op.operands[2:]]
             folded[op] = quantization

@@ -29,10 +29,9 @@ class Quantization:
     def of(op: Operation | None) -> Quantization | None:
         if not isinstance(op, OnnxOp) or op.operator not in ("QuantizeLinear", "DequantizeLinear"):
             return None
-        if op.operator == "DequantizeLinear":
-            codes, values = op.operands[0], op.results[0]
-        else:
-            codes, values = op.results[0], op.operands[0]
+        dequantizes = op.operator == "DequantizeLinear"
+        codes = op.operands[0] if dequantizes else op.results[0]
+        values = op.results[0] if dequantizes else op.operands[0]
         scale = op.operands[1]
         if not (is_ranked_f32(values) and is_ranked_f32(scale) and is_ranked(codes)):
             return None
