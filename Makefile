@@ -7,6 +7,7 @@ EXPORTER := build/export-venv
 ZOO := $(patsubst %,build/zoo/%/info.json,mlp resnet50 mobilenet_v2 minilm vit_base distilgpt2 \
 	resnet50_batch8 minilm_batch8 minilm_int8)
 REAL_MODELS := $(patsubst %,build/zoo/%/info.json,t5_encoder t5_decoder wav2vec2 detr distilgpt2_cache)
+PUBLISHED := $(patsubst %,build/zoo/%/info.json,smollm2_int4 piper)
 ARCHITECTURES := $(patsubst %,build/zoo/%/info.json,convnext_tiny yolo llama swin_tiny whisper_encoder lstm hifigan)
 MORE_ARCHITECTURES := $(patsubst %,build/zoo/%/info.json,efficientnet_b0 regnet densenet inception unet video_net \
 	mobilevit deberta gru)
@@ -63,13 +64,14 @@ bench: $(OPENVINO) $(BENCH_MODELS) $(QUANTIZED)
 conformance: $(READY)
 	$(BIN)/pytest --quiet --numprocesses=auto test/conformance
 
-acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) $(SENTENCES) conformance
+acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) $(PUBLISHED) $(SENTENCES) conformance
 	$(BIN)/pytest --verbose test/acceptance
 	$(BIN)/python scripts/check_guards.py
 	$(BIN)/python benchmarks/dynamic.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/contention.py
 	$(BIN)/python benchmarks/startup.py --check
+	$(BIN)/python benchmarks/compile_time.py --check
 	$(BIN)/python benchmarks/bench.py --check tiny zoo serving others more
 	$(BIN)/python benchmarks/against_commit.py --at-least 0.95
 	$(BIN)/python benchmarks/quantized.py --check
@@ -103,7 +105,7 @@ $(LARGE_TOOLS): $(READY)
 	@touch $@
 
 # The zoo is exported in an environment of its own, so that its models do not change with Glow's dependencies.
-$(EXPORTER)/.ready:
+$(EXPORTER)/.ready: benchmarks/export-requirements.txt
 	$(PYTHON) -m venv $(EXPORTER)
 	$(EXPORTER)/bin/pip install --quiet --disable-pip-version-check --requirement benchmarks/export-requirements.txt
 	@touch $@
@@ -119,6 +121,9 @@ $(SENTENCES): build/zoo/minilm/info.json | $(EXPORTER)/.ready
 
 $(REAL_MODELS): build/zoo/%/info.json: | $(EXPORTER)/.ready
 	$(EXPORTER)/bin/python benchmarks/export_real_models.py build/zoo $*
+
+$(PUBLISHED): build/zoo/%/info.json: | $(EXPORTER)/.ready
+	$(EXPORTER)/bin/python benchmarks/export_published_models.py build/zoo $*
 
 $(ARCHITECTURES) $(MORE_ARCHITECTURES): build/zoo/%/info.json: | $(EXPORTER)/.ready
 	$(EXPORTER)/bin/python benchmarks/export_architectures.py build/zoo $*

@@ -19,6 +19,8 @@ import onnxruntime as onnxruntime
 FOLDER = Path(__file__).parent.parent / "build" / "zoo"
 FLOAT_MODELS = ("mlp", "resnet50", "mobilenet_v2", "minilm", "vit_base", "distilgpt2")
 DECODER = "distilgpt2_cache"
+PUBLISHED = ("smollm2_int4", "piper")
+"""These are compiled with the symbolic shapes that they come with."""
 SERVING = ("resnet50_batch8", "minilm_batch8", DECODER)
 ARCHITECTURES = (
     *("convnext_tiny", "yolo", "llama", "swin_tiny", "whisper_encoder", "lstm", "hifigan"),
@@ -51,7 +53,7 @@ class Model:
 
     def pinned_shapes(self) -> dict[str, tuple[int, ...]] | None:
         """What an engine is told in advance. A decoder's sizes change with every token."""
-        return None if self.name.startswith(DECODER) else self.shapes()
+        return None if self.name.startswith(DECODER) or self.name in PUBLISHED else self.shapes()
 
     def workload(self) -> Callable[[Run], list[Array]]:
         """What is timed: one inference, or a whole generation."""
