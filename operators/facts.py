@@ -6,7 +6,7 @@ Every answer here errs on the safe side: False means only that there is no proof
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
@@ -51,6 +51,8 @@ class Facts:
     broadcasts: dict[frozenset[Dim], Dim] = field(default_factory=dict)
     """What pairs of sizes have been broadcast to."""
     conditions: set[SSAValue] = field(default_factory=set)
+    results: dict[Hashable, object] = field(default_factory=dict)
+    """Of the functions that are `shared`, by function and arguments."""
     proofs: dict[tuple[Expr, int], bool] = field(default_factory=dict)
     """A cache, by expression and depth."""
 
@@ -59,7 +61,8 @@ _facts: WeakKeyDictionary[Emitter, Facts] = WeakKeyDictionary()
 
 
 def local_facts() -> Facts:
-    return _facts.setdefault(site().outer, Facts())
+    emit = site().outer
+    return _facts.get(emit) or _facts.setdefault(emit, Facts())
 
 
 def visible_facts() -> Iterator[Facts]:

@@ -23,7 +23,7 @@ from glow.dialects.index import Dim, Shape, as_loop, loop, minimum, product
 from glow.dialects.shapes import Window
 from glow.dialects.structured import Access, Tracer
 from glow.dialects.types import I64, signless_type, tensor_type
-from glow.dialects.weights import INLINE_ELEMENTS, constant_array
+from glow.dialects.weights import INLINE_ELEMENTS, Deferred, constant_array
 from glow.operators.axes import Axes
 from glow.operators.elements import known_element
 from glow.operators.facts import is_at_least, is_equal, simplified
@@ -201,7 +201,7 @@ def _typed(value: SSAValue, shape: Shape, dtype: DType) -> Tensor:
     return Tensor(shaped.cast(site().outer, value, tensor_type(shape, signless_type(dtype))), shape, dtype)
 
 
-def constant(array: Array) -> Tensor:
+def constant(array: Array | Deferred) -> Tensor:
     value = shaped.constant_tensor(site().outer, array, signless_type(array.dtype))
     return Tensor(value, array.shape, array.dtype)
 

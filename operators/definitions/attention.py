@@ -8,6 +8,7 @@ from glow.operators.definitions.reductions import max_over
 from glow.operators.definitions.windows import group_of
 from glow.operators.registry import lowers
 from glow.operators.scalars import BOOL, Scalar
+from glow.operators.sharing import shared
 from glow.operators.tensor import (
     Tensor,
     broadcast_to,
@@ -173,9 +174,7 @@ def rotary_embedding(
     require_shape(cos, [None, None, half] if positions is None else [None, half])
     require_shape(sin, cos.shape)
     if positions is not None:
-        require_rank(positions, 2)
-        require_below(positions, cos.shape[0], "a position")
-        cos, sin = (_rows(table, positions) for table in (cos, sin))
+        cos, sin = _rows(cos, sin, positions)
     cos, sin = (broadcast_to(table, (*tokens, half)) for table in (cos, sin))
 
     def rotated(*i: Dim) -> Scalar:
@@ -189,5 +188,11 @@ def rotary_embedding(
     return concatenate([y, heads.slice(3, turned, width - turned)], 3).reshape(x.shape)
 
 
-def _rows(table: Tensor, positions: Tensor) -> Tensor:
-    return generate([*positions.shape, table.shape[1]], lambda n, t, j: table[positions[n, t], j])
+@shared
+def _rows(cos: Tensor, sin: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+    def rows_of(table: Tensor) -> Tensor:
+        return generate([*positions.shape, table.shape[1]], lambda n, t, j: table[positions[n, t], j])
+
+    require_rank(positions, 2)
+    require_below(positions, cos.shape[0], "a position")
+    return rows_of(cos), rows_of(sin)

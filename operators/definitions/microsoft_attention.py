@@ -10,6 +10,7 @@ from glow.dialects.index import Dim, maximum
 from glow.operators.definitions.microsoft_layers import biased, lowers_in_float32
 from glow.operators.registry import standard
 from glow.operators.scalars import INT64, Scalar
+from glow.operators.sharing import shared
 from glow.operators.tensor import (
     Tensor,
     broadcast_to,
@@ -196,14 +197,41 @@ def rotary_embedding(
     return rotated.transpose([0, 2, 1, 3]).reshape(x.shape)
 
 
+@shared
+def _require_room(filled: Tensor, length: Dim, room: Dim, total: Dim) -> None:
+    fits = (filled >= 0) & (filled <= room) & (filled + length <= maximum(total, room))
+    require_all(fits, "has a seqlens_k out of range")
+
+
+@shared
+def _placed(last_positions: Tensor, total_length: Tensor, batch: Dim, length: Dim) -> tuple[Tensor, Tensor, Tensor]:
+    """For each row: how many positions are filled already, the positions of the new tokens, and the last real one."""
+    last = last_positions.astype(INT64).reshape([batch])
+    # The first prompt starts at 0 in every row, even where it is padded.
+    filled = total_length.astype(INT64).reshape(()).equals(length).where(0, last + 1 - length)
+    return filled, filled.reshape([batch, 1]) + _counting(length), last.reshape([batch, 1])
+
+
+@shared
+def _seen(positions: Tensor, last: Tensor, key_count: Dim, window: int) -> Tensor:
+    """Whether a query sees a key. A negative window has no limit."""
+    batch, length = positions.shape
+    queries, keys = positions.reshape([batch, 1, length, 1]), _counting(key_count)
+    is_seen = keys <= queries.minimum(last.reshape([batch, 1, 1, 1]))
+    return is_seen if window < 0 else is_seen & (keys > queries - window)
+
+
+@shared
+def _number(x: Tensor) -> Dim:
+    return x.reshape([1]).dims()[0]
+
+
 def _appended(past: Tensor | None, new: Tensor, filled: Tensor, total: Dim) -> Tensor:
     """Each row of the cache has its first `filled` positions, then the new ones, then zeros."""
     joined = new if past is None else concatenate([past, new], 2)
     length, room = new.shape[2], joined.shape[2] - new.shape[2]
     require_at_least(length, 1, "needs at least one token")
-    require_all(
-        (filled >= 0) & (filled <= room) & (filled + length <= maximum(total, room)), "has a seqlens_k out of range"
-    )
+    _require_room(filled, length, room, total)
 
     def element(b: Dim, n: Dim, t: Dim, d: Dim) -> Scalar:
         beyond = Scalar.of(t) - filled[b]
@@ -246,11 +274,8 @@ def group_query_attention(
     q, k, v = _split_heads(q, num_heads), _split_heads(k, kv_num_heads), _split_heads(v, kv_num_heads)
     require_shape(k, [q.shape[0], None, *q.shape[2:]])
     require_shape(v, k.shape)
-    batch, length, total = q.shape[0], q.shape[2], total_length.reshape([1]).dims()[0]
-    # The first prompt starts at 0 in every row, even where it is padded.
-    ends = last_positions.astype(INT64).reshape([batch]) + 1
-    filled = total_length.astype(INT64).reshape(()).equals(length).where(0, ends - length)
-    positions = filled.reshape([batch, 1]) + _counting(length)
+    batch, length, total = q.shape[0], q.shape[2], _number(total_length)
+    filled, positions, last = _placed(last_positions, total_length, batch, length)
     if do_rotary == 1:
         if cos is None or sin is None or cos.rank != 2 or not isinstance(pairs := cos.shape[1], int):
             raise ModelError("needs a cos_cache and a sin_cache of a fixed width for do_rotary")
@@ -260,11 +285,9 @@ def group_query_attention(
     scores = _scores(q, k, scale)
     if softcap > 0:
         scores = (scores / softcap).math("tanh") * softcap
-    queries, keys, last = positions.reshape([batch, 1, length, 1]), _counting(k.shape[2]), ends.reshape([batch, 1]) - 1
-    is_seen = keys <= queries.minimum(last.reshape([batch, 1, 1, 1]))
+    y = _weighted(_seen(positions, last, k.shape[2], local_window_size).where(scores, -math.inf), v)
     if local_window_size < 0:
-        return _weighted(is_seen.where(scores, -math.inf), v), k, v
-    y = _weighted((is_seen & (keys > queries - local_window_size)).where(scores, -math.inf), v)
+        return y, k, v
     # The window of a query in the padding may hold no key.
     sees_any = positions.minimum(last) > positions - local_window_size
     return sees_any.reshape([batch, length, 1]).where(y, 0), k, v

@@ -6,12 +6,14 @@ from functools import partial
 import numpy as np
 
 from glow.dialects.index import Dim
+from glow.dialects.weights import Deferred
 from glow.operators.definitions.microsoft_layers import biased, lowers_in_float32
 from glow.operators.definitions.quantization import dynamic_quantize, exact_sums
 from glow.operators.definitions.windows import Ints, pad_for, slides
 from glow.operators.registry import lowers, standard
 from glow.operators.scalars import FLOAT32, Scalar
 from glow.operators.tensor import Tensor, constant, generate, require_at_least
+from glow.support.arrays import Array
 from glow.support.dtypes import dtype_named
 from glow.support.errors import ModelError, UnsupportedError
 
@@ -189,8 +191,13 @@ def _unpacked(x: Tensor, rows: int, count: int, bits: int) -> Tensor:
         )
         return fields & (1 << bits) - 1
     stored = x.array.reshape(rows, -1)
-    planes = [stored >> shift & 2**bits - 1 for shift in range(0, 8, bits)]
-    return constant(np.stack(planes, -1).reshape(rows, -1)[:, :count].view(dtype_named(f"uint{bits}")))
+
+    def unpack(out: Array) -> None:
+        for place in range(per_byte):
+            fields = out.view(np.uint8)[:, place::per_byte]
+            fields[:] = stored[:, : fields.shape[1]] >> place * bits & 2**bits - 1
+
+    return constant(Deferred((rows, count), dtype_named(f"uint{bits}"), unpack))
 
 
 @lowers_in_float32("com.microsoft.MatMulNBits", ignoring=("accuracy_level",))

@@ -12,8 +12,8 @@ from glow.dialects.index import loops_in, symbol
 from glow.dialects.patterns import CHANGED_IN_PLACE, Declined, Outcome, apply_patterns, pattern
 from glow.dialects.rewriting import replace
 from glow.dialects.structured import Access, Read, Structured, Tracer
-from glow.dialects.types import I8, I32, bit_width, element_type
-from glow.dialects.weights import constant_array, constant_attribute, name_of
+from glow.dialects.types import I8, I32, bit_width, element_type, static_sizes
+from glow.dialects.weights import Deferred, Elements, array_of, constant_attribute, name_of
 from glow.passes.base import FunctionPass
 from glow.support.arrays import Array
 from glow.transforms.rebuilding import rebuild, rewritable, rewritable_producer
@@ -125,9 +125,9 @@ class _Decoder:
         """All the readers of the codes share one constant, unless that has been erased for lack of any."""
         known = self._packed.get((codes, axis))
         if known is None or known.owner.parent is None:
-            array = constant_array(codes)
-            assert array is not None and isinstance(codes, OpResult)
-            packed = _packed(array, bit_width(codes.type), axis)
+            elements = constant_attribute(codes)
+            assert elements is not None and isinstance(codes, OpResult)
+            packed = _packed(elements, bit_width(codes.type), axis)
             self._packed[codes, axis] = shaped.constant_tensor(Emitter.at(codes.op), packed, I8, name_of(codes))
         return self._packed[codes, axis]
 
@@ -142,13 +142,16 @@ def _summed_axis(access: Access) -> int:
     return loops.index(max(loops))
 
 
-def _packed(codes: Array, bits: int, axis: int) -> Array:
+def _packed(codes: Elements, bits: int, axis: int) -> Deferred:
     """The first of the neighbours along `axis` is in the lowest bits."""
-    per_byte = BYTE_BITS // bits
-    fields = np.moveaxis(codes.view(np.uint8) & (2**bits - 1), axis, 0)
-    packed = fields[::per_byte].copy()
-    for place in range(1, per_byte):
-        part = fields[place::per_byte]
-        packed[: len(part)] |= part << (place * bits)
-    stored: Array = np.moveaxis(packed, 0, axis).view(np.int8)
-    return stored
+    per_byte, shape = BYTE_BITS // bits, list(static_sizes(codes.type))
+    shape[axis] = -(-shape[axis] // per_byte)
+
+    def pack(out: Array) -> None:
+        fields = np.moveaxis(array_of(codes, keep=False).view(np.uint8), axis, 0)
+        packed = np.moveaxis(out.view(np.uint8), axis, 0)
+        for place in range(per_byte):
+            part = fields[place::per_byte] & (2**bits - 1)
+            packed[: len(part)] |= part << (place * bits)
+
+    return Deferred(tuple(shape), np.dtype(np.int8), pack)

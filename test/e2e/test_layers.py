@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from onnx.reference import ReferenceEvaluator
+from opt_runner import printed
 from random_layers import LAYERS, check_layer
 
 from glow import GlowError
@@ -148,3 +149,19 @@ def test_norm_takes_its_statistics_in_the_precision_asked_for():
     text = "(float[4] x) => (float[] y) { y = RMSNormalization <stash_type = 11> (x, s) }"
     (y,) = build(model(text, 23, s=np.ones(4, np.float32))).run({"x": np.float32([1e30, -1e30, 1e30, 1e30])})
     assert_close([y], [np.float32([1, -1, 1, 1])])
+
+
+def test_rotary_embeddings_share_their_rows_but_not_those_of_a_branch():
+    graph = """(float[1, 2, n, 4] x, int64[1, n] positions, int64[1, n] others, bool flag) => (float[1, 2, n, 4] y) {
+        a = If(flag) <
+            then_branch = turned () => (float[1, 2, n, 4] t) { t = RotaryEmbedding(x, cos, sin, positions) },
+            else_branch = kept () => (float[1, 2, n, 4] e) { e = Neg(x) }
+        >
+        b = RotaryEmbedding(a, cos, sin, positions)
+        c = RotaryEmbedding(b, cos, sin, positions)
+        y = RotaryEmbedding(c, cos, sin, others)
+    }"""
+    proto = model(graph, opset=23, cos=normal(9, 2), sin=normal(9, 2, seed=1))
+    inputs = {"x": normal(1, 2, 3, 4), "positions": np.array([[4, 0, 8]]), "others": np.array([[1, 2, 3]])}
+    check(proto, *(inputs | {"flag": np.array(flag)} for flag in (False, True)))
+    assert printed(proto, "convert-onnx-to-linalg").count("a position is out of range") == 3
