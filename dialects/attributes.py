@@ -1,6 +1,6 @@
 """Converting between attributes and plain Python values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -44,24 +44,25 @@ def to_attribute(value: object) -> Attribute:
 
 def from_attribute(attribute: Attribute | None) -> Any:
     """The inverse of `to_attribute`. What has no plain form stays an attribute."""
-    match attribute:
-        case None | UnitAttr():
-            return None
-        case IntegerAttr():
-            return bool(attribute.value.data) if attribute.type == I1 else attribute.value.data
-        case FloatAttr():
-            return attribute.value.data
-        case StringAttr():
-            return attribute.data
-        case SymbolRefAttr():
-            return attribute.root_reference.data
-        case DenseArrayBase():
-            return list(attribute.get_values())
-        case ArrayAttr():
-            return [from_attribute(item) for item in attribute.data]
-        case DictionaryAttr():
-            return {name: from_attribute(item) for name, item in attribute.data.items()}
-    return attribute
+    convert = _PLAIN_FORMS.get(type(attribute))
+    return attribute if convert is None else convert(attribute)
+
+
+@cache
+def _items_of(array: Any) -> tuple[float, ...]:
+    return tuple(array.get_values())
+
+
+_PLAIN_FORMS: dict[type, Callable[[Any], object]] = {
+    UnitAttr: lambda _: None,
+    IntegerAttr: lambda x: bool(x.value.data) if x.type == I1 else x.value.data,
+    FloatAttr: lambda x: x.value.data,
+    StringAttr: lambda x: x.data,
+    SymbolRefAttr: lambda x: x.root_reference.data,
+    DenseArrayBase: lambda x: list(_items_of(x)),
+    ArrayAttr: lambda x: [from_attribute(item) for item in x.data],
+    DictionaryAttr: lambda x: {name: from_attribute(item) for name, item in x.data.items()},
+}
 
 
 def get(op: Operation, name: str) -> Any:

@@ -8,9 +8,12 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import Builtin
 from xdsl.ir import Dialect, Operation
 
+from glow.dialects import fast_paths
 from glow.dialects.onnx.ops import onnx_op_class
 from glow.dialects.onnx.types import ONNX_TYPES
 from glow.dialects.onnx_mlir import ONNX_MLIR_ATTRIBUTES, onnx_mlir_op_class
+
+fast_paths.install()
 
 STANDARD_DIALECTS = {
     "affine": "Affine",

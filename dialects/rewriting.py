@@ -72,9 +72,12 @@ def is_pure(op: Operation) -> bool:
 
 
 def is_dead(op: Operation) -> bool:
-    if any(result.first_use for result in op.results) or op.has_trait(IsTerminator) or op.name == "func.func":
+    for result in op.results:
+        if result.first_use is not None:
+            return False
+    if not op.results or op.has_trait(IsTerminator):
         return False
-    return op.name in READS or op.name in _ALLOCATIONS or (bool(op.results) and is_pure(op))
+    return op.name in READS or op.name in _ALLOCATIONS or is_pure(op)
 
 
 def erase_dead_ops(root: Operation) -> None:

@@ -104,9 +104,23 @@ def element_type(type: Attribute) -> Attribute:
 
 def sizes(type: Attribute | ShapedType) -> Sizes:
     """The shape of a type; a scalar's is empty."""
-    if not isinstance(type, ShapedType):
-        return ()
+    return _sizes(type) if _is_shaped(type.__class__) else ()
+
+
+@cache
+def _sizes(type: ShapedType) -> Sizes:
     return tuple(None if size == DYNAMIC_INDEX else size for size in type.get_shape())
+
+
+@cache
+def _is_shaped(kind: type) -> bool:
+    """`isinstance` is slow for xDSL's classes, which are abstract. Final ones are compared directly below."""
+    return issubclass(kind, ShapedType)
+
+
+@cache
+def _is_float(kind: type) -> bool:
+    return issubclass(kind, builtin.AnyFloat)
 
 
 def static_sizes(type: Attribute | ShapedType) -> tuple[int, ...]:
@@ -116,7 +130,7 @@ def static_sizes(type: Attribute | ShapedType) -> tuple[int, ...]:
 
 
 def rank(type: Attribute | ShapedType) -> int:
-    return type.get_num_dims() if isinstance(type, ShapedType) else 0
+    return len(sizes(type))
 
 
 def is_static(type: Attribute) -> bool:
@@ -124,19 +138,19 @@ def is_static(type: Attribute) -> bool:
 
 
 def is_tensor(type: Attribute) -> bool:
-    return isinstance(type, TensorType | UnrankedTensorType)
+    return type.__class__ in (TensorType, UnrankedTensorType)
 
 
 def is_memref(type: Attribute) -> bool:
-    return isinstance(type, MemRefType)
+    return type.__class__ is MemRefType
 
 
 def is_vector(type: Attribute) -> bool:
-    return isinstance(type, VectorType)
+    return type.__class__ is VectorType
 
 
 def is_float(type: Attribute) -> bool:
-    return isinstance(element_type(type), builtin.AnyFloat)
+    return _is_float(element_type(type).__class__)
 
 
 def is_narrow_float(type: Attribute) -> bool:

@@ -10,6 +10,7 @@ import math
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr, DenseResourceAttr, StringAttr
@@ -17,7 +18,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from glow.dialects.types import dtype_of, element_type, onnx_type, static_sizes, tensor_type
 from glow.support.arrays import Array, DType
-from glow.support.dtypes import bits_of
+from glow.support.dtypes import bits_of, kind_of
 from glow.support.errors import IRError
 
 INLINE_ELEMENTS = 64
@@ -78,15 +79,23 @@ def elements_attribute(array: Array | Deferred, element: Attribute | None = None
     if math.prod(array.shape) <= INLINE_ELEMENTS:
         array = array.computed() if isinstance(array, Deferred) else array
         # xDSL reads a 4-bit integer from its whole byte, so the sign must fill that.
-        stored = array.astype(np.int8) if array.dtype.name in ("int2", "int4") else array
-        return DenseIntOrFPElementsAttr(type, BytesAttr(stored.tobytes()))  # type: ignore[arg-type]
+        stored = array.astype(np.int8) if kind_of(array.dtype) == "i" and bits_of(array.dtype) < 8 else array
+        return _dense(type, stored.tobytes())
     handle = new_handle(name)
     bind(handle, array)
     return DenseResourceAttr(handle, type)
 
 
+@lru_cache(maxsize=1024)
+def _dense(type: Attribute, data: bytes) -> Elements:
+    """Exporters write the same few small constants thousands of times."""
+    return DenseIntOrFPElementsAttr(type, BytesAttr(data))  # type: ignore[arg-type]
+
+
 def retyped(attribute: Elements, type: Attribute) -> Elements:
     """The same bytes under another type."""
+    if attribute.type == type:
+        return attribute
     if isinstance(attribute, DenseResourceAttr):
         return DenseResourceAttr(attribute.resource_handle, type)  # type: ignore[arg-type]
     return DenseIntOrFPElementsAttr(type, attribute.data)  # type: ignore[arg-type]

@@ -117,6 +117,7 @@ class OnnxOp(Operation):
                 raise VerifyException(f"{what} has elements of type {element}, expected {bound[parameter.type]}")
 
 
+@cache
 def _spelling(type: Attribute) -> str:
     """As the table of schemas has it."""
     if isinstance(type, SequenceType | OptionalType):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -36,7 +36,7 @@ class Schema:
     types: Mapping[str, str]
     """What each type variable allows, with `tensor(float)` shortened to `(float)`."""
 
-    @property
+    @cached_property
     def subgraphs(self) -> list[str]:
         """The attributes that are regions, in the order of the regions: `then` comes before `else`."""
         return sorted((name for name, attribute in self.attributes.items() if attribute.kind == "graph"), reverse=True)

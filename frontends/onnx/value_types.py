@@ -1,6 +1,7 @@
 """Reads the types that a model declares, or that ONNX infers for it."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -65,8 +66,13 @@ def type_of(info: TensorInfo, keeps_sizes: bool = True) -> Attribute:
 
 def hinted_type(type: protos.TypeProto | None, guess: Attribute, keeps_sizes: bool) -> Attribute:
     """A value's type until shapes are inferred. Where nothing usable is known, its element type is only a `guess`."""
+    return _hinted_type(b"" if type is None else type.SerializeToString(), guess, keeps_sizes)
+
+
+@lru_cache(maxsize=1024)
+def _hinted_type(type: bytes, guess: Attribute, keeps_sizes: bool) -> Attribute:
     try:
-        return UnrankedTensorType(guess) if type is None else type_of(read_info("", type, "it"), keeps_sizes)
+        return type_of(read_info("", protos.TypeProto.FromString(type), "it"), keeps_sizes)
     except GlowError:
         # If Glow lacks the type, the operator that makes the value is refused later, by name.
         return UnrankedTensorType(guess)

@@ -87,10 +87,11 @@ def _outline(program: Program, function: llvm.FuncOp, run: Sequence[Operation]) 
                     inner.operands[position] = inside[operand]
     part.return_all(results)
     name, types = program.names.new(f"{function.sym_name.data}_part"), [result.type for result in results]
-    program.add_function(name, part.block.arg_types, result_type(types), Region(part.block)).location = run[0].location
+    record = result_type(types)
+    program.add_function(name, part.block.arg_types, record, Region(part.block)).location = run[0].location
 
     emit = LlvmEmitter.at(following)
-    returned = emit.call(name, arguments, [type] if (type := result_type(types)) else [])
+    returned = emit.call(name, arguments, [record] if record else [])
     if any(op.name == "cf.assert" for op in part.block.walk()):
         emit.propagate_failure(context)
     outside = dict(zip(results, emit.unpacked(returned, types)))
