@@ -20,7 +20,9 @@ def by_depth(block: Block) -> list[Operation]:
     """Sorted by the length of the longest chain of ops that leads to each, and then as in `depth_first`."""
     depths: dict[Operation, int] = {}
     for op, producers in _producers_by_op(block).items():
-        depths[op] = 1 + max((depths[producer] for producer in producers), default=0)
+        deepest = max((depths[producer] for producer in producers), default=0)
+        # A constant is no deeper than an argument.
+        depths[op] = deepest + 1 if op.operands else deepest
     return sorted(depths, key=depths.__getitem__)
 
 

@@ -93,8 +93,8 @@ class _Driver:
                 rewrites += 1
                 if rewrites > limit:
                     raise IRError(located(op, "is rewritten without end: one pattern undoes another, or itself"))
-        if rewrites:
-            # This finds what only the region of an erased op used.
+        if rewrites or self.reasons:
+            # This finds what was emitted elsewhere in vain, and what only the region of an erased op used.
             _without_dead(ops_in(self.root))
         for op, reasons in self.reasons.items():
             if op.parent is not None:

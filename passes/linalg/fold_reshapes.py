@@ -1,5 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, pairwise
 
 from xdsl.dialects.func import FuncOp
@@ -150,11 +151,13 @@ def _with_split_loops(op: Structured, splits: Mapping[int, Shape]) -> SSAValue:
     point = op.point_writing(joined(tracer))
     for position, variable in zip(op.reduction_loops, tracer.point[len(shape) :]):
         point[position] = variable
-    accumulators = [] if op.is_elementwise else [tracer.accumulator(element_type(op.output.value.type))]
-    (element,) = op.evaluate(tracer.body, point, lambda access: _read(tracer, access), accumulators)
+    read = partial(_read, tracer)
     if op.is_elementwise:
+        (element,) = op.evaluate(tracer.body, point, read)
         result = tracer.generate(shape, element)
     else:
+        accumulator = tracer.accumulator(element_type(op.output.value.type))
+        (element,) = op.evaluate(tracer.body, point, read, [accumulator])
         # Fusion makes one op of this copy and of the fill that it usually reads.
         copy = Tracer(emit, shape)
         start = copy.generate(shape, _read(copy, Access(op.output.value, joined(copy))))

@@ -127,8 +127,6 @@ def _is_free(op: Structured) -> bool:
     if not op.only_moves_data:
         return False
     inner = inner_loop(op)
-    if inner is None:
-        return True
     return all(access.is_contiguous_in(inner) for access in op.read_inputs if inner in access.loops)
 
 

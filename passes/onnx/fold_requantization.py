@@ -42,25 +42,26 @@ class FoldRequantization(FunctionPass):
     name = "fold-requantization"
 
     def run(self, function: FuncOp) -> None:
-        folded: dict[Operation, Quantization] = {}
+        # The QuantizeLinears that no longer divide, by their codes.
+        folded: dict[SSAValue, Quantization] = {}
 
         @pattern("onnx.QuantizeLinear")
         def fold_division(op: OnnxOp) -> Outcome:
-            if op in folded:
+            if op.results[0] in folded:
                 return None
             quantization = Quantization.of(op)
             if quantization is None or (steps := _in_steps(quantization)) is None:
                 return None
             op.operands = [steps, constant(op, np.ones((), np.float32)), *op.operands[2:]]
-            folded[op] = quantization
+            folded[op.results[0]] = quantization
             return CHANGED_IN_PLACE
 
         @pattern("onnx.DequantizeLinear")
         def skip_codes(reader: OnnxOp) -> Outcome:
-            writer = made_by(reader.operands[0], "QuantizeLinear")
-            if writer is None or writer not in folded or not _need_no_storing(folded[writer], ranks):
+            writer = folded.get(reader.operands[0])
+            if writer is None or not _need_no_storing(writer, ranks):
                 return None
-            return _saturated(folded[writer], reader)
+            return _saturated(writer, reader)
 
         if apply_patterns(function, [fold_division]):
             ops = [op for block in blocks_in(function) for op in by_depth(block)]

@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(func.func(fold-batch-norm))' | filecheck %s
+// RUN: glow-opt %s --fold-batch-norm --remarks 2>&1 | filecheck %s --check-prefix=REMARK
 
 !image = tensor<1x1x4xf32>
 !one = tensor<1xf32>
@@ -19,6 +20,7 @@ func.func @folds(%x: !image) -> !image {
 }
 
 // The convolution has a second user, so its weights must stay as they are.
+// REMARK: remark: 'onnx.BatchNormalization' is not folded: the convolution before it has another user
 // CHECK-LABEL: @shared_convolution
 // CHECK: onnx.BatchNormalization
 func.func @shared_convolution(%x: !image) -> (!image, !image) {
@@ -68,5 +70,48 @@ func.func @bias_would_overflow(%x: !image) -> !image {
   %huge = onnx.Constant dense<1.0e20> : !one
   %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
   %1 = "onnx.BatchNormalization"(%0, %huge, %one, %huge, %one) : (!image, !one, !one, !one, !one) -> !image
+  func.return %1 : !image
+}
+
+// CHECK-LABEL: @no_convolution(
+// CHECK: onnx.BatchNormalization
+func.func @no_convolution(%x: !image) -> !image {
+  %one = onnx.Constant dense<1.0> : !one
+  %0 = "onnx.BatchNormalization"(%x, %one, %one, %one, %one) : (!image, !one, !one, !one, !one) -> !image
+  func.return %0 : !image
+}
+
+// In training it normalizes by the statistics of its input.
+// CHECK-LABEL: @training(
+// CHECK: onnx.BatchNormalization
+func.func @training(%x: !image) -> !image {
+  %w = onnx.Constant dense<3.0> : tensor<1x1x1xf32>
+  %one = onnx.Constant dense<1.0> : !one
+  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
+  %1 = "onnx.BatchNormalization"(%0, %one, %one, %one, %one) {training_mode = 1 : si64}
+      : (!image, !one, !one, !one, !one) -> !image
+  func.return %1 : !image
+}
+
+// CHECK-LABEL: @statistics_are_used(
+// CHECK: onnx.BatchNormalization
+func.func @statistics_are_used(%x: !image) -> (!image, !one) {
+  %w = onnx.Constant dense<3.0> : tensor<1x1x1xf32>
+  %one = onnx.Constant dense<1.0> : !one
+  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
+  %1, %mean, %variance = "onnx.BatchNormalization"(%0, %one, %one, %one, %one)
+      : (!image, !one, !one, !one, !one) -> (!image, !one, !one)
+  func.return %1, %mean : !image, !one
+}
+
+// There is one filter. Lowering reports the mistake.
+// CHECK-LABEL: @too_many_shifts(
+// CHECK: onnx.BatchNormalization
+func.func @too_many_shifts(%x: !image) -> !image {
+  %w = onnx.Constant dense<3.0> : tensor<1x1x1xf32>
+  %one = onnx.Constant dense<1.0> : !one
+  %shifts = onnx.Constant dense<1.0> : tensor<2xf32>
+  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
+  %1 = "onnx.BatchNormalization"(%0, %one, %shifts, %one, %one) : (!image, !one, tensor<2xf32>, !one, !one) -> !image
   func.return %1 : !image
 }

@@ -53,3 +53,115 @@ func.func @compressed_weights(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
   %y = "onnx.MatMul"(%x, %0) : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
   func.return %y : tensor<2x2xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @half_weights(
+// CHECK: onnx.Cast
+func.func @half_weights(%x: tensor<9x9xf32>) -> tensor<9x9xf32> {
+  %w = onnx.Constant dense<1.0> : tensor<9x9xf16>
+  %0 = "onnx.Cast"(%w) {to = 1 : si64} : (tensor<9x9xf16>) -> tensor<9x9xf32>
+  %y = "onnx.MatMul"(%x, %0) : (tensor<9x9xf32>, tensor<9x9xf32>) -> tensor<9x9xf32>
+  func.return %y : tensor<9x9xf32>
+}
+
+// CHECK-LABEL: @few_half_weights(
+// CHECK-NOT: onnx.Cast
+func.func @few_half_weights(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %w = onnx.Constant dense<1.0> : tensor<2x2xf16>
+  %0 = "onnx.Cast"(%w) {to = 1 : si64} : (tensor<2x2xf16>) -> tensor<2x2xf32>
+  %y = "onnx.MatMul"(%x, %0) : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  func.return %y : tensor<2x2xf32>
+}
+
+// CHECK-LABEL: @integer_weights(
+// CHECK-NOT: onnx.Cast
+func.func @integer_weights(%x: tensor<9x9xf32>) -> tensor<9x9xf32> {
+  %w = onnx.Constant dense<1> : tensor<9x9xi32>
+  %0 = "onnx.Cast"(%w) {to = 1 : si64} : (tensor<9x9xi32>) -> tensor<9x9xf32>
+  %y = "onnx.MatMul"(%x, %0) : (tensor<9x9xf32>, tensor<9x9xf32>) -> tensor<9x9xf32>
+  func.return %y : tensor<9x9xf32>
+}
+
+// CHECK-LABEL: @half_weights_to_doubles(
+// CHECK-NOT: onnx.Cast
+func.func @half_weights_to_doubles(%x: tensor<9x9xf64>) -> tensor<9x9xf64> {
+  %w = onnx.Constant dense<1.0> : tensor<9x9xf16>
+  %0 = "onnx.Cast"(%w) {to = 11 : si64} : (tensor<9x9xf16>) -> tensor<9x9xf64>
+  %y = "onnx.MatMul"(%x, %0) : (tensor<9x9xf64>, tensor<9x9xf64>) -> tensor<9x9xf64>
+  func.return %y : tensor<9x9xf64>
+}
+
+// CHECK-LABEL: @half_constants_that_are_no_weights(
+// CHECK-NOT: onnx.Cast
+func.func @half_constants_that_are_no_weights(%x: tensor<9x9xf32>) -> tensor<9x9xf32> {
+  %w = onnx.Constant dense<1.0> : tensor<9x9xf16>
+  %0 = "onnx.Cast"(%w) {to = 1 : si64} : (tensor<9x9xf16>) -> tensor<9x9xf32>
+  %y = "onnx.Add"(%x, %0) : (tensor<9x9xf32>, tensor<9x9xf32>) -> tensor<9x9xf32>
+  func.return %y : tensor<9x9xf32>
+}
+
+// CHECK-LABEL: @computed_weights(
+// CHECK-NOT: onnx.Neg
+func.func @computed_weights(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %w = onnx.Constant dense<1.0> : tensor<2x2xf32>
+  %0 = "onnx.Neg"(%w) : (tensor<2x2xf32>) -> tensor<2x2xf32>
+  %y = "onnx.MatMul"(%x, %0) : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  func.return %y : tensor<2x2xf32>
+}
+
+// CHECK-LABEL: @cast_of_an_input(
+// CHECK: onnx.Cast
+func.func @cast_of_an_input(%x: tensor<2xf16>) -> tensor<2xf32> {
+  %y = "onnx.Cast"(%x) {to = 1 : si64} : (tensor<2xf16>) -> tensor<2xf32>
+  func.return %y : tensor<2xf32>
+}
+
+// CHECK-LABEL: @random_numbers(
+// CHECK: onnx.RandomUniform
+func.func @random_numbers() -> tensor<2xf32> {
+  %y = "onnx.RandomUniform"() {shape = [2], seed = 1.0 : f32} : () -> tensor<2xf32>
+  func.return %y : tensor<2xf32>
+}
+
+// CHECK-LABEL: @dynamic_size(
+// CHECK: onnx.Neg
+func.func @dynamic_size(%x: tensor<?xi64>) -> tensor<?xi64> {
+  %y = "onnx.Neg"(%x) : (tensor<?xi64>) -> tensor<?xi64>
+  func.return %y : tensor<?xi64>
+}
+
+// CHECK-LABEL: @one_of_two_results_is_static(
+// CHECK: onnx.Split
+func.func @one_of_two_results_is_static(%x: tensor<3x?xf32>) -> (tensor<1xi64>, tensor<1xi64>) {
+  %shape = "onnx.Shape"(%x) : (tensor<3x?xf32>) -> tensor<2xi64>
+  %rows, %columns = "onnx.Split"(%shape) {num_outputs = 2 : si64} : (tensor<2xi64>) -> (tensor<1xi64>, tensor<1xi64>)
+  func.return %rows, %columns : tensor<1xi64>, tensor<1xi64>
+}
+
+// Only what can be a shape is read off the sizes.
+// CHECK-LABEL: @comparison_of_sizes(
+// CHECK: onnx.Equal
+func.func @comparison_of_sizes(%x: tensor<?xf32>) -> tensor<1xi1> {
+  %shape = "onnx.Shape"(%x) : (tensor<?xf32>) -> tensor<1xi64>
+  %y = "onnx.Equal"(%shape, %shape) : (tensor<1xi64>, tensor<1xi64>) -> tensor<1xi1>
+  func.return %y : tensor<1xi1>
+}
+
+// CHECK-LABEL: @no_elements(
+// CHECK: onnx.Expand
+func.func @no_elements(%x: tensor<1xi64>) -> tensor<0xi64> {
+  %shape = onnx.Constant dense<0> : tensor<1xi64>
+  %y = "onnx.Expand"(%x, %shape) : (tensor<1xi64>, tensor<1xi64>) -> tensor<0xi64>
+  func.return %y : tensor<0xi64>
+}
+
+// The result is known, but the op must still check that the size is 1 or 2.
+// CHECK-LABEL: @needs_a_check(
+// CHECK: onnx.Expand
+func.func @needs_a_check(%x: tensor<?xf32>) -> tensor<2xi64> {
+  %pair = onnx.Constant dense<[5, 6]> : tensor<2xi64>
+  %shape = "onnx.Shape"(%x) : (tensor<?xf32>) -> tensor<1xi64>
+  %y = "onnx.Expand"(%pair, %shape) : (tensor<2xi64>, tensor<1xi64>) -> tensor<2xi64>
+  func.return %y : tensor<2xi64>
+}

@@ -43,3 +43,64 @@ func.func @casts_to_the_same_type(%x: tensor<2xf32>, %half: tensor<2xf16>) -> (t
   %1 = "onnx.Cast"(%half) {to = 10 : si64} : (tensor<2xf16>) -> tensor<2xf16>
   func.return %0, %1 : tensor<2xf32>, tensor<2xf16>
 }
+
+// CHECK-LABEL: @transposes_from_an_unknown_rank(
+// CHECK-COUNT-2: onnx.Transpose
+func.func @transposes_from_an_unknown_rank(%x: tensor<*xf32>) -> tensor<3x2xf32> {
+  %0 = "onnx.Transpose"(%x) : (tensor<*xf32>) -> tensor<2x3xf32>
+  %1 = "onnx.Transpose"(%0) : (tensor<2x3xf32>) -> tensor<3x2xf32>
+  func.return %1 : tensor<3x2xf32>
+}
+
+// CHECK-LABEL: @transposes_through_an_unknown_rank(
+// CHECK-COUNT-2: onnx.Transpose
+func.func @transposes_through_an_unknown_rank(%x: tensor<2x3xf32>) -> tensor<*xf32> {
+  %0 = "onnx.Transpose"(%x) : (tensor<2x3xf32>) -> tensor<*xf32>
+  %1 = "onnx.Transpose"(%0) : (tensor<*xf32>) -> tensor<*xf32>
+  func.return %1 : tensor<*xf32>
+}
+
+// Lowering reports the mistake.
+// CHECK-LABEL: @no_permutation(
+// CHECK: onnx.Transpose
+func.func @no_permutation(%x: tensor<3x3xf32>) -> tensor<3x3xf32> {
+  %0 = "onnx.Transpose"(%x) {perm = [0, 0]} : (tensor<3x3xf32>) -> tensor<3x3xf32>
+  func.return %0 : tensor<3x3xf32>
+}
+
+// The Squeeze checks that the first size is 1.
+// CHECK-LABEL: @reshapes_of_a_dynamic_shape(
+// CHECK: onnx.Squeeze
+func.func @reshapes_of_a_dynamic_shape(%x: tensor<?x2x3xf32>) -> tensor<6xf32> {
+  %axes = onnx.Constant dense<0> : tensor<1xi64>
+  %shape = onnx.Constant dense<-1> : tensor<1xi64>
+  %0 = "onnx.Squeeze"(%x, %axes) : (tensor<?x2x3xf32>, tensor<1xi64>) -> tensor<2x3xf32>
+  %1 = "onnx.Reshape"(%0, %shape) : (tensor<2x3xf32>, tensor<1xi64>) -> tensor<6xf32>
+  func.return %1 : tensor<6xf32>
+}
+
+// A 0 copies a size of the operand, here 12.
+// CHECK-LABEL: @shape_with_a_zero(
+// CHECK: onnx.Flatten
+func.func @shape_with_a_zero(%x: tensor<2x3x4xf32>) -> tensor<2x12x1xf32> {
+  %shape = onnx.Constant dense<[2, 0, 1]> : tensor<3xi64>
+  %0 = "onnx.Flatten"(%x) : (tensor<2x3x4xf32>) -> tensor<2x12xf32>
+  %1 = "onnx.Reshape"(%0, %shape) : (tensor<2x12xf32>, tensor<3xi64>) -> tensor<2x12x1xf32>
+  func.return %1 : tensor<2x12x1xf32>
+}
+
+// CHECK-LABEL: @shape_is_an_input(
+// CHECK: onnx.Flatten
+func.func @shape_is_an_input(%x: tensor<2x3x4xf32>, %shape: tensor<3xi64>) -> tensor<?x?x?xf32> {
+  %0 = "onnx.Flatten"(%x) : (tensor<2x3x4xf32>) -> tensor<2x12xf32>
+  %1 = "onnx.Reshape"(%0, %shape) : (tensor<2x12xf32>, tensor<3xi64>) -> tensor<?x?x?xf32>
+  func.return %1 : tensor<?x?x?xf32>
+}
+
+// Until shapes are inferred, the element type of such a tensor is only a guess.
+// CHECK-LABEL: @cast_of_an_unknown_rank(
+// CHECK: onnx.Cast
+func.func @cast_of_an_unknown_rank(%x: tensor<*xf32>) -> tensor<*xf32> {
+  %0 = "onnx.Cast"(%x) {to = 7 : si64} : (tensor<*xf32>) -> tensor<*xf32>
+  func.return %0 : tensor<*xf32>
+}
