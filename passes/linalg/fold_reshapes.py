@@ -127,9 +127,11 @@ def _splits(op: Structured, access: Access) -> dict[int, Shape]:
     return splits
 
 
-def _whole_loops(op: Structured) -> set[int | None]:
+def _whole_loops(op: Structured) -> set[int]:
     """The loops that are never split: the reductions, a contraction's channels, and those of constant weights."""
-    loops = {*op.reduction_loops, channel_loop(op)}
+    loops = set(op.reduction_loops)
+    if (channel := channel_loop(op)) is not None:
+        loops.add(channel)
     if op.is_contraction and constant_attribute(op.inputs[1].value) is not None:
         loops |= op.inputs[1].loops
     return loops

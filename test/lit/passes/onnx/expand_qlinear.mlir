@@ -104,7 +104,8 @@ func.func @one_scale_and_several_zero_points(%a: !codes, %b: !codes, %z: !zero, 
 func.func @transposed_data(%a: !codes, %b: !codes, %z: !zero) -> !codes {
   %s = onnx.Constant dense<0.5> : !scale
   %none = "onnx.NoValue"() {value} : () -> none
-  %y = "onnx.Custom"(%a, %s, %z, %b, %s, %z, %none, %s, %z) {domain_name = "com.microsoft", function_name = "QGemm", transA = 1 : si64}
+  %y = "onnx.Custom"(%a, %s, %z, %b, %s, %z, %none, %s, %z)
+      {domain_name = "com.microsoft", function_name = "QGemm", transA = 1 : si64}
       : (!codes, !scale, !zero, !codes, !scale, !zero, none, !scale, !zero) -> !codes
   func.return %y : !codes
 }
@@ -114,7 +115,8 @@ func.func @transposed_data(%a: !codes, %b: !codes, %z: !zero) -> !codes {
 func.func @alpha(%a: !codes, %b: !codes, %z: !zero) -> !codes {
   %s = onnx.Constant dense<0.5> : !scale
   %none = "onnx.NoValue"() {value} : () -> none
-  %y = "onnx.Custom"(%a, %s, %z, %b, %s, %z, %none, %s, %z) {domain_name = "com.microsoft", function_name = "QGemm", alpha = 2.0 : f32}
+  %y = "onnx.Custom"(%a, %s, %z, %b, %s, %z, %none, %s, %z)
+      {domain_name = "com.microsoft", function_name = "QGemm", alpha = 2.0 : f32}
       : (!codes, !scale, !zero, !codes, !scale, !zero, none, !scale, !zero) -> !codes
   func.return %y : !codes
 }

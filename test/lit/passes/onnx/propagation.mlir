@@ -171,12 +171,12 @@ func.func @branches_differ_in_rank_to_the_end(%c: tensor<i1>, %x: !row) -> !any 
 }
 
 // CHECK-LABEL: @branches_differ_in_rank_in_a_loop(
-// CHECK-SAME: -> tensor<1x4xf32>
-func.func @branches_differ_in_rank_in_a_loop(%n: tensor<i64>, %x: !row) -> !any {
+// CHECK: (tensor<i64>, none, tensor<1x4xf32>) -> tensor<1x{{.}}xf32>
+func.func @branches_differ_in_rank_in_a_loop(%n: tensor<i64>, %c: tensor<i1>, %x: !row) -> !any {
   %none = "onnx.NoValue"() {value} : () -> none
   %axes = onnx.Constant dense<0> : tensor<1xi64>
   %y = "onnx.Loop"(%n, %none, %x) ({
-  ^bb0(%i: tensor<i64>, %c: tensor<i1>, %v: !any):
+  ^bb0(%i: tensor<i64>, %go: tensor<i1>, %v: !any):
     %either = "onnx.If"(%c) ({
       %flat = "onnx.Squeeze"(%v, %axes) : (!any, tensor<1xi64>) -> !any
       onnx.Yield %flat : !any
@@ -184,19 +184,20 @@ func.func @branches_differ_in_rank_in_a_loop(%n: tensor<i64>, %x: !row) -> !any 
       onnx.Yield %v : !any
     }) : (tensor<i1>) -> !any
     %0 = "onnx.Flatten"(%either) {axis = 0 : si64} : (!any) -> !any
-    onnx.Yield %c, %0 : tensor<i1>, !any
+    onnx.Yield %go, %0 : tensor<i1>, !any
   }) : (tensor<i64>, none, !row) -> !any
   func.return %y : !any
 }
 
-// While the branches are mended, the tensors of a sequence are not taken for scalars.
-// CHECK-LABEL: @sequence_of_unknown_ranks_in_such_a_loop(
+// The sequence gains tensors of another rank, so that of its first must not be folded into the body.
+// CHECK-LABEL: @sequence_in_such_a_loop(
 // CHECK: onnx.Size
-func.func @sequence_of_unknown_ranks_in_such_a_loop(%n: tensor<i64>, %x: !row, %list: !list) -> tensor<?xi64> {
+func.func @sequence_in_such_a_loop(%n: tensor<i64>, %c: tensor<i1>, %x: !row, %scalar: tensor<f32>) -> tensor<?xi64> {
+  %list = "onnx.SequenceConstruct"(%x) : (!row) -> !list
   %none = "onnx.NoValue"() {value} : () -> none
   %axes = onnx.Constant dense<0> : tensor<1xi64>
   %y, %same, %sizes = "onnx.Loop"(%n, %none, %x, %list) ({
-  ^bb0(%i: tensor<i64>, %c: tensor<i1>, %v: !any, %s: !list):
+  ^bb0(%i: tensor<i64>, %go: tensor<i1>, %v: !any, %s: !list):
     %either = "onnx.If"(%c) ({
       %flat = "onnx.Squeeze"(%v, %axes) : (!any, tensor<1xi64>) -> !any
       onnx.Yield %flat : !any
@@ -205,8 +206,10 @@ func.func @sequence_of_unknown_ranks_in_such_a_loop(%n: tensor<i64>, %x: !row, %
     }) : (tensor<i1>) -> !any
     %0 = "onnx.Flatten"(%either) {axis = 0 : si64} : (!any) -> !any
     %item = "onnx.SequenceAt"(%s, %i) : (!list, tensor<i64>) -> !any
-    %size = "onnx.Size"(%item) : (!any) -> tensor<i64>
-    onnx.Yield %c, %0, %s, %size : tensor<i1>, !any, !list, tensor<i64>
+    %shape = "onnx.Shape"(%item) : (!any) -> tensor<?xi64>
+    %rank = "onnx.Size"(%shape) : (tensor<?xi64>) -> tensor<i64>
+    %longer = "onnx.SequenceInsert"(%s, %scalar) : (!list, tensor<f32>) -> !list
+    onnx.Yield %go, %0, %longer, %rank : tensor<i1>, !any, !list, tensor<i64>
   }) : (tensor<i64>, none, !row, !list) -> (!any, !list, tensor<?xi64>)
   func.return %sizes : tensor<?xi64>
 }
