@@ -18,6 +18,7 @@ fast_paths.install()
 STANDARD_DIALECTS = {
     "affine": "Affine",
     "arith": "Arith",
+    "bufferization": "Bufferization",
     "cf": "Cf",
     "func": "Func",
     "gpu": "GPU",
@@ -27,6 +28,7 @@ STANDARD_DIALECTS = {
     "memref": "MemRef",
     "scf": "Scf",
     "tensor": "Tensor",
+    "ub": "UB",
     "vector": "Vector",
 }
 EXTENDED_DIALECTS = ("arith", "gpu", "linalg", "llvm", "memref", "scf", "tensor", "vector")
@@ -60,6 +62,7 @@ def new_context() -> GlowContext:
     for name in STANDARD_DIALECTS:
         context.register_dialect(name, partial(_load, name))
     context.register_dialect("glow", lambda: import_module("glow.dialects.pieces").Glow)
+    context.register_dialect("transform", lambda: import_module("glow.dialects.transform.ops").Transform)
     context.register_dialect("nvgpu", lambda: import_module("glow.dialects.extensions.nvgpu").NVGPU)
     return context
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
+from itertools import takewhile
 from typing import Any, Self
 
 import numpy as np
@@ -24,8 +25,9 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 from glow.dialects.attributes import int_array, integer
 from glow.dialects.context import op_class
 from glow.dialects.extensions.common import FLOAT_PREDICATES, INTEGER_PREDICATES
-from glow.dialects.index import Atom, Binary, Dim, Product, Size, Symbol, is_nonnegative, maximum, symbol
-from glow.dialects.shapes import constant_int
+from glow.dialects.index import Atom, Binary, Dim, Product, Size, Symbol, counter, is_nonnegative, maximum, symbol
+from glow.dialects.module import is_kernel
+from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int
 from glow.dialects.types import (
     I1,
     I32,
@@ -44,7 +46,20 @@ Values = Sequence[SSAValue]
 CONTRACT = FastMathFlagsAttr([FastMathFlag.ALLOW_CONTRACT])
 """On both a multiplication and the addition of its result, it lets LLVM fuse them where the machine can."""
 
-_DIVISIONS = ("divui", "divsi", "remui", "remsi", "floordivsi", "udiv", "sdiv", "urem", "srem")
+_DIVISIONS = (
+    "divui",
+    "divsi",
+    "remui",
+    "remsi",
+    "floordivsi",
+    "ceildivsi",
+    "ceildivui",
+    "udiv",
+    "sdiv",
+    "urem",
+    "srem",
+)
+_INDEX_OPS = {"arith.constant", "tensor.dim", "memref.dim", *INDEX_ARITHMETIC}
 
 
 def uniform_attribute(value: float, type: Attribute) -> Attribute:
@@ -81,6 +96,22 @@ class Emitter:
         """Inserts before `op`, with its location."""
         assert op.parent is not None
         return cls(op.parent, op.location, op)
+
+    @classmethod
+    def sharing(cls, op: Operation) -> Self:
+        """As `at`, but it reuses the index arithmetic that comes before `op` in the loops and the kernel around it."""
+        emit, owner = cls.at(op), op.parent_op()
+        is_nested = owner is not None and owner.name in ("scf.for", "scf.forall", "scf.if")
+        if not is_nested and not (owner is not None and is_kernel(owner)):
+            return emit
+        if is_nested and owner is not None:
+            emit.parent = cls.sharing(owner)
+            emit._positive = emit.parent._positive
+        for earlier in takewhile(lambda other: other is not op, emit.block.ops):
+            if earlier.name in _INDEX_OPS and earlier.results[0].type == INDEX:
+                properties = (x for key, x in earlier.properties.items() if key == "value")
+                emit._known.setdefault((earlier.name, *earlier.operands, INDEX, *properties), earlier.results[0])
+        return emit
 
     def move_to(self, op: Operation) -> None:
         """Carries on before a later op of the same block."""
@@ -131,6 +162,11 @@ class Emitter:
             home.location = kept
         return home._known[key]
 
+    @staticmethod
+    def can_run_anywhere(op: Operation) -> bool:
+        """For an op without effects: whether it cannot trap."""
+        return op.name.partition(".")[2] not in _DIVISIONS or constant_int(op.operands[1]) not in (None, 0, -1)
+
     def _is_safe_divisor(self, value: SSAValue) -> bool:
         """Whether dividing by it cannot trap, so that the division may move out of a loop or a branch."""
         return value in self._positive or constant_int(value) not in (None, 0, -1)
@@ -157,7 +193,7 @@ class Emitter:
         if isinstance(dim, int):
             return self.constant(dim, self.index_type)
         if dim not in self._known:
-            terms = [(self.atom(atom), weight) for atom, weight in dim.terms.items()]
+            terms = [self._term(atom, weight) for atom, weight in dim.terms.items()]
             # With the outermost terms first, the partial sums leave the inner loops.
             terms.sort(key=lambda term: self._depth(term[0]))
             scaled = [
@@ -170,6 +206,11 @@ class Emitter:
             self._known[dim] = total
         return self._known[dim]
 
+    def _term(self, atom: Atom, weight: int) -> tuple[SSAValue, int]:
+        if isinstance(atom, Symbol) and weight % atom.divisor == 0:
+            return atom.value, weight // atom.divisor
+        return self.atom(atom), weight
+
     def _depth(self, value: SSAValue) -> int:
         depth, home = 0, self._home([value])
         while home.parent is not None:
@@ -181,8 +222,10 @@ class Emitter:
 
     def atom(self, atom: Atom) -> SSAValue:
         match atom:
-            case Symbol():
+            case Symbol(divisor=1):
                 return atom.value
+            case Symbol():
+                return self.pure("arith.divui", (atom.value, self.index(atom.divisor)))
             case Size():
                 name = "tensor.dim" if is_tensor(atom.value.type) else "memref.dim"
                 return self.pure(name, (atom.value, self.index(atom.axis)))
@@ -235,9 +278,44 @@ class Emitter:
         bounds = self.indices((start, stop, step))
         types = [value.type for value in carried]
         inner = self.nested([self.index_type, *types])
-        counter, *arguments = inner.block.args
-        inner.op("scf.yield", body(inner, symbol(counter, nonnegative=True), arguments) or ())
+        position, *arguments = inner.block.args
+        inner.op("scf.yield", body(inner, symbol(position, nonnegative=True), arguments) or ())
         return self.op("scf.for", [*bounds, *carried], types, inner.block).results
+
+    def open_for(self, start: Dim, stop: Dim, step: Dim, carried: Values = ()) -> tuple[Operation, Self, Dim]:
+        """An `scf.for` that yields what it gets, an emitter for its body, and its counter."""
+        types = [value.type for value in carried]
+        body = Block(arg_types=[self.index_type, *types])
+        loop = self.op("scf.for", [*self.indices((start, stop, step)), *carried], types, body)
+        terminator = type(self)(body, self.location).op("scf.yield", body.args[1:])
+        return loop, self.inside(loop, terminator), counter(body.args[0], start, stop, step)
+
+    def open_forall(self, counts: Sequence[Dim], shared: Values = ()) -> tuple[Operation, Self, list[Dim]]:
+        """An `scf.forall` from 0 that inserts nothing yet, an emitter for its body, and its counters."""
+        types, (static, dynamic) = [value.type for value in shared], self.split(counts)
+        body = Block(arg_types=[*[INDEX] * len(counts), *types])
+        loop = self.op(
+            "scf.forall",
+            [*dynamic, *shared],
+            types,
+            body,
+            staticLowerBound=int_array([0] * len(counts)),
+            staticUpperBound=static,
+            staticStep=int_array([1] * len(counts)),
+            operandSegmentSizes=segment_sizes(0, len(dynamic), 0, len(shared)),
+        )
+        terminator = type(self)(body, self.location).op("scf.forall.in_parallel", (), (), Block())
+        return loop, self.inside(loop, terminator), [counter(x, 0, count, 1) for x, count in zip(body.args, counts)]
+
+    def inside(self, parent: Operation, before: Operation) -> Self:
+        """An emitter within an op that this block holds already. What it hoists goes before that op."""
+        outer = type(self)(self.block, self.location, parent)
+        outer.parent, outer._positive = self.parent, self._positive
+        # What this emitter has made after the op is of no use inside it.
+        outer._known = self._known if self.before is parent else {}
+        inner = type(self).at(before)
+        inner.parent, inner._positive, inner.location = outer, self._positive, self.location
+        return inner
 
     def loops(
         self, extents: Sequence[Dim], body: Callable[[Self, list[Dim], Values], Values | None], carried: Values = ()

@@ -25,17 +25,21 @@ class Loop:
 
 @dataclass(frozen=True)
 class Lane:
-    """The lane number in a vector of this width."""
+    """The position along an axis of a vector, which has this width there."""
 
     width: int
+    axis: int = 0
 
 
 @dataclass(frozen=True)
 class Symbol:
-    """An SSA value of index type."""
+    """An SSA value of index type, divided by a number that is known to divide it."""
 
     value: SSAValue
     nonnegative: bool = field(default=False, compare=False)
+    divisor: int = 1
+    limit: Dim | None = field(default=None, compare=False)
+    """What the value itself never exceeds."""
 
 
 @dataclass(frozen=True)
@@ -67,11 +71,12 @@ Atom = Loop | Lane | Symbol | Size | Binary | Product
 class Expr:
     """`constant` plus the sum of each atom in `terms` times its coefficient."""
 
-    __slots__ = ("_hash", "constant", "terms")
+    __slots__ = ("_bounds", "_hash", "constant", "terms")
 
     def __init__(self, terms: dict[Atom, int], constant: int = 0) -> None:
         self.terms, self.constant = terms, constant
         self._hash: int | None = None
+        self._bounds: tuple[float, float] | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expr) and self.constant == other.constant and self.terms == other.terms
@@ -143,6 +148,43 @@ def loop(position: int) -> Expr:
 
 def symbol(value: SSAValue, nonnegative: bool = False) -> Expr:
     return variable(Symbol(value, nonnegative))
+
+
+def counter(value: SSAValue, start: Dim, stop: Dim, step: Dim) -> Dim:
+    """The variable of a loop with a positive step, with what the loop's bounds say about it."""
+    if not is_nonnegative(start):
+        return symbol(value)
+    divisor = math.gcd(_common_factor(start), _common_factor(step)) or 1
+    limit = stop - 1
+    if isinstance(step, int) and step > 0 and len(rests := remainders(stop - start, step) or ()) == 1:
+        limit = stop - (max(rests) or step)
+    return variable(Symbol(value, True, divisor, limit)) * divisor
+
+
+def _common_factor(dim: Dim) -> int:
+    return dim if isinstance(dim, int) else math.gcd(dim.constant, *dim.terms.values())
+
+
+def remainders(dim: Dim, divisor: int) -> set[int] | None:
+    """The few remainders that `dim` may have, if they are known. A minimum has those of its two sides."""
+    if isinstance(dim, int):
+        return {dim % divisor}
+    found = {dim.constant % divisor}
+    for atom, weight in dim.terms.items():
+        if weight % divisor == 0:
+            continue
+        if not isinstance(atom, Binary) or atom.kind not in ("min", "max"):
+            return None
+        left, right = remainders(atom.lhs * weight, divisor), remainders(atom.rhs * weight, divisor)
+        if left is None or right is None:
+            return None
+        found = {(a + b) % divisor for a in found for b in left | right}
+    return found
+
+
+def is_multiple(dim: Dim, divisor: Dim) -> bool:
+    """Whether that can be proved."""
+    return isinstance(divisor, int) and remainders(dim, divisor) == {0}
 
 
 def as_atom(dim: Dim) -> Atom | None:
@@ -256,12 +298,26 @@ def bounds(dim: Dim) -> tuple[float, float]:
     """The least and the greatest value that `dim` could take."""
     if isinstance(dim, int):
         return dim, dim
-    low: float = dim.constant
-    high: float = dim.constant
+    if dim._bounds is None:
+        low: float = dim.constant
+        high: float = dim.constant
+        for atom, weight in dim.terms.items():
+            ends = [end * weight for end in _atom_bounds(atom)]
+            low, high = low + min(ends), high + max(ends)
+        if low <= 0 and len(dim.terms) > 1:
+            low = max(low, _least_by_limits(dim))
+        dim._bounds = low, high
+    return dim._bounds
+
+
+def _least_by_limits(dim: Expr) -> float:
+    """Puts a limit in the place of an atom that is subtracted, so that `n - i` is seen to be positive if `i < n`."""
     for atom, weight in dim.terms.items():
-        ends = [end * weight for end in _atom_bounds(atom)]
-        low, high = low + min(ends), high + max(ends)
-    return low, high
+        match atom:
+            case Symbol(divisor=divisor, limit=Expr() as limit) | Binary("floordiv", Expr() as limit, int(divisor)):
+                if weight < 0 < divisor and weight % divisor == 0:
+                    return bounds(dim - variable(atom) * weight + limit * (weight // divisor))[0]
+    return -math.inf
 
 
 def _atom_bounds(atom: Atom) -> tuple[float, float]:
@@ -270,6 +326,11 @@ def _atom_bounds(atom: Atom) -> tuple[float, float]:
             return 0, atom.width - 1
         case Binary(kind="mod", rhs=int(divisor)) if divisor > 0:
             return 0, divisor - 1
+        case Binary(kind="floordiv", rhs=int(divisor)) if divisor > 0:
+            low, high = bounds(atom.lhs)
+            return _floor_quotient(low, divisor), _floor_quotient(high, divisor)
+        case Symbol(limit=limit) if limit is not None:
+            return 0, _floor_quotient(max(bounds(limit)[1], 0), atom.divisor)
         case Binary(kind="min" | "max"):
             pick = min if atom.kind == "min" else max
             (low_a, high_a), (low_b, high_b) = bounds(atom.lhs), bounds(atom.rhs)
@@ -283,6 +344,10 @@ def _atom_bounds(atom: Atom) -> tuple[float, float]:
         case _:
             nonnegative = True
     return (0 if nonnegative else -math.inf), math.inf
+
+
+def _floor_quotient(bound: float, divisor: int) -> float:
+    return bound if math.isinf(bound) else bound // divisor
 
 
 def _sum(terms: Iterable[tuple[Atom, int]], constant: int) -> Dim:

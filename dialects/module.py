@@ -17,7 +17,7 @@ from glow.support.interface import Extent, Interface, TensorInfo
 from glow.targets.machine import SCALAR_BITS, Machine, machine_named
 from glow.targets.triples import canonical_triple
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 VERSION_ATTRIBUTE = "glow.version"
 WEIGHTS_ATTRIBUTE = "glow.weights"
 INTERFACE_ATTRIBUTE = "glow.interface"
@@ -27,6 +27,10 @@ MEMORY_ATTRIBUTE = "glow.memory"
 ENTRY_NAME = "main_graph"
 KERNEL_ATTRIBUTE = "glow.kernel"
 """On a function that was outlined."""
+KERNEL_NAME_ATTRIBUTE = "glow.kernel_name"
+"""On a call: what its kernel was called before that was merged with another."""
+SCHEDULES_ATTRIBUTE = "glow.schedules"
+"""On the nested module that holds the user's scripts for kernels."""
 OUTPUT_ATTRIBUTE = "glow.output"
 """On a memref argument that takes the place of the result at this position."""
 SCRATCH_ATTRIBUTE = "glow.scratch"
@@ -50,6 +54,10 @@ def generator_of(module: ModuleOp) -> str | None:
 
 def is_kernel(function: Operation) -> bool:
     return KERNEL_ATTRIBUTE in function.attributes
+
+
+def is_in_kernel(op: Operation | None) -> bool:
+    return op is not None and (is_kernel(op) or is_in_kernel(op.parent_op()))
 
 
 def find_entry(module: ModuleOp) -> FuncOp | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 
-from xdsl.dialects.builtin import FunctionType, ModuleOp
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
@@ -68,7 +68,7 @@ def is_pure(op: Operation) -> bool:
         if op.name in ("vector.print", "scf.while") or any(is_memref(operand.type) for operand in op.operands):
             return False
         return all(is_pure(inner) for region in op.regions for block in region.blocks for inner in block.ops)
-    return op.name == "affine.apply" or is_side_effect_free(op)
+    return op.name in ("affine.apply", "affine.min") or is_side_effect_free(op)
 
 
 def is_dead(op: Operation) -> bool:
@@ -87,11 +87,14 @@ def erase_dead_ops(root: Operation) -> None:
 
 
 def update_signature(function: FuncOp) -> None:
-    """Makes a function's type match its arguments and what it returns."""
+    """Makes a function's type match its arguments and what it returns. New arguments are the last ones."""
     entry = function.body.blocks[0]
     returned = next(returns_of(function), None)
     results = returned.operand_types if returned else function.function_type.outputs.data
     function.function_type = FunctionType.from_lists(entry.arg_types, results)
+    if function.arg_attrs is not None:
+        added = [DictionaryAttr({})] * (len(entry.args) - len(function.arg_attrs))
+        function.arg_attrs = ArrayAttr([*function.arg_attrs, *added])
 
 
 def returns_of(function: FuncOp) -> Iterator[Operation]:
@@ -105,11 +108,11 @@ class SymbolNames:
         self._taken = {get(op, "sym_name") for op in module.ops}
         self._next: dict[str, int] = {}
 
-    def new(self, stem: str) -> str:
+    def new(self, stem: str, separator: str = "_") -> str:
         name = stem
         while name in self._taken:
             self._next[stem] = self._next.get(stem, 0) + 1
-            name = f"{stem}_{self._next[stem]}"
+            name = f"{stem}{separator}{self._next[stem]}"
         self._taken.add(name)
         return name
 

@@ -13,10 +13,6 @@ from glow.dialects.types import element_type, is_memref, memref_type, sizes, sta
 from glow.support.errors import IRError, suggestion
 
 SCHEDULE_ATTRIBUTE = "glow.schedule"
-FUSED_ATTRIBUTE = "glow.fused"
-"""On an op that runs inside a reduction's tiles: as its "init", or as its "epilogue"."""
-PARALLEL_ATTRIBUTE = "glow.parallel"
-"""On an `scf.for` whose iterations are independent: each writes a part of the result that no other touches."""
 
 MAX_TILE_ELEMENTS = 16384
 """Over all rows and unrolled steps. It only keeps a mistyped schedule from producing endless code."""
@@ -67,7 +63,7 @@ class Schedule:
 def is_in_parallel_loop(op: Operation | None) -> bool:
     if op is None:
         return False
-    return op.name == "scf.parallel" or PARALLEL_ATTRIBUTE in op.attributes or is_in_parallel_loop(op.parent_op())
+    return op.name in ("scf.parallel", "scf.forall") or is_in_parallel_loop(op.parent_op())
 
 
 def wrapped_loop(op: Structured, column: int) -> int | None:

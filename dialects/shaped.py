@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xdsl.ir import Attribute, Block, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from glow.dialects.attributes import to_attribute
 from glow.dialects.emitter import Emitter, segment_sizes
@@ -54,11 +54,15 @@ def cast(emit: Emitter, value: SSAValue, type: Attribute) -> SSAValue:
 
 
 def _windowed(emit: Emitter, name: str, arrays: Sequence[SSAValue], window: Window, type: Attribute) -> SSAValue:
+    return _window_op(emit, name, arrays, window, type).results[0]
+
+
+def _window_op(emit: Emitter, name: str, arrays: Sequence[SSAValue], window: Window, *types: Attribute) -> Operation:
     (offsets, lengths, steps), dynamic = zip(*map(emit.split, (window.offsets, window.sizes, window.steps)))
-    return emit.value(
+    return emit.op(
         name,
         [*arrays, *(value for group in dynamic for value in group)],
-        type,
+        types,
         static_offsets=offsets,
         static_sizes=lengths,
         static_strides=steps,
@@ -88,6 +92,19 @@ def take(emit: Emitter, value: SSAValue, window: Window, axes: Sequence[int] | N
 def insert(emit: Emitter, part: SSAValue, whole: SSAValue, window: Window) -> SSAValue:
     """A `tensor.insert_slice`."""
     return _windowed(emit, "tensor.insert_slice", [part, whole], window, whole.type)
+
+
+def insert_in_parallel(emit: Emitter, part: SSAValue, whole: SSAValue, window: Window) -> None:
+    """Adds a `tensor.parallel_insert_slice` to the `scf.forall` in whose body `emit` is."""
+    assert emit.block.last_op is not None
+    inserted = _window_op(emit, "tensor.parallel_insert_slice", [part, whole], window)
+    inserted.detach()
+    emit.block.last_op.regions[0].block.add_op(inserted)
+
+
+def scratch(emit: Emitter, shape: Sequence[Dim], like: SSAValue) -> SSAValue:
+    """A new tensor or buffer, whichever `like` is, with its element type."""
+    return (empty if is_tensor(like.type) else allocate)(emit, shape, element_type(like.type))
 
 
 def reinterpret(emit: Emitter, buffer: SSAValue, shape: Sequence[Dim]) -> SSAValue:
@@ -143,7 +160,11 @@ def _merged_sizes(shape: Sizes, groups: list[list[int]]) -> list[Dim | None]:
 
 
 def collapse(emit: Emitter, value: SSAValue, groups: list[list[int]]) -> SSAValue:
-    type = _reshaped_type(value, _merged_sizes(sizes(value.type), groups))
+    shape = _merged_sizes(sizes(value.type), groups)
+    type = _reshaped_type(value, shape)
+    if not (is_tensor(value.type) or is_row_major(value.type)):
+        strides, offset = static_layout(value.type)
+        type = strided_type(static_part(shape), element_type(type), tuple(strides[x[-1]] for x in groups), offset)
     return emit.value(f"{_dialect(value)}.collapse_shape", [value], type, reassociation=to_attribute(groups))
 
 

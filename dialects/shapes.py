@@ -1,11 +1,13 @@
 """Reads sizes and subscripts out of the IR, as symbolic expressions."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
+from glow.dialects.affine import apply_map
 from glow.dialects.attributes import get
 from glow.dialects.index import (
     Dim,
@@ -13,6 +15,7 @@ from glow.dialects.index import (
     Size,
     Symbol,
     as_atom,
+    counter,
     is_nonnegative,
     maximum,
     minimum,
@@ -20,7 +23,7 @@ from glow.dialects.index import (
     symbol,
     variable,
 )
-from glow.dialects.types import rank, sizes
+from glow.dialects.types import INDEX, rank, sizes
 
 
 def _unsigned(operation: Callable[[Dim, Dim], Dim]) -> Callable[[Dim, Dim], Dim | None]:
@@ -41,7 +44,15 @@ INDEX_ARITHMETIC: dict[str, Callable[[Dim, Dim], Dim | None]] = {
 }
 """The symbolic meaning of integer ops; None where it has none for these operands."""
 
-MAX_DEPTH = 12
+LOOPS = ("scf.for", "scf.forall")
+FOR_BOUNDS = 3
+"""The operands of an `scf.for` before those that it carries."""
+_UPDATES = ("tensor.insert", "tensor.insert_slice", "vector.transfer_write", "linalg.pack", "linalg.unpack")
+
+SIZE_ATTRIBUTE = "glow.size"
+"""On a kernel's argument of index type that is never negative."""
+
+MAX_DEPTH = 24
 """How far back arithmetic is traced. Beyond this a value is simply a symbol, which is always right."""
 
 
@@ -70,7 +81,67 @@ def dim_of(value: SSAValue, depth: int = MAX_DEPTH) -> Dim:
             axis = constant_int(op.operands[1])
             if axis is not None and 0 <= axis < rank(op.operands[0].type):
                 return shape_of(op.operands[0], depth - 1)[axis]
+        if op.name in ("affine.apply", "affine.min"):
+            arguments = [dim_of(operand, depth - 1) for operand in op.operands]
+            return functools.reduce(minimum, apply_map(get(op, "map").data, arguments))
+    if isinstance(value, BlockArgument) and depth > 0 and (loop := value.block.parent_op()) is not None:
+        ranges = loop_ranges(loop, lambda bound: dim_of(bound, depth - 1)) if _is_counter(value, loop) else None
+        if ranges:
+            return counter(value, *ranges[value.index])
+        if loop.name == "func.func" and "arg_attrs" in loop.properties and value.block is loop.regions[0].first_block:
+            return symbol(value, nonnegative=SIZE_ATTRIBUTE in get(loop, "arg_attrs")[value.index])
     return symbol(value)
+
+
+def _is_counter(value: BlockArgument, loop: Operation) -> bool:
+    return value.type == INDEX and (loop.name == "scf.forall" or (loop.name == "scf.for" and value.index == 0))
+
+
+def loop_ranges(loop: Operation, read: Callable[[SSAValue], Dim] = dim_of) -> list[Shape]:
+    """The start, the stop and the step of each counter of an `scf.for` or an `scf.forall`."""
+    if loop.name == "scf.for":
+        return [tuple(map(read, loop.operands[:FOR_BOUNDS]))]
+    names = ("staticLowerBound", "staticUpperBound", "staticStep")
+    return list(zip(*(mixed(get(loop, name), dynamic, read) for name, dynamic in zip(names, segments(loop)))))
+
+
+def loop_inits(loop: Operation) -> Sequence[SSAValue]:
+    """What an `scf.for` or an `scf.forall` starts from."""
+    return loop.operands[len(loop.operands) - len(loop.results) :]
+
+
+def loop_arguments(loop: Operation) -> Sequence[SSAValue]:
+    """The arguments of its body that hold what it carries."""
+    arguments = loop.regions[0].block.args
+    return arguments[len(arguments) - len(loop.results) :]
+
+
+def destination_of(value: SSAValue) -> SSAValue | None:
+    """The tensor that this one is with some of its elements replaced. The two have one shape."""
+    if not isinstance(value, OpResult):
+        return None
+    op = value.op
+    if op.name in _UPDATES:
+        return op.operands[1]
+    if op.name.startswith("linalg."):
+        return op.operands[len(op.operands) - len(op.results) + value.index]
+    return loop_inits(op)[value.index] if op.name in LOOPS and only_updates(op, value.index) else None
+
+
+def only_updates(loop: Operation, position: int) -> bool:
+    """Whether each iteration gives back the tensor that it got, with some elements replaced."""
+    if loop.name == "scf.forall":
+        return True
+    terminator, argument = loop.regions[0].block.last_op, loop_arguments(loop)[position]
+    value = terminator.operands[position] if terminator is not None and terminator.name == "scf.yield" else None
+    while value is not None and value is not argument:
+        value = destination_of(value)
+    return value is argument
+
+
+def literal(value: SSAValue) -> Dim:
+    """For `Window.of`: a dynamic entry stays dynamic even if it is constant, since the op's types were made so."""
+    return symbol(value) if isinstance(dim := dim_of(value), int) else dim
 
 
 def mixed(static: Sequence[int | None], dynamic: Sequence[SSAValue], read: Callable[[SSAValue], Dim] = dim_of) -> Shape:
@@ -140,8 +211,13 @@ def shape_of(value: SSAValue, depth: int = MAX_DEPTH) -> Shape:
 
 
 def _traced_shape(value: SSAValue, depth: int) -> Shape | None:
-    if not isinstance(value, OpResult):
-        return None
+    if isinstance(value, BlockArgument):
+        loop = value.block.parent_op()
+        if loop is None or loop.name not in LOOPS:
+            return None
+        position = loop_arguments(loop).index(value)
+        return shape_of(loop_inits(loop)[position], depth) if only_updates(loop, position) else None
+    assert isinstance(value, OpResult)
     op = value.op
 
     def size(operand: SSAValue) -> Dim:
@@ -159,6 +235,5 @@ def _traced_shape(value: SSAValue, depth: int) -> Shape | None:
         case "extract_slice" | "subview":
             lengths = Window.of(op, size).sizes
             return tuple(lengths[axis] for axis in kept_axes(op, value.type))
-    if op.name.startswith("linalg."):
-        return shape_of(op.operands[len(op.operands) - len(op.results) + value.index], depth)
-    return None
+    destination = destination_of(value)
+    return None if destination is None else shape_of(destination, depth)

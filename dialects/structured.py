@@ -6,6 +6,7 @@ body in it with `Structured.evaluate`, deciding what each read of an operand bec
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -19,8 +20,9 @@ from glow.dialects import shaped
 from glow.dialects.affine import from_map, identity, is_affine, to_map
 from glow.dialects.attributes import get, integer
 from glow.dialects.emitter import Emitter, Values, segment_sizes, uniform_attribute
-from glow.dialects.index import Atom, Dim, Loop, Shape, as_loop, at, loop, loops_in
+from glow.dialects.index import Atom, Dim, Loop, Shape, as_loop, at, bounds, loop, loops_in
 from glow.dialects.locations import located
+from glow.dialects.rewriting import free_values
 from glow.dialects.shapes import Window, producer, shape_of
 from glow.dialects.types import (
     I1,
@@ -120,7 +122,7 @@ class Structured:
         for access in (*self.outputs, *self.inputs):
             for subscript, size in zip(access.subscripts, shape_of(access.value)):
                 position = as_loop(subscript)
-                if position not in found or (isinstance(size, int) and not isinstance(found[position], int)):
+                if position not in found or _is_better_known(size, found[position]):
                     found[position] = size
         if missing := [position for position in range(len(self.is_reduction)) if position not in found]:
             raise IRError(located(self.op, f"has no operand that gives loop d{missing[0]} its extent"))
@@ -132,11 +134,19 @@ class Structured:
 
         The optimising passes leave every other op to the plain lowering.
         """
-        if len(self.outputs) != 1 or not all(_is_plain(op) for op in self.body.ops):
+        if len(self.outputs) != 1 or not self.has_plain_body:
             return False
         subscripts = zip(self.output.subscripts, sizes(self.output.value.type))
         loops = [as_loop(subscript) for subscript, size in subscripts if not (subscript == 0 and size == 1)]
         return len(loops) == len(self.parallel_loops) and set(loops) == set(self.parallel_loops)
+
+    @property
+    def has_plain_body(self) -> bool:
+        return all(map(_is_plain, self.body.ops))
+
+    @property
+    def is_on_tensors(self) -> bool:
+        return not any(is_memref(value.type) for value in free_values([self.op]))
 
     @property
     def is_elementwise(self) -> bool:
@@ -257,6 +267,19 @@ COMBINERS = (
 """The associative and commutative ops."""
 
 
+def identity_of(combiner: str, type: Attribute) -> float:
+    """The term that changes nothing."""
+    half = 2 ** (bit_width(type) - 1)
+    floats = {"addf": -0.0, "maximumf": -math.inf, "minimumf": math.inf, "maxnumf": math.nan, "minnumf": math.nan}
+    integers = {"muli": 1, "andi": -1, "minui": -1, "maxsi": -half, "minsi": half - 1}
+    return (floats | integers | {"mulf": 1.0}).get(combiner.removeprefix("arith."), 0)
+
+
+def _is_better_known(size: Dim, other: Dim) -> bool:
+    """Of two spellings of one size, a number is best, and then the one with the tighter bound."""
+    return not isinstance(other, int) and (isinstance(size, int) or bounds(size)[1] < bounds(other)[1])
+
+
 def narrow_type_of(extension: Operation) -> str:
     return f"{'uint' if extension.name == 'arith.extui' else 'int'}{bit_width(extension.operands[0].type)}"
 
@@ -265,7 +288,15 @@ def _is_plain(op: Operation) -> bool:
     """Whether an op in a body is scalar arithmetic or a load, which can be moved, repeated and vectorised."""
     if op.name.startswith(("arith.", "math.")):
         return len(op.results) == 1 and not isinstance(op.results[0].type, ShapedType)
-    return op.name in ("linalg.index", "linalg.yield", "tensor.extract", "memref.load", "tensor.dim", "memref.dim")
+    return op.name in (
+        "linalg.index",
+        "linalg.yield",
+        "tensor.extract",
+        "memref.load",
+        "tensor.dim",
+        "memref.dim",
+        "affine.apply",
+    )
 
 
 def _scalar(emit: Emitter, value: SSAValue) -> SSAValue:
@@ -298,10 +329,18 @@ class Tracer:
         self.outer = outer
         self.body: Emitter = _BodyEmitter(Block(), outer.location)
         self.extents = [extent for extent in (*parallel, *reduction) if extent != 1]
-        self._parallel_count = sum(extent != 1 for extent in parallel)
+        self._is_reduction = tuple(position >= sum(x != 1 for x in parallel) for position in range(len(self.extents)))
         variables = iter(identity(len(self.extents)))
         self.point: Shape = tuple(0 if extent == 1 else next(variables) for extent in (*parallel, *reduction))
         self._inputs: dict[Access, SSAValue] = {}
+
+    @classmethod
+    def with_loops(cls, outer: Emitter, extents: Sequence[Dim], is_reduction: Sequence[bool]) -> Tracer:
+        """For an op that has exactly these loops, in this order."""
+        tracer = cls(outer, ())
+        tracer.extents, tracer._is_reduction = list(extents), tuple(is_reduction)
+        tracer.point = identity(len(extents))
+        return tracer
 
     def read(self, access: Access) -> SSAValue:
         """An element of an array. Affine subscripts make it an input, and others a `tensor.extract`."""
@@ -337,7 +376,7 @@ class Tracer:
             [output.value.type for output in outputs if is_tensor(output.value.type)],
             block,
             indexing_maps=ArrayAttr([to_map(count, access.subscripts) for access in accesses]),
-            iterator_types=_iterator_types(self._parallel_count, count),
+            iterator_types=_iterator_types(self._is_reduction),
             operandSegmentSizes=segment_sizes(len(self._inputs), len(outputs)),
         )
 
@@ -389,5 +428,5 @@ def transposed(emit: Emitter, value: SSAValue, order: Sequence[int]) -> SSAValue
 
 
 @cache
-def _iterator_types(parallel: int, count: int) -> Attribute:
-    return ArrayAttr([IteratorTypeAttr.parallel()] * parallel + [IteratorTypeAttr.reduction()] * (count - parallel))
+def _iterator_types(is_reduction: tuple[bool, ...]) -> Attribute:
+    return ArrayAttr([IteratorTypeAttr.reduction() if kind else IteratorTypeAttr.parallel() for kind in is_reduction])

@@ -84,8 +84,9 @@ def strided_type(shape: Sizes, element: Attribute, strides: Sizes, offset: int |
 
 
 @cache
-def vector_type(lanes: int, element: Attribute) -> VectorType[Attribute]:
-    return VectorType(element, [lanes])
+def vector_type(lanes: int | tuple[int, ...], element: Attribute) -> VectorType[Attribute]:
+    """Of one axis, or of this shape."""
+    return VectorType(element, [lanes] if isinstance(lanes, int) else lanes)
 
 
 def like(shaped: Attribute, element: Attribute) -> Attribute:

@@ -15,7 +15,12 @@ from glow.dialects.locations import describe, located
 from glow.dialects.types import element_type, rank, sizes
 from glow.support.errors import GlowError, IRError
 
-_SLICED_OPERAND = {"tensor.extract_slice": 0, "tensor.insert_slice": 1, "memref.subview": 0}
+_SLICED_OPERAND = {
+    "tensor.extract_slice": 0,
+    "tensor.insert_slice": 1,
+    "tensor.parallel_insert_slice": 1,
+    "memref.subview": 0,
+}
 _RESHAPES = {"tensor.collapse_shape", "tensor.expand_shape", "memref.collapse_shape", "memref.expand_shape"}
 
 
@@ -100,7 +105,7 @@ def _verify_slice(op: Operation) -> None:
             last = offset + (length - 1) * step
             if length < 0 or min(offset, last) < 0 or max(offset, last) >= size:
                 raise VerifyException(f"the slice runs out of bounds in dimension {axis}")
-    part = op.operands[0].type if op.name == "tensor.insert_slice" else op.results[0].type
+    part = op.operands[0].type if op.name.endswith("insert_slice") else op.results[0].type
     expected = [None if length == dynamic else length for length in lengths if length != 1]
     if [size for size in sizes(part) if size != 1] != expected or rank(part) > len(whole):
         raise VerifyException(f"the sizes do not match {part}")

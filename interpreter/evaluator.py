@@ -1,5 +1,6 @@
 """Evaluates the tensor, linalg, arith, math, scf and func dialects, op by op."""
 
+import itertools
 import math
 import os
 from collections.abc import Iterable, Sequence
@@ -13,7 +14,7 @@ from xdsl.traits import SymbolTable
 from glow.dialects.attributes import get
 from glow.dialects.locations import located
 from glow.dialects.module import GENERATOR_ATTRIBUTE, entry_function, interface_of
-from glow.dialects.shapes import Window, kept_axes, mixed, padding_of
+from glow.dialects.shapes import Window, kept_axes, loop_arguments, loop_inits, loop_ranges, mixed, padding_of
 from glow.dialects.structured import Structured
 from glow.dialects.types import byte_size, dtype_of, element_type, is_memref, is_tensor, signless_type, sizes
 from glow.dialects.weights import array_of, constant_array
@@ -149,6 +150,8 @@ class Evaluator:
                 for counter in range(*map(int, operands[:3])):
                     carried = self._iterate(op.regions[0].block, [np.array(counter, operands[0].dtype), *carried])
                 return carried
+            case "scf.forall":
+                return self._forall(op)
             case "scf.if":
                 region = op.regions[0 if operands[0] else 1]
                 return self.call(region.block, []) if region.blocks else []
@@ -157,6 +160,17 @@ class Evaluator:
                     operands = self._iterate(op.regions[1].block, checked[1:])
                 return checked[1:]
         raise _unsupported(op)
+
+    def _forall(self, op: Operation) -> list[Array]:
+        body, shared = op.regions[0].block, [self[value] for value in loop_inits(op)]
+        results = {argument: array.copy() for argument, array in zip(loop_arguments(op), shared)}
+        assert body.last_op is not None
+        for counters in itertools.product(*(range(*bounds) for bounds in loop_ranges(op, self._int))):  # type: ignore[arg-type]
+            self._iterate(body, [*map(np.array, counters), *shared])
+            for insert in body.last_op.regions[0].block.ops:
+                whole, window = results[insert.operands[1]], self._window(insert)
+                whole[window] = self[insert.operands[0]].reshape(whole[window].shape)
+        return list(results.values())
 
     def _tensor_op(self, op: Operation, operands: list[Array]) -> Array:
         type = op.results[0].type

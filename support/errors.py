@@ -52,7 +52,12 @@ class GlowWarning(UserWarning):
     """Something that the user should know of, although the work went on."""
 
 
+def nearest(word: str, known: Iterable[str], count: int = 3) -> list[str]:
+    """The most similar spellings, however far they are."""
+    return difflib.get_close_matches(word, sorted(known), n=count, cutoff=0)
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message that offers the nearest known spelling, or nothing if none is near."""
-    nearest = difflib.get_close_matches(word, list(known), n=1)
-    return f"; did you mean '{nearest[0]}'?" if nearest else ""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f"; did you mean '{close[0]}'?" if close else ""

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
@@ -53,6 +54,18 @@ def standard_input() -> bytes:
 def read_text(name: str) -> str:
     """The text of a file of IR, or of `STANDARD_INPUT`."""
     return decode_text(standard_input() if name == STANDARD_INPUT else read_bytes(Path(name), IRError), name, IRError)
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """A file that is read once, since it may be a pipe."""
+
+    name: str
+    text: str
+
+    @staticmethod
+    def read(path: PathLike) -> "TextFile":
+        return TextFile(os.fspath(path), read_text(os.fspath(path)))
 
 
 def stamp_of(path: Path) -> Stamp:

@@ -1,10 +1,10 @@
 """Pieces that several dialects' extensions share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 
-from xdsl.dialects.builtin import IntegerAttr, i64
-from xdsl.ir import Attribute, Operation
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, i64
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
     AnyAttr,
     IRDLOperation,
@@ -20,6 +20,7 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
+from glow.dialects.attributes import int_array
 from glow.dialects.types import I1, like
 
 INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
@@ -80,3 +81,27 @@ def predicate_of(op: Operation) -> str:
     predicate = op.properties["predicate"]
     assert isinstance(predicate, IntegerAttr)
     return (INTEGER_PREDICATES if op.name in ("arith.cmpi", "llvm.icmp") else FLOAT_PREDICATES)[predicate.value.data]
+
+
+def parse_index(parser: Parser) -> int | SSAValue:
+    """An entry of a list such as `[4, %n]`."""
+    value = parser.parse_optional_operand()
+    return parser.parse_integer(allow_boolean=False) if value is None else value
+
+
+def split_indices(entries: Sequence[int | SSAValue]) -> tuple[Attribute, list[SSAValue]]:
+    """The static array and the operands in which an op stores such a list."""
+    static = int_array(entry if isinstance(entry, int) else DYNAMIC_INDEX for entry in entries)
+    return static, [entry for entry in entries if not isinstance(entry, int)]
+
+
+def print_indices(printer: Printer, static: Sequence[int], dynamic: Iterable[SSAValue]) -> None:
+    values = iter(dynamic)
+
+    def print_entry(entry: int) -> None:
+        if entry == DYNAMIC_INDEX:
+            printer.print_operand(next(values))
+        else:
+            printer.print_string(str(entry))
+
+    printer.print_list(static, print_entry)

@@ -31,10 +31,7 @@ from glow.dialects.extensions.common import variant
 from glow.dialects.types import I32, INDEX
 
 
-@irdl_attr_definition
-class AddressSpaceAttr(Data[str]):
-    name = "gpu.address_space"
-
+class _Keyword(Data[str]):
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> str:
         with parser.in_angle_brackets():
@@ -42,6 +39,25 @@ class AddressSpaceAttr(Data[str]):
 
     def print_parameter(self, printer: Printer) -> None:
         printer.print_string(f"<{self.data}>")
+
+
+@irdl_attr_definition
+class AddressSpaceAttr(_Keyword):
+    name = "gpu.address_space"
+
+
+@irdl_attr_definition
+class BlockMappingAttr(_Keyword):
+    """In the `mapping` of an `scf.forall`: a counter that numbers the blocks of a launch."""
+
+    name = "gpu.block"
+
+
+@irdl_attr_definition
+class ThreadMappingAttr(_Keyword):
+    """Likewise for the threads of a block."""
+
+    name = "gpu.thread"
 
 
 class ShuffleMode(StrEnum):
@@ -262,4 +278,4 @@ OPS = [
     *(BarrierOp, FuncOp, LaunchFuncOp, ModuleOp, ReturnOp, ShuffleOp),
     *(variant(_Position, f"gpu.{name}") for name in ("block_id", "thread_id")),
 ]
-ATTRIBUTES = [AddressSpaceAttr, ShuffleModeAttr]
+ATTRIBUTES = [AddressSpaceAttr, BlockMappingAttr, ShuffleModeAttr, ThreadMappingAttr]

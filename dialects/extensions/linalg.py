@@ -25,7 +25,7 @@ from xdsl.utils.exceptions import VerifyException
 from glow.dialects.affine import identity, to_map
 from glow.dialects.attributes import get, int_array
 from glow.dialects.emitter import segment_sizes
-from glow.dialects.extensions import linalg_named
+from glow.dialects.extensions import linalg_named, linalg_packing
 from glow.dialects.extensions.linalg_syntax import (
     iterator_types,
     parse_operands,
@@ -231,5 +231,5 @@ class ReduceOp(AxesOp):
         return [*outputs, *inputs]
 
 
-OPS = [BroadcastOp, GenericOp, IndexOp, MapOp, ReduceOp, TransposeOp, *linalg_named.OPS]
+OPS = [BroadcastOp, GenericOp, IndexOp, MapOp, ReduceOp, TransposeOp, *linalg_named.OPS, *linalg_packing.OPS]
 ATTRIBUTES = [linalg_named.TypeFunctionAttr]

@@ -1,13 +1,23 @@
-"""Expanding a tensor of rank 0, a pad whose result is more static than its operands, and `tensor.generate`."""
+"""Ops that xDSL lacks, expanding a tensor of rank 0, and a pad whose result is more static than its operands."""
 
 from xdsl.dialects import tensor
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, TensorType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, TensorType
 from xdsl.ir import Operation
-from xdsl.irdl import IRDLOperation, irdl_op_definition, region_def, result_def, traits_def, var_operand_def
+from xdsl.irdl import (
+    AttrSizedOperandSegments,
+    IRDLOperation,
+    irdl_op_definition,
+    operand_def,
+    prop_def,
+    region_def,
+    result_def,
+    traits_def,
+    var_operand_def,
+)
 from xdsl.traits import RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
-from glow.dialects.types import INDEX, element_type, rank, sizes
+from glow.dialects.types import I64, INDEX, element_type, rank, sizes
 
 
 class ExpandShapeOp(tensor.ExpandShapeOp):
@@ -49,4 +59,26 @@ class GenerateOp(IRDLOperation):
             raise VerifyException("the body must yield one element")
 
 
-OPS: list[type[Operation]] = [ExpandShapeOp, GenerateOp, PadOp]
+@irdl_op_definition
+class ParallelInsertSliceOp(IRDLOperation):
+    name = "tensor.parallel_insert_slice"
+
+    source = operand_def(TensorType)
+    dest = operand_def(TensorType)
+    offsets = var_operand_def(IndexType)
+    sizes = var_operand_def(IndexType)
+    strides = var_operand_def(IndexType)
+    static_offsets = prop_def(DenseArrayBase.constr(I64))
+    static_sizes = prop_def(DenseArrayBase.constr(I64))
+    static_strides = prop_def(DenseArrayBase.constr(I64))
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    assembly_format = tensor.InsertSliceOp.assembly_format
+    custom_directives = tensor.InsertSliceOp.custom_directives
+
+    def verify_(self) -> None:
+        parent = self.parent_op()
+        if parent is None or parent.name != "scf.forall.in_parallel":
+            raise VerifyException("expected it directly in scf.forall.in_parallel")
+
+
+OPS: list[type[Operation]] = [ExpandShapeOp, GenerateOp, PadOp, ParallelInsertSliceOp]

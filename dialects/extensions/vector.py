@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import (
     IndexType,
     MemRefType,
     StringAttr,
+    TensorType,
     VectorType,
 )
 from xdsl.dialects.linalg.attrs import IteratorType
@@ -35,6 +36,7 @@ from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.affine import to_map
+from glow.dialects.extensions import vector_tiles
 from glow.dialects.index import loop
 from glow.dialects.types import I1, element_type, like, sizes, static_sizes
 
@@ -42,7 +44,7 @@ from glow.dialects.types import I1, element_type, like, sizes, static_sizes
 class IndexedAccess(IRDLOperation):
     """Each lane's element lies `offsets[lane]` elements after `base[indices]`."""
 
-    base = operand_def(MemRefType)
+    base = operand_def(MemRefType | TensorType)
     indices = var_operand_def(IndexType)
     offsets = operand_def(VectorType)
     mask = operand_def(VectorType)
@@ -77,6 +79,11 @@ class ScatterOp(IndexedAccess):
 
     traits = traits_def(MemoryWriteEffect())
     assembly_format = _OPERANDS
+
+    def verify_(self) -> None:
+        super().verify_()
+        if not isinstance(self.base.type, MemRefType):
+            raise VerifyException("the base must be a memref")
 
 
 @irdl_op_definition
@@ -211,5 +218,5 @@ DOT_PROPERTIES: dict[str, Attribute] = {
 }
 """Those of a contraction that multiplies each row of `rhs` by the vector `lhs`."""
 
-OPS = [ContractOp, FromElementsOp, GatherOp, ScatterOp, ShapeCastOp, StepOp, ToElementsOp]
+OPS = [ContractOp, FromElementsOp, GatherOp, ScatterOp, ShapeCastOp, StepOp, ToElementsOp, *vector_tiles.OPS]
 ATTRIBUTES = [IteratorTypeAttr]

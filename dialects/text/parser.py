@@ -29,13 +29,14 @@ from xdsl.utils.lexer import Input, Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from glow.dialects import weights
-from glow.dialects.attributes import get
+from glow.dialects.attributes import get, to_attribute
 from glow.dialects.module import FORMAT_VERSION, VERSION_ATTRIBUTE, WEIGHTS_ATTRIBUTE
 from glow.dialects.onnx.schemas import operators
 from glow.dialects.text.dense import parse_dense
 from glow.dialects.text.lexer import GlowLexer, check_nesting
 from glow.dialects.text.weights_file import read_weights
 from glow.dialects.types import is_static
+from glow.dialects.verifier import verify
 from glow.support.diagnostics import Position
 from glow.support.errors import GlowError, IRError, suggestion
 from glow.support.sidecars import sidecar_folder
@@ -170,6 +171,14 @@ def parse_module(context: Context, text: str, name: str = "<string>") -> ModuleO
     if version is not None and not (isinstance(version, int) and version <= FORMAT_VERSION):
         raise IRError(f"{name} has format version {version}, and this Glow reads up to {FORMAT_VERSION}")
     _bind_weights_file(module, parser, name)
+    if "glow.fused" in text or "glow.parallel" in text:
+        # This loads several dialects, which other IR should not wait for.
+        from glow.dialects.text.migration import migrate
+
+        verify(module)
+        migrate(module)
+    if version is not None:
+        module.attributes[VERSION_ATTRIBUTE] = to_attribute(FORMAT_VERSION)
     return module
 
 

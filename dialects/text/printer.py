@@ -5,8 +5,17 @@ import mmap
 from pathlib import Path
 from typing import IO
 
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, DenseResourceAttr, ModuleOp, StringAttr
-from xdsl.ir import Attribute, Operation
+from xdsl.dialects.builtin import (
+    AffineMapAttr,
+    DenseIntOrFPElementsAttr,
+    DenseResourceAttr,
+    IndexType,
+    IntegerAttr,
+    ModuleOp,
+    StringAttr,
+    i1,
+)
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.printer import Printer
 
 from glow.dialects import weights
@@ -23,10 +32,12 @@ SNIFFED_BYTES = 1024
 
 
 class GlowPrinter(Printer):
-    def __init__(self, stream: IO[str], generic: bool = False, locations: bool = False) -> None:
+    def __init__(self, stream: IO[str], generic: bool = False, locations: bool = False, aliases: bool = False) -> None:
         super().__init__(stream, print_generic_format=generic, print_debuginfo=locations)
         self.resources: dict[str, DenseResourceAttr] = {}
         """What has been printed, by the name that it got."""
+        self.maps: dict[Attribute, str] | None = {} if aliases else None
+        """The alias of each affine map so far."""
         self._names: dict[str, str] = {}
         self._next_suffix: dict[str, int] = {}
 
@@ -35,7 +46,19 @@ class GlowPrinter(Printer):
             self.print_elements(attribute)
             self.print_string(" : ")
             attribute = attribute.get_type()
-        super().print_attribute(attribute)
+        if self.maps is not None and isinstance(attribute, AffineMapAttr):
+            self.print_string(self.maps.setdefault(attribute, f"#map{len(self.maps) or ''}"))
+        else:
+            super().print_attribute(attribute)
+
+    def print_ssa_value(self, value: SSAValue) -> str:
+        if value.name_hint is not None or (name := _constant_name(value)) is None:
+            return super().print_ssa_value(value)
+        value.name_hint = name
+        try:
+            return super().print_ssa_value(value)
+        finally:
+            value.name_hint = None
 
     def print_elements(self, attribute: weights.Elements) -> None:
         """Prints an array without its type."""
@@ -65,16 +88,34 @@ class GlowPrinter(Printer):
         return self._names[handle]
 
 
-def _print(op: Operation, generic: bool, locations: bool) -> tuple[str, dict[str, DenseResourceAttr]]:
+def _constant_name(value: SSAValue) -> str | None:
+    """As MLIR names them: `c0`, `c7_i32`, `true` and `cst`."""
+    if not isinstance(value, OpResult) or value.op.name != "arith.constant":
+        return None
+    number = value.op.properties.get("value")
+    if not isinstance(number, IntegerAttr):
+        return "cst"
+    if value.type == i1:
+        return "true" if number.value.data else "false"
+    return f"c{number.value.data}" if isinstance(value.type, IndexType) else f"c{number.value.data}_{value.type}"
+
+
+def _print(
+    op: Operation, generic: bool = False, locations: bool = False, local_scope: bool = False
+) -> tuple[str, dict[str, DenseResourceAttr]]:
     stream = io.StringIO()
-    printer = GlowPrinter(stream, generic, locations)
+    printer = GlowPrinter(stream, generic, locations, aliases=op.parent is None and not local_scope)
     printer.print_op(op)
-    return stream.getvalue() + "\n", printer.resources
+    aliases = "".join(f"{name} = {attribute}\n" for attribute, name in (printer.maps or {}).items())
+    return f"{aliases}{stream.getvalue()}\n", printer.resources
 
 
-def to_text(op: Operation, *, inline_weights: bool = False, generic: bool = False, locations: bool = False) -> str:
-    """The text of an op. Large constants are left out, unless they are to go inline as MLIR's `dialect_resources`."""
-    text, resources = _print(op, generic, locations)
+def to_text(op: Operation, *, inline_weights: bool = False, **form: bool) -> str:
+    """The text of an op. Large constants are left out, unless they are to go inline as MLIR's `dialect_resources`.
+
+    The `form` may ask for the `generic` syntax, for `locations`, and for a `local_scope`, which has no aliases.
+    """
+    text, resources = _print(op, **form)
     if not inline_weights or not resources:
         return text
     prefix = "0x" + ALIGNMENT.to_bytes(4, "little").hex()
@@ -93,11 +134,9 @@ def _names_weights_file(name: str, contents: mmap.mmap) -> bool:
 _WEIGHTS_FILE = SidecarFormat(".weights", _names_weights_file)
 
 
-def save_module(
-    module: ModuleOp, path: Path, *, generic: bool = False, locations: bool = False, trailer: str = ""
-) -> None:
+def save_module(module: ModuleOp, path: Path, *, trailer: str = "", **form: bool) -> None:
     """Writes the text and then `trailer` to `path`, and the large constants to a file beside it that the text names."""
-    text, resources = _print(module, generic, locations)
+    text, resources = _print(module, **form)
     arrays = {name: weights.array_of(resource) for name, resource in resources.items() if weights.has_data(resource)}
     if not arrays or is_device(path):
         with replacing(path) as file:
@@ -107,7 +146,7 @@ def save_module(
     def text_naming(weights_file: str, checksum: int) -> bytes:
         module.attributes[WEIGHTS_ATTRIBUTE] = to_attribute({"file": weights_file, "checksum": checksum})
         try:
-            return (_print(module, generic, locations)[0] + trailer).encode()
+            return (_print(module, **form)[0] + trailer).encode()
         finally:
             del module.attributes[WEIGHTS_ATTRIBUTE]
 

@@ -1,0 +1,1 @@
+"""The transform dialect, in which schedules are written. `glow.transforms` says what its ops do."""
