@@ -1,88 +1,164 @@
-"""Finds the ops that share one loop nest: a scheduled op, with its init and its epilogue."""
+"""Finds the ops that can share one loop nest: a reduction, with the init before it and the epilogue after it.
 
-from collections.abc import Callable, Iterator, Sequence
+They are found by who uses whose result, so it does not matter where in their block they stand.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, OpResult, SSAValue
 
-from glow.analysis.aliasing import accesses_of, root_of
-from glow.dialects.attributes import get
-from glow.dialects.index import Dim, as_loop
-from glow.dialects.rewriting import free_values, is_pure
-from glow.dialects.schedule import FUSED_ATTRIBUTE
-from glow.dialects.shapes import producer
-from glow.dialects.structured import Structured
-from glow.dialects.types import is_memref
+from glow.dialects.affine import identity
+from glow.dialects.gpu_schedule import GPU_SCHEDULE_ATTRIBUTE
+from glow.dialects.index import Dim, Expr, Loop, as_loop, loops_in
+from glow.dialects.rewriting import users
+from glow.dialects.schedule import SCHEDULE_ATTRIBUTE
+from glow.dialects.shapes import shape_of
+from glow.dialects.structured import Access, Structured
+
+SCHEDULES = {SCHEDULE_ATTRIBUTE, GPU_SCHEDULE_ATTRIBUTE}
 
 
 @dataclass(frozen=True)
 class Nest:
     root: Structured
-    init: Structured | None
-    epilogue: Structured | None
+    init: Structured | None = None
+    """An elementwise op whose result the root starts from."""
+    epilogue: Structured | None = None
+    """An elementwise op that reads each of the root's results once."""
 
     @staticmethod
-    def around(root: Structured) -> "Nest":
-        """A mark is obeyed only where the buffers allow it. An op that is left out still runs, in loops of its own."""
-        if root.is_elementwise:
-            return Nest(root, None, None)
-        init = _neighbour(root.op, lambda op: op.prev_op, "init")
-        epilogue = _neighbour(root.op, lambda op: op.next_op, "epilogue")
-        sums = root.output.value
-        if init is not None and (init.output.value is not sums or root_of(sums) in _read_roots(init, root)):
-            init = None
-        if epilogue is not None and not _can_follow(epilogue, root, init):
-            epilogue = None
-        return Nest(root, init, epilogue)
+    def around(root: Structured) -> Nest:
+        if not _accumulates(root):
+            return Nest(root)
+        epilogue = _sole_user(root.op.results[0])
+        is_fused = epilogue is not None and (other := root_before(epilogue)) is not None and other.op is root.op
+        return Nest(root, _init_of(root), epilogue if is_fused else None)
+
+    @staticmethod
+    def holding(op: Structured) -> Nest:
+        """The nest of which the op is the root, the init or the epilogue."""
+        return Nest.around(_root_after(op) or root_before(op) or op)
+
+    @property
+    def members(self) -> list[Structured]:
+        return [op for op in (self.init, self.root, self.epilogue) if op is not None]
 
     @property
     def ops(self) -> list[Operation]:
-        return [op.op for op in (self.init, self.root, self.epilogue) if op is not None]
+        return [member.op for member in self.members]
 
     @property
-    def stores_sums(self) -> bool:
-        """Whether the root's own results have to reach memory."""
-        sums = self.root.output.value
-        if self.epilogue is None:
-            return True
-        is_private = producer(sums, "memref.alloc") and all(use.operation in self.ops for use in accesses_of(sums))
-        return self.epilogue.output.value is not sums and not is_private
+    def last(self) -> Structured:
+        return self.epilogue or self.root
 
-    def epilogue_point(self, subscripts: Sequence[Dim]) -> list[Dim]:
-        """The point of the epilogue's loops that reads this element of the root's output."""
+    @property
+    def written(self) -> Access:
+        """The last op's output, with subscripts in the root's loops."""
+        if self.epilogue is None:
+            return self.root.output
+        return self.epilogue.output.at(self.epilogue_point(identity(len(self.root.extents))))
+
+    def init_point(self, point: Sequence[Dim]) -> list[Dim]:
+        """The point of the init's loops that writes what this point of the root's starts from."""
+        assert self.init is not None
+        return self.init.point_writing(self.root.output.at(point).subscripts)
+
+    def epilogue_point(self, point: Sequence[Dim]) -> list[Dim]:
+        """The point of the epilogue's loops that reads what this point of the root's adds to."""
         assert self.epilogue is not None
-        read = next(access for access in self.epilogue.inputs if access.value is self.root.output.value)
-        found = dict(zip(map(as_loop, read.subscripts), subscripts))
+        read = next(access for access in self.epilogue.inputs if access.value is self.root.op.results[0])
+        found = dict(zip(map(as_loop, read.subscripts), self.root.output.at(point).subscripts))
         return [found[position] for position in range(len(self.epilogue.extents))]
 
 
-def _neighbour(op: Operation, step: Callable[[Operation], Operation | None], role: str) -> Structured | None:
-    """The next op in one direction that touches memory, if it is marked for this role."""
-    current = step(op)
-    while current is not None and (current.name in ("memref.alloc", "memref.subview") or is_pure(current)):
-        current = step(current)
-    found = Structured.of(current)
-    return found if found is not None and get(found.op, FUSED_ATTRIBUTE) == role and found.is_elementwise else None
+def nests_among(ops: Sequence[Operation]) -> list[Nest]:
+    """Each structured op is in one, in the order of their last ops."""
+    nests, taken = [], set[Operation]()
+    for op in reversed(ops):
+        if op not in taken and (last := Structured.of(op)) is not None:
+            nests.append(Nest.holding(last))
+            taken.update(nests[-1].ops)
+    return nests[::-1]
 
 
-def _read_roots(*ops: Structured | None) -> Iterator[object]:
-    for op in filter(None, ops):
-        captured = free_values(op.body.ops)
-        yield from (root_of(x) for x in (*(a.value for a in op.inputs), *captured) if is_memref(x.type))
+def _is_fusable(op: Structured | None) -> bool:
+    return op is not None and op.is_regular and bool(op.op.results) and op.is_on_tensors
 
 
-def _can_follow(epilogue: Structured, root: Structured, init: Structured | None) -> bool:
-    """Each tile must read just its own sums, and write nothing that another tile still needs."""
-    sums, output = root.output.value, epilogue.output
-    reads = {access for access in epilogue.inputs if root_of(access.value) is root_of(sums)}
-    if len(reads) != 1 or sum(found is root_of(sums) for found in _read_roots(epilogue)) > sum(
-        a in reads for a in epilogue.inputs
-    ):
-        return False
-    (read,) = reads
-    loops = [as_loop(subscript) for subscript, own in zip(read.subscripts, root.output.subscripts) if own != 0]
-    if read.value is not sums or len(loops) != len(epilogue.extents) or set(loops) != set(range(len(loops))):
-        return False
-    if root_of(output.value) is root_of(sums):
-        return output == read
-    return root_of(output.value) not in _read_roots(root, init)
+def _may_join(op: Structured) -> bool:
+    """An op with a schedule of its own is a nest of its own."""
+    return op.is_elementwise and _is_fusable(op) and SCHEDULES.isdisjoint(op.op.attributes)
+
+
+def _accumulates(op: Structured | None) -> bool:
+    return op is not None and op.reads_output and _is_fusable(op)
+
+
+def _sole_user(result: SSAValue) -> Structured | None:
+    following = [user for user in users(result) if user.name != "tensor.dim"]
+    is_local = len(following) == 1 and isinstance(result, OpResult) and following[0].parent is result.op.parent
+    return Structured.of(following[0]) if is_local else None
+
+
+def _root_after(init: Structured) -> Structured | None:
+    if not _may_join(init):
+        return None
+    result = init.op.results[0]
+    root = _sole_user(result)
+    if root is None or not _accumulates(root) or root.output.value is not result:
+        return None
+    return root if sum(use.operation.name != "tensor.dim" for use in result.uses) == 1 else None
+
+
+def _init_of(root: Structured) -> Structured | None:
+    init = Structured.of(root.output.value.owner)
+    return init if init is not None and _root_after(init) is not None else None
+
+
+def root_before(op: Structured) -> Structured | None:
+    """The reduction whose epilogue the op is. Of several it takes the last that it reads."""
+    if not _may_join(op) or _root_after(op) is not None:
+        return None
+    for read in reversed(op.inputs):
+        root = Structured.of(read.value.owner)
+        user = _sole_user(read.value) if _accumulates(root) else None
+        if user is not None and user.op is op.op and read.value.has_one_use() and can_be_epilogue(op, read):
+            return root
+    return None
+
+
+def inner_loop(op: Structured) -> int | None:
+    """The loop that walks the last axis of the output that is longer than 1."""
+    loops = [position for position in map(as_loop, op.output.subscripts) if position is not None]
+    return next((position for position in reversed(loops) if op.extents[position] != 1), None)
+
+
+def is_bijective(access: Access, op: Structured) -> bool:
+    """Whether each point of the op's loops reads an element of its own, and every element is read."""
+    loops = [as_loop(s) for s, size in zip(access.subscripts, shape_of(access.value)) if not (s == 0 and size == 1)]
+    return len(loops) == len(op.extents) and set(loops) == set(range(len(op.extents)))
+
+
+def can_be_epilogue(op: Structured, read: Access) -> bool:
+    """Whether the op can work on a tile of what it reads there, and store its own as whole vectors."""
+    inner = inner_loop(op)
+    return op.is_elementwise and is_bijective(read, op) and (inner is None or read.is_contiguous_in(inner))
+
+
+def channel_loop(op: Structured) -> int | None:
+    """The loop of a contraction that is best as vector lanes: a matmul's columns, or a convolution's filters."""
+    if not op.is_contraction:
+        return None
+    data, weights = op.inputs[:2]
+    in_order = [position for position in map(as_loop, op.output.subscripts) if position is not None]
+    candidates = [position for position in in_order if position in weights.loops]
+    linear = {atom for subscript in data.subscripts if isinstance(subscript, Expr) for atom in subscript.terms}
+    own = [position for position in candidates if Loop(position) not in linear]
+    if own:
+        return own[-1]
+    # A depthwise convolution shares its channels with the data, but slides a window that the weights do not follow.
+    sliding = [loops - weights.loops for loops in map(loops_in, zip(data.subscripts)) if len(loops) > 1]
+    return candidates[-1] if candidates and any(sliding) else None

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, OpResult, SSAValue
 
 from glow.dialects import shaped
-from glow.dialects.attributes import get, to_attribute
 from glow.dialects.emitter import Emitter
-from glow.dialects.index import Expr, Loop, Shape, as_loop, loops_in
-from glow.dialects.module import is_kernel
-from glow.dialects.rewriting import users
-from glow.dialects.schedule import FUSED_ATTRIBUTE, SCHEDULE_ATTRIBUTE
+from glow.dialects.index import Shape
+from glow.dialects.module import is_in_kernel
+from glow.dialects.schedule import SCHEDULE_ATTRIBUTE
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access, Structured, Tracer, fill
 from glow.dialects.types import element_type, is_memref, rank
@@ -22,30 +19,13 @@ def rewritable(op: object) -> Structured | None:
     structured = Structured.of(op)  # type: ignore[arg-type]
     if structured is None or not structured.is_regular or any(is_memref(x.type) for x in structured.op.operands):
         return None
-    function = structured.op.parent_op()
-    decided = {SCHEDULE_ATTRIBUTE, FUSED_ATTRIBUTE} & structured.op.attributes.keys()
+    decided = SCHEDULE_ATTRIBUTE in structured.op.attributes
     touches_memory = any(inner.name == "memref.load" for inner in structured.body.ops)
-    return None if decided or touches_memory or (isinstance(function, FuncOp) and is_kernel(function)) else structured
+    return None if decided or touches_memory or is_in_kernel(structured.op) else structured
 
 
 def rewritable_producer(value: SSAValue) -> Structured | None:
     return rewritable(value.op) if isinstance(value, OpResult) else None
-
-
-def nest_ending_in(last: Operation) -> list[Operation]:
-    """The ops that run as one, in order: an init, its reduction, the epilogue, and a pad that they write into."""
-    structured = Structured.of(last)
-    if last.name == "tensor.pad":
-        earlier = last.operands[0].owner if Structured.of(last.operands[0].owner) else None
-    elif get(last, FUSED_ATTRIBUTE) == "epilogue":
-        # `fuse-epilogues` puts a reduction right before its epilogue, which tells it from the other inputs.
-        earlier = last.prev_op
-    else:
-        earlier = structured.outputs[0].value.owner if structured and structured.outputs else None
-        earlier = earlier if isinstance(earlier, Operation) and get(earlier, FUSED_ATTRIBUTE) == "init" else None
-    if not isinstance(earlier, Operation) or earlier.parent is not last.parent or len(earlier.results) != 1:
-        return [last]
-    return [*nest_ending_in(earlier), last] if users(earlier.results[0]) == [last] else [last]
 
 
 def rebuild(
@@ -78,41 +58,5 @@ def rebuild(
 
 
 def started_from(emit: Emitter, shape: Shape, value: float, element: Attribute) -> SSAValue:
-    """A constant tensor that is the init of the next reduction."""
-    op = fill(emit, emit.constant(value, element), shaped.empty(emit, shape, element))
-    op.attributes[FUSED_ATTRIBUTE] = to_attribute("init")
-    return op.results[0]
-
-
-def inner_loop(op: Structured) -> int | None:
-    """The loop that walks the last axis of the output that is longer than 1."""
-    loops = [position for position in map(as_loop, op.output.subscripts) if position is not None]
-    return next((position for position in reversed(loops) if op.extents[position] != 1), None)
-
-
-def is_bijective(access: Access, op: Structured) -> bool:
-    """Whether each point of the op's loops reads an element of its own, and every element is read."""
-    loops = [as_loop(s) for s, size in zip(access.subscripts, shape_of(access.value)) if not (s == 0 and size == 1)]
-    return len(loops) == len(op.extents) and set(loops) == set(range(len(op.extents)))
-
-
-def can_be_epilogue(op: Structured, read: Access) -> bool:
-    """Whether the op can work on a tile of what it reads there, and store its own as whole vectors."""
-    inner = inner_loop(op)
-    return op.is_elementwise and is_bijective(read, op) and (inner is None or read.is_contiguous_in(inner))
-
-
-def channel_loop(op: Structured) -> int | None:
-    """The loop of a contraction that is best as vector lanes: a matmul's columns, or a convolution's filters."""
-    if not op.is_contraction:
-        return None
-    data, weights = op.inputs[:2]
-    in_order = [position for position in map(as_loop, op.output.subscripts) if position is not None]
-    candidates = [position for position in in_order if position in weights.loops]
-    linear = {atom for subscript in data.subscripts if isinstance(subscript, Expr) for atom in subscript.terms}
-    own = [position for position in candidates if Loop(position) not in linear]
-    if own:
-        return own[-1]
-    # A depthwise convolution shares its channels with the data, but slides a window that the weights do not follow.
-    sliding = [loops - weights.loops for loops in map(loops_in, zip(data.subscripts)) if len(loops) > 1]
-    return candidates[-1] if candidates and any(sliding) else None
+    """A constant tensor, for a reduction to start from."""
+    return fill(emit, emit.constant(value, element), shaped.empty(emit, shape, element)).results[0]

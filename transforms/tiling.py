@@ -1,188 +1,143 @@
-"""Computes a part of an op's result: which parts of its operands that needs, and the smaller op that does it."""
+"""Cuts the loops of a structured op into tiles, and puts a smaller op into loops over the tiles.
 
-from __future__ import annotations
+    %0 = linalg.matmul ins(%a, %b) outs(%c : tensor<12x64xf32>)
+becomes, for the sizes [6, 0, 0],
+    %0 = scf.for %i = %c0 to %c12 step %c6 iter_args(%result = %c) {
+      %tile = linalg.matmul ins(%rows_of_a, %b) outs(%rows_of_result : tensor<6x64xf32>)
+      tensor.insert_slice %tile into %result[%i, 0] [6, 64] [1, 1]
+    }
+"""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Sequence
+from functools import partial
 
-from xdsl.dialects.builtin import ArrayAttr
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from glow.dialects import shaped
-from glow.dialects.affine import to_map
-from glow.dialects.attributes import get
-from glow.dialects.emitter import Emitter
-from glow.dialects.index import Atom, Dim, Expr, Loop, Shape, as_loop, at, loops_in, maximum, minimum, variable
-from glow.dialects.rewriting import retype
-from glow.dialects.schedule import schedule_of
-from glow.dialects.shapes import Window, padding_of, padding_value, producer, shape_of
-from glow.dialects.structured import Access, Structured
-from glow.dialects.types import element_type, is_memref, is_tensor, tensor_type
-from glow.transforms.rebuilding import channel_loop
-
-Region = Mapping[int, tuple[Dim, Dim]]
-"""A start and a length, by axis. Other axes are taken whole."""
-Tiles = Mapping[SSAValue, SSAValue]
-"""For each tensor, one that holds the region that was asked of it, and perhaps more after that."""
-
-
-def window_of(value: SSAValue, region: Region) -> Window:
-    spans = [region.get(axis, (0, size)) for axis, size in enumerate(shape_of(value))]
-    return Window.dense([start for start, _ in spans], [length for _, length in spans])
+from glow.dialects.attributes import to_attribute
+from glow.dialects.emitter import Emitter, Values
+from glow.dialects.index import Dim, as_loop, ceildiv, is_multiple, maximum, minimum
+from glow.dialects.shapes import Window, loop_arguments
+from glow.dialects.structured import Structured
+from glow.dialects.types import is_tensor
+from glow.transforms.base import (
+    for_each_loop,
+    require,
+    require_loop,
+    require_plain,
+    require_reorderable,
+    transformation,
+)
+from glow.transforms.editing import discard, terminator_of
+from glow.transforms.slicing import LoopSlice, Region, region_of, take_region, window_of
 
 
-def covering(a: Region, b: Region) -> Region | None:
-    """A region with both in it, if they start at the same place."""
-    if a.keys() != b.keys() or any(a[axis][0] != b[axis][0] for axis in a):
-        return None
-    return {axis: (start, maximum(length, b[axis][1])) for axis, (start, length) in a.items()}
+@transformation("structured.tile_using_for", sizes="static_sizes", ignoring=["scalable_sizes"])
+def tile_using_for(op: Structured, sizes: Sequence[Dim], interchange: Sequence[int] = ()) -> tuple[Operation, ...]:
+    """Gives the op for one tile, and an `scf.for` for each size that is not 0. `interchange` orders those loops."""
+    sizes = for_each_loop(op, sizes)
+    tiled = _tiled_loops(op, sizes, interchange)
+    if _reorders_terms(op, sizes, tiled):
+        require_reorderable(op)
+    emit, carried = Emitter.sharing(op.op), _destinations(op)
+    loops: list[Operation] = []
+    spans: dict[int, tuple[Dim, Dim]] = {}
+    for position in tiled:
+        loop, emit, start = emit.open_for(0, op.extents[position], sizes[position], carried)
+        for outer in loops[-1:]:
+            terminator_of(outer).operands = loop.results
+        loops.append(loop)
+        spans[position] = start, tile_length(op.extents[position], start, sizes[position])
+        carried = loop_arguments(loop)
+    if not loops:
+        return (op.op,)
+    tile, windows = _emit_tile(emit, op, spans, carried)
+    terminator_of(loops[-1]).operands = list(map(partial(_inserted, emit), tile.results, carried, windows))
+    discard(op.op, loops[0].results)
+    return tile, *loops
 
 
-class Part(Protocol):
-    @property
-    def needs(self) -> Mapping[SSAValue, Region]: ...
+@transformation("structured.tile_using_forall", sizes="static_tile_sizes", num_threads="static_num_threads")
+def tile_using_forall(
+    op: Structured,
+    sizes: Sequence[Dim] = (),
+    num_threads: Sequence[Dim] = (),
+    mapping: Sequence[Attribute] = (),
+    interchange: Sequence[int] = (),
+) -> tuple[Operation, Operation]:
+    """Gives the op for one tile, and the `scf.forall`, whose iterations may run in parallel.
 
-    def emit(self, emit: Emitter, tiles: Tiles) -> SSAValue: ...
-
-
-def part_of(op: Operation, region: Region) -> Part | None:
-    """None if the op cannot be cut so, or would then lose its whole vectors."""
-    if op.name == "tensor.pad":
-        return _PadPart.of(op, region)
-    structured = Structured.of(op) if op.name in ("linalg.generic", "linalg.fill") else None
-    if structured is None or not structured.is_regular or any(is_memref(operand.type) for operand in op.operands):
-        return None
-    return (
-        None if any(inner.name == "memref.load" for inner in structured.body.ops) else _LoopPart.of(structured, region)
-    )
-
-
-def register_loops(op: Structured) -> tuple[int | None, ...]:
-    """The loops of its register tile, as far as they are known."""
-    if (schedule := schedule_of(op)) is not None:
-        return schedule.column_loop, *schedule.row_loops
-    return *map(as_loop, op.output.subscripts[-1:]), channel_loop(op)
-
-
-@dataclass(frozen=True)
-class _LoopPart:
-    op: Structured
-    spans: Region
-    """By loop."""
-    accesses: list[Access]
-    """With subscripts that count from the start of each operand's region."""
-    needs: Mapping[SSAValue, Region]
-
-    @staticmethod
-    def of(op: Structured, region: Region) -> _LoopPart | None:
-        loops = {as_loop(op.output.subscripts[axis]): span for axis, span in region.items()}
-        spans = {position: span for position, span in loops.items() if position is not None}
-        if not spans.keys().isdisjoint(register_loops(op)):
-            return None
-        accesses, needs = [], dict[SSAValue, Region]()
-        for access in (*op.inputs, op.output):
-            shifted = _shifted(op, access, spans)
-            needed = shifted and covering(shifted[1], needs.get(access.value, shifted[1]))
-            if shifted is None or needed is None:
-                return None
-            accesses.append(shifted[0])
-            if is_tensor(access.value.type):
-                needs[access.value] = needed
-        return _LoopPart(op, spans, accesses, needs)
-
-    def emit(self, emit: Emitter, tiles: Tiles) -> SSAValue:
-        operands = [self._trimmed(emit, access, tiles.get(access.value, access.value)) for access in self.accesses]
-        old, count = self.op.op, len(self.op.extents)
-        maps = {"indexing_maps": ArrayAttr([to_map(count, access.subscripts) for access in self.accesses])}
-        body = (region := old.regions[0].clone()).detach_block(region.block)
-        for index in [op for op in body.ops if op.name == "linalg.index" and get(op, "dim") in self.spans]:
-            assert index.next_op is not None
-            own, start = index.results[0], emit.index(self.spans[get(index, "dim")][0])
-            moved = Emitter.at(index.next_op).op("arith.addi", [own, start], [own.type])
-            own.replace_all_uses_with(moved.results[0])
-            moved.operands[0] = own
-        properties = old.properties | (maps if old.name == "linalg.generic" else {})
-        new = emit.op(old.name, operands, [operands[-1].type], body, **properties)
-        new.attributes.update(old.attributes)
-        return new.results[0]
-
-    def _trimmed(self, emit: Emitter, access: Access, tile: SSAValue) -> SSAValue:
-        """Linalg requires an axis that a loop indexes directly to be no longer than the loop."""
-        if not is_tensor(tile.type):
-            return tile
-        shape = window_of(access.value, self.needs[access.value]).sizes
-        wanted = tuple(self.spans.get(as_loop(s), (0, size))[1] for s, size in zip(access.subscripts, shape))  # type: ignore[arg-type]
-        return tile if wanted == shape else shaped.take(emit, tile, Window.dense([0] * len(shape), wanted))
+    In place of the sizes it takes the number of tiles. `interchange` orders the counters; upstream lacks it.
+    """
+    require(bool(sizes) != bool(num_threads), "it needs either tile_sizes or num_threads")
+    if num_threads:
+        counts = for_each_loop(op, num_threads, "numbers of threads")
+        sizes = [0 if count == 0 else maximum(ceildiv(extent, count), 1) for extent, count in zip(op.extents, counts)]
+    sizes = for_each_loop(op, sizes)
+    tiled = _tiled_loops(op, sizes, interchange)
+    require(tiled, "all the sizes are 0")
+    require(len(mapping) in (0, len(tiled)), f"it has {len(tiled)} tiled loops, and the mapping {len(mapping)} entries")
+    for position in tiled:
+        is_parallel = not op.is_reduction[position] and all(position in output.loops for output in op.outputs)
+        require(is_parallel, f"its loop {position} is a reduction, so its tiles cannot run in parallel")
+    counts = [ceildiv(op.extents[position], sizes[position]) for position in tiled]
+    loop, emit, counters = Emitter.sharing(op.op).open_forall(counts, _destinations(op))
+    if mapping:
+        loop.properties["mapping"] = to_attribute(mapping)
+    starts = {position: counter * sizes[position] for position, counter in zip(tiled, counters)}
+    spans = {x: (start, tile_length(op.extents[x], start, sizes[x])) for x, start in starts.items()}
+    tile, windows = _emit_tile(emit, op, spans, loop_arguments(loop))
+    for result, shared, window in zip(tile.results, loop_arguments(loop), windows):
+        shaped.insert_in_parallel(emit, result, shared, window)
+    discard(op.op, loop.results)
+    return tile, loop
 
 
-def _shifted(op: Structured, access: Access, spans: Region) -> tuple[Access, Region] | None:
-    """The region that an access reads, and the same access into that."""
-    starts = [spans[position][0] if position in spans else 0 for position in range(len(op.extents))]
-    last = [(spans[position][1] if position in spans else extent) - 1 for position, extent in enumerate(op.extents)]
-    subscripts, region = list(access.subscripts), {}
-    for axis, subscript in enumerate(access.subscripts):
-        if not isinstance(subscript, Expr) or spans.keys().isdisjoint(loops_in([subscript])):
-            continue
-        linear: dict[Atom, int] = {a: n for a, n in subscript.terms.items() if isinstance(a, Loop) and n > 0}
-        # Any other term has to be the same throughout the part.
-        others = [variable(atom) for atom in subscript.terms if atom not in linear]
-        if any(position not in spans or spans[position][1] != 1 for position in loops_in(others)):
-            return None
-        kept = max(subscript.constant, 0)
-        subscripts[axis] = Expr(linear, kept) if linear else kept
-        region[axis] = at([subscript], starts)[0] - kept, at([subscripts[axis]], last)[0] + 1
-    return Access(access.value, tuple(subscripts)), region
+@transformation("glow.even_size", consumes=False)
+def even_size(op: Structured, loop: int, at_most: int, multiple: int = 1) -> Operation:
+    """Gives an op that computes a size of tile for a loop of dynamic length, which leaves no small last tile."""
+    require_loop(op, loop)
+    require(0 < multiple <= at_most, "at_most must be at least multiple, and that at least 1")
+    steps, most = ceildiv(op.extents[loop], multiple), at_most // multiple
+    size = minimum(maximum(steps - 1, 0) // maximum(ceildiv(steps, most), 1) + 1, most)
+    computed = Emitter.sharing(op.op).index(size * multiple).owner
+    assert isinstance(computed, Operation)
+    return computed
 
 
-@dataclass(frozen=True)
-class _PadPart:
-    op: Operation
-    shape: Shape
-    low: Shape
-    high: Shape
-    needs: Mapping[SSAValue, Region]
-
-    @staticmethod
-    def of(op: Operation, region: Region) -> _PadPart | None:
-        source, (low, high) = op.operands[0], map(list, padding_of(op))
-        if padding_value(op) is None or not all(isinstance(amount, int) for amount in (*low, *high)):
-            return None
-        sizes, needed = shape_of(source), dict(region)
-        for axis, (start, length) in region.items():
-            if low[axis] or high[axis]:
-                first = minimum(maximum(start - low[axis], 0), sizes[axis])
-                count = maximum(minimum(minimum(start + length - low[axis], sizes[axis]) - first, length), 0)
-                low[axis] = maximum(minimum(low[axis] - start, length), 0)
-                high[axis], needed[axis] = length - low[axis] - count, (first, count)
-        shape = (region[a][1] if a in region else size + low[a] + high[a] for a, size in enumerate(sizes))
-        return _PadPart(op, tuple(shape), tuple(low), tuple(high), {source: needed})
-
-    def emit(self, emit: Emitter, tiles: Tiles) -> SSAValue:
-        fill = padding_value(self.op)
-        assert fill is not None
-        padded = shaped.pad(emit, tiles[self.op.operands[0]], self.low, self.high, fill)
-        return retype(padded, tensor_type(self.shape, element_type(padded.type)))
+def tile_length(extent: Dim, start: Dim, size: Dim) -> Dim:
+    return size if is_multiple(extent, size) else minimum(size, extent - start)
 
 
-def emit_parts(emit: Emitter, parts: Mapping[Operation, Part], regions: Mapping[SSAValue, Region]) -> SSAValue:
-    """Emits the parts in order, with slices of whatever else they read. `regions` has those of their results."""
-    computed: dict[SSAValue, SSAValue] = {}
-
-    def tile_of(value: SSAValue, region: Region) -> SSAValue:
-        window = window_of(value, region)
-        if value in computed:
-            is_exact = region == regions[value]
-            return computed[value] if is_exact else shaped.take(emit, computed[value], _from_origin(window))
-        if producer(value, "tensor.empty"):
-            return shaped.empty(emit, window.sizes, element_type(value.type))
-        return shaped.take(emit, value, window) if region else value
-
-    for op, part in parts.items():
-        emit.location = op.location
-        result = computed[op.results[0]] = part.emit(emit, {x: tile_of(x, needed) for x, needed in part.needs.items()})
-    return result
+def _tiled_loops(op: Structured, sizes: Sequence[Dim], interchange: Sequence[int]) -> list[int]:
+    require_plain(op)
+    for subscript in (subscript for output in op.outputs for subscript in output.subscripts):
+        require(isinstance(subscript, int) or as_loop(subscript) is not None, "an output is not indexed by plain loops")
+    order = [*interchange, *range(len(interchange), len(sizes))]
+    require(sorted(order) == list(range(len(sizes))), f"{list(interchange)} is no permutation of its loops")
+    return [position for position in order if sizes[position] != 0]
 
 
-def _from_origin(window: Window) -> Window:
-    return Window.dense([0] * len(window.sizes), window.sizes)
+def _reorders_terms(op: Structured, sizes: Sequence[Dim], tiled: Sequence[int]) -> bool:
+    """The order stays if the reductions are tiled from the first on, in turn, and all but the last of those by 1."""
+    reductions = [position for position in op.reduction_loops if op.extents[position] != 1]
+    cut = [position for position in tiled if position in reductions]
+    return cut != reductions[: len(cut)] or any(sizes[position] != 1 for position in cut[:-1])
+
+
+def _destinations(op: Structured) -> Values:
+    return [output.value for output in op.outputs if is_tensor(output.value.type)]
+
+
+def _emit_tile(emit: Emitter, op: Structured, spans: Region, carried: Values) -> tuple[Operation, list[Window]]:
+    """The op for one tile, and where each of its results goes in the tensors that the loops carry."""
+    part = LoopSlice(op, spans)
+    regions = [shifted.region for shifted in map(part.shifted, op.outputs) if shifted is not None]
+    outputs = [take_region(emit, whole, region) for whole, region in zip(carried, regions)]
+    windows = [window_of(output.value, region) for output, region in zip(op.outputs, regions)]
+    return part.emit(emit, partial(take_region, emit), outputs), windows
+
+
+def _inserted(emit: Emitter, part: SSAValue, whole: SSAValue, window: Window) -> SSAValue:
+    is_all = not region_of(window, window_of(whole, {}).sizes)
+    return part if is_all else shaped.insert(emit, part, whole, window)

@@ -1,0 +1,82 @@
+"""What every transformation shares: how it refuses, and how it becomes an op of the transform dialect."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from glow.dialects.structured import Structured
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Target = Literal["structured", "scf.for", "any"]
+
+
+class Refused(Exception):
+    """Says why a transformation is illegal here. It is raised before anything has changed."""
+
+
+def require(condition: object, reason: str) -> None:
+    if not condition:
+        raise Refused(reason)
+
+
+@dataclass(frozen=True)
+class Transformation:
+    function: Callable[..., Any]
+    target: Target
+    consumes: bool
+    parameters: Mapping[str, str]
+    """By the name of an attribute of the op, the function's parameter, where the two differ."""
+    ignored: Collection[str]
+
+
+TRANSFORMATIONS: dict[str, Transformation] = {}
+
+
+def transformation(
+    name: str,
+    on: Target = "structured",
+    consumes: bool = True,
+    ignoring: Collection[str] = (),
+    **attributes: str,
+) -> Callable[[Function], Function]:
+    """Makes a function the meaning of the op `transform.<name>`.
+
+    The function is called for each op of the first handle. The op's attributes are its keyword arguments, and
+    `attributes` has the name of the attribute for each parameter that is called otherwise. It returns what goes into
+    each resulting handle: an op, a list of ops or None. If it `consumes` its op, the handles to that become invalid.
+    """
+
+    def register(function: Function) -> Function:
+        parameters = {attribute: parameter for parameter, attribute in attributes.items()}
+        TRANSFORMATIONS[f"transform.{name}"] = Transformation(function, on, consumes, parameters, ignoring)
+        return function
+
+    return register
+
+
+def for_each_loop(op: Structured, given: Sequence[Any], what: str = "sizes") -> list[Any]:
+    """A list with an entry for each of the op's loops. Those that are left out at the end are 0."""
+    count = len(op.extents)
+    require(len(given) <= count, f"it has {count} loops, and {len(given)} {what} are given")
+    require(all(not isinstance(size, int) or size >= 0 for size in given), f"one of the {what} is negative")
+    return [*given, *[0] * (count - len(given))]
+
+
+def require_loop(op: Structured, position: int) -> None:
+    require(position in range(len(op.extents)), f"it has no loop {position}, since it has {len(op.extents)} loops")
+
+
+def require_plain(op: Structured) -> None:
+    require(op.has_plain_body, "its body holds more than arithmetic and loads")
+
+
+def require_regular(op: Structured) -> None:
+    require_plain(op)
+    require(op.is_regular, "it needs one output, of which each point of the parallel loops writes its own element")
+
+
+def require_reorderable(op: Structured) -> str:
+    """Gives the name of the op that combines the terms."""
+    require(op.combiner, "that would reorder the terms of a reduction that is not a sum, a product, a maximum or such")
+    assert op.combiner is not None
+    return op.combiner[0]

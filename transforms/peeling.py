@@ -1,0 +1,55 @@
+"""Splits the last, partial step off a loop, so that all the others work on whole tiles.
+
+    scf.for %i = %c0 to %c100 step %c32 { ...a tile of min(32, 100 - %i)... }
+becomes
+    scf.for %i = %c0 to %c96 step %c32 { ...a tile of 32... }
+    scf.for %i = %c96 to %c100 step %c32 { ...a tile of 4... }
+"""
+
+from xdsl.ir import Operation
+
+from glow.dialects.emitter import Emitter
+from glow.dialects.index import Dim, is_multiple, maximum, minimum, remainders
+from glow.dialects.rewriting import ops_in
+from glow.dialects.shapes import FOR_BOUNDS, INDEX_ARITHMETIC, dim_of, loop_ranges
+from glow.dialects.types import INDEX
+from glow.transforms.base import require, transformation
+from glow.transforms.editing import discard
+
+
+@transformation("loop.peel", on="scf.for")
+def peel(
+    loop: Operation, peel_front: bool = False, fail_if_already_divisible: bool = False
+) -> tuple[Operation, Operation | None]:
+    """Gives the two loops, in the order in which they run. With `peel_front`, the first step is split off."""
+    require(loop.operands[0].type == INDEX, "its counter is not an index")
+    ((start, stop, step),) = loop_ranges(loop)
+    require(isinstance(step, int) and step > 0, "its step is not a positive constant")
+    assert isinstance(step, int)
+    length = maximum(stop - start, 0)
+    if not peel_front and is_multiple(length, step):
+        require(not fail_if_already_divisible, "its step divides its length already")
+        return loop, None
+    split = start + step if peel_front else start + length // step * step
+    emit = Emitter.sharing(loop)
+    first = emit.insert(loop.clone())
+    if not peel_front:
+        rests = (remainders(length, step) or set()) - {0}
+        _set_tile_length(first, step)
+        _set_tile_length(loop, rests.pop() if len(rests) == 1 else length % step)
+    bounds = Emitter.sharing(first).indices((minimum(split, stop) if peel_front else split, split))
+    first.operands[1] = bounds[0]
+    loop.operands = [bounds[1], *loop.operands[1:FOR_BOUNDS], *first.results]
+    return first, loop
+
+
+def _set_tile_length(loop: Operation, length: Dim) -> None:
+    """Replaces whatever computes how much of a step is left."""
+    ((_, stop, step),) = loop_ranges(loop)
+    left = stop - dim_of(loop.regions[0].block.args[0])
+    spellings = (minimum(step, left), minimum(left, step))
+    candidates = [op for op in ops_in(loop) if op.name in (*INDEX_ARITHMETIC, "affine.min", "affine.apply")]
+    found = [op for op in candidates if op.results[0].type == INDEX and dim_of(op.results[0]) in spellings]
+    for op in reversed(found):
+        if op.parent is not None:
+            discard(op, [Emitter.sharing(loop).index(length)])

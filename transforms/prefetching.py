@@ -1,0 +1,140 @@
+"""Fetches the next block of an input into the L2 cache, a little in each step of the loops that use this block.
+
+Weights are cold in a real model. Packed ones lie in the order of their use, so the next block simply follows.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import BoolAttr, UnitAttr
+from xdsl.ir import Operation, SSAValue
+
+from glow.analysis.transfers import through_slices
+from glow.dialects import shaped
+from glow.dialects.attributes import integer
+from glow.dialects.emitter import Emitter
+from glow.dialects.index import (
+    Dim,
+    Expr,
+    as_atom,
+    bounds,
+    ceildiv,
+    counter,
+    dot,
+    leaves,
+    maximum,
+    minimum,
+    product,
+    row_major_strides,
+)
+from glow.dialects.shapes import LOOPS, loop_ranges
+from glow.dialects.structured import Access, Structured
+from glow.dialects.types import (
+    I32,
+    element_bytes,
+    element_type,
+    is_memref,
+    is_row_major,
+    is_static,
+    is_tensor,
+    memref_type,
+    static_sizes,
+)
+from glow.targets.machine import CACHE_LINE
+from glow.transforms.base import transformation
+
+L2_LOCALITY = 2
+
+
+@dataclass(frozen=True)
+class _Counter:
+    """Of an enclosing loop."""
+
+    number: Dim
+    """Counts the iterations from 0."""
+    trips: Dim
+
+    def moves(self, address: Dim) -> bool:
+        return not set(leaves(self.number)).isdisjoint(leaves(address))
+
+
+@dataclass(frozen=True)
+class _Stream:
+    """An input of which the inner loops sweep a block, and the loops around those use that block again."""
+
+    array: SSAValue
+    address: Dim
+    stride: int
+    """How far a step of the innermost loop moves the address."""
+    sweep: list[_Counter]
+    reuse: list[_Counter]
+
+
+@transformation("glow.prefetch", consumes=False)
+def prefetch(op: Structured) -> None:
+    """For the op of one step of a tile. It takes the input that moves fastest, and does nothing if none is reused."""
+    counters = [found for found in _counters_around(op.op) if bounds(found.trips)[1] > 1]
+    streams = filter(None, (_stream_of(access, counters) for access in op.read_inputs))
+    stream = max(streams, key=lambda found: found.stride, default=None)
+    if stream is None:
+        return
+    step, steps = _flattened(stream.sweep)
+    number, tiles = _flattened(stream.reuse)
+    # The number of prefetches in a step is static. For a dynamic number of tiles, it is what the most of them need.
+    line = CACHE_LINE // element_bytes(stream.array.type)
+    lines = math.ceil(stream.stride / (line * min(bounds(tiles)[1], stream.stride)))
+    share = minimum(ceildiv(stream.stride, maximum(tiles, 1)), lines * line)
+    following = stream.address + (steps - step) * stream.stride
+
+    emit, shape = Emitter.sharing(op.op), static_sizes(stream.array.type)
+    buffer = stream.array
+    if is_tensor(buffer.type):
+        type = memref_type(shape, element_type(buffer.type))
+        buffer = emit.value("bufferization.to_buffer", [buffer], type, read_only=UnitAttr())
+    flat = shaped.reshape(emit, buffer, [math.prod(shape)])
+    hints = {"isWrite": BoolAttr.from_bool(False), "isDataCache": BoolAttr.from_bool(True)}
+    for offset in range(0, lines * line, line):
+        position = emit.index(following + (number * steps + step) * share + offset)
+        emit.op("memref.prefetch", [flat, position], localityHint=integer(L2_LOCALITY, I32), **hints)
+
+
+def _counters_around(op: Operation) -> Iterator[_Counter]:
+    """From the innermost outwards."""
+    parent = op.parent_op()
+    while parent is not None:
+        ranges = loop_ranges(parent) if parent.name in LOOPS else []
+        for argument, (start, stop, step) in reversed(
+            list(zip(parent.regions[0].block.args, ranges) if ranges else [])
+        ):
+            yield _Counter((counter(argument, start, stop, step) - start) // step, ceildiv(stop - start, step))
+        parent = parent.parent_op()
+
+
+def _stream_of(access: Access, counters: list[_Counter]) -> _Stream | None:
+    if not (is_tensor(access.value.type) or is_memref(access.value.type)):
+        return None
+    first = through_slices(Access(access.value, (0,) * len(access.subscripts)))
+    type = first.value.type
+    if not is_static(type) or not (is_tensor(type) or is_row_major(type)):
+        return None
+    address = dot(first.subscripts, row_major_strides(static_sizes(type)))
+    moving = [found.moves(address) for found in counters]
+    swept = [*moving, False].index(False)
+    reused = [*moving, True].index(True, swept)
+    atom = as_atom(counters[0].number) if 0 < swept < reused else None
+    stride = address.terms.get(atom, 0) if atom is not None and isinstance(address, Expr) else 0
+    return _Stream(first.value, address, stride, counters[:swept], counters[swept:reused]) if stride > 0 else None
+
+
+def _flattened(counters: list[_Counter]) -> tuple[Dim, Dim]:
+    """The number of an iteration among all those of these loops, and how many there are.
+
+    An inner loop that is short in the last iteration of an outer one counts as whole.
+    """
+    trips = [found.trips for found in counters]
+    for position, found in enumerate(counters):
+        if any(outer.moves(found.trips) for outer in counters[position + 1 :]) and bounds(found.trips)[1] < math.inf:
+            trips[position] = int(bounds(found.trips)[1])
+    numbers = [found.number for found in counters]
+    return dot(numbers[::-1], row_major_strides(trips[::-1])), product(trips)

@@ -1,0 +1,164 @@
+"""Stores the constant weights of a contraction, and their scales, in the order in which its tiles read them.
+
+That is a panel for each tile of columns, padded with zeros at the end. For dot products, the `depth` integers that go
+into one lane lie side by side.
+
+    linalg.generic {indexing_maps = [..., (m, n, k) -> (k, n), ...]} ins(..., %w : tensor<8x100xf32>)
+becomes, for panels of 64,
+    linalg.generic {indexing_maps = [..., (m, n, k) -> (n floordiv 64, k, n mod 64), ...]}
+        ins(..., %packed : tensor<2x8x64xf32>)
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+import numpy as np
+from xdsl.dialects.builtin import ArrayAttr, DenseResourceAttr
+from xdsl.ir import BlockArgument, OpResult, SSAValue
+
+from glow.analysis.kernels import Calls, kernel_taking, module_of
+from glow.dialects import shaped
+from glow.dialects.affine import to_map
+from glow.dialects.emitter import Emitter, segment_sizes
+from glow.dialects.index import Dim, Shape, as_loop, loop, loops_in
+from glow.dialects.rewriting import update_signature
+from glow.dialects.structured import Access, Structured
+from glow.dialects.types import I1, dtype_of, element_type, sizes, static_sizes
+from glow.dialects.weights import Deferred, Elements, array_of, constant_attribute, elements_attribute, name_of
+from glow.support.arrays import Array
+from glow.transforms.base import require, transformation
+from glow.transforms.editing import erase_if_dead
+
+PACK_WEIGHTS = "transform.glow.pack_weights"
+
+_packed: WeakValueDictionary[Hashable, Elements] = WeakValueDictionary()
+"""Weights that several ops share stay shared, if these pack them alike."""
+
+
+@dataclass(frozen=True)
+class _Layout:
+    part: tuple[int | None, ...]
+    """For each axis, the one position that is read, or None for all."""
+    order: tuple[int, ...]
+    """Of the axes that are left."""
+    axis: int
+    """Which of those, in their new order, is cut into panels."""
+    width: int
+    depth: int
+
+
+@transformation("glow.pack_weights", consumes=False)
+def pack_weights(op: Structured, column_loop: int, panel: int, depth: int = 1) -> None:
+    """In a kernel, it packs what each call passes. An input that is not constant, or is packed already, stays."""
+    require(op.is_contraction, "it is not a contraction")
+    require(column_loop in op.parallel_loops, f"column_loop must be among its parallel loops, {op.parallel_loops}")
+    require(panel > 0 and depth > 0, "the panel and the depth must be at least 1")
+    steps = op.extents[op.reduction_loops[-1]]
+    require(depth == 1 or (isinstance(steps, int) and steps % depth == 0), "the depth does not divide its last loop")
+    if op.op.name != "linalg.generic":
+        return
+    calls, inputs = Calls(module_of(op.op)), list(op.inputs)
+    for position, weights in enumerate(op.inputs[1:], 1):
+        found = _layout_for(op, weights, column_loop, panel, depth) if calls.constants_behind(weights.value) else None
+        if found is not None:
+            inputs[position] = Access(_repacked(weights.value, found[0], calls), found[1])
+    if inputs != list(op.inputs):
+        _set_inputs(op, inputs)
+        for value in dict.fromkeys(weights.value for weights in op.inputs):
+            _release(value, calls)
+
+
+def _layout_for(op: Structured, weights: Access, column: int, width: int, depth: int) -> tuple[_Layout, Shape] | None:
+    """With the new subscripts. None unless each axis has one loop of its own, and one of those is the columns'."""
+    moving = [subscript for subscript in weights.subscripts if not isinstance(subscript, int)]
+    loops = [min(loops_in([subscript])) for subscript in moving]
+    if loop(column) not in moving or not len(loops) == len(set(loops)) == len(weights.loops):
+        return None
+    outer = [position for position in op.parallel_loops if position in loops and position != column]
+    inner = [position for position in op.reduction_loops if position in loops]
+    order = tuple(loops.index(position) for position in (*outer, column, *inner))
+    subscripts: list[Dim] = [moving[axis] for axis in order]
+    subscripts[len(outer)] //= width
+    subscripts.append(loop(column) % width)
+    is_dot = op.integer_types is not None and subscripts[-2] == loop(op.reduction_loops[-1])
+    if is_dot and depth > 1:
+        subscripts[-2:] = subscripts[-2] // depth, subscripts[-1], subscripts[-2] % depth
+    part = tuple(subscript if isinstance(subscript, int) else None for subscript in weights.subscripts)
+    return _Layout(part, order, len(outer), width, depth if is_dot else 1), tuple(subscripts)
+
+
+def _repacked(value: SSAValue, layout: _Layout, calls: Calls) -> SSAValue:
+    constants = [_packed_constant(constant, layout) for constant in calls.constants_behind(value)]
+    kernel = kernel_taking(value)
+    if kernel is None:
+        return constants[0]
+    for call, constant in zip(calls.of(kernel), constants):
+        call.operands = [*call.operands, constant]
+    argument = kernel.body.block.insert_arg(constants[0].type, len(kernel.args))
+    update_signature(kernel)
+    return argument
+
+
+def _packed_constant(constant: SSAValue, layout: _Layout) -> SSAValue:
+    elements = constant_attribute(constant)
+    assert elements is not None and isinstance(constant, OpResult)
+    source = (elements.resource_handle.data, elements.type) if isinstance(elements, DenseResourceAttr) else elements
+    packed = _packed.get((source, layout))
+    if packed is None:
+        packed = elements_attribute(_panels(elements, layout), element_type(constant.type), name_of(constant))
+        _packed[source, layout] = packed
+    return Emitter.at(constant.op).value("arith.constant", (), packed.get_type(), value=packed)
+
+
+def _release(value: SSAValue, calls: Calls) -> None:
+    """Erases a constant that is no longer used, or the argument through which it came."""
+    kernel = kernel_taking(value)
+    if kernel is None or not isinstance(value, BlockArgument) or value.first_use:
+        return erase_if_dead(value)
+    for call in calls.of(kernel):
+        given = call.operands[value.index]
+        call.operands = [operand for position, operand in enumerate(call.operands) if position != value.index]
+        erase_if_dead(given)
+    value.block.erase_arg(value)
+    update_signature(kernel)
+
+
+def _set_inputs(op: Structured, inputs: list[Access]) -> None:
+    """A loop whose extent no axis has any more gets an operand that has just that. A static extent stays static."""
+    axes = [pair for access in (*inputs, op.output) for pair in zip(access.subscripts, sizes(access.value.type))]
+    for position, extent in enumerate(op.extents):
+        known = [size for subscript, size in axes if as_loop(subscript) == position]
+        if known and (extent in known or not isinstance(extent, int)):
+            continue
+        op.body.insert_arg(I1, len(inputs))
+        inputs.append(Access(shaped.empty(Emitter.at(op.op), [extent], I1), (loop(position),)))
+    accesses = [*inputs, op.output]
+    op.op.properties["indexing_maps"] = ArrayAttr([to_map(len(op.extents), x.subscripts) for x in accesses])
+    op.op.properties["operandSegmentSizes"] = segment_sizes(len(inputs), 1)
+    op.op.operands = [access.value for access in accesses]
+
+
+def _panels(elements: Elements, layout: _Layout) -> Deferred:
+    """Transposes a part of the elements, cuts `axis` into panels, and moves the position within a panel to the end.
+
+    With a `depth` over 1, that many neighbours along the last axis come after it.
+    """
+    order, axis, width, depth = layout.order, layout.axis, layout.width, layout.depth
+    part = tuple(slice(None) if position is None else position for position in layout.part)
+    kept = [size for size, taken in zip(static_sizes(elements.type), part) if isinstance(taken, slice)]
+    shape = [kept[position] for position in order]
+    before, size, after = shape[:axis], shape[axis], shape[axis + 1 :]
+    whole, rest = divmod(size, width)
+    if depth > 1:
+        after[-1:] = after[-1] // depth, depth
+
+    def write(out: Array) -> None:
+        source = array_of(elements, keep=False)[part].transpose(order).reshape(*before, size, *after)
+        source = np.moveaxis(source, axis, 0)
+        panels = np.moveaxis(out, (axis, -2 if depth > 1 else -1), (0, 1))
+        panels[:whole] = source[: whole * width].reshape(whole, width, *before, *after)
+        panels[whole:, :rest] = source[whole * width :]
+
+    inside = (*after[:-1], width, depth) if depth > 1 else (*after, width)
+    return Deferred((*before, -(-size // width), *inside), dtype_of(element_type(elements.get_type())), write)
