@@ -1,4 +1,4 @@
-"""Gives every tensor a buffer of its own, but for an insertion into a tensor that is not needed again.
+"""Gives every tensor a buffer of its own, unless it updates a tensor or a slice that is not needed again.
 
 `update-in-place` then removes needless copies. Ops are rewritten in order, so by the time an op is reached, its
 tensor operands have already become memrefs.
@@ -8,23 +8,23 @@ from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, SymbolRefA
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from glow.analysis.aliasing import FRESH_ATTRIBUTE
+from glow.analysis.aliasing import FRESH_ATTRIBUTE, root_of
 from glow.dialects import shaped
 from glow.dialects.attributes import to_attribute
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.locations import located
 from glow.dialects.module import OUTPUT_ATTRIBUTE, argument_attributes, result_attributes
-from glow.dialects.rewriting import SymbolNames, erase_dead_ops, ops_in, replace, returns_of, retype
+from glow.dialects.rewriting import SymbolNames, erase_dead_ops, free_values, ops_in, replace, returns_of, retype
 from glow.dialects.shapes import producer
-from glow.dialects.structured import Structured
-from glow.dialects.types import element_type, is_static, is_tensor, static_sizes
+from glow.dialects.structured import Access, Structured
+from glow.dialects.types import element_type, is_memref, is_static, is_tensor, static_sizes
 from glow.dialects.weights import Elements, constant_attribute, name_of
-from glow.lowering.bufferization.control_flow import convert_if, convert_loop, select_by_branching
+from glow.lowering.bufferization.control_flow import convert_forall, convert_if, convert_loop, select_by_branching
 from glow.lowering.bufferization.ownership import Ownership, uncast, whole
-from glow.lowering.bufferization.tensor_ops import TENSOR_OPS, buffer_type, copy_of, like, update
+from glow.lowering.bufferization.tensor_ops import TENSOR_OPS, buffer_type, copy_of, is_inserted_already, like, update
 from glow.support.errors import IRError, UnsupportedError
 
-CONTROL_FLOW = {"scf.if": convert_if, "scf.for": convert_loop, "scf.while": convert_loop}
+CONTROL_FLOW = {"scf.if": convert_if, "scf.for": convert_loop, "scf.while": convert_loop, "scf.forall": convert_forall}
 
 
 def bufferize(module: ModuleOp) -> None:
@@ -60,8 +60,6 @@ class _Bufferizer:
         self.module = module
         self.names = SymbolNames(module)
         self.globals: dict[Elements, str] = {}
-        self.slices: set[SSAValue] = set()
-        """Tensors that became strided views. Calls and control flow need them copied to row-major buffers."""
 
     def convert_function(self, function: FuncOp) -> None:
         if not function.body.blocks:
@@ -71,6 +69,8 @@ class _Bufferizer:
         for op in ops_in(function):
             if op.name == "arith.select" and is_tensor(op.results[0].type):
                 select_by_branching(op)
+            if op.name == "tensor.empty":
+                _give_each_use_its_own(op)
         entry, self.owners = function.body.blocks[0], Ownership(function)
         for block in function.body.blocks:
             self.convert_block(block)
@@ -108,20 +108,22 @@ class _Bufferizer:
             self.convert_block(block)
         emit = Emitter.at(op)
         if op.name in ("cf.br", "cf.cond_br", "func.call") or _is_untraced_yield(op):
-            op.operands = [copy_of(emit, x) if uncast(x) in self.slices else x for x in op.operands]
+            op.operands = [copy_of(emit, x) if uncast(x) in self.owners.slices else x for x in op.operands]
             for operand in op.operands if op.name != "func.call" else ():
                 self.owners.share(operand)
         if op.name in TENSOR_OPS:
             result = TENSOR_OPS[op.name](emit, op)
             if op.name == "tensor.extract_slice":
-                self.slices.add(result)
+                self.owners.slices.add(result)
             replace(op, [result])
         elif op.name in ("tensor.insert", "tensor.insert_slice"):
-            buffer = self._writable(emit, op, op.operands[1])
-            update(emit, op, buffer)
+            buffer = op.operands[1]
+            if not is_inserted_already(op):
+                buffer = self._writable(emit, op, buffer)
+                update(emit, op, buffer)
             replace(op, [buffer])
         elif has_tensors and (structured := Structured.of(op)) is not None:
-            replace(op, _structured(emit, structured))
+            replace(op, self._structured(emit, structured))
         elif has_tensors and (elements := constant_attribute(op.results[0])) is not None:
             replace(op, [self._global(emit, elements, op.results[0])])
         elif op.name == "func.call":
@@ -134,8 +136,27 @@ class _Bufferizer:
             buffer = self._writable(emit, op, op.operands[1])
             emit.op(op.name, [op.operands[0], buffer, *op.operands[2:]], **op.properties)
             replace(op, [buffer])
-        elif has_tensors:
+        elif op.name == "vector.gather" and uncast(op.operands[0]) in self.owners.slices:
+            # Its offsets count the elements of a row-major tensor.
+            op.operands[0] = copy_of(emit, op.operands[0])
+        elif op.name == "bufferization.to_buffer" and "read_only" in op.properties:
+            buffer = copy_of(emit, op.operands[0]) if uncast(op.operands[0]) in self.owners.slices else op.operands[0]
+            replace(op, [shaped.cast(emit, buffer, op.results[0].type)])
+        elif has_tensors or op.name == "bufferization.to_buffer":
             raise UnsupportedError(located(op, "on tensors is not supported"))
+
+    def _structured(self, emit: Emitter, op: Structured) -> Values:
+        outputs = []
+        for output in op.outputs:
+            if self.owners.may_overwrite(op.op, output.value) and not _reads_elsewhere(op, output):
+                outputs.append(output.value)
+            else:
+                overwrites = op.is_regular and not op.reads_output and not op.reduction_loops
+                outputs.append((like if overwrites else copy_of)(emit, output.value))
+        body = op.op.regions[0].detach_block(op.body)
+        new = emit.op(op.op.name, [*(access.value for access in op.inputs), *outputs], (), body, **op.op.properties)
+        new.attributes.update(op.op.attributes)
+        return outputs
 
     def _writable(self, emit: Emitter, op: Operation, buffer: SSAValue) -> SSAValue:
         return buffer if self.owners.may_overwrite(op, buffer) else copy_of(emit, buffer)
@@ -166,13 +187,20 @@ class _Bufferizer:
         return emit.value("memref.get_global", (), type, name=SymbolRefAttr(self.globals[elements]))
 
 
-def _structured(emit: Emitter, op: Structured) -> Values:
-    overwrites = op.is_regular and not op.reads_output and not op.reduction_loops
-    outputs = [(like if overwrites else copy_of)(emit, output.value) for output in op.outputs]
-    body = op.op.regions[0].detach_block(op.body)
-    new = emit.op(op.op.name, [*(access.value for access in op.inputs), *outputs], (), body, **op.op.properties)
-    new.attributes.update(op.op.attributes)
-    return outputs
+def _give_each_use_its_own(empty: Operation) -> None:
+    """So each user may write to it, and its buffer is made where it is needed, wherever the op stood."""
+    for use in list(empty.results[0].uses):
+        user = use.operation
+        is_in_body = user.name in ("tensor.parallel_insert_slice", "tensor.extract", "tensor.dim")
+        if not is_in_body and (user is not empty.next_op or not empty.results[0].has_one_use()):
+            user.operands[use.index] = Emitter.at(user).insert(empty.clone()).results[0]
+
+
+def _reads_elsewhere(op: Structured, output: Access) -> bool:
+    """Whether the op uses the output's buffer in another way than to replace each element by a function of itself."""
+    others = [x.value for x in (*op.inputs, *op.outputs) if x is not output and not (x == output and op.is_elementwise)]
+    arrays = [value for value in (*others, *free_values(op.body.ops)) if is_memref(value.type)]
+    return any(root_of(array) is root_of(output.value) for array in arrays)
 
 
 def _call(emit: Emitter, call: Operation) -> None:

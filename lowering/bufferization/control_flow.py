@@ -1,4 +1,4 @@
-"""Tensors that pass through `scf.if`, `scf.for` and `scf.while`.
+"""Tensors that pass through `scf.if`, `scf.for`, `scf.forall` and `scf.while`.
 
 A tensor that is updated in place, or has a static shape, stays in one buffer outside the op, and is no longer passed.
 Any other travels as an allocation that its receiver owns, so no iteration leaves memory behind.
@@ -10,17 +10,18 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from glow.analysis.aliasing import root_of
 from glow.dialects import shaped
-from glow.dialects.emitter import Emitter
+from glow.dialects.attributes import get
+from glow.dialects.emitter import Emitter, segment_sizes
 from glow.dialects.locations import located
 from glow.dialects.rewriting import replace, retype
+from glow.dialects.shapes import FOR_BOUNDS, loop_arguments, loop_inits, only_updates
 from glow.dialects.types import element_type, is_row_major, is_static, is_tensor, static_sizes
 from glow.lowering.bufferization.ownership import Ownership, uncast, whole
-from glow.lowering.bufferization.tensor_ops import buffer_type, copy_of
+from glow.lowering.bufferization.tensor_ops import buffer_type, copy_of, is_inserted_already, update
 from glow.support.errors import UnsupportedError
+from glow.transforms.editing import set_results
 
 ConvertBlock = Callable[[Block], None]
-BOUNDS = 3
-"""The operands of an `scf.for` before those that it carries."""
 
 
 def select_by_branching(op: Operation) -> None:
@@ -59,18 +60,25 @@ def convert_loop(op: Operation, owners: Ownership, convert: ConvertBlock) -> Non
     is_while = op.name == "scf.while"
     if is_while and not _passes_state_on(op):
         return _convert_general_while(op, owners, convert)
-    body, skipped = op.regions[-1].block, 0 if is_while else BOUNDS
+    body, skipped = op.regions[-1].block, 0 if is_while else FOR_BOUNDS
     types = op.result_types
     tensors = [position for position, type in enumerate(types) if is_tensor(type)]
     inits = list(op.operands[skipped:])
     is_free = _free_operands(op, inits, tensors, owners)
-    arguments = {position: _receive(body.args[position - len(types)], owners) for position in tensors}
+    updated = [position for position in tensors if not is_while and only_updates(op, position)]
+    arguments = {}
+    for position in tensors:
+        argument = body.args[position - len(types)]
+        if position in updated:
+            arguments[position] = _borrow(argument, inits[position] if is_free[position] else None, owners)
+        else:
+            arguments[position] = _receive(argument, owners)
     convert(body)
 
     terminator = _terminator(body)
     yielded = list(terminator.operands)
     unmoved = [p for p in tensors if (whole if is_static(types[p]) else uncast)(yielded[p]) is arguments[p]]
-    fixed = [position for position in tensors if position in unmoved or is_static(types[position])]
+    fixed = [position for position in tensors if position in (*unmoved, *updated) or is_static(types[position])]
     for position in fixed:
         owners.forget(arguments[position])
     kept = [position for position in range(len(types)) if position not in fixed]
@@ -97,6 +105,31 @@ def convert_loop(op: Operation, owners: Ownership, convert: ConvertBlock) -> Non
         for argument in test.args:
             retype(argument, buffer_type(argument.type))
     _rebuild(op, [*op.operands[:skipped], *(inits[position] for position in kept)], kept, owners)
+
+
+def convert_forall(op: Operation, owners: Ownership, convert: ConvertBlock) -> None:
+    """The iterations share one buffer for each tensor, and write their slices straight into it."""
+    body, inits = op.regions[0].block, list(loop_inits(op))
+    is_free = _free_operands(op, inits, list(range(len(inits))), owners)
+    arguments = [_borrow(x, inits[p] if is_free[p] else None, owners) for p, x in enumerate(loop_arguments(op))]
+    inserts = list(_terminator(body).regions[0].block.ops)
+    for insert in inserts:
+        insert.detach()
+        Emitter.at(_terminator(body)).insert(insert)
+    convert(body)
+    for insert in inserts:
+        if not is_inserted_already(insert):
+            update(Emitter.at(insert), insert, insert.operands[1])
+        replace(insert)
+    emit, results = Emitter.at(op), list(op.results)
+    for position, (argument, result) in enumerate(zip(arguments, results)):
+        buffer = _as_type(emit, inits[position] if is_free[position] else copy_of(emit, inits[position]), result.type)
+        for value in (argument, result):
+            value.replace_all_uses_with(buffer)
+        body.erase_arg(argument)  # type: ignore[arg-type]
+    op.properties["operandSegmentSizes"] = segment_sizes(*get(op, "operandSegmentSizes")[:-1], 0)
+    op.operands = op.operands[: len(op.operands) - len(inits)]
+    set_results(op, [])
 
 
 def _passes_state_on(loop: Operation) -> bool:
@@ -134,6 +167,16 @@ def _receive(argument: SSAValue, owners: Ownership) -> SSAValue:
     buffer = retype(argument, buffer_type(argument.type))
     (owners.borrow if is_static(buffer.type) else owners.receive)(buffer)
     return buffer
+
+
+def _borrow(argument: SSAValue, buffer: SSAValue | None, owners: Ownership) -> SSAValue:
+    """For a tensor that a loop updates in this buffer, which may be a strided view, or else in a copy."""
+    is_strided = buffer is not None and not is_row_major(buffer.type)
+    argument = retype(argument, buffer.type if buffer is not None and is_strided else buffer_type(argument.type))
+    owners.borrow(argument)
+    if is_strided:
+        owners.slices.add(argument)
+    return argument
 
 
 def _copy_back(terminator: Operation, values: Mapping[SSAValue, SSAValue]) -> None:

@@ -10,7 +10,7 @@ from glow.analysis.aliasing import FRESH_ATTRIBUTE, RESHAPES, accesses_of, root_
 from glow.dialects import shaped
 from glow.dialects.emitter import Emitter
 from glow.dialects.rewriting import ancestor_in
-from glow.dialects.shapes import producer, shape_of
+from glow.dialects.shapes import Window, producer, shape_of
 from glow.dialects.types import element_type
 
 
@@ -25,6 +25,12 @@ def whole(buffer: SSAValue) -> SSAValue:
     while (view := producer(buffer, "memref.cast", *RESHAPES)) is not None:
         buffer = view.operands[0]
     return buffer
+
+
+def inserts_back(op: Operation, subview: Operation) -> bool:
+    """Whether the op inserts a slice in just the place that the subview takes."""
+    is_same_array = op.name.endswith("insert_slice") and uncast(op.operands[1]) is uncast(subview.operands[0])
+    return is_same_array and Window.of(op) == Window.of(subview)
 
 
 def _home(buffer: SSAValue) -> Block:
@@ -42,6 +48,8 @@ class Ownership:
         """The block arguments and the results of control flow that are allocations of their own."""
         self._borrowed: set[SSAValue] = set()
         """Block arguments that may be written, but not handed on."""
+        self.slices: set[SSAValue] = set()
+        """Tensors that became strided views. Calls and control flow need them copied to row-major buffers."""
         self._shared: set[SSAValue] = set()
         self._handed: dict[SSAValue, set[Operation]] = {}
 
@@ -66,8 +74,14 @@ class Ownership:
                 takers ^= {old, new}
 
     def may_overwrite(self, op: Operation, buffer: SSAValue) -> bool:
-        """The op's other operands are for the caller to consider."""
-        root = whole(buffer)
+        """The op's other operands are for the caller to consider.
+
+        A slice may be overwritten although the whole is needed later, if that is only to insert a slice in its place.
+        """
+        root, subviews = whole(buffer), []
+        while (subview := producer(root, "memref.subview")) is not None:
+            subviews.append(subview)
+            root = whole(subview.operands[0])
         if root in self._shared or not (self._is_allocation(root) or root in self._borrowed):
             return False
         home = _home(root)
@@ -80,12 +94,15 @@ class Ownership:
             exclusive += (region.block for region in branch.regions if region.block is not place.parent)
             place = branch
 
-        def is_later(user: Operation) -> bool:
+        def is_later(use: Use) -> bool:
+            user = use.operation
+            if use.index == 1 and any(inserts_back(user, subview) for subview in subviews):
+                return False
             if user.name in ("tensor.dim", "memref.dim") or any(ancestor_in(block, user) for block in exclusive):
                 return False
             return self._order.get(user, -1) > self._order[op] or ancestor_in(home, user) is None
 
-        return not any(is_later(use.operation) for use in accesses_of(root))
+        return not any(map(is_later, accesses_of(root)))
 
     def hand_on(self, op: Operation, buffer: SSAValue, is_last_use: bool) -> SSAValue:
         """A buffer with these contents, which `op` then owns: this one if nothing else needs it, or else a copy."""

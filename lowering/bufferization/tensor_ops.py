@@ -11,9 +11,19 @@ from glow.dialects import shaped
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, symbol
-from glow.dialects.shapes import Window, dim_of, kept_axes, mixed, padding_of, padding_value, shape_of
+from glow.dialects.shapes import (
+    Window,
+    kept_axes,
+    literal,
+    mixed,
+    padding_of,
+    padding_value,
+    producer,
+    shape_of,
+)
 from glow.dialects.structured import Access, Tracer, fill
 from glow.dialects.types import INDEX, element_type, is_row_major, is_tensor, memref_type, sizes, static_sizes
+from glow.lowering.bufferization.ownership import inserts_back, uncast
 from glow.support.errors import UnsupportedError
 
 Rewrite = Callable[[Emitter, Operation], SSAValue]
@@ -101,14 +111,15 @@ def _reshape(emit: Emitter, op: Operation) -> SSAValue:
     return shaped.reinterpret(emit, _row_major(emit, source), wanted)
 
 
-def _literal(value: SSAValue) -> Dim:
-    """A dynamic entry stays dynamic even if it is constant, since the op's types were made so."""
-    return symbol(value) if isinstance(dim_of(value), int) else dim_of(value)
-
-
 @_rewrites("extract_slice")
 def _extract_slice(emit: Emitter, op: Operation) -> SSAValue:
-    return shaped.take(emit, op.operands[0], Window.of(op, _literal), kept_axes(op, op.results[0].type))
+    return shaped.take(emit, op.operands[0], Window.of(op, literal), kept_axes(op, op.results[0].type))
+
+
+def is_inserted_already(op: Operation) -> bool:
+    """Whether what an op inserts is the very part of the buffer where it goes, as it is after an update in place."""
+    part = producer(uncast(op.operands[0]), "memref.subview") if op.name.endswith("insert_slice") else None
+    return part is not None and inserts_back(op, part)
 
 
 def update(emit: Emitter, op: Operation, buffer: SSAValue) -> None:
@@ -118,7 +129,7 @@ def update(emit: Emitter, op: Operation, buffer: SSAValue) -> None:
         emit.op("memref.store", [part, buffer, *op.operands[2:]])
         return
     part = copy_of(emit, part) if root_of(part) is root_of(buffer) else part
-    emit.op("memref.copy", [part, shaped.take(emit, buffer, Window.of(op, _literal), kept_axes(op, part.type))])
+    emit.op("memref.copy", [part, shaped.take(emit, buffer, Window.of(op, literal), kept_axes(op, part.type))])
 
 
 @_rewrites("concat")

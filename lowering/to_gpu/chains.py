@@ -14,13 +14,13 @@ from xdsl.ir import SSAValue
 
 from glow.analysis.addresses import address_of, by_stride, element_count, extents_of, storage_of, trips_of
 from glow.analysis.gemm import Gemm
-from glow.analysis.nests import Nest
 from glow.dialects.affine import identity
 from glow.dialects.index import dot, loop, loops_in, row_major_strides
 from glow.dialects.structured import Access
 from glow.dialects.types import element_type
 from glow.lowering.to_gpu.kernel import shared_element_bytes, spread
 from glow.lowering.to_gpu.nests import gathered_by, reads_of, writes_of
+from glow.lowering.to_gpu.oldnest import Nest
 from glow.targets.gpu import Gpu
 
 MIN_TILED_ROWS = 8

@@ -6,12 +6,12 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from glow.analysis.addresses import element_count, storage_of, trips_of
 from glow.analysis.aliasing import VIEWS, root_of
-from glow.analysis.nests import Nest
 from glow.dialects.affine import identity
 from glow.dialects.index import is_nonnegative
 from glow.dialects.shapes import Window
 from glow.dialects.types import element_bytes
 from glow.lowering.to_gpu.nests import gathered_by, reads_of, writes_of
+from glow.lowering.to_gpu.oldnest import Nest
 
 
 def storage_used_by(nests: Sequence[Nest]) -> list[SSAValue]:

@@ -13,7 +13,6 @@ from xdsl.ir import Block, Operation
 
 from glow.analysis.addresses import element_count, trips_of
 from glow.analysis.aliasing import VIEWS, accesses_of
-from glow.analysis.nests import Nest
 from glow.dialects import shaped
 from glow.dialects.attributes import get, integer
 from glow.dialects.emitter import Emitter
@@ -29,6 +28,7 @@ from glow.lowering.to_gpu.chains import Chain, Link
 from glow.lowering.to_gpu.footprints import are_independent, bytes_moved, storage_used_by
 from glow.lowering.to_gpu.kernel import Kernel, guarded, shared_bytes
 from glow.lowering.to_gpu.nests import nests_in
+from glow.lowering.to_gpu.oldnest import Nest
 from glow.lowering.to_gpu.points import emit_points, point_threads, thread_loops
 from glow.lowering.to_gpu.requirements import require_lowerable
 from glow.lowering.to_gpu.rows import emit_rows, row_blocks

@@ -7,14 +7,13 @@ from itertools import pairwise
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, SSAValue
 
-from glow.analysis.nests import Nest
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.index import Dim, as_loop
 from glow.dialects.rewriting import free_values
-from glow.dialects.schedule import FUSED_ATTRIBUTE
 from glow.dialects.structured import Access, Structured
 from glow.dialects.types import is_memref, is_tensor
 from glow.lowering.to_gpu.kernel import Kernel
+from glow.lowering.to_gpu.oldnest import FUSED_ATTRIBUTE, Nest
 
 Store = tuple[Access, SSAValue]
 

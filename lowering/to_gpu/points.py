@@ -9,7 +9,6 @@ from functools import partial
 from xdsl.ir import SSAValue
 
 from glow.analysis.addresses import by_stride, extents_of, trips_of
-from glow.analysis.nests import Nest
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.gpu_schedule import GpuSchedule, require_legal
 from glow.dialects.index import Dim, as_loop, delinearize
@@ -17,6 +16,7 @@ from glow.dialects.structured import Structured
 from glow.dialects.sums import Blocking, reduction_loops
 from glow.lowering.to_gpu.kernel import Kernel, Point, guarded, overhang, whole
 from glow.lowering.to_gpu.nests import Store, finish, reading_once, start
+from glow.lowering.to_gpu.oldnest import Nest
 
 MAX_UNROLLED = 7
 """The width of a window. Unrolled, a thread's points share the elements in which their windows overlap."""

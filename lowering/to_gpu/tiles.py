@@ -11,7 +11,6 @@ from xdsl.ir import SSAValue
 
 from glow.analysis.addresses import stride_in, trips_of
 from glow.analysis.gemm import Gemm
-from glow.analysis.nests import Nest
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.gpu_schedule import GpuSchedule, require_legal
 from glow.dialects.index import Dim, delinearize, minimum
@@ -20,6 +19,7 @@ from glow.dialects.sums import PRODUCT_BLOCK_TERMS, Blocking, reduction_loops
 from glow.dialects.types import element_bytes, element_type
 from glow.lowering.to_gpu.kernel import Kernel, Point, barrier, guarded, is_below, overhang, spread, store, whole
 from glow.lowering.to_gpu.nests import finish, start
+from glow.lowering.to_gpu.oldnest import Nest
 from glow.lowering.to_gpu.products import Product, add, product_for
 
 VECTOR_BYTES = 16

@@ -7,7 +7,7 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Values, segment_sizes
-from glow.dialects.index import Dim, ceildiv, delinearize, is_nonnegative, maximum, product, symbol
+from glow.dialects.index import Dim, ceildiv, counter, delinearize, maximum, product, symbol
 from glow.dialects.locations import located
 from glow.dialects.rewriting import free_values
 from glow.dialects.shapes import segments
@@ -21,9 +21,9 @@ from glow.targets.abi import ContextField
 def call_function(
     to: Converter, emit: LlvmEmitter, name: str, arguments: Values, types: Sequence[Attribute]
 ) -> list[Lowered]:
-    hidden = [to.context, *to.memories] if name in to.program.defined else []
+    hidden = [to.context, *to.memories] if name in to.program.symbols else []
     returned = result_type(types)
-    results = emit.call(name, [*hidden, *arguments], [returned] if returned else [])
+    results = emit.call(to.program.symbols.get(name, name), [*hidden, *arguments], [returned] if returned else [])
     if name in to.program.may_fail:
         emit.propagate_failure(to.context)
     return to.unpack(emit.unpacked(results, flat_types(types)), types)
@@ -65,7 +65,7 @@ def _for(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
     inner = emit.nested(flat_types(body.arg_types))
     to.bind(body.args, inner.block.args)
     if body.args[0].type == INDEX:
-        to.values[body.args[0]] = symbol(inner.block.args[0], is_nonnegative(to.dim(op.operands[0])))
+        to.values[body.args[0]] = counter(inner.block.args[0], *to.dims(op.operands[:3]))
     to.checkpoint(inner, op)
     inner.op("scf.yield", to.convert_body(inner, body))
     return to.unpack(emit.op("scf.for", operands, flat_types(op.result_types), inner.block).results, op.result_types)
@@ -139,7 +139,7 @@ def _parallel(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lower
     task.loop(symbol(begin), symbol(end), lambda inner, i, _: iteration(within, inner, delinearize(i, counts), ()))
     task.op("llvm.return")
     record = _capture(to, emit, task.block, closure)
-    name = to.program.names.new(f"{to.name}_task")
+    name = to.program.names.new(f"{to.program.symbols[to.name]}_task")
     to.program.add_function(name, task.block.arg_types, None, Region(task.block)).location = op.location
 
     run, pool = (to.context_field(emit, field) for field in (ContextField.PARALLEL_FOR, ContextField.POOL))

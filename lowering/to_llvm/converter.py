@@ -64,8 +64,8 @@ class Program:
     machine: Machine
     names: SymbolNames
     globals: dict[str, Place]
-    defined: set[str]
-    """The functions that take the hidden arguments."""
+    symbols: dict[str, str]
+    """For each function that takes the hidden arguments, its name in LLVM."""
     may_fail: set[str]
     checkpoints: dict[Operation, int]
     """The period of each loop or branch that has one."""
@@ -179,6 +179,8 @@ class Converter:
             return HANDLERS[op.name](self, emit, op)
         if op.name.startswith(("arith.", "math.")) and len(op.results) == 1 and not is_memref(op.results[0].type):
             return [self._arithmetic(emit, op)]
+        if op.name == "ub.poison" and not is_memref(op.results[0].type):
+            return [emit.constant(0, llvm_type(op.results[0].type))]
         if op.name in ("affine.apply", "affine.min"):
             results = apply_map(op.properties["map"].data, self.dims(op.operands))  # type: ignore[attr-defined]
             return [functools.reduce(minimum, results)]

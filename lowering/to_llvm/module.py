@@ -1,5 +1,6 @@
 """Converts a module: lays out its globals, converts each function, and adds the entry point."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from xdsl.dialects import llvm
@@ -17,6 +18,7 @@ from glow.dialects.module import (
     functions,
     generator_of,
     interface_of,
+    is_kernel,
     machine_of,
     write_interface,
 )
@@ -52,11 +54,12 @@ def convert_to_llvm(module: ModuleOp) -> None:
         raise IRError(
             f"the module has an entry point @{ENTRY_SYMBOL} already, so all of it must be in the llvm dialect"
         )
-    machine, defined = machine_of(module), {function.sym_name.data for function in functions(module)}
+    machine, names = machine_of(module), SymbolNames(module)
+    symbols = {function.sym_name.data: _symbol_for(function, names) for function in functions(module)}
     # Without an operating system, there is nothing that could stop a run.
     checkpoints = _checkpoints(module) if machine.has_threads else {}
     failing = _failing_functions(module, checkpoints)
-    program = Program(machine, SymbolNames(module), _lay_out_globals(module), defined, failing, checkpoints)
+    program = Program(machine, names, _lay_out_globals(module), symbols, failing, checkpoints)
     for op in old:
         if isinstance(op, FuncOp):
             _convert_function(program, op)
@@ -75,6 +78,12 @@ def convert_to_llvm(module: ModuleOp) -> None:
     module.body.block.add_ops(program.ops)
     erase_dead_ops(module)
     module.body.block.add_ops(list(_declarations(module)))
+
+
+def _symbol_for(function: FuncOp, names: SymbolNames) -> str:
+    """A kernel has the name of a node, which may be any text, and that of a C function too."""
+    name = function.sym_name.data
+    return names.new("kernel." + re.sub(r"[^\w./-]", "_", name, flags=re.ASCII)) if is_kernel(function) else name
 
 
 def _definitions(program: Program) -> list[llvm.FuncOp]:
@@ -143,7 +152,8 @@ def _convert_function(program: Program, function: FuncOp) -> None:
         # Stack slots that later blocks ask for go before the first block's terminator.
         entry.before = entry.block.last_op
     body = Region([block for block in to.blocks.values() if block.first_op is not None])
-    program.add_function(name, entry.block.arg_types, result_type(outputs), body).location = function.location
+    converted = program.add_function(program.symbols[name], entry.block.arg_types, result_type(outputs), body)
+    converted.location = function.location
 
 
 def _in_dominance_order(first: Block) -> list[Block]:

@@ -7,10 +7,9 @@ import numpy as np
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from glow.dialects.affine import apply_map, identity
 from glow.dialects.attributes import get
-from glow.dialects.index import Dim, as_loop, dot, row_major_strides
-from glow.dialects.shapes import mixed, segments
+from glow.dialects.index import Dim, dot, row_major_strides
+from glow.dialects.shapes import mixed
 from glow.dialects.types import (
     I1,
     I64,
@@ -161,41 +160,24 @@ def _masked_access(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[
     return emit.effect(f"masked.{name}", [buffer.to_memory(emit, value), address, mask])
 
 
-def _block_access(
-    emit: LlvmEmitter, buffer: Buffer, subscripts: Sequence[Dim], type: Attribute, axes: Sequence[int | None]
-) -> tuple[SSAValue, list[SSAValue]]:
-    """For a vector whose axes run along these axes of a buffer: each lane's address, and masks of those in bounds."""
+def _block_addresses(emit: LlvmEmitter, buffer: Buffer, subscripts: Sequence[Dim], type: Attribute) -> SSAValue:
+    """Each lane's, for a vector whose axes run along the last axes of a buffer."""
     count = lane_count(type)
-    offsets, masks = _constant(emit, np.zeros(count)), []
-    for lanes, axis in zip(np.indices(static_sizes(type)), axes):
-        if axis is not None:
-            step = emit.pure("llvm.mul", [_constant(emit, lanes), emit.splat(emit.index(buffer.strides[axis]), count)])
-            offsets = emit.pure("llvm.add", [offsets, step])
-            masks.append(_below(emit, lanes, buffer.shape[axis] - subscripts[axis]))
-    return emit.advance(buffer.address(emit, subscripts), buffer.stored, offsets), masks
+    offsets = _constant(emit, np.zeros(count))
+    for lanes, stride in zip(np.indices(static_sizes(type)), buffer.strides[-rank(type) :]):
+        step = emit.pure("llvm.mul", [_constant(emit, lanes), emit.splat(emit.index(stride), count)])
+        offsets = emit.pure("llvm.add", [offsets, step])
+    return emit.advance(buffer.address(emit, subscripts), buffer.stored, offsets)
 
 
-@converts("vector.load", "vector.store", "vector.transfer_read", "vector.transfer_write")
+@converts("vector.load", "vector.store")
 def _access(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered] | None:
     type, is_read = (op.results or op.operands)[0].type, bool(op.results)
-    memref = op.operands[0 if is_read else 1]
-    buffer, count = to.buffer(memref), rank(memref.type)
-    subscripts, is_transfer = to.dims(op.operands[1 if is_read else 2 :][:count]), "transfer" in op.name
-    if not is_transfer and rank(type) <= 1:
+    memref, *indices = op.operands if is_read else op.operands[1:]
+    buffer, subscripts, count = to.buffer(memref), to.dims(indices), lane_count(type)
+    if rank(type) <= 1:
         return [buffer.load(emit, subscripts, llvm_type(type))] if is_read else HANDLERS["memref.store"](to, emit, op)
-    walked = identity(count)[count - rank(type) :]
-    if is_transfer:
-        walked = apply_map(op.properties["permutation_map"].data, identity(count))  # type: ignore[attr-defined]
-    axes = list(map(as_loop, walked))
-    addresses, masks = _block_access(emit, buffer, subscripts, type, axes)
-    for given in segments(op)[-1] if is_transfer else ():
-        # A transfer's mask has the buffer's order of axes, and lacks those that are broadcast.
-        moving = sorted(axis for axis in axes if axis is not None)
-        grid = np.indices(static_sizes(type))
-        lanes = _lane_numbers(given.type)[tuple(grid[axes.index(axis)] for axis in moving)]
-        masks.append(emit.shuffle(to.value(emit, given), lanes.ravel().tolist()))
-    mask = _all_of(emit, masks, lane_count(type))
+    addresses, mask = _block_addresses(emit, buffer, subscripts, type), _all_of(emit, [], count)
     if not is_read:
         return emit.effect("masked.scatter", [buffer.to_memory(emit, to.value(emit, op.operands[0])), addresses, mask])
-    padding = to.value(emit, op.operands[1 + count]) if is_transfer else emit.constant(0, buffer.element)
-    return [_read(emit, "gather", buffer, addresses, mask, emit.splat(padding, lane_count(type)))]
+    return [_read(emit, "gather", buffer, addresses, mask, emit.splat(emit.constant(0, buffer.element), count))]

@@ -1,0 +1,179 @@
+"""`vector.contract` and `vector.multi_reduction`. Each step of a reduction covers the tile before the next one."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.arith import FastMathFlagsAttr
+from xdsl.dialects.utils import FastMathFlag
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from glow.analysis.transfers import READ
+from glow.dialects.attributes import get
+from glow.dialects.emitter import CONTRACT
+from glow.dialects.extensions.vector import DOT_PROPERTIES, ContractOp
+from glow.dialects.index import Dim, Shape
+from glow.dialects.shapes import producer
+from glow.dialects.structured import identity_of, narrow_type_of
+from glow.dialects.types import I32, element_type, is_float, is_vector, like, static_sizes, vector_type
+from glow.lowering.vector_tiles.memory import interleaved
+from glow.lowering.vector_tiles.pieces import from_lanes, lane, lane_of, pieces_of, points_of, widened, width_of
+from glow.lowering.vector_tiles.values import Tiles, padding_of
+from glow.targets.dot_products import DotProduct
+from glow.transforms.vectors import SUMS, combiner_named, combining_kind
+
+REASSOCIATE = FastMathFlagsAttr([FastMathFlag.REASSOC])
+ALONG_TERMS = 4
+"""The lanes run along the terms instead of the results where there are this many times as many."""
+
+Point = dict[int, Dim]
+"""By loop."""
+
+
+@dataclass(frozen=True)
+class _Reduction:
+    tiles: Tiles
+    start: SSAValue
+    extents: dict[int, int]
+    kept: Sequence[int]
+    """The loop of each axis of the result."""
+    combiner: str
+    term: Callable[[Point], SSAValue]
+    flags: dict[str, Attribute]
+
+    @property
+    def reduced(self) -> list[int]:
+        return sorted(set(self.extents) - set(self.kept))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.extents[position] for position in self.kept)
+
+    def lowered(self) -> dict[Shape, SSAValue]:
+        if self.reduced and self.extents[self.reduced[-1]] >= ALONG_TERMS * (self.shape or (1,))[-1]:
+            return {point: self._along_terms(point) for point in itertools.product(*map(range, self.shape))}
+        totals = {point: self.tiles.vector(self.start, point) for point in points_of(self.shape, self.tiles.lanes)}
+        for step in itertools.product(*(range(self.extents[position]) for position in self.reduced)):
+            for point, total in totals.items():
+                term = self.term(dict(zip((*self.kept, *self.reduced), (*point, *step))))
+                totals[point] = self._combined(total, widened(self.tiles.emit, term, width_of(point)))
+        return totals
+
+    def _combined(self, total: SSAValue, term: SSAValue) -> SSAValue:
+        return self.tiles.emit.pure(self.combiner, [total, term], **self.flags)
+
+    def _along_terms(self, point: Shape) -> SSAValue:
+        """Each lane gathers terms of its own, and the lanes are combined at the end."""
+        tiles, (*outer, last) = self.tiles, self.reduced
+        total = tiles.value(self.start, point)
+        parts: dict[int, SSAValue] = {}
+        for step in itertools.product(*(range(self.extents[position]) for position in outer)):
+            for piece in pieces_of(self.extents[last], tiles.lanes):
+                width = width_of([piece])
+                term = widened(
+                    tiles.emit, self.term(dict(zip((*self.kept, *self.reduced), (*point, *step, piece)))), width
+                )
+                term = tiles.only_inside(term, (piece,), [self.extents[last]], identity_of(self.combiner, total.type))
+                parts[width] = self._combined(parts[width], term) if width in parts else term
+        for part in parts.values():
+            total = self._combined(total, self._across_lanes(part))
+        return total
+
+    def _across_lanes(self, vector: SSAValue) -> SSAValue:
+        if not is_vector(vector.type):
+            return vector
+        flags = {"fastmath": REASSOCIATE} if self.combiner in ("arith.addf", "arith.mulf") else {}
+        kind = combining_kind(self.combiner)
+        return self.tiles.emit.pure("vector.reduction", [vector], element_type(vector.type), kind=kind, **flags)
+
+
+def lower_multi_reduction(tiles: Tiles, op: Operation) -> dict[Shape, SSAValue]:
+    source, start = op.operands
+    extents = dict(enumerate(static_sizes(source.type)))
+    kept = [axis for axis in extents if axis not in get(op, "reduction_dims")]
+    combiner = combiner_named(op.properties["kind"], element_type(source.type))
+    multiply = producer(source, "arith.mulf")
+    fuses = combiner == "arith.addf" and multiply is not None and multiply.properties.get("fastmath") == CONTRACT
+
+    def term(point: Point) -> SSAValue:
+        return tiles.value(source, tuple(point[axis] for axis in extents))
+
+    return _Reduction(tiles, start, extents, kept, combiner, term, {"fastmath": CONTRACT} if fuses else {}).lowered()
+
+
+def lower_contract(tiles: Tiles, op: ContractOp, dot: DotProduct | None) -> dict[Shape, SSAValue]:
+    if dot is not None and (totals := _by_dot_products(tiles, op, dot)) is not None:
+        return totals
+    emit, element = tiles.emit, element_type(op.acc.type)
+    combiner = combiner_named(op.kind, element)
+    flags: dict[str, Attribute] = {"fastmath": CONTRACT} if combiner == "arith.addf" else {}
+
+    def term(point: Point) -> SSAValue:
+        factors = [tiles.value(x, tuple(point[loop] for loop in own)) for x, own in zip(op.operands[:2], op.loops)]
+        widening = "arith.extf" if is_float(element) else "arith.extsi"
+        factors = [
+            x if element_type(x.type) == element else emit.pure(widening, [x], like(x.type, element)) for x in factors
+        ]
+        if any(is_vector(factor.type) for factor in factors):
+            factors = [widened(emit, factor, width_of(list(point.values()))) for factor in factors]
+        return emit.pure("arith.mulf" if is_float(element) else "arith.muli", factors, **flags)
+
+    return _Reduction(tiles, op.acc, op.extents, op.loops[2], combiner, term, flags).lowered()
+
+
+def _by_dot_products(tiles: Tiles, op: ContractOp, dot: DotProduct) -> dict[Shape, SSAValue] | None:
+    """For narrow integers, of which the weights move with the lanes and the data does not.
+
+    A row then takes `dot.depth` terms at once, by the one form of contraction that has an instruction.
+    """
+    extents, (*factor_loops, kept) = op.extents, op.loops
+    reduced = sorted(set(extents) - set(kept))
+    is_sum = combiner_named(op.kind, I32) in SUMS and element_type(op.acc.type) == I32
+    if not is_sum or not kept or not reduced or extents[reduced[-1]] % dot.depth or extents[kept[-1]] == 1:
+        return None
+    factors = sorted(zip(op.operands[:2], factor_loops), key=lambda factor: kept[-1] in factor[1])
+    (data, data_loops), (weights, weight_loops) = ((_widening(x), loops) for x, loops in factors)
+    if (
+        data is None
+        or weights is None
+        or kept[-1] in data_loops
+        or reduced[-1] not in set(data_loops) & set(weight_loops)
+    ):
+        return None
+    if not dot.takes(narrow_type_of(data), narrow_type_of(weights)):
+        return None
+
+    emit, shape = tiles.emit, static_sizes(op.acc.type)
+    totals = {point: tiles.vector(op.acc, point) for point in points_of(shape, tiles.lanes)}
+    steps = [range(0, extents[x], dot.depth if x == reduced[-1] else 1) for x in reduced]
+    for *outer, first in itertools.product(*steps):
+        for point, total in totals.items():
+            known, width = dict(zip((*kept, *reduced), (*point, *outer))), width_of(point)
+
+            def place(loops: Sequence[int], step: Dim, known: Point = known, first: int = first) -> Shape:
+                return tuple(known.get(position, first + step) for position in loops)
+
+            narrow = tiles.vector(data.operands[0], place(data_loops, lane(dot.depth)))
+            block = _in_turns(tiles, weights.operands[0], [place(weight_loops, step) for step in range(dot.depth)])
+            block = emit.pure("vector.shape_cast", [block], vector_type((width, dot.depth), element_type(block.type)))
+            wide = [emit.pure(cast.name, [x], like(x.type, I32)) for cast, x in ((data, narrow), (weights, block))]
+            sums = total if width > 1 else emit.pure("vector.broadcast", [total], vector_type(1, I32))
+            sums = emit.pure("vector.contract", [*wide, sums], **DOT_PROPERTIES)
+            totals[point] = sums if width > 1 else lane_of(emit, sums, 0)
+    return totals
+
+
+def _widening(factor: SSAValue) -> Operation | None:
+    return producer(factor, "arith.extsi", "arith.extui")
+
+
+def _in_turns(tiles: Tiles, vector: SSAValue, points: Sequence[Shape]) -> SSAValue:
+    """Each lane's elements of these pieces side by side."""
+    read, emit = producer(vector, READ, "vector.gather"), tiles.emit
+    if width_of(points[0]) == 1:
+        return from_lanes(emit, [tiles.value(vector, point) for point in points])
+    if read is not None and vector not in tiles.held and padding_of(read) is None:
+        runs = [tiles.run_of(read, point, may_clamp=True) for point in points]
+        if runs[0].width > 1:
+            return tiles.memory.load_interleaved(runs)
+    return interleaved(emit, [tiles.vector(vector, point) for point in points])
