@@ -16,6 +16,7 @@ from glow.passes.manager.runner import passes_in, runs_on_functions
 
 PAGE = Path(__file__).parent.parent / "docs" / "passes.md"
 HEADINGS = {
+    "cpu.schedules": "Passes that schedule kernels for the CPU",
     "common": "Passes for any stage",
     "quantization": "Passes that quantize",
     "partitioning": "Passes that partition",

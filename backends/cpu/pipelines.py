@@ -12,7 +12,7 @@ from glow.passes.base import Pipeline
 from glow.passes.manager.registry import PASSES
 
 # Sizes are checked before the onnx ops are lowered, since their definitions check their own.
-_TO_LINALG = ("convert-elementwise-to-linalg", "check-sizes", "convert-onnx-to-linalg")
+_TO_LINALG = ("decompose-ops", "convert-elementwise-to-linalg", "check-sizes", "convert-onnx-to-linalg")
 
 OPTIMIZED = {
     "onnx": (
@@ -39,21 +39,22 @@ OPTIMIZED = {
         "fuse-weight-decoding",
         "convert-to-channels-last",
         "fuse-elementwise",
-        "fuse-epilogues",
         "convert-to-winograd",
         "fuse-tiles",
-        "choose-schedules",
-        "pack-weights",
+        "fuse-epilogues",
         "outline-kernels",
         "merge-kernels",
+        "choose-schedules",
+        "pack-weights",
         "order-kernels",
     ),
-    "memref": ("bufferize", "keep-state", "update-in-place"),
+    "memref": ("apply-schedules", "decompose-ops", "bufferize", "keep-state", "update-in-place"),
     # Bufferization makes copies and fills, which need schedules too.
     "vector": (
         "choose-schedules",
         "apply-schedules",
         "convert-linalg-to-loops",
+        "lower-vector-tiles",
         "parallelize-loops",
         "expand-math",
         "plan-memory",
@@ -64,7 +65,7 @@ PLAIN = {
     "onnx": ("declare-interface", "fold-constants"),
     "linalg": _TO_LINALG,
     "memref": ("bufferize", "keep-state"),
-    "vector": ("convert-linalg-to-loops", "plan-memory"),
+    "vector": ("convert-linalg-to-loops", "lower-vector-tiles", "parallelize-loops", "plan-memory"),
     "llvm": ("convert-to-llvm",),
 }
 
@@ -98,7 +99,7 @@ class ToLinalg(_UpToStage):
 
 @dataclass(frozen=True)
 class ToMemref(_UpToStage):
-    """Lowers to linalg on memrefs."""
+    """Runs the schedules, and lowers to loops over tiles of memrefs."""
 
     name = "glow-to-memref"
 

@@ -1,3 +1,12 @@
 """Passes for IR of any stage."""
 
-PASSES = ("canonicalize", "check-sizes", "cse", "dce", "declare-interface", "keep-state")
+PASSES = (
+    "canonicalize",
+    "check-sizes",
+    "cse",
+    "dce",
+    "decompose-ops",
+    "declare-interface",
+    "keep-state",
+    "transform-interpreter",
+)

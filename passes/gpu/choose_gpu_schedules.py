@@ -7,8 +7,8 @@ from xdsl.passes import ModulePass
 from glow.dialects.attributes import get
 from glow.dialects.gpu_schedule import GPU_SCHEDULE_ATTRIBUTE, gpu_of
 from glow.dialects.rewriting import ops_in
-from glow.dialects.schedule import FUSED_ATTRIBUTE
 from glow.dialects.structured import Structured
+from glow.lowering.to_gpu.oldnest import FUSED_ATTRIBUTE
 from glow.lowering.to_gpu.requirements import obstacle
 from glow.passes.gpu.scheduling import schedule_for
 

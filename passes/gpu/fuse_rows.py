@@ -8,16 +8,15 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.passes import ModulePass
 
 from glow.analysis.addresses import TENSOR_RESHAPES, by_stride, extents_of, storage_of
-from glow.analysis.nests import Nest
 from glow.dialects.attributes import get, integer
 from glow.dialects.gpu_schedule import GPU_SCHEDULE_ATTRIBUTE, ROWS_ATTRIBUTE, gpu_of
 from glow.dialects.module import functions, is_kernel
 from glow.dialects.rewriting import SymbolNames, erase_dead_ops, users
-from glow.dialects.schedule import FUSED_ATTRIBUTE
 from glow.dialects.structured import Structured
 from glow.dialects.types import is_memref
 from glow.dialects.weights import constant_attribute
 from glow.lowering.to_gpu.chains import Chain, Link
+from glow.lowering.to_gpu.oldnest import FUSED_ATTRIBUTE, Nest
 from glow.lowering.to_gpu.requirements import obstacle
 from glow.passes.gpu.scheduling import chain_schedules
 from glow.passes.linalg.outline_kernels import outline

@@ -2,13 +2,13 @@
 
 from glow.analysis.addresses import stride_in, trips_of
 from glow.analysis.gemm import Gemm
-from glow.analysis.nests import Nest
 from glow.dialects.gpu_schedule import GpuSchedule
 from glow.dialects.index import loops_in
 from glow.dialects.structured import Structured
 from glow.dialects.types import element_bytes
 from glow.dialects.weights import constant_attribute
 from glow.lowering.to_gpu.chains import MIN_TILED_ROWS, Chain, Link
+from glow.lowering.to_gpu.oldnest import Nest
 from glow.lowering.to_gpu.points import thread_loops
 from glow.lowering.to_gpu.products import MMA_DEPTH_BYTES, MMA_ROWS, RUN, suits_tensor_cores
 from glow.targets.gpu import WARP, Gpu

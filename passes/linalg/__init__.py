@@ -1,7 +1,6 @@
 """Passes of the linalg stage."""
 
 PASSES = (
-    "choose-schedules",
     "convert-to-channels-last",
     "convert-to-winograd",
     "fold-constant-kernels",
@@ -14,5 +13,4 @@ PASSES = (
     "normalize-linalg",
     "order-kernels",
     "outline-kernels",
-    "pack-weights",
 )

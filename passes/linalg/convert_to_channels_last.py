@@ -5,6 +5,7 @@ from typing import TypeVar
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
+from glow.analysis.nests import channel_loop
 from glow.dialects import shaped
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
@@ -15,7 +16,7 @@ from glow.dialects.structured import Access, Structured, Tracer, transposed
 from glow.dialects.types import rank, sizes
 from glow.dialects.weights import constant_attribute
 from glow.passes.base import FunctionPass
-from glow.transforms.rebuilding import channel_loop, rebuild, rewritable
+from glow.transforms.rebuilding import rebuild, rewritable
 
 T = TypeVar("T")
 

@@ -3,17 +3,17 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import OpResult, SSAValue
+from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
+from glow.analysis.nests import Nest
 from glow.dialects import shaped
-from glow.dialects.attributes import get, to_attribute
 from glow.dialects.emitter import CONTRACT, Emitter
 from glow.dialects.index import Dim, Shape, as_loop, ceildiv, loop
 from glow.dialects.module import machine_of
 from glow.dialects.remarks import remark
-from glow.dialects.rewriting import erase_dead_ops, ops_in, replace, users
-from glow.dialects.schedule import FUSED_ATTRIBUTE, Schedule
+from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
+from glow.dialects.schedule import Schedule
 from glow.dialects.shapes import Window, padding_of, padding_value, producer, shape_of
 from glow.dialects.structured import Access, Structured, Tracer, transposed
 from glow.dialects.types import F32, element_type, rank
@@ -37,8 +37,8 @@ REQUIRED_GAIN = 1.2
 class ConvertToWinograd(ModulePass):
     """Computes 3x3 convolutions by Winograd's F(2x2) or F(4x4), with 2.25 or 4 times fewer multiplications.
 
-    It takes an f32 convolution with stride 1, constant weights and a static image size, after `fuse-epilogues`, where
-    an estimate of the cycles shows a gain. It leaves weights that are sparse, extreme, small integers or of one sign.
+    It takes an f32 convolution with stride 1, constant weights and a static image size, where an estimate of the cycles
+    shows a gain. It leaves weights that are sparse, extreme, small integers or of one sign.
     At run time, a tile is computed directly if one of its pixels is not finite, or is far larger than those under one
     of its windows. So zeros stay zeros, and a NaN reaches only the outputs that read it.
 
@@ -126,22 +126,19 @@ class _Rewriter:
         self.tiles = ceildiv(height, transform.size), ceildiv(width, transform.size)
         self.tiled_shape = (self.batch, self.tiles[0], transform.size, self.tiles[1], transform.size, self.filters)
         self.is_exact = height % transform.size == width % transform.size == 0
-        following = users(self.root.op.results[0])
-        is_marked = len(following) == 1 and following[0] is self.root.op.next_op and get(following[0], FUSED_ATTRIBUTE)
-        self.epilogue = Structured.of(following[0]) if is_marked else None
+        self.epilogue = Nest.around(self.root).epilogue
         self.emit = Emitter.at(self.root.op)
 
     def rewrite(self, guard: Guard) -> None:
         image, outputs = self._padded_input(), self.convolution.shape[1:3]
         direct = guard.direct_tiles(self.emit, image, self.transform, (self.batch, *self.tiles), outputs, self.lanes)
         products = self._multiply(self._transform_input(image))
-        if self.epilogue is not None:
-            del self.epilogue.op.attributes[FUSED_ATTRIBUTE]
         # Tiles that overhang the image would read past the ends of whatever else has its size.
         epilogue = (
             self.epilogue if self.is_exact and self.epilogue and _keeps_layout(self.epilogue, self.root) else None
         )
         tiled = self._convolve_directly(image, direct, self._transform_output(products, direct))
+        self.emit.move_to((epilogue or self.root).op)
         replace((epilogue or self.root).op, [self._untiled(self._apply(epilogue, tiled) if epilogue else tiled)])
 
     def _padded_input(self) -> SSAValue:
@@ -202,7 +199,7 @@ class _Rewriter:
         element = self.transform.of_output(body, patch, i, j)
         kept = body.select(tracer.read(Access(direct, (n, y, x))), body.constant(-0.0, F32), element)
         (bias,) = init.evaluate(body, init.point_writing(self._place(tracer.point)), tracer.read)
-        return _marked(tracer.generate(self.tiled_shape, body.pure("arith.addf", [kept, bias])), "init")
+        return tracer.generate(self.tiled_shape, body.pure("arith.addf", [kept, bias]))
 
     def _convolve_directly(self, image: SSAValue, direct: SSAValue, start: SSAValue) -> SSAValue:
         """Adds the terms of the convolution itself, in the tiles that have their flag set."""
@@ -225,12 +222,7 @@ class _Rewriter:
             return tracer.read(Access(sums, tracer.point) if access.value is self.root.op.results[0] else access)
 
         (element,) = epilogue.evaluate(tracer.body, epilogue.point_writing(self._place(tracer.point)), read)
-        result = _marked(tracer.generate(self.tiled_shape, element), "epilogue")
-        # An epilogue comes right after its reduction.
-        assert isinstance(result, OpResult) and isinstance(sums, OpResult)
-        sums.op.detach()
-        Emitter.at(result.op).insert(sums.op)
-        return result
+        return tracer.generate(self.tiled_shape, element)
 
     def _untiled(self, tiled: SSAValue) -> SSAValue:
         height, width = (count * self.transform.size for count in self.tiles)
@@ -244,12 +236,6 @@ class _Rewriter:
         rows = tuple(position for position in map(as_loop, within_tile) if position is not None)
         Schedule(op.parallel_loops[-1], self.lanes, row_loops=rows, rows=side * side, parallel=True).attach(op.op)
         return result
-
-
-def _marked(result: SSAValue, role: str) -> SSAValue:
-    assert isinstance(result, OpResult)
-    result.op.attributes[FUSED_ATTRIBUTE] = to_attribute(role)
-    return result
 
 
 def _keeps_layout(epilogue: Structured, root: Structured) -> bool:

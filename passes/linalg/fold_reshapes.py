@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
+from glow.analysis.nests import channel_loop, inner_loop
 from glow.dialects import shaped
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
@@ -16,7 +17,7 @@ from glow.dialects.structured import Access, Structured, Tracer
 from glow.dialects.types import element_type, rank, sizes
 from glow.dialects.weights import constant_attribute
 from glow.passes.base import FunctionPass
-from glow.transforms.rebuilding import channel_loop, inner_loop, rebuild, rewritable
+from glow.transforms.rebuilding import rebuild, rewritable
 
 RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape")
 MAX_LOOPS = 10

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, SSAValue, Use
 
+from glow.analysis.nests import can_be_epilogue, inner_loop, is_bijective
 from glow.analysis.order import by_depth
 from glow.dialects.affine import identity
 from glow.dialects.index import Shape, product
@@ -12,7 +13,7 @@ from glow.dialects.rewriting import blocks_in, erase_dead_ops, replace
 from glow.dialects.structured import Access, Structured, Tracer
 from glow.dialects.types import bit_width
 from glow.passes.base import FunctionPass
-from glow.transforms.rebuilding import can_be_epilogue, inner_loop, is_bijective, rebuild, rewritable
+from glow.transforms.rebuilding import rebuild, rewritable
 
 MAX_FUSED_OPS = 64
 """In one op. More would spill registers, and save no more memory traffic to speak of."""

@@ -1,32 +1,31 @@
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
 
-from glow.dialects.emitter import Emitter
+from glow.analysis.nests import Nest, can_be_epilogue, nests_among
+from glow.analysis.order import depth_first
+from glow.dialects.module import is_kernel
 from glow.dialects.remarks import remark
-from glow.dialects.rewriting import erase_dead_ops, ops_in, users
-from glow.dialects.schedule import FUSED_ATTRIBUTE
+from glow.dialects.rewriting import users
 from glow.dialects.structured import Structured
 from glow.passes.base import FunctionPass
-from glow.transforms.rebuilding import can_be_epilogue, rewritable, rewritable_producer
+from glow.passes.linalg.outlining import Outliner, blocks_outside_kernels, separate_inits
 
 
 @dataclass(frozen=True)
 class FuseEpilogues(FunctionPass):
-    """Marks the ops before and after a reduction that are to run inside its tiles, while the sums are in registers.
+    """Makes one kernel of a reduction and the ops that are to run inside its tiles, while the sums are in registers.
 
-    The init is the fill or broadcast that the reduction starts from. The epilogue is its only user, if that is
-    elementwise, reads each element once and keeps the last axis. The three end up next to each other. With
-    `inits-only`, no epilogue is marked.
+    The init is the elementwise op that the reduction starts from. The epilogue is its only user, if that is
+    elementwise, reads each element once and keeps the last axis. With `inits-only`, no epilogue joins it.
 
         %0 = linalg.fill ...
         %1 = linalg.generic ...matmul... outs(%0)
         %2 = linalg.generic ...relu... ins(%1)
     becomes
-        %0 = linalg.fill {glow.fused = "init"} ...
-        %1 = linalg.generic ...matmul... outs(%0)
-        %2 = linalg.generic ...relu... ins(%1) attrs = {glow.fused = "epilogue"}
+        %2 = func.call @dense(%x, %w)
+        ...
+        func.func private @dense(%x, %w) attributes {glow.kernel} { ...the three ops... }
     """
 
     name = "fuse-epilogues"
@@ -34,35 +33,27 @@ class FuseEpilogues(FunctionPass):
     inits_only: bool = False
 
     def run(self, function: FuncOp) -> None:
-        # Backwards, so that an op that follows two reductions joins the later one.
-        for root in map(rewritable, reversed(ops_in(function))):
-            if root is not None and root.reads_output:
-                if not self.inits_only:
-                    _mark_epilogue(root)
-                _mark_init(root)
-        erase_dead_ops(function)
+        if is_kernel(function):
+            return
+        separate_inits(function)
+        outliner = Outliner(function)
+        for block in blocks_outside_kernels(function):
+            for nest in nests_among(depth_first(block)):
+                if self.inits_only:
+                    nest = Nest(nest.root, nest.init)
+                elif nest.epilogue is None and nest.root.reads_output and nest.root.op.results:
+                    _explain(nest.root)
+                if len(nest.ops) > 1:
+                    outliner.outline(nest.ops, nest.last.op)
 
 
-def _mark_init(root: Structured) -> None:
-    init = rewritable_producer(root.output.value)
-    if init is not None and init.only_moves_data:
-        # It costs nothing, so the reduction gets a copy of its own.
-        copy = Emitter.at(root.op).insert(init.op.clone())
-        copy.attributes[FUSED_ATTRIBUTE] = StringAttr("init")
-        root.op.operands[len(root.inputs)] = copy.results[0]
-
-
-def _mark_epilogue(root: Structured) -> None:
+def _explain(root: Structured) -> None:
     result = root.op.results[0]
     following = users(result)
+    user = Structured.of(following[0]) if following else None
     if len(following) > 1:
-        return remark(root.op, "no epilogue is fused: its result has more than one user")
-    user = rewritable(following[0]) if following else None
-    if user is None or not user.is_elementwise or user.op.parent is not root.op.parent:
-        return
-    reads = {access for access in user.inputs if access.value is result}
-    if len(reads) != 1 or not can_be_epilogue(user, *reads):
-        return remark(root.op, "no epilogue is fused: its user broadcasts it, reads part of it or moves its last axis")
-    user.op.attributes[FUSED_ATTRIBUTE] = StringAttr("epilogue")
-    root.op.detach()
-    Emitter.at(user.op).insert(root.op)
+        remark(root.op, "no epilogue is fused: its result has more than one user")
+    elif user is not None and user.is_elementwise:
+        reads = [access for access in user.inputs if access.value is result]
+        if len(reads) > 1 or not all(can_be_epilogue(user, read) for read in reads):
+            remark(root.op, "no epilogue is fused: its user broadcasts it, reads part of it or moves its last axis")

@@ -1,27 +1,28 @@
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, UnitAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.passes import ModulePass
 
+from glow.analysis.nests import Nest, channel_loop, inner_loop
+from glow.analysis.order import depth_first
 from glow.dialects import shaped
-from glow.dialects.attributes import get
-from glow.dialects.emitter import Emitter, Values
+from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, as_loop, bounds, ceildiv, delinearize, maximum, minimum, product, symbol
 from glow.dialects.module import functions, is_kernel, machine_of
-from glow.dialects.rewriting import blocks_in, erase_dead_ops, replace, users
-from glow.dialects.schedule import FUSED_ATTRIBUTE, PARALLEL_ATTRIBUTE, is_in_parallel_loop, schedule_of
-from glow.dialects.shapes import shape_of
+from glow.dialects.rewriting import erase_dead_ops, replace, users
+from glow.dialects.schedule import schedule_of
+from glow.dialects.shapes import Window, loop_arguments, shape_of
 from glow.dialects.structured import Structured
 from glow.dialects.types import INDEX, element_bytes, element_type, is_tensor
+from glow.passes.linalg.outlining import Outliner, blocks_outside_kernels, separate_inits
 from glow.targets.abi import TASK_STACK_BYTES
 from glow.targets.machine import Machine
-from glow.transforms.rebuilding import inner_loop, nest_ending_in
-from glow.transforms.tiling import Part, Region, covering, emit_parts, part_of, window_of
+from glow.transforms.slicing import LoopSlice, Region, Slice, covering, slice_of, take_region, window_of
 
 MIN_TILES = 12
 """Fewer would leave threads idle."""
@@ -41,7 +42,7 @@ Tiling = dict[int, int]
 
 @dataclass(frozen=True)
 class FuseTiles(ModulePass):
-    """Runs a chain of ops one tile at a time, so that what lies between them stays in the cache of one core.
+    """Makes one kernel of a chain of ops that runs a tile at a time, so that what lies between stays in a core's cache.
 
     So attention runs head by head, a norm row by row, and a chain of convolutions in bands that recompute their
     overlap. An op joins a chain if nothing else uses it, its weights fit in the cache too, and an estimate of the
@@ -50,31 +51,36 @@ class FuseTiles(ModulePass):
         %0 = linalg.generic ...matmul... -> tensor<12x128x128xf32>
         %1 = linalg.generic ...maximum of each row... ins(%0)
     becomes
-        %1 = scf.for %head = %c0 to %c12 ... iter_args(%result) {
+        %1 = scf.forall (%head) in (12) shared_outs(%result) {
           %0 = linalg.generic ...matmul... -> tensor<1x128x128xf32>
           %tile = linalg.generic ...maximum of each row... ins(%0)
-          tensor.insert_slice %tile into %result[%head, 0, 0] ...
-        } {glow.parallel}
+          scf.forall.in_parallel { tensor.parallel_insert_slice %tile into %result[%head, 0, 0] ... }
+        }
     """
 
     name = "fuse-tiles"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in [function for function in functions(op) if not is_kernel(function)]:
-            for block in blocks_in(function):
-                _fuse_block(block, machine_of(op))
+            separate_inits(function)
+            outliner = Outliner(function)
+            for block in blocks_outside_kernels(function):
+                for chain in reversed(_fuse_block(block, machine_of(op))):
+                    outliner.outline([chain], chain)
             erase_dead_ops(function)
 
 
-def _fuse_block(block: Block, machine: Machine) -> None:
-    positions = {op: position for position, op in enumerate(block.ops)}
+def _fuse_block(block: Block, machine: Machine) -> list[Operation]:
+    """Gives the new loops, from the last back."""
+    positions = {op: position for position, op in enumerate(depth_first(block))}
+    loops: list[Operation] = []
     taken: set[Operation] = set()
     # Layers repeat, so the tilings are compared once for each kind of place.
     winners: dict[Hashable, list[Tiling]] = {}
     for last in reversed(positions):
-        nest = [] if last in taken or Structured.of(last) is None else nest_ending_in(last)
+        nest = [] if last in taken or Structured.of(last) is None else _nest_ending_in(last)
         taken.update(nest)
-        if any(_is_far(x, machine) for op in nest for x in _made_here(op, nest)) and not is_in_parallel_loop(last):
+        if any(_is_far(x, machine) for op in nest for x in _made_here(op, nest)):
             trial = symbol(Block(arg_types=[INDEX]).args[0], nonnegative=True)
             tilings = winners.get(place := _surroundings(last), _tilings(nest))
             chains = [_Chain(last, tiling, machine, positions).grown(trial) for tiling in tilings]
@@ -82,7 +88,39 @@ def _fuse_block(block: Block, machine: Machine) -> None:
             if best is not None and best.gain > 0 and any(_is_far(x, machine) for x in best.inner_values):
                 winners[place] = [best.tiling]
                 taken.update(best.parts)
-                best.rewrite()
+                loops.append(best.rewrite())
+    return loops
+
+
+def _nest_ending_in(last: Operation) -> list[Operation]:
+    """The ops that run as one, in order: an init, its reduction, the epilogue, and a pad that they write into."""
+    if (structured := Structured.of(last)) is not None:
+        ops = Nest.holding(structured).ops
+        return ops[: ops.index(last) + 1]
+    source = Structured.of(last.operands[0].owner) if last.name == "tensor.pad" else None
+    is_private = source is not None and source.op.parent is last.parent and users(last.operands[0]) == [last]
+    return [*_nest_ending_in(source.op), last] if source and is_private and len(source.op.results) == 1 else [last]
+
+
+def _part_of(op: Operation, region: Region) -> Slice | None:
+    """None if the op cannot be cut so, or would then lose its whole vectors."""
+    part = slice_of(op, region) if op.name in ("linalg.generic", "linalg.fill", "tensor.pad") else None
+    if isinstance(part, LoopSlice) and not (
+        part.op.is_on_tensors and part.spans.keys().isdisjoint(_register_loops(part.op))
+    ):
+        return None
+    return None if part is None or part.needs is None else part
+
+
+def _needs(part: Slice) -> Mapping[SSAValue, Region]:
+    return part.needs or {}
+
+
+def _register_loops(op: Structured) -> tuple[int | None, ...]:
+    """The loops of its register tile, as far as they are known."""
+    if (schedule := schedule_of(op)) is not None:
+        return schedule.column_loop, *schedule.row_loops
+    return *map(as_loop, op.output.subscripts[-1:]), channel_loop(op)
 
 
 def _surroundings(last: Operation) -> Hashable:
@@ -128,7 +166,7 @@ def _tilings(nest: Sequence[Operation]) -> Iterator[Tiling]:
     steps = [s for s, own in zip(order, root.output.subscripts) if as_loop(own) not in _scheduled_rows(root)]
     before: Tiling = {}
     for axis in (loops.index(as_loop(s)) for s in steps if as_loop(s) is not None and as_loop(s) in loops):
-        if loops[axis] == inner_loop(last) or part_of(nest[-1], {axis: (0, 1)}) is None:
+        if loops[axis] == inner_loop(last) or _part_of(nest[-1], {axis: (0, 1)}) is None:
             continue
         extent = int(_estimate(shape_of(result)[axis]))
         outer = math.prod(_estimate(shape_of(result)[earlier]) for earlier in before)
@@ -161,7 +199,7 @@ class _Chain:
     tiling: Tiling
     machine: Machine
     positions: dict[Operation, int]
-    parts: dict[Operation, Part] = field(default_factory=dict)
+    parts: dict[Operation, Slice] = field(default_factory=dict)
     """From the last op back."""
     regions: dict[SSAValue, Region | None] = field(default_factory=dict)
     """What the parts need of each tensor. None if they disagree."""
@@ -190,13 +228,13 @@ class _Chain:
         parts, regions = dict(self.parts), dict(self.regions)
         for op in reversed(ops):
             region = regions.get(op.results[0])
-            part = part_of(op, region) if region else None
+            part = _part_of(op, region) if region else None
             if part is None or any(
                 bounds(size)[1] == math.inf for size in window_of(op.results[0], region or {}).sizes
             ):
                 return False
             parts[op] = part
-            for value, needed in part.needs.items():
+            for value, needed in _needs(part).items():
                 earlier = regions.get(value, needed)
                 regions[value] = None if earlier is None else covering(earlier, needed)
         self.parts, self.regions = parts, regions
@@ -210,7 +248,7 @@ class _Chain:
             op = max(waiting, key=self.positions.__getitem__)
             waiting.remove(op)
             is_private = op is self.last or all(user in self.parts for user in users(op.results[0]))
-            if is_private and len(op.results) == 1 and self._try(nest := nest_ending_in(op)):
+            if is_private and len(op.results) == 1 and self._try(nest := _nest_ending_in(op)):
                 made = (value for member in nest for value in _made_here(member, nest))
                 waiting.update(x.op for x in made if x.op in self.positions)
         return self
@@ -222,12 +260,14 @@ class _Chain:
             return False
         # What every tile reads, as it does weights, has to stay in the cache as well.
         running = [op for op in nest if not _is_masked(op)]
-        shared = {value for op in running for value, region in self.parts[op].needs.items() if not region}
+        shared = {value for op in running for value, region in _needs(self.parts[op]).items() if not region}
         is_inner = result is not self.result
         resident = self.resident_bytes + sum(map(_bytes, shared)) + is_inner * _bytes(result, self.regions[result])
         saved = is_inner * _bytes(result) * (FAR_CYCLES if _is_far(result, self.machine) else NEAR_CYCLES)
         # A large input that the chain reads anyway need not be fetched a second time.
-        inputs = {value for op in nest for value in self.parts[op].needs if value in before[1] and value is not result}
+        inputs = {
+            value for op in nest for value in _needs(self.parts[op]) if value in before[1] and value is not result
+        }
         saved += sum(_bytes(value) * FAR_CYCLES / 2 for value in inputs if _is_far(value, self.machine))
         gain = saved - sum(map(self._wasted_cycles, nest))
         if resident > min(self.machine.l2_bytes, TASK_STACK_BYTES) * 0.8 or (is_inner and gain < 0):
@@ -240,7 +280,7 @@ class _Chain:
     def _wasted_cycles(self, member: Operation) -> float:
         """On the overlap between tiles, and on register tiles that are left partly empty."""
         op, result = Structured.of(member), member.results[0]
-        if op is None or get(member, FUSED_ATTRIBUTE) == "init":
+        if op is None or Nest.holding(op).init == op:
             return 0
         share = _bytes(result, self.regions[result]) / _bytes(result)
         repeats = share * _bytes(self.result) / _bytes(self.result, self.regions[self.result])
@@ -252,21 +292,28 @@ class _Chain:
         rows = math.prod(_estimate(size) for s, size in sizes if as_loop(s) not in op.read_inputs[1].loops)
         return cycles * (max(repeats - 1, 0) + 1 / rows)
 
-    def rewrite(self) -> None:
-        members = sorted(self.parts, key=self.positions.__getitem__)
+    def rewrite(self) -> Operation:
+        members, outer = sorted(self.parts, key=self.positions.__getitem__), Emitter.at(self.last)
+        whole = shaped.empty(outer, shape_of(self.result), element_type(self.result.type))
+        loop, emit, (tile,) = outer.open_forall([product(self.counts)], [whole])
+        self._start(tile)
+        self._add(members)
+        computed: dict[SSAValue, SSAValue] = {}
 
-        def tile(emit: Emitter, number: Dim, carried: Values) -> Values:
-            self._start(number)
-            self._add(members)
-            regions: dict[SSAValue, Region] = {op.results[0]: self.regions[op.results[0]] or {} for op in members}
-            part = emit_parts(emit, {op: self.parts[op] for op in members}, regions)
-            return [shaped.insert(emit, part, carried[0], window_of(self.result, regions[self.result]))]
+        def take(value: SSAValue, region: Region) -> SSAValue:
+            if value not in computed:
+                return take_region(emit, value, region)
+            if region == self.regions[value]:
+                return computed[value]
+            sizes = window_of(value, region).sizes
+            return shaped.take(emit, computed[value], Window.dense([0] * len(sizes), sizes))
 
-        emit = Emitter.at(self.last)
-        whole = shaped.empty(emit, shape_of(self.result), element_type(self.result.type))
-        (result,) = emit.loop(0, product(self.counts), tile, [whole])
-        assert isinstance(result, OpResult)
-        result.op.attributes[PARALLEL_ATTRIBUTE] = UnitAttr()
-        replace(self.last, [shaped.cast(emit, result, self.result.type)])
+        for op in members:
+            emit.location = op.location
+            computed[op.results[0]] = self.parts[op].emit(emit, take).results[0]
+        window = window_of(self.result, self.regions[self.result] or {})
+        shaped.insert_in_parallel(emit, computed[self.result], loop_arguments(loop)[0], window)
+        replace(self.last, [shaped.cast(outer, loop.results[0], self.result.type)])
         for op in reversed(members[:-1]):
             replace(op)
+        return loop

@@ -8,12 +8,15 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from glow.analysis.kernels import Calls
+from glow.analysis.order import depth_first
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
-from glow.dialects.module import functions, is_kernel
-from glow.dialects.rewriting import fingerprint, ops_in, replace, update_signature, users
+from glow.dialects.module import KERNEL_NAME_ATTRIBUTE, functions, is_kernel
+from glow.dialects.rewriting import blocks_in, fingerprint, ops_in, replace, update_signature, users
 from glow.dialects.structured import Structured
 from glow.dialects.types import F32, I8, I32
+from glow.transforms.editing import sort_ops
 
 INDIFFERENT = {f"arith.{name}" for name in ("addf", "subf", "mulf", "addi", "subi", "cmpf", "select")} | {
     "tensor.yield"
@@ -23,30 +26,37 @@ INDIFFERENT = {f"arith.{name}" for name in ("addf", "subf", "mulf", "addi", "sub
 
 @dataclass(frozen=True)
 class MergeKernels(ModulePass):
-    """Keeps one of each set of identical kernels, so that it is lowered and compiled once.
+    """Keeps one of each set of identical kernels, so that every later pass sees it once.
 
-    Kernels that differ in a shape, a constant or a schedule stay apart. The exception is those with an integer
-    contraction, since each quantized layer has scales and zero points of its own: there these become arguments.
+    Kernels stay apart if they differ in a shape, a constant, a schedule or in which arguments are constants. The
+    exception is those with an integer contraction, since each quantized layer has scales and zero points of its own:
+    there these become arguments. A call remembers the name that its kernel had, so that a script can still use that.
 
-        func.call @elementwise(%x)
-        func.call @elementwise_1(%y)
+        func.call @first(%x)
+        func.call @second(%y)
     becomes
-        func.call @elementwise(%x)
-        func.call @elementwise(%y)
+        func.call @first(%x)
+        func.call @first(%y) {glow.kernel_name = "second"}
     """
 
     name = "merge-kernels"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        calls: dict[str, list[Operation]] = defaultdict(list)
-        for call in (call for call in ops_in(op) if call.name == "func.call"):
-            calls[get(call, "callee")].append(call)
-        groups: dict[Hashable, list[FuncOp]] = defaultdict(list)
-        for kernel in filter(is_kernel, functions(op)):
-            groups[fingerprint(kernel, "sym_name", set(_parameters(kernel)))].append(kernel)
+        calls, groups = Calls(op), defaultdict[Hashable, list[FuncOp]](list)
+        for kernel in _in_order_of_use(op):
+            sort_ops(kernel)
+            constants = tuple(bool(calls.constants_behind(argument)) for argument in kernel.args)
+            groups[constants, fingerprint(kernel, "sym_name", set(_parameters(kernel)))].append(kernel)
         for kernels in groups.values():
             if len(kernels) > 1:
-                _merge(kernels, [calls[kernel.sym_name.data] for kernel in kernels])
+                _merge(kernels, list(map(calls.of, kernels)))
+
+
+def _in_order_of_use(module: ModuleOp) -> list[FuncOp]:
+    kernels = {function.sym_name.data: function for function in functions(module) if is_kernel(function)}
+    blocks = [block for function in functions(module) if not is_kernel(function) for block in blocks_in(function)]
+    names = (get(op, "callee") for block in blocks for op in depth_first(block) if op.name == "func.call")
+    return [kernels[name] for name in dict.fromkeys((*names, *kernels)) if name in kernels]
 
 
 def _parameters(kernel: FuncOp) -> list[Operation]:
@@ -68,5 +78,6 @@ def _merge(kernels: Sequence[FuncOp], calls: Sequence[Sequence[Operation]]) -> N
     update_signature(kept)
     for kernel, own_calls in zip(others, calls[1:]):
         for call in own_calls:
+            call.attributes.setdefault(KERNEL_NAME_ATTRIBUTE, kernel.sym_name)
             call.properties["callee"] = SymbolRefAttr(kept.sym_name)
         replace(kernel)

@@ -49,6 +49,20 @@ def _inserted(insertions: Insertions, neighbour: str, anchor: str, registry: Reg
         yield from expanded(parse_pipeline(new, registry, anchor) if isinstance(new, str) else [new])
 
 
+def stopping_after(name: str, steps: Sequence[Step]) -> list[Step]:
+    """The steps up to the first pass of that name."""
+    require_among(steps, [name])
+    kept: list[Step] = []
+    for step in expanded(steps):
+        is_last = any(inner.name == name for inner in passes_in([step]))
+        if is_last and isinstance(step, Nested):
+            step = Nested(step.anchor, tuple(stopping_after(name, step.steps)))
+        kept.append(step)
+        if is_last:
+            break
+    return kept
+
+
 def require_among(steps: Sequence[Step], names: Collection[str]) -> None:
     present = list(dict.fromkeys(step.name for step in passes_in(steps)))
     for name in names:

@@ -20,7 +20,7 @@ from xdsl.passes import ModulePass
 from xdsl.transforms import get_all_passes
 
 from glow.dialects.context import new_context
-from glow.passes.manager.registry import PASSES, Registry, pass_in
+from glow.passes.manager.registry import PASSES, Registry
 from glow.runtime.backends import BUILT_IN, backend_class, backend_names, register_backend
 from glow.runtime.plugins import FRAMEWORKS, blamed_on
 from glow.runtime.plugins import is_from_plugin as is_from_plugin
@@ -54,8 +54,7 @@ class Plugins:
 
 
 def xdsl_passes() -> Registry:
-    name = "transform-interpreter"
-    return {**get_all_passes(), name: partial(pass_in, "glow.passes.transform_interpreter", name)}
+    return get_all_passes()
 
 
 def load_plugins(files: Iterable[PathLike] = ()) -> Plugins:

@@ -9,10 +9,14 @@ from xdsl.passes import ModulePass
 Registry = Mapping[str, Callable[[], type[ModulePass]]]
 
 _REWRITES = ("common", "onnx", "quantization", "partitioning", "linalg", "memref", "vector", "gpu")
-_CONVERSIONS = ("onnx_to_linalg", "bufferization", "linalg_to_vector", "linalg_to_loops", "to_gpu", "to_llvm")
+_CONVERSIONS = ("onnx_to_linalg", "bufferization", "linalg_to_loops", "vector_tiles", "to_gpu", "to_llvm")
 FOLDERS: Mapping[str, tuple[str, ...]] = {
     folder: import_module(f"glow.{folder}").PASSES
-    for folder in (*(f"passes.{name}" for name in _REWRITES), *(f"lowering.{name}" for name in _CONVERSIONS))
+    for folder in (
+        *(f"passes.{name}" for name in _REWRITES),
+        "backends.cpu.schedules",
+        *(f"lowering.{name}" for name in _CONVERSIONS),
+    )
 }
 """Each folder's `__init__` lists its passes. The pass `fold-batch-norm` is in the file fold_batch_norm.py."""
 

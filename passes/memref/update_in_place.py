@@ -16,6 +16,7 @@ from glow.dialects.shapes import Window, kept_axes, producer
 from glow.dialects.structured import Structured
 from glow.dialects.types import byte_size, element_type, is_row_major, is_static, sizes, static_sizes
 from glow.passes.base import FunctionPass
+from glow.passes.memref.redirection import can_redirect, redirect
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class UpdateInPlace(FunctionPass):
     """Builds a temporary buffer's contents in the buffer that they are headed for.
 
     That applies where the temporary's last use copies it, or maps it element by element, to a local buffer or an
-    output that nothing else touches in the meantime. Inputs and constants are never written.
+    output that nothing else touches in the meantime. Inputs and constants are never written. If the copy reshapes or
+    transposes tiles that were written as vectors, these are written to their final places instead.
 
         %tmp = memref.alloc()
         linalg.generic ...matmul... outs(%tmp)
@@ -46,8 +48,11 @@ class UpdateInPlace(FunctionPass):
         erase_dead_ops(function)
 
 
-def _temporaries(transfer: Structured) -> Iterator[tuple[Operation, SSAValue]]:
-    """The allocations that the op reads element for element, each with the operand through which it does."""
+def _temporaries(transfer: Structured) -> Iterator[tuple[Operation, SSAValue, bool]]:
+    """The allocations that the op reads element for element, or transposes.
+
+    Each comes with the operand through which it does, and whether that has the axes of the output.
+    """
     for access in transfer.inputs:
         source, target = access.value, transfer.output.value
         same_shape = sizes(source.type) == sizes(target.type) and access.subscripts == transfer.output.subscripts
@@ -56,12 +61,13 @@ def _temporaries(transfer: Structured) -> Iterator[tuple[Operation, SSAValue]]:
             whole = reshape.operands[0]
         allocation = producer(whole, "memref.alloc")
         others = [other for other in transfer.inputs if root_of(other.value) is whole and other != access]
-        if allocation and same_shape and element_type(source.type) == element_type(target.type) and not others:
-            yield allocation, source
+        is_alike = element_type(source.type) == element_type(target.type) and not others
+        if allocation and is_alike and (same_shape or can_redirect(whole, transfer)):
+            yield allocation, source, same_shape
 
 
 def _takes_any_layout(buffer: SSAValue, besides: Operation | None = None) -> bool:
-    indifferent = ("linalg.", "memref.copy", "memref.load", "memref.store", "memref.dim")
+    indifferent = ("linalg.", "memref.copy", "memref.load", "memref.store", "memref.dim", "vector.transfer_")
     return all(
         _takes_any_layout(user.results[0]) if user.name == "memref.subview" else user.name.startswith(indifferent)
         for user in users(buffer)
@@ -88,14 +94,17 @@ def _are_apart(buffer: SSAValue, target: SSAValue) -> bool:
 class _Forwarding:
     def __init__(self, block: Block, outputs: set[SSAValue]) -> None:
         self.block, self.outputs = block, outputs
-        self.positions: dict[Operation | None, float] = {op: position for position, op in enumerate(block.ops)}
+        self._renumber()
+
+    def _renumber(self) -> None:
+        self.positions: dict[Operation | None, float] = {op: position for position, op in enumerate(self.block.ops)}
 
     def position(self, use: Use) -> float:
         """That of the op in this block that holds the use. A use elsewhere is neither before nor after."""
         return self.positions.get(ancestor_in(self.block, use.operation), float("nan"))
 
     def try_forward(self, transfer: Structured) -> None:
-        for allocation, source in _temporaries(transfer):
+        for allocation, source, is_aligned in _temporaries(transfer):
             temporary, target = allocation.results[0], transfer.output.value
             if allocation.parent is not self.block or root_of(target) is temporary:
                 continue
@@ -105,13 +114,19 @@ class _Forwarding:
             is_update = first.name == "memref.copy" and tuple(first.operands) == (target, temporary)
             copies = [first] if is_update and first.parent is self.block else []
             obstacle = self._conflict(uses, transfer, copies)
-            if obstacle is None and not (self._fits(temporary, source, target) and self._hoist(target, allocation)):
+            fits = is_aligned and self._fits(temporary, source, target)
+            can_move = fits or can_redirect(temporary, transfer)
+            if obstacle is None and not (can_move and self._hoist(target, allocation)):
                 obstacle = (
                     "its destination is not defined early enough, or has a layout that its other users cannot take"
                 )
             if obstacle is not None:
                 remark(transfer.op, f"not updated in place: {obstacle}")
                 continue
+            if not fits:
+                redirect(temporary, transfer)
+                self._renumber()
+                return replace(transfer.op)
             self._substitute(temporary, source, target)
             for copy in [*copies, transfer.op] if transfer.op.name == "memref.copy" else copies:
                 replace(copy)

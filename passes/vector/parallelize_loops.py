@@ -1,22 +1,21 @@
 from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 
 from glow.dialects.emitter import Emitter, segment_sizes
-from glow.dialects.remarks import remark
-from glow.dialects.rewriting import ops_in, replace
-from glow.dialects.schedule import PARALLEL_ATTRIBUTE
-from glow.dialects.types import INDEX
+from glow.dialects.patterns import Declined, Outcome, apply_patterns, pattern
+from glow.dialects.shapes import loop_ranges
 from glow.passes.base import FunctionPass
 
 
 @dataclass(frozen=True)
 class ParallelizeLoops(FunctionPass):
-    """Shares among threads each `scf.for` that is marked as having independent iterations.
+    """Shares the iterations of each `scf.forall` among threads.
 
-    A loop that still carries values stays, as one on tensors does.
+    A loop that still has results stays, as one on tensors does.
 
-        scf.for %i = %c0 to %n step %c1 { ... } {glow.parallel}
+        scf.forall (%i) in (%n) { ... }
     becomes
         scf.parallel (%i) = (%c0) to (%n) step (%c1) { ... }
     """
@@ -24,13 +23,18 @@ class ParallelizeLoops(FunctionPass):
     name = "parallelize-loops"
 
     def run(self, function: FuncOp) -> None:
-        for loop in [op for op in ops_in(function) if op.name == "scf.for" and PARALLEL_ATTRIBUTE in op.attributes]:
-            if loop.results or loop.operands[0].type != INDEX:
-                remark(loop, "not run in parallel: it carries values, or its counter is no index")
-                continue
-            body = loop.regions[0].detach_block(loop.regions[0].block)
-            assert body.last_op is not None
-            body.erase_op(body.last_op)
-            Emitter(body, loop.location).op("scf.reduce")
-            Emitter.at(loop).op("scf.parallel", loop.operands, (), body, operandSegmentSizes=segment_sizes(1, 1, 1, 0))
-            replace(loop)
+        apply_patterns(function, [_to_parallel])
+
+
+@pattern("scf.forall")
+def _to_parallel(loop: Operation) -> Outcome:
+    if loop.results:
+        raise Declined("not run in parallel: it works on tensors, so bufferize must come first")
+    emit, ranges = Emitter.at(loop), loop_ranges(loop)
+    bounds = [emit.index(bound) for part in zip(*ranges) for bound in part]
+    body = loop.regions[0].detach_block(loop.regions[0].block)
+    assert body.last_op is not None
+    body.erase_op(body.last_op)
+    Emitter(body, loop.location).op("scf.reduce")
+    emit.op("scf.parallel", bounds, (), body, operandSegmentSizes=segment_sizes(*[len(ranges)] * 3, 0))
+    return []

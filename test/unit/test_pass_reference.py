@@ -1,3 +1,4 @@
+import re
 import runpy
 
 import oracle
@@ -12,5 +13,5 @@ def test_the_page_is_current():
 def test_every_pass_in_the_source_is_registered():
     for folder, names in FOLDERS.items():
         sources = (oracle.ROOT / folder.replace(".", "/")).glob("*.py")
-        defined = {path.stem.replace("_", "-") for path in sources if '\n    name = "' in path.read_text()}
-        assert defined == set(names)
+        passes = [path for path in sources if re.search(r'\n    name = "[a-z-]+"', path.read_text())]
+        assert {path.stem.replace("_", "-") for path in passes} == set(names)

@@ -35,7 +35,9 @@ _LINALG = _Need(
 _MEMREFS = _Need("memrefs, so it must come after bufferize and before convert-to-llvm", _uses_memrefs)
 _NEEDS = {
     **dict.fromkeys(FOLDERS["passes.onnx"], _ONNX),
-    **dict.fromkeys((*FOLDERS["passes.linalg"], "apply-schedules", "convert-linalg-to-loops"), _LINALG),
+    **dict.fromkeys(
+        (*FOLDERS["passes.linalg"], "choose-schedules", "pack-weights", "convert-linalg-to-loops"), _LINALG
+    ),
     **dict.fromkeys((*FOLDERS["passes.memref"], "plan-memory"), _MEMREFS),
 }
 

@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --pass-pipeline='builtin.module(convert-onnx-to-linalg)' | filecheck %s
+// RUN: glow-opt --mlir-print-local-scope %s --pass-pipeline='builtin.module(convert-onnx-to-linalg)' | filecheck %s
 
 // CHECK-LABEL: @broadcast
 // CHECK: %[[ROWS:.*]] = tensor.dim %a

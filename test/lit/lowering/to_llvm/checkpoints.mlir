@@ -93,7 +93,7 @@ func.func @short(%m: memref<index>) {
 // -----
 
 // Nor does a kernel.
-// CHECK-LABEL: llvm.func @kernel(
+// CHECK-LABEL: llvm.func @kernel.kernel(
 // CHECK-NOT: glow_checkpoint
 func.func private @kernel(%m: memref<index>, %n: index) attributes {glow.kernel} {
   %c0 = arith.constant 0 : index

@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(convert-onnx-to-linalg,fold-operand-transposes)' | filecheck %s
+// RUN: glow-opt --mlir-print-local-scope %s --split-input-file --pass-pipeline='builtin.module(convert-onnx-to-linalg,fold-operand-transposes)' | filecheck %s
 
 // CHECK-LABEL: @keys
 // CHECK-SAME: (%[[Q:.*]]: tensor<8x4xf32>, %[[K:.*]]: tensor<6x4xf32>)

@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --pass-pipeline='builtin.module(convert-onnx-to-linalg,fold-reshapes)' | filecheck %s
+// RUN: glow-opt --mlir-print-local-scope %s --pass-pipeline='builtin.module(convert-onnx-to-linalg,fold-reshapes)' | filecheck %s
 
 // CHECK-LABEL: @expansion
 // CHECK-NOT: tensor.expand_shape

@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --pass-pipeline='builtin.module(func.func(normalize-linalg))' | filecheck %s
+// RUN: glow-opt --mlir-print-local-scope %s --pass-pipeline='builtin.module(func.func(normalize-linalg))' | filecheck %s
 
 // The loop over the single row is gone.
 // CHECK-LABEL: @named_op

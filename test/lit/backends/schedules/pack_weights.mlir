@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --pass-pipeline='builtin.module(func.func(pack-weights))' | filecheck %s
+// RUN: glow-opt --mlir-print-local-scope %s --pass-pipeline='builtin.module(func.func(pack-weights))' | filecheck %s
 
 #maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>]
 !data = tensor<4x2xi32>

@@ -5,17 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from glow.analysis.nests import channel_loop, inner_loop
 from glow.dialects.index import as_loop, bounds
 from glow.dialects.remarks import remark
 from glow.dialects.schedule import Schedule, codes_per_element, is_in_parallel_loop, wrapped_loop
 from glow.dialects.structured import Structured
 from glow.dialects.sums import BLOCK_TERMS
 from glow.dialects.types import element_bytes, element_type, is_float
-from glow.dialects.weights import constant_attribute
 from glow.targets.dot_products import DotProduct, dot_product_of
 from glow.targets.machine import CACHE_LINE, Machine
 from glow.targets.registers import contraction_rows, elementwise_vectors, unrolls_contractions, window_tile
-from glow.transforms.rebuilding import channel_loop, inner_loop
 
 ASSUMED_EXTENT = 192
 """Stands in for a dynamic size when costs are compared. Like most real sizes, the usual tiles divide it."""
@@ -35,6 +34,12 @@ FMA_LATENCY = 8
 """Two units of four cycles each: a tile with fewer accumulators than this leaves them idle."""
 ROW_ADDRESS_STEPS = 8
 """How many multiply-adds could run in the time that it takes to divide a row's number into subscripts."""
+BROADCAST_STEPS, LOAD_STEPS = 0.3, 0.6
+"""What a broadcast and a load of a vector cost, in multiply-adds. They overlap with those, though not for free."""
+MAX_ROWS = 14
+"""With two vectors of columns, more would not fit 32 registers."""
+PANEL_SHARE = 0.4
+"""Of the L2 cache, for a block of weights. The next block and the rows of data need room too."""
 ADDRESS_REGISTERS = 8
 """How many rows of a tile can each have a pointer of their own."""
 NARROW_VECTORS = 2
@@ -49,6 +54,7 @@ DECODING_REGISTERS = 2
 class _Problem:
     op: Structured
     machine: Machine
+    has_constant_weights: bool
 
     @property
     def element_bytes(self) -> int:
@@ -101,8 +107,8 @@ class _Problem:
         return tuple(position for position in last if self.extent(position) <= UNROLLED_STEPS)
 
 
-def choose_schedule(op: Structured, machine: Machine) -> Schedule:
-    problem, inner = _Problem(op, machine), inner_loop(op)
+def choose_schedule(op: Structured, machine: Machine, has_constant_weights: bool) -> Schedule:
+    problem, inner = _Problem(op, machine, has_constant_weights), inner_loop(op)
     if inner is not None and inner == channel_loop(op) and not op.read_inputs[0].is_contiguous_in(inner):
         schedule = _contraction(problem, inner)
     elif (reduced := _contiguous_reduction(problem, inner)) is not None:
@@ -202,7 +208,7 @@ def _contraction(problem: _Problem, column: int) -> Schedule:
         blocks = math.ceil(row_tiles / (4 * TASK_ROW_TILES))
     weight_bytes = problem.extent(column, *op.reduction_loops) * problem.weight_bytes
     is_large = weight_bytes >= PREFETCH_BYTES and problem.machine.has_vectors
-    is_streamed = is_large and constant_attribute(weights.value) is not None
+    is_streamed = is_large and problem.has_constant_weights
     heights = {op.extents[position] for position in row_loops}
     may_be_one_row = len(op.reduction_loops) == 1 and all(bounds(height)[0] <= 1 for height in heights)
     schedule = Schedule(
@@ -229,8 +235,12 @@ def _register_tile(problem: _Problem, column: int, row_loops: tuple[int, ...]) -
     lanes, height, width = problem.lanes, problem.extent(*row_loops), problem.extent(column)
     decoding = _decoding_steps(problem)
     # A product that is added in a step of its own needs a register too.
-    reserved = (decoding > 2) * DECODING_REGISTERS + (problem.dot is not None and not problem.dot.accumulates)
-    machine = replace(problem.machine, registers=problem.machine.registers - reserved * problem.machine.has_fma)
+    reserved = DECODING_REGISTERS if decoding > 2 else 0
+    if problem.dot is not None and not problem.dot.accumulates:
+        reserved += 1
+    machine = problem.machine
+    if machine.has_fma:
+        machine = replace(machine, registers=machine.registers - reserved)
     group, depth = _group_width(problem, column), problem.extent(*problem.op.reduction_loops)
     depth //= 1 if problem.dot is None else problem.dot.depth
     innermost = problem.op.extents[row_loops[-1]] if row_loops else 1
@@ -239,8 +249,10 @@ def _register_tile(problem: _Problem, column: int, row_loops: tuple[int, ...]) -
         rows, columns = tile
         panels = [columns] * (width // columns) + [width % columns] * (width % columns > 0)
         vectors = [math.ceil(panel / lanes) for panel in panels]
-        # Loads overlap with the arithmetic, though not for free.
-        step = sum(max(rows * count, rows + count, FMA_LATENCY) + 0.3 * rows + 0.6 * count for count in vectors)
+        step = sum(
+            max(rows * count, rows + count, FMA_LATENCY) + BROADCAST_STEPS * rows + LOAD_STEPS * count
+            for count in vectors
+        )
         step += decoding * sum(vectors)
         # Each row of a tile that may straddle the end of a line of the image has to find its own place.
         is_aligned = len(row_loops) < 2 or (isinstance(innermost, int) and innermost % rows == 0)
@@ -253,7 +265,7 @@ def _register_tile(problem: _Problem, column: int, row_loops: tuple[int, ...]) -
     tiles = [
         (rows, columns)
         for columns in widths
-        for rows in range(1, min(height, most[columns], 14) + 1)
+        for rows in range(1, min(height, most[columns], MAX_ROWS) + 1)
         if rows <= ADDRESS_REGISTERS or (isinstance(innermost, int) and innermost % rows == 0)
     ]
     return min(tiles, key=cycles)
@@ -285,7 +297,7 @@ def _reduction_block(problem: _Problem, columns: int) -> int:
     first = problem.op.reduction_loops[0]
     panel_bytes = problem.extent(*problem.op.reduction_loops) * columns * problem.weight_bytes
     # The blocks' sums are added one by one, so there must not be many.
-    blocks = min(math.ceil(panel_bytes / (0.4 * problem.machine.l2_bytes)), BLOCK_TERMS)
+    blocks = min(math.ceil(panel_bytes / (PANEL_SHARE * problem.machine.l2_bytes)), BLOCK_TERMS)
     if (
         blocks == 1
         or problem.machine.is_microcontroller
