@@ -20,12 +20,12 @@ from glow.passes.manager.editing import PipelineEdits
 from glow.passes.manager.pipeline_parser import parse_pipeline
 from glow.passes.manager.plugins import load_plugins
 from glow.passes.manager.registry import Registry
-from glow.passes.manager.runner import PassManager, ShowProgress, Step
+from glow.passes.manager.runner import PassManager, ShowProgress, Step, passes_in
 from glow.runtime.backends import Target, backend_named, backends_named
 from glow.runtime.plugins import blamed_on
-from glow.sources import Shapes, read_source
+from glow.sources import Shapes, add_schedules, read_source
 from glow.support.errors import PipelineError, PluginError
-from glow.support.files import PathLike
+from glow.support.files import PathLike, TextFile
 from glow.support.garbage import collection_paused
 from glow.support.progress import Progress
 from glow.targets.backend import CPU, Backend
@@ -46,6 +46,7 @@ def build_bundle(
     opt_level: int = 2,
     pins: Mapping[str, Target] | None = None,
     fallback: bool = True,
+    schedules: TextFile | None = None,
     plugins: Sequence[PathLike] = (),
     edits: PipelineEdits | None = None,
     deployment: Deployment | None = None,
@@ -68,7 +69,12 @@ def build_bundle(
         info = read_model_info(module)
         if deployment:
             write_deployment(module, deployment)
-        if not pieces_of(module) and not _needs_partition(module, targets[0], bool(pinned)):
+        is_whole = not pieces_of(module) and not _needs_partition(module, targets[0], bool(pinned))
+        if schedules is not None:
+            if not is_whole or not any(step.name == "apply-schedules" for step in passes_in(first)):
+                raise PipelineError("schedules apply to a model that is optimised, and compiled for the CPU alone")
+            add_schedules(context, module, schedules)
+        if is_whole:
             return replace(builder.compile(targets[0], module, first), model=info)
         partition = Partition(tuple(x.spec for x in targets), tuple(map("=".join, pinned.items())), bool(fallback))
         return replace(builder.compile_in_pieces(module, targets, partition), model=info)

@@ -18,7 +18,7 @@ from glow.runtime.partition_plan import placement_of
 from glow.runtime.partition_report import Placement
 from glow.single_items import for_single_items
 from glow.support.errors import GlowWarning, PipelineError
-from glow.support.files import PathLike
+from glow.support.files import PathLike, TextFile
 from glow.support.garbage import collection_paused
 from glow.support.unpinned import UnpinnedShapesError
 from glow.targets.backend import CPU
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 REASONS_SHOWN = 3
-_CACHED_OPTIONS = ("signature", "target", "cpu", "opt_level", "fallback", "deployment")
+_CACHED_OPTIONS = ("signature", "target", "cpu", "opt_level", "fallback", "deployment", "schedules")
 
 
 def compile(
@@ -46,6 +46,7 @@ def compile(
     cpu: str | None = None,
     threads: int | None = None,
     opt_level: int = 2,
+    schedules: PathLike | None = None,
     pins: Mapping[str, Target] | None = None,
     fallback: bool = True,
     cache: bool = True,
@@ -65,6 +66,7 @@ def compile(
         cpu: The CPU to compile for, such as "haswell". By default, this machine's.
         threads: How many threads a run uses. By default, one for each core that this process may use.
         opt_level: 0 is the plain lowering, and 1 to 3 all optimise.
+        schedules: A file of transform scripts, which take the place of the default schedules of some kernels or all.
         pins: By the name of a node, which may have wildcards, the backend that must run it.
         fallback: Whether the CPU may take the nodes that no target does. Otherwise they are an error.
         cache: Whether to keep the result on disk, and reuse it for the same model and options.
@@ -76,6 +78,10 @@ def compile(
     """
     options: dict[str, Any]
     options = {"target": target, "cpu": cpu, "opt_level": opt_level, "pins": pins, "fallback": fallback, "cache": cache}
+    if schedules is not None:
+        if not isinstance(schedules, str | os.PathLike):
+            raise PipelineError(f"schedules must be the path of a file of transform scripts, not {schedules!r}")
+        options["schedules"] = schedules
     if example_inputs is not None or hasattr(model, "named_parameters"):
         from glow.pytorch import compile_module
 
@@ -118,10 +124,13 @@ def compile_bundle(
     shapes: Shapes | None = None,
     *,
     cache: bool = False,
+    schedules: PathLike | None = None,
     on_placement: Callable[[Placement], None] | None = None,
     **options: Any,
 ) -> Bundle:
     """`options` are those of `build_bundle`."""
+    if schedules is not None:
+        options["schedules"] = TextFile.read(schedules)
 
     def build() -> Bundle:
         # One collection at the end then frees all the IR. Importing the compiler makes many objects, too.

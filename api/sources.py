@@ -20,7 +20,7 @@ from glow.dialects.verifier import verify
 from glow.frontends.onnx.onnx_mlir import normalize
 from glow.frontends.tflite.recognition import TFLITE_SUFFIX, is_tflite_source
 from glow.support.errors import InputError, ModelError
-from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, read_text
+from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, TextFile, read_text
 from glow.support.garbage import collection_paused
 from glow.support.inputs import note_input
 
@@ -73,6 +73,13 @@ def read_ir(context: Context, text: str, name: str, shapes: Shapes | None = None
         module = parse_module(context, text, name) if _CODE.search(text) else ModuleOp([])
         normalize(module)
         return _prepared(context, module, shapes)
+
+
+def add_schedules(context: Context, module: ModuleOp, file: TextFile) -> None:
+    """Puts the scripts of a file into the module, where the passes that schedule kernels find them."""
+    from glow.transforms.scripts.kernel_scripts import add_scripts
+
+    add_scripts(module, read_ir(context, file.text, file.name))
 
 
 def _refuse_signature(signature: str | None) -> None:

@@ -52,12 +52,18 @@ def add_shape_option(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--signature", metavar="KEY", help=help)
 
 
+def add_schedules_option(parser: argparse._ActionsContainer) -> None:
+    help = "transform scripts that take the place of some kernels' default schedules"
+    parser.add_argument("--schedules", type=Path, metavar="FILE.mlir", help=help)
+
+
 def add_compiler_options(parser: argparse.ArgumentParser) -> None:
     add_shape_option(parser)
     help = "a backend, NAME or NAME{OPTION=VALUE}; several, with commas, in order of preference; or a CPU's triple"
     parser.add_argument("--target", default="cpu", help=f"{help} (default: cpu)")
     parser.add_argument("--cpu", help="the CPU to compile for, such as haswell (default: this machine's)")
     parser.add_argument("--opt-level", "-O", type=int, choices=range(4), default=2, help="0 is the plain lowering")
+    add_schedules_option(parser)
     group = parser.add_argument_group("sharing a model between backends")
     help = "run a node, whose name may have wildcards, on this backend; may be repeated"
     group.add_argument("--pin", type=_pin, action="append", default=[], metavar="NODE=BACKEND", help=help)
@@ -93,6 +99,7 @@ def compiler_options(arguments: argparse.Namespace) -> dict[str, Any]:
     options = {"target": arguments.target, "cpu": arguments.cpu, "opt_level": arguments.opt_level}
     options |= {"pins": dict(arguments.pin), "fallback": not arguments.no_fallback}
     options |= {"signature": arguments.signature, "on_placement": partial(show_placement, arguments)}
+    options |= {"schedules": arguments.schedules}
     return options | {"plugins": arguments.plugins, "edits": pipeline_edits(arguments)}
 
 

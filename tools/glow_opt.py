@@ -12,6 +12,7 @@ from pathlib import Path
 from glow.support.files import STANDARD_STREAM
 from glow.tools.command import (
     add_plugin_options,
+    add_schedules_option,
     add_shape_option,
     comma_separated,
     new_parser,
@@ -105,18 +106,22 @@ def _parser() -> argparse.ArgumentParser:
     switch(group, "--allow-unregistered-dialect", "accept ops of unknown dialects, in the generic form")
     switch(group, "--mlir-print-op-generic", "print ops in the generic form")
     switch(group, "--mlir-print-debuginfo", "print locations")
+    switch(group, "--mlir-print-local-scope", "print affine maps where they are used, without aliases")
 
     group = parser.add_argument_group("the pipeline")
     group.add_argument("-p", "--pass-pipeline", metavar="PIPELINE", help="the passes to run")
     group.add_argument(PASS_FLAG, dest="pass_flags", action="append", default=[], help=argparse.SUPPRESS)
+    group.add_argument("--stop-after", metavar="PASS", help="end the pipeline once this pass has run")
     help = "verify the IR after each pass (default: on)"
     group.add_argument("--verify-each", action=argparse.BooleanOptionalAction, default=True, help=help)
     switch(group, "--dump-pass-pipeline", "print the passes that will run")
     switch(group, "--list-passes", "list the passes with their options, and exit")
     switch(group, "--show-dialects", "list the dialects, and exit")
-    # Glow runs passes on one thread and prints no aliases anyway.
+    # Glow runs passes on one thread anyway.
     switch(group, "--mlir-disable-threading", argparse.SUPPRESS)
-    switch(group, "--mlir-print-local-scope", argparse.SUPPRESS)
+    add_schedules_option(group)
+    help = "write the transform script of each kernel, in the form that --schedules takes"
+    group.add_argument("--emit-schedules", metavar="OUT.mlir", help=help)
     add_plugin_options(parser)
 
     group = parser.add_argument_group("watching passes")

@@ -126,7 +126,8 @@ def _check_destinations(arguments: argparse.Namespace) -> None:
     for source, output in ((arguments.model, arguments.save_preprocessing), (arguments.inputs, arguments.outputs)):
         if source and output:
             allow_update(source, output)
-    inputs = [arguments.model, arguments.inputs, arguments.image, *data_files(arguments), *arguments.plugins]
+    inputs = [arguments.model, arguments.inputs, arguments.image, arguments.schedules]
+    inputs += [*data_files(arguments), *arguments.plugins]
     check_destinations(inputs, [arguments.outputs, arguments.trace, arguments.save_preprocessing])
 
 
@@ -137,7 +138,7 @@ def _compiled(arguments: argparse.Namespace) -> Model:
     bundle = model.bundle
     if is_bundle and (arguments.cpu not in (None, bundle.machine and bundle.machine.cpu) or arguments.opt_level == 0):
         raise PipelineError(f"{arguments.model} is already compiled, so --cpu and --opt-level do not apply")
-    if is_bundle and edits_asked(arguments):
+    if is_bundle and (edits_asked(arguments) or arguments.schedules):
         raise PipelineError(f"{arguments.model} is already compiled, so its pipeline cannot be changed")
     if is_bundle and arguments.pin:
         raise PipelineError(f"{arguments.model} is already compiled, so --pin does not apply")

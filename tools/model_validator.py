@@ -149,6 +149,7 @@ def _validated(arguments: argparse.Namespace) -> Validation:
 
 def _models(arguments: argparse.Namespace) -> list[Model]:
     """--shape is for A. B takes it too, unless it has other names or another layout."""
+    from glow.apps.validation.layers import without_schedules
     from glow.apps.validation.validator import independent_of
 
     a = Model(arguments.model, arguments.engine, dict(arguments.shape), compiler_options(arguments) | {"cache": True})
@@ -156,5 +157,6 @@ def _models(arguments: argparse.Namespace) -> list[Model]:
         return [a, replace(a, engine=arguments.against_engine) if arguments.against_engine else independent_of(a)]
     if str(arguments.against) in ENGINE_NAMES and not arguments.against.exists():
         return [a, replace(a, engine=str(arguments.against))]
-    b = replace(a, path=arguments.against, engine=arguments.against_engine or GLOW)
+    options = without_schedules(a.options)
+    b = replace(a, path=arguments.against, engine=arguments.against_engine or GLOW, options=options)
     return [a, b if b.takes_shapes else replace(b, shapes={})]

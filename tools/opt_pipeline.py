@@ -7,6 +7,7 @@ import textwrap
 from xdsl.context import Context
 
 from glow.backends.registry import PIPELINES, all_passes
+from glow.passes.manager.editing import stopping_after
 from glow.passes.manager.pipeline_parser import parse_pipeline
 from glow.passes.manager.plugins import Plugins, xdsl_passes
 from glow.passes.manager.reference import summary_of, usage_of
@@ -16,6 +17,7 @@ from glow.support.errors import suggestion
 from glow.tools.command import edits_asked, option_names, pipeline_edits
 
 DEFAULT_PIPELINE = "glow-to-llvm"
+SCHEDULING_PIPELINE = "glow-to-linalg"
 WIDTH = 120
 
 
@@ -27,9 +29,13 @@ def steps_asked(parser: argparse.ArgumentParser, arguments: argparse.Namespace, 
     if text is None:
         # These options would have nothing to say about an empty pipeline.
         watching = arguments.check_numerics or arguments.remarks or arguments.remarks_filter or arguments.report
-        text = ",".join(flags) or (DEFAULT_PIPELINE if watching or edits_asked(arguments) else "")
+        steering = edits_asked(arguments) or arguments.stop_after
+        default = DEFAULT_PIPELINE if watching or steering else SCHEDULING_PIPELINE if arguments.emit_schedules else ""
+        text = ",".join(flags) or default
     steps = parse_pipeline(text, registry)
-    return pipeline_edits(arguments).applied_to(steps, registry) if edits_asked(arguments) else steps
+    if edits_asked(arguments):
+        steps = pipeline_edits(arguments).applied_to(steps, registry)
+    return stopping_after(arguments.stop_after, steps) if arguments.stop_after else steps
 
 
 def _pass_of_flag(parser: argparse.ArgumentParser, flag: str, registry: Registry) -> str:

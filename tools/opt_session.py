@@ -28,11 +28,11 @@ from glow.passes.manager.instruments.stages import CheckStages
 from glow.passes.manager.pipeline_parser import format_pipeline
 from glow.passes.manager.plugins import load_plugins
 from glow.passes.manager.runner import Instrumentation, PassManager, ShowProgress, expanded, passes_in
-from glow.sources import is_model, read_ir, read_source
+from glow.sources import add_schedules, is_model, read_ir, read_source
 from glow.support.diagnostics import Diagnostic, diagnostics_of
 from glow.support.errors import GlowError, IRError, NumericsError, PluginError
 from glow.support.expectations import mismatches, read_expectations
-from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, read_text
+from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, TextFile, read_text
 from glow.support.inputs import allow_update
 from glow.support.progress import Progress
 from glow.tools.command import edits_asked, show, write_text
@@ -41,6 +41,7 @@ from glow.tools.opt_pipeline import dialect_list, pass_list, steps_asked
 
 if TYPE_CHECKING:
     from glow.apps.numerics import CheckNumerics
+    from glow.backends.cpu.schedules.scripts import RecordScripts
     from glow.passes.manager.instruments.report import Report
 
 SPLIT_MARKER = "// -----"
@@ -62,8 +63,11 @@ class Session(Instrumentation):
         self.context = self.plugins.new_context()
         self.context.allow_unregistered = arguments.allow_unregistered_dialect
         self.form = {"generic": arguments.mlir_print_op_generic, "locations": arguments.mlir_print_debuginfo}
+        self.form["local_scope"] = arguments.mlir_print_local_scope
         self.timing, self.statistics, self.progress = Timing(), Statistics(), Progress()
         self.report: Report | None = None
+        self.emitted: list[str] = []
+        """The schedules of each part."""
         self.running = ""
         """The pass that started last."""
         self.done = 0
@@ -87,11 +91,15 @@ class Session(Instrumentation):
             return write_text(pass_list(self.plugins) if arguments.list_passes else dialect_list(self.context), "-")
         if arguments.dump_pass_pipeline:
             print(f"Pass Manager with {len(self.steps)} passes:\n{format_pipeline(self.steps)}", file=sys.stderr)
-        self.instruments = [CheckStages([] if edits_asked(arguments) else written), *self._instruments()]
+        self.schedules = TextFile.read(arguments.schedules) if arguments.schedules else None
+        is_as_written = not edits_asked(arguments) and not arguments.stop_after
+        self.instruments = [CheckStages(written if is_as_written else []), *self._instruments()]
         with self.progress:
             modules = [self._process(text, read) for text, read in self._parts()]
         with self.timing.measuring("Output"):
             self._write(modules)
+        if self.emitted and not self.has_failed:
+            write_text(f"\n{SPLIT_MARKER}\n".join(self.emitted), arguments.emit_schedules)
         if self.report:
             write_text(self.report.page(), arguments.report)
         sys.stderr.write(self.statistics.table() if arguments.mlir_pass_statistics else "")
@@ -115,8 +123,8 @@ class Session(Instrumentation):
         source = source_file(arguments.input)
         if not is_model(self.name):
             allow_update(source, Path(arguments.output))
-        outputs = [arguments.output, arguments.report, arguments.reproducer]
-        check_destinations([source, arguments.inputs], outputs)
+        outputs = [arguments.output, arguments.report, arguments.reproducer, arguments.emit_schedules]
+        check_destinations([source, arguments.inputs, arguments.schedules], outputs)
 
     def _instruments(self) -> Iterator[Instrumentation]:
         arguments, printed = self.arguments, partial(to_text, **self.form)
@@ -148,6 +156,16 @@ class Session(Instrumentation):
         given = read_arrays(arguments.inputs) if arguments.inputs else None
         tolerance = TOLERANCE if arguments.tolerance is None else arguments.tolerance
         return CheckNumerics(self.context, given, arguments.seed or 0, tolerance)
+
+    def _recorder(self) -> RecordScripts:
+        from glow.backends.cpu.schedules.scripts import RecordScripts
+
+        return RecordScripts()
+
+    def _with_schedules(self, module: ModuleOp) -> ModuleOp:
+        if self.schedules:
+            add_schedules(self.context, module, self.schedules)
+        return module
 
     def _parts(self) -> Iterator[tuple[str, Reader]]:
         shapes = dict(self.arguments.shape)
@@ -184,11 +202,13 @@ class Session(Instrumentation):
 
     def _optimized(self, read: Reader) -> ModuleOp:
         with self.timing.measuring("Parser"):
-            module = read()
+            module = self._with_schedules(read())
         checks = [self._numerics()] if self.arguments.check_numerics else []
-        manager = PassManager(self.context, self.arguments.verify_each, [*self.instruments, *checks])
+        recorders = [self._recorder()] if self.arguments.emit_schedules else []
+        manager = PassManager(self.context, self.arguments.verify_each, [*self.instruments, *checks, *recorders])
         try:
             manager.run(self.steps, module)
+            self.emitted += [to_text(recorder.scripts(module)) for recorder in recorders]
         except (GlowError, MemoryError, BrokenPipeError):
             raise
         except Exception as error:
@@ -235,7 +255,7 @@ class Session(Instrumentation):
 
     def _reproduce(self, read: Reader, needs_check: bool) -> None:
         """Reads the input again, so that a pipeline which succeeds never pays for a copy."""
-        arguments, module, steps = self.arguments, read(), self.steps
+        arguments, module, steps = self.arguments, self._with_schedules(read()), self.steps
         if arguments.mlir_pass_pipeline_local_reproducer:
             PassManager(self.context, verify_each=False).run(steps[: self.done], module)
             steps = steps[self.done : self.done + 1]

@@ -21,11 +21,11 @@ from xdsl.passes import ModulePass
 from glow.compiler import compile_bundle
 from glow.dialects.attributes import get, to_attribute
 from glow.dialects.emitter import Emitter, segment_sizes
-from glow.dialects.index import bounds
+from glow.dialects.index import bounds, ceildiv
 from glow.dialects.locations import describe
 from glow.dialects.module import entry_function, functions, interface_of, is_kernel, result_attributes, write_interface
 from glow.dialects.rewriting import ops_in, update_signature
-from glow.dialects.shapes import dim_of
+from glow.dialects.shapes import LOOPS, loop_ranges
 from glow.dialects.structured import Structured
 from glow.dialects.types import I64, is_float, tensor_type
 from glow.passes.manager.editing import PipelineEdits
@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 SECONDS, MIN_RUNS = 1.0, 5
 SHOWN_CHARACTERS = 70
+NO_KERNELS = "there are no kernels to profile: give a model, or IR up to the linalg stage, and optimise"
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,9 @@ def profile(model: Source, inputs: Mapping[str, Array], threads: int, **options:
     if options.get("pins") or any(backend.name != CPU for backend in backends_named(options.get("target", CPU))):
         raise PipelineError("only a model that runs on the CPU alone can be profiled")
     timer, edits = _TimeKernels(), options.pop("edits", None) or PipelineEdits()
-    edits = replace(edits, before=[*edits.before, ("bufferize", timer)])
+    if options.get("opt_level") == 0:
+        raise PipelineError(NO_KERNELS)
+    edits = replace(edits, after=[*edits.after, ("order-kernels", timer)])
     bundle = compile_bundle(model, {name: np.shape(array) for name, array in inputs.items()}, edits=edits, **options)
     executable = Executable(bundle, threads)
     executable.run(inputs)
@@ -134,9 +137,7 @@ class _TimeKernels(ModulePass):
                 self.steps.append(Step(name, describe(step.location).replace("node ", ""), flops))
                 stamps += [_read_counter(step), _read_counter(step.next_op)]
         if not kernels or not stamps or len(entry.body.blocks) > 1:
-            raise PipelineError(
-                "there are no kernels to profile: give a model, or IR up to the linalg stage, and optimise"
-            )
+            raise PipelineError(NO_KERNELS)
         shape, attributes = (len(self.steps), 2), result_attributes(entry)
         times = Emitter.at(terminator).value("tensor.from_elements", stamps, tensor_type(shape, I64))
         terminator.operands = [*terminator.operands, times]
@@ -162,8 +163,9 @@ def _flops(kernel: Operation) -> int:
         if op.mask is not None:
             continue  # A fallback, which seldom runs.
         loop = op.op.parent_op()
-        repeats = dim_of(loop.operands[1]) if loop is not None and loop.name == "scf.for" else 1
-        points = math.prod(bounds(extent)[1] for extent in (repeats, *op.extents))
+        ranges = loop_ranges(loop) if loop is not None and loop.name in LOOPS else []
+        repeats = [ceildiv(stop - start, step) for start, stop, step in ranges]
+        points = math.prod(bounds(extent)[1] for extent in (*repeats, *op.extents))
         names = [inner.name for inner in op.body.ops if inner.results and is_float(inner.results[0].type)]
         if points < math.inf and op.is_contraction:
             total += int(points) * 2

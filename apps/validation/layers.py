@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +52,11 @@ def shapes_of(feed: Feed) -> dict[str, tuple[int, ...]]:
     return {name: value.shape for name, value in feed.items() if isinstance(value, np.ndarray)}
 
 
+def without_schedules(options: Mapping[str, Any]) -> dict[str, Any]:
+    """For a model that has other kernels than the one that the scripts were written for."""
+    return {**options, "schedules": None}
+
+
 def quiet_options(model: Model) -> dict[str, Any]:
     """Where the nodes run has been said already."""
     return {name: value for name, value in model.options.items() if name != "on_placement"}
@@ -93,7 +98,7 @@ def _trace_onnx(model: Model, feed: Feed, threads: int) -> Trace:
     if model.engine in ("onnxruntime", "reference"):
         prepared = Prepared(model.engine, proto.SerializeToString())
     else:
-        prepared = Prepared(GLOW, compile_bundle(proto, shapes_of(feed), **quiet_options(model)))
+        prepared = Prepared(GLOW, compile_bundle(proto, shapes_of(feed), **without_schedules(quiet_options(model))))
     values = dict(zip(outputs + extra, prepared.start(threads).run(feed)))
     tensors = {tensor.name: tensor for tensor in graph.initializer}
     return Trace([_layer(node, name, values[name], tensors, sized) for name, node in makers.items()])
