@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from xdsl.ir import Operation
 
 from glow.analysis.aliasing import accesses_of, root_of
-from glow.dialects.attributes import get
 from glow.dialects.index import Dim, as_loop
 from glow.dialects.rewriting import free_values, is_pure
 from glow.dialects.shapes import producer
@@ -63,7 +62,7 @@ def _neighbour(op: Operation, step: Callable[[Operation], Operation | None], rol
     while current is not None and (current.name in ("memref.alloc", "memref.subview") or is_pure(current)):
         current = step(current)
     found = Structured.of(current)
-    return found if found is not None and get(found.op, FUSED_ATTRIBUTE) == role and found.is_elementwise else None
+    return found if found is not None and found.is_elementwise else None
 
 
 def _read_roots(*ops: Structured | None) -> Iterator[object]:

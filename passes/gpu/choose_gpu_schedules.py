@@ -4,11 +4,10 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from glow.dialects.attributes import get
+from glow.analysis.nests import Nest
 from glow.dialects.gpu_schedule import GPU_SCHEDULE_ATTRIBUTE, gpu_of
 from glow.dialects.rewriting import ops_in
 from glow.dialects.structured import Structured
-from glow.lowering.to_gpu.oldnest import FUSED_ATTRIBUTE
 from glow.lowering.to_gpu.requirements import obstacle
 from glow.passes.gpu.scheduling import schedule_for
 
@@ -30,6 +29,6 @@ class ChooseGpuSchedules(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         gpu = gpu_of(op)
         for found in filter(None, map(Structured.of, ops_in(op))):
-            is_decided = GPU_SCHEDULE_ATTRIBUTE in found.op.attributes or get(found.op, FUSED_ATTRIBUTE)
+            is_decided = GPU_SCHEDULE_ATTRIBUTE in found.op.attributes or Nest.holding(found).root.op is not found.op
             if not is_decided and obstacle(found.op, gpu) is None:
                 schedule_for(found, gpu).attach(found.op)

@@ -8,20 +8,18 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.passes import ModulePass
 
 from glow.analysis.addresses import TENSOR_RESHAPES, by_stride, extents_of, storage_of
-from glow.dialects.attributes import get, integer
+from glow.analysis.nests import Nest
+from glow.dialects.attributes import integer
 from glow.dialects.gpu_schedule import GPU_SCHEDULE_ATTRIBUTE, ROWS_ATTRIBUTE, gpu_of
 from glow.dialects.module import functions, is_kernel
-from glow.dialects.rewriting import SymbolNames, erase_dead_ops, users
+from glow.dialects.rewriting import erase_dead_ops, users
 from glow.dialects.structured import Structured
-from glow.dialects.types import is_memref
 from glow.dialects.weights import constant_attribute
 from glow.lowering.to_gpu.chains import Chain, Link
-from glow.lowering.to_gpu.oldnest import FUSED_ATTRIBUTE, Nest
 from glow.lowering.to_gpu.requirements import obstacle
 from glow.passes.gpu.scheduling import chain_schedules
-from glow.passes.linalg.outline_kernels import outline
+from glow.passes.linalg.outlining import Outliner, separate_inits
 from glow.targets.gpu import Gpu
-from glow.transforms.rebuilding import nest_ending_in
 
 MAX_LINKS = 12
 WIDE_ROW = 8192
@@ -46,13 +44,14 @@ class FuseRows(ModulePass):
     name = "fuse-rows"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        gpu, names = gpu_of(op), SymbolNames(op)
+        gpu = gpu_of(op)
         for function in functions(op):
             if not is_kernel(function):
-                finder = _Finder(function.body.blocks[0], gpu)
+                separate_inits(function)
+                finder, outliner = _Finder(function.body.blocks[0], gpu), Outliner(function)
                 for last in reversed(finder.positions):
-                    if last.parent is not None and (chain := finder.best_ending_in(last)):
-                        op.body.block.add_op(finder.outline(chain, names))
+                    if last.parent is function.body.blocks[0] and (chain := finder.best_ending_in(last)):
+                        finder.outline(chain, outliner)
                 erase_dead_ops(function)
 
 
@@ -62,8 +61,8 @@ class _Finder:
         self.positions = {op: position for position, op in enumerate(block.ops)}
 
     def best_ending_in(self, last: Operation) -> Chain | None:
-        nest, following = self._nest(last), last.next_op
-        if nest is None or (following is not None and get(following, FUSED_ATTRIBUTE) == "epilogue"):
+        nest = self._nest(last)
+        if nest is None:
             return None
         counts = accumulate(
             extents_of(nest.root, by_stride(nest.root.output, nest.root.parallel_loops)), mul, initial=1
@@ -72,25 +71,23 @@ class _Finder:
         worthwhile = (x for x in chains if len(x.links) > 1 and any(link.is_cooperative for link in x.links))
         return max(worthwhile, key=lambda chain: (len(chain.links), chain.count), default=None)
 
-    def outline(self, chain: Chain, names: SymbolNames) -> Operation:
+    def outline(self, chain: Chain, outliner: Outliner) -> None:
         ops = {op for link in chain.links for op in link.nest.ops}
         ops.update(op for value in chain.temporaries for op in _reshapes_of(value))
         for link, schedule in zip(chain.links, chain_schedules(chain, self.gpu) or ()):
             schedule.attach(link.nest.root.op)
-        name = names.new("attention" if any(link.gemm for link in chain.links) else "rows")
-        kernel = outline(sorted(ops, key=self.positions.__getitem__), name)
+        kernel = outliner.outline(ops, chain.links[-1].nest.last.op)
         kernel.attributes[ROWS_ATTRIBUTE] = integer(chain.count)
-        return kernel
 
     def _nest(self, last: Operation) -> Nest | None:
         """The init, the root and the epilogue that end in this op, if a kernel can hold them and none is scheduled."""
-        ops = [Structured.of(op) for op in nest_ending_in(last)] if last in self.positions else []
-        roles = {get(op.op, FUSED_ATTRIBUTE): op for op in ops if op is not None and op.is_regular}
-        if len(roles) != len(ops) or None not in roles or GPU_SCHEDULE_ATTRIBUTE in roles[None].op.attributes:
+        found = Structured.of(last) if last in self.positions else None
+        nest = None if found is None else Nest.holding(found)
+        if nest is None or nest.last.op is not last or GPU_SCHEDULE_ATTRIBUTE in nest.root.op.attributes:
             return None
-        if any(obstacle(x.op, self.gpu) or is_memref(x.output.value.type) for x in roles.values()):
+        if any(not x.is_regular or obstacle(x.op, self.gpu) or not x.is_on_tensors for x in nest.members):
             return None
-        return Nest(roles[None], roles.get("init"), roles.get("epilogue"))
+        return nest
 
     def _may_join(self, link: Link) -> bool:
         op = link.nest.root

@@ -1,10 +1,10 @@
-// RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(declare-gpu,convert-onnx-to-linalg,fuse-epilogues,choose-gpu-schedules)' | filecheck %s
+// RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(declare-gpu,convert-onnx-to-linalg,choose-gpu-schedules)' | filecheck %s
 // RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(declare-gpu{tf32=true},convert-onnx-to-linalg,choose-gpu-schedules)' | filecheck %s --check-prefix=TF32
 
 !big = tensor<4096x4096xf32>
 
 // CHECK-LABEL: @matmul
-// CHECK: linalg.fill {glow.fused = "init"} ins
+// CHECK: linalg.fill ins
 // CHECK: {kind = "tiles", rows = 128 : i64, columns = 128 : i64, depth = 16 : i64, thread_rows = 8 : i64, thread_columns = 8 : i64}
 // TF32: kind = "tiles"{{.*}}tensor_cores = true
 func.func @matmul(%x: !big) -> !big {

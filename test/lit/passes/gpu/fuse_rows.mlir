@@ -1,11 +1,11 @@
-// RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(declare-gpu,convert-onnx-to-linalg,fold-reshapes,fuse-elementwise,fuse-epilogues,fuse-rows)' | filecheck %s
+// RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(declare-gpu,convert-onnx-to-linalg,fold-reshapes,fuse-elementwise,fuse-rows)' | filecheck %s
 
 !x = tensor<4x64xf32>
 
 // CHECK-LABEL: @softmax
-// CHECK-NEXT: func.call @rows
+// CHECK-NEXT: func.call @reduction
 // CHECK-NEXT: func.return
-// CHECK: func.func private @rows({{.*}}glow.gpu_rows = 4
+// CHECK: func.func private @reduction({{.*}}glow.gpu_rows = 4
 // CHECK-COUNT-4: kind = "rows"
 func.func @softmax(%x: !x) -> !x {
   %0 = "onnx.Softmax"(%x) : (!x) -> !x
@@ -15,9 +15,9 @@ func.func @softmax(%x: !x) -> !x {
 // -----
 
 // CHECK-LABEL: @heads
-// CHECK-NEXT: func.call @attention
+// CHECK-NEXT: func.call @contraction
 // CHECK-NEXT: func.return
-// CHECK: func.func private @attention({{.*}}glow.gpu_rows = 64
+// CHECK: func.func private @contraction({{.*}}glow.gpu_rows = 64
 // CHECK: kind = "tiles"
 // CHECK: math.exp
 // CHECK: kind = "tiles"
