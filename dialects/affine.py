@@ -72,7 +72,8 @@ def apply_map(map: AffineMap, arguments: Sequence[Dim]) -> Shape:
 _AFFINE_OPERATIONS: dict[AffineBinaryOpKind, Callable[[Dim, Dim], Dim]] = {
     AffineBinaryOpKind.Add: lambda a, b: a + b,
     AffineBinaryOpKind.Mul: lambda a, b: a * b,
-    AffineBinaryOpKind.Mod: lambda a, b: a % b,
-    AffineBinaryOpKind.FloorDiv: lambda a, b: a // b,
-    AffineBinaryOpKind.CeilDiv: ceildiv,
+    AffineBinaryOpKind.Mod: lambda a, b: a % (b or 1),
+    AffineBinaryOpKind.FloorDiv: lambda a, b: a // (b or 1),
+    AffineBinaryOpKind.CeilDiv: lambda a, b: ceildiv(a, b or 1),
 }
+"""A division by zero may give anything."""

@@ -31,7 +31,7 @@ STANDARD_DIALECTS = {
     "ub": "UB",
     "vector": "Vector",
 }
-EXTENDED_DIALECTS = ("arith", "gpu", "linalg", "llvm", "memref", "scf", "tensor", "vector")
+EXTENDED_DIALECTS = ("affine", "arith", "gpu", "linalg", "llvm", "memref", "scf", "tensor", "vector")
 """These have a module under `extensions`, whose `OPS` and `ATTRIBUTES` join xDSL's or take their place."""
 
 

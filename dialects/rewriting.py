@@ -11,7 +11,15 @@ from xdsl.traits import IsTerminator, is_side_effect_free
 from glow.dialects.attributes import get
 from glow.dialects.types import is_memref
 
-READS = ("memref.load", "vector.load", "vector.maskedload", "vector.gather", "vector.transfer_read")
+READS = (
+    "affine.load",
+    "affine.vector_load",
+    "memref.load",
+    "vector.load",
+    "vector.maskedload",
+    "vector.gather",
+    "vector.transfer_read",
+)
 _ALLOCATIONS = {"memref.alloc", "memref.alloca"}
 
 
@@ -68,7 +76,7 @@ def is_pure(op: Operation) -> bool:
         if op.name in ("vector.print", "scf.while") or any(is_memref(operand.type) for operand in op.operands):
             return False
         return all(is_pure(inner) for region in op.regions for block in region.blocks for inner in block.ops)
-    return op.name in ("affine.apply", "affine.min") or is_side_effect_free(op)
+    return is_side_effect_free(op)
 
 
 def is_dead(op: Operation) -> bool:

@@ -1,7 +1,7 @@
 """Pieces that several dialects' extensions share."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, i64
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -23,6 +23,8 @@ from xdsl.utils.exceptions import VerifyException
 from glow.dialects.attributes import int_array
 from glow.dialects.types import I1, like
 
+Op = TypeVar("Op", bound=IRDLOperation)
+
 INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 FLOAT_PREDICATES = (
     *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
@@ -35,6 +37,25 @@ def variant(base: type[IRDLOperation], name: str, **fields: Any) -> type[Operati
     annotations = dict.fromkeys(fields, ClassVar[Any])
     namespace = {"name": name, "__annotations__": annotations, "__module__": base.__module__, **fields}
     return irdl_op_definition(type(name.title().replace(".", "") + "Op", (base,), namespace))
+
+
+def refines(stock: type[Operation]) -> Callable[[type[Op]], type[Op]]:
+    """As `irdl_op_definition`, for an op that takes the place of xDSL's class, of which it becomes a subclass.
+
+    xDSL's patterns then match it. They use its fields by the names that `stock` has for them.
+    """
+
+    def define(own: type[Op]) -> type[Op]:
+        namespace = {"__module__": own.__module__, "__doc__": own.__doc__}
+        return cast(type[Op], type(own.__name__, (irdl_op_definition(own), stock), namespace))
+
+    return define
+
+
+def require(holds: object, message: str) -> None:
+    """For verifiers."""
+    if not holds:
+        raise VerifyException(message)
 
 
 class Comparison(IRDLOperation):
@@ -81,6 +102,14 @@ def predicate_of(op: Operation) -> str:
     predicate = op.properties["predicate"]
     assert isinstance(predicate, IntegerAttr)
     return (INTEGER_PREDICATES if op.name in ("arith.cmpi", "llvm.icmp") else FLOAT_PREDICATES)[predicate.value.data]
+
+
+def parse_results(parser: Parser) -> list[Attribute]:
+    """The types after an arrow, if there is one."""
+    if not parser.parse_optional_punctuation("->"):
+        return []
+    listed = parser.parse_optional_comma_separated_list(parser.Delimiter.PAREN, parser.parse_type)
+    return [parser.parse_type()] if listed is None else list(listed)
 
 
 def parse_index(parser: Parser) -> int | SSAValue:

@@ -6,7 +6,7 @@ from typing import Self
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, DenseArrayBase, TensorType
-from xdsl.ir import Attribute, Block, Region, SSAValue
+from xdsl.ir import Block, Region, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
@@ -24,7 +24,7 @@ from xdsl.traits import IsTerminator, NoTerminator, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.attributes import get, int_array
-from glow.dialects.extensions.common import parse_index, print_indices, split_indices
+from glow.dialects.extensions.common import parse_index, parse_results, print_indices, split_indices
 from glow.dialects.types import I32, INDEX
 
 
@@ -41,7 +41,7 @@ class ParallelOp(scf.ParallelOp):
         counters = [Parser.Argument(name.span, INDEX) for name in names()]
         groups = [bounds("="), bounds("to"), bounds("step")]
         initial = names() if parser.parse_optional_keyword("init") else []
-        types = _parse_results(parser)
+        types = parse_results(parser)
         groups.append(parser.resolve_operands(initial, types, parser.pos))
         body = parser.parse_region(counters)
         if not isinstance(body.block.last_op, scf.ReduceOp):
@@ -147,7 +147,7 @@ class ForallOp(IRDLOperation):
         outputs = []
         if parser.parse_optional_keyword("shared_outs"):
             outputs = parser.parse_comma_separated_list(parser.Delimiter.PAREN, shared)
-        types = _parse_results(parser)
+        types = parse_results(parser)
         arguments = [Parser.Argument(name.span, INDEX) for name in counters]
         body = parser.parse_region([*arguments, *(Parser.Argument(name.span, x.type) for name, x in outputs)])
         if not isinstance(body.block.last_op, InParallelOp):
@@ -190,13 +190,6 @@ def _print_binding(printer: Printer, argument: SSAValue, value: SSAValue) -> Non
     printer.print_operand(argument)
     printer.print_string(" = ")
     printer.print_operand(value)
-
-
-def _parse_results(parser: Parser) -> list[Attribute]:
-    if not parser.parse_optional_punctuation("->"):
-        return []
-    listed = parser.parse_optional_comma_separated_list(parser.Delimiter.PAREN, parser.parse_type)
-    return [parser.parse_type()] if listed is None else list(listed)
 
 
 OPS = [ForallOp, InParallelOp, ParallelOp]

@@ -9,7 +9,15 @@ from xdsl.passes import ModulePass
 Registry = Mapping[str, Callable[[], type[ModulePass]]]
 
 _REWRITES = ("common", "onnx", "quantization", "partitioning", "linalg", "memref", "vector", "gpu")
-_CONVERSIONS = ("onnx_to_linalg", "bufferization", "linalg_to_loops", "vector_tiles", "to_gpu", "to_llvm")
+_CONVERSIONS = (
+    "affine_to_scf",
+    "onnx_to_linalg",
+    "bufferization",
+    "linalg_to_loops",
+    "vector_tiles",
+    "to_gpu",
+    "to_llvm",
+)
 FOLDERS: Mapping[str, tuple[str, ...]] = {
     folder: import_module(f"glow.{folder}").PASSES
     for folder in (

@@ -1,0 +1,3 @@
+"""From the affine dialect to scf, memref and arith."""
+
+PASSES = ("lower-affine",)
