@@ -1,43 +1,44 @@
 // RUN: glow-opt %s --pass-pipeline='builtin.module(declare-interface{cpu=haswell},apply-schedules)' | filecheck %s
 
-!data = memref<4x8xf32>
+!result = tensor<4x16xf32>
 !weights = memref<8x16xf32>
 !sums = memref<4x16xf32>
 
-// Two rows share each vector of weights. The sums start in registers, and are stored once, after the epilogue.
+// The sums start in registers, and are stored once, after the epilogue.
 // CHECK-LABEL: @tile
-// CHECK: scf.parallel
-// CHECK: scf.for {{.*}} -> (vector<16xf32>, vector<16xf32>)
-// CHECK: vector.load %b
-// CHECK-NOT: vector.load
-// CHECK: scf.yield
-// CHECK-COUNT-2: math.exp
-// CHECK-COUNT-2: vector.store
+// CHECK: scf.forall {{.*}} in (2)
+// CHECK-NOT: vector.transfer_write
+// CHECK: scf.for {{.*}} -> (vector<2x16xf32>)
+// CHECK: vector.contract
+// CHECK-NEXT: scf.yield
+// CHECK: math.exp {{.*}} : vector<2x16xf32>
+// CHECK: vector.transfer_write
 // CHECK-NOT: linalg
-func.func @tile(%a: !data, %b: !weights, %c: !sums, %zero: f32) {
-  linalg.fill {glow.fused = "init"} ins(%zero : f32) outs(%c : !sums)
-  linalg.matmul {glow.schedule = {column_loop = 1, columns = 16, row_loops = [0], rows = 2, task_rows = 1, parallel = true}}
-      ins(%a, %b : !data, !weights) outs(%c : !sums)
-  linalg.exp {glow.fused = "epilogue"} ins(%c : !sums) outs(%c : !sums)
-  func.return
+func.func @tile(%a: tensor<4x8xf32>, %b: tensor<8x16xf32>, %c: !result, %zero: f32) -> !result {
+  %0 = linalg.fill ins(%zero : f32) outs(%c : !result) -> !result
+  %1 = linalg.matmul {glow.schedule = {column_loop = 1, columns = 16, row_loops = [0], rows = 2, task_rows = 1, parallel = true}}
+      ins(%a, %b : tensor<4x8xf32>, tensor<8x16xf32>) outs(%0 : !result) -> !result
+  %2 = linalg.exp ins(%1 : !result) outs(%c : !result) -> !result
+  func.return %2 : !result
 }
 
 // CHECK-LABEL: @ragged_end
-// CHECK: vector.store {{.*}} vector<8xf32>
-// CHECK: vector.maskedstore {{.*}} vector<4xf32>
+// CHECK: vector.transfer_write {{.*}} vector<8xf32>
+// CHECK: vector.transfer_write {{.*}} vector<3xf32>
 func.func @ragged_end(%m: memref<11xf32>, %zero: f32) {
   linalg.fill {glow.schedule = {column_loop = 0, columns = 8}} ins(%zero : f32) outs(%m : memref<11xf32>)
   func.return
 }
 
-// The marked op overwrites the weights, which other tiles still need, so it stays outside.
-// CHECK-LABEL: @unsafe_epilogue
-// CHECK: vector.store
-// CHECK: linalg.exp
-func.func @unsafe_epilogue(%b: memref<16x16xf32>, %c: memref<16x16xf32>) {
+// Ops on buffers are not fused. This one overwrites the weights, which other tiles still need.
+// CHECK-LABEL: @on_buffers
+// CHECK: vector.transfer_write
+// CHECK-NEXT: }
+// CHECK-NEXT: linalg.exp
+func.func @on_buffers(%b: memref<16x16xf32>, %c: memref<16x16xf32>) {
   linalg.matmul {glow.schedule = {column_loop = 1, columns = 16}}
       ins(%b, %b : memref<16x16xf32>, memref<16x16xf32>) outs(%c : memref<16x16xf32>)
-  linalg.exp {glow.fused = "epilogue"} ins(%c : memref<16x16xf32>) outs(%b : memref<16x16xf32>)
+  linalg.exp ins(%c : memref<16x16xf32>) outs(%b : memref<16x16xf32>)
   func.return
 }
 
@@ -52,7 +53,7 @@ func.func @no_schedule(%m: memref<11xf32>, %zero: f32) {
 
 // The flag is the same for a whole tile, whose loop is skipped where it is false.
 // CHECK-LABEL: @masked_sum
-// CHECK: %[[FLAG:.*]] = memref.load %flags
+// CHECK: %[[FLAG:.*]] = memref.load {{.*}} : memref<1xi1
 // CHECK: scf.if %[[FLAG]]
 // CHECK: scf.for
 func.func @masked_sum(%flags: memref<4xi1>, %b: !weights, %c: !sums) {

@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --pass-pipeline='builtin.module(declare-interface{cpu=icelake-server},fold-constants,convert-onnx-to-linalg,convert-to-channels-last,fuse-elementwise,fuse-epilogues,convert-to-winograd)' | filecheck %s
+// RUN: glow-opt %s --pass-pipeline='builtin.module(declare-interface{cpu=icelake-server},fold-constants,convert-onnx-to-linalg,convert-to-channels-last,fuse-elementwise,convert-to-winograd)' | filecheck %s
 
 !image = tensor<1x64x30x30xf32>
 !weights = tensor<64x64x3x3xf32>
@@ -11,7 +11,6 @@
 // CHECK: } -> tensor<6x6x1x7x7x64xf32>
 // CHECK: arith.constant dense_resource{{.*}} : tensor<6x6x64x64xf32>
 // CHECK: ins({{.*}} : tensor<1x30x30x64xf32>, tensor<3x3x64x64xf32>, tensor<1x7x7xi1>)
-// CHECK: glow.fused = "epilogue"
 // CHECK: math.tanh
 // CHECK-NEXT: linalg.yield
 // CHECK-NEXT: } -> tensor<1x7x4x7x4x64xf32>

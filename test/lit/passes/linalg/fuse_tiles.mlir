@@ -1,17 +1,12 @@
-// RUN: glow-opt %s --pass-pipeline='builtin.module(declare-interface{cpu=haswell},convert-onnx-to-linalg,fuse-elementwise,fuse-epilogues,fuse-tiles)' | filecheck %s
+// RUN: glow-opt %s --pass-pipeline='builtin.module(declare-interface{cpu=haswell},convert-onnx-to-linalg,fuse-elementwise,fuse-tiles)' | filecheck %s
 
 !heads = tensor<12x128x32xf32>
 !keys = tensor<12x32x128xf32>
 !scores = tensor<12x128x128xf32>
 
 // CHECK-LABEL: @main_graph
-// CHECK-NOT: tensor<12x128x128xf32>
-// CHECK: scf.for %[[HEAD:[^ ]*]] =
-// CHECK-NOT: tensor<12x128x128xf32>
-// CHECK: math.exp
-// CHECK-NOT: tensor<12x128x128xf32>
-// CHECK: tensor.insert_slice {{.*}}[%[[HEAD]], 0, 0] [1, 128, 32]
-// CHECK: } {glow.parallel}
+// CHECK-NEXT: call @chain(
+// CHECK-NEXT: return
 func.func @main_graph(%q: !heads, %k: !keys, %v: !heads) -> !heads {
   %0 = "onnx.MatMul"(%q, %k) : (!heads, !keys) -> !scores
   %1 = "onnx.Softmax"(%0) : (!scores) -> !scores
@@ -20,7 +15,7 @@ func.func @main_graph(%q: !heads, %k: !keys, %v: !heads) -> !heads {
 }
 
 // CHECK-LABEL: @needed_whole
-// CHECK-NOT: scf.for
+// CHECK-NOT: call
 func.func @needed_whole(%q: !heads, %k: !keys, %v: !heads) -> (!scores, !heads) {
   %0 = "onnx.MatMul"(%q, %k) : (!heads, !keys) -> !scores
   %1 = "onnx.MatMul"(%0, %v) : (!scores, !heads) -> !heads
@@ -28,8 +23,15 @@ func.func @needed_whole(%q: !heads, %k: !keys, %v: !heads) -> (!scores, !heads) 
 }
 
 // CHECK-LABEL: @fits_in_the_cache
-// CHECK-NOT: scf.for
+// CHECK-NOT: call
 func.func @fits_in_the_cache(%x: tensor<64x64xf32>) -> tensor<64x64xf32> {
   %0 = "onnx.Softmax"(%x) : (tensor<64x64xf32>) -> tensor<64x64xf32>
   func.return %0 : tensor<64x64xf32>
 }
+
+// CHECK-LABEL: private @chain
+// CHECK: scf.forall (%[[HEAD:[^ ]*]]) in (12)
+// CHECK-NOT: tensor<12x128x128xf32>
+// CHECK: math.exp
+// CHECK-NOT: tensor<12x128x128xf32>
+// CHECK: tensor.parallel_insert_slice {{.*}}[%[[HEAD]], 0, 0] [1, 128, 32]

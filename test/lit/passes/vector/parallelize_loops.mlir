@@ -1,22 +1,26 @@
 // RUN: glow-opt %s --pass-pipeline='builtin.module(func.func(parallelize-loops))' | filecheck %s
 
-// CHECK-LABEL: @loops
-// CHECK: scf.parallel (%i) = (%zero) to (%n) step (%one)
+// CHECK-LABEL: @on_buffers
+// CHECK: scf.parallel (%i) = (%c0) to (%n) step (%c1)
 // CHECK-NEXT: memref.store %x, %m[%i]
-// CHECK: scf.for %unmarked
-// CHECK: scf.for %carrying
-func.func @loops(%x: f32, %m: memref<?xf32>, %n: index) -> f32 {
-  %zero = arith.constant 0 : index
-  %one = arith.constant 1 : index
-  scf.for %i = %zero to %n step %one {
+// CHECK: scf.for %sequential
+func.func @on_buffers(%x: f32, %m: memref<?xf32>, %n: index, %first: index, %step: index) {
+  scf.forall (%i) in (%n) {
     memref.store %x, %m[%i] : memref<?xf32>
-  } {glow.parallel}
-  scf.for %unmarked = %zero to %n step %one {
-    memref.store %x, %m[%zero] : memref<?xf32>
   }
-  %sum = scf.for %carrying = %zero to %n step %one iter_args(%so_far = %x) -> (f32) {
-    %next = arith.addf %so_far, %x : f32
-    scf.yield %next : f32
-  } {glow.parallel}
-  func.return %sum : f32
+  scf.for %sequential = %first to %n step %step {
+    memref.store %x, %m[%first] : memref<?xf32>
+  }
+  func.return
+}
+
+// CHECK-LABEL: @on_tensors
+// CHECK-NEXT: scf.forall
+func.func @on_tensors(%x: tensor<1xf32>, %y: tensor<8xf32>) -> tensor<8xf32> {
+  %0 = scf.forall (%i) in (8) shared_outs(%shared = %y) -> (tensor<8xf32>) {
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %x into %shared[%i] [1] [1] : tensor<1xf32> into tensor<8xf32>
+    }
+  }
+  func.return %0 : tensor<8xf32>
 }
