@@ -65,20 +65,23 @@ def pattern(root: str | Callable[[Operation], Any], *others: str) -> Callable[[C
     return decorate
 
 
-def apply_patterns(root: Operation, patterns: Sequence[Pattern], *, visit_new_ops: bool = True) -> bool:
+def apply_patterns(
+    root: Operation, patterns: Sequence[Pattern], *, visit_new_ops: bool = True, enter_bodies: bool = False
+) -> bool:
     """Applies the patterns inside `root` until none applies, erases dead ops, and gives whether any applied.
 
     Producers are visited before their users, and the first pattern that applies to an op wins. The bodies of structured
-    ops and pads are not entered. Patterns that do all their work in one step save time by not visiting new ops.
+    ops and pads are entered only on request. Patterns that do all their work in one step need not visit new ops.
     """
-    return _Driver(root, patterns, visit_new_ops).run()
+    return _Driver(root, patterns, visit_new_ops, enter_bodies).run()
 
 
 class _Driver:
-    def __init__(self, root: Operation, patterns: Sequence[Pattern], visit_new_ops: bool) -> None:
+    def __init__(self, root: Operation, patterns: Sequence[Pattern], visit_new_ops: bool, enter_bodies: bool) -> None:
+        self.ops_in = _all_ops_in if enter_bodies else ops_in
         self.root = root
         self.patterns = patterns
-        self.worklist = OrderedDict.fromkeys(_without_dead(ops_in(root)))
+        self.worklist = OrderedDict.fromkeys(_without_dead(self.ops_in(root)))
         self.known = set(self.worklist)
         """Any other op has just been emitted."""
         self.visitable = self.known if visit_new_ops else set(self.known)
@@ -95,7 +98,7 @@ class _Driver:
                     raise IRError(located(op, "is rewritten without end: one pattern undoes another, or itself"))
         if rewrites or self.reasons:
             # This finds what was emitted elsewhere in vain, and what only the region of an erased op used.
-            _without_dead(ops_in(self.root))
+            _without_dead(self.ops_in(self.root))
         for op, reasons in self.reasons.items():
             if op.parent is not None:
                 for reason in reasons:
@@ -141,7 +144,7 @@ class _Driver:
         while previous is not None and previous not in self.known:
             emitted.append(previous)
             previous = previous.prev_op
-        return [each for outer in reversed(emitted) for each in (outer, *ops_in(outer))]
+        return [each for outer in reversed(emitted) for each in (outer, *self.ops_in(outer))]
 
     def _visit_next(self, ops: Sequence[Operation]) -> None:
         self.known.update(ops)
@@ -166,6 +169,10 @@ class _Driver:
             elif isinstance(value, OpResult) and value.op.parent is not None and is_dead(value.op):
                 released += value.op.operands
                 replace(value.op)
+
+
+def _all_ops_in(op: Operation) -> list[Operation]:
+    return list(op.walk())[1:]
 
 
 def _without_dead(ops: Sequence[Operation]) -> list[Operation]:
