@@ -19,6 +19,7 @@ from glow.dialects.types import element_type, tensor_type
 from glow.dialects.verifier import verify
 from glow.frontends.onnx.onnx_mlir import normalize
 from glow.frontends.tflite.recognition import TFLITE_SUFFIX, is_tflite_source
+from glow.passes.manager.shape_verifier import ShapeVerifier
 from glow.support.errors import InputError, ModelError
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, TextFile, read_text
 from glow.support.garbage import collection_paused
@@ -72,7 +73,9 @@ def read_ir(context: Context, text: str, name: str, shapes: Shapes | None = None
         # As for mlir-opt, comments alone are an empty module. A test's first part is often just that.
         module = parse_module(context, text, name) if _CODE.search(text) else ModuleOp([])
         normalize(module)
-        return _prepared(context, module, shapes)
+        verify(module)
+        ShapeVerifier().verify(module)
+        return _pinned(context, module, shapes)
 
 
 def add_schedules(context: Context, module: ModuleOp, file: TextFile) -> None:
@@ -137,6 +140,10 @@ def _import_onnx(source: Source, shapes: Shapes | None) -> ModuleOp:
 
 def _prepared(context: Context, module: ModuleOp, shapes: Shapes | None) -> ModuleOp:
     verify(module)
+    return _pinned(context, module, shapes)
+
+
+def _pinned(context: Context, module: ModuleOp, shapes: Shapes | None) -> ModuleOp:
     if shapes:
         _pin(context, module, shapes)
     return module

@@ -26,6 +26,12 @@ def require_rank(x: Tensor, rank: int, or_more: bool = False) -> None:
         raise ModelError(f"expects an operand of rank {wanted}, not of shape {format_shape(x.shape)}")
 
 
+def require_list(x: Tensor, name: str) -> None:
+    """Exporters also write a list of one number as a scalar."""
+    if x.rank > 1:
+        raise ModelError(f"needs its input '{name}' to be a list, not of shape {format_shape(x.shape)}")
+
+
 def require_below(indices: Tensor, limit: Dim, what: str) -> None:
     """For indices that, unlike Gather's, may not count from the end."""
     require_all(elementwise(lambda i: (i >= 0) & (i < limit), indices.astype(INT64)), f"{what} is out of range")

@@ -6,6 +6,7 @@ from glow.operators.registry import lowers
 from glow.operators.scalars import Scalar
 from glow.operators.tensor import Tensor, elementwise, require_shape
 from glow.operators.validation import require_choice
+from glow.support.errors import ModelError
 
 
 def _at_least(x: Scalar, bound: float | Scalar) -> Scalar:
@@ -34,6 +35,8 @@ def leaky_relu(x: Tensor, *, alpha: float) -> Tensor:
 
 @lowers("PRelu")
 def prelu(x: Tensor, slope: Tensor) -> Tensor:
+    if slope.rank > max(x.rank, 1):
+        raise ModelError(f"has a slope of rank {slope.rank}, which is more than its input's")
     return (x < 0).where(x * slope, x)
 
 

@@ -50,6 +50,7 @@ def _reflected(position: Scalar, size: Dim, align_corners: int) -> Scalar:
 @lowers("GridSample")
 def grid_sample(x: Tensor, grid: Tensor, *, align_corners: int, mode: str, padding_mode: str) -> Tensor:
     require_choice("mode", mode, ("nearest", "linear", "cubic"))
+    require_choice("align_corners", align_corners, (0, 1))
     require_choice("padding_mode", padding_mode, ("zeros", "border", "reflection"))
     require_rank(x, 3, or_more=True)
     count, image = x.rank - 2, real(x)

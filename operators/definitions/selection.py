@@ -23,6 +23,7 @@ from glow.operators.tensor import (
     require_shape,
 )
 from glow.operators.updates import scatter, with_element, with_slice
+from glow.operators.validation import require_choice, require_list
 
 
 def _take(x: Tensor, axis: int, positions: Tensor) -> Tensor:
@@ -55,6 +56,7 @@ def _order(a: Scalar, b: Scalar, if_equal: Scalar) -> Scalar:
 
 @lowers("TopK", ignoring=("sorted",))
 def top_k(x: Tensor, k: Tensor, *, axis: int, largest: int) -> tuple[Tensor, Tensor]:
+    require_list(k, "K")
     axis, count = x.axis(axis), as_size(k.reshape(()).dims()[0])
     require_at_least(x.shape[axis], count, "k is larger than the axis")
     rows = around(x, axis)
@@ -75,6 +77,7 @@ def top_k(x: Tensor, k: Tensor, *, axis: int, largest: int) -> tuple[Tensor, Ten
 @lowers("Unique")
 def unique(x: Tensor, *, axis: int | None, sorted: int) -> Iterator[Tensor]:
     """Sorting puts equal slices into groups, each of which starts with its first occurrence."""
+    require_choice("sorted", sorted, (0, 1))
     x, axis = (x.reshape([x.size]), 0) if axis is None else (x, x.axis(axis))
     rows = around(x, axis)
     before, length, after = rows.shape

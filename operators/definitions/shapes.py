@@ -22,6 +22,7 @@ from glow.operators.tensor import (
     require_equal,
     require_shape,
 )
+from glow.operators.validation import require_list
 from glow.support.arrays import Array
 from glow.support.dtypes import dtype_numbered
 from glow.support.errors import ModelError
@@ -51,6 +52,7 @@ def size(x: Tensor) -> Tensor:
 @lowers("Reshape")
 def reshape(x: Tensor, shape: Tensor, *, allowzero: int) -> Tensor:
     """A 0 copies the input's size, and one -1 takes what is left."""
+    require_list(shape, "shape")
     wanted, from_data = shape.dims(), [dim is None for dim in shape.known_dims()]
     message = f"cannot reshape {format_shape(x.shape)} to {format_shape(wanted)}"
 

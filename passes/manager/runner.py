@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -16,7 +16,8 @@ from glow.dialects.attributes import get
 from glow.dialects.verifier import verify
 from glow.passes.base import FunctionPass, OperationPass, Pipeline
 from glow.passes.manager.plugins import is_from_plugin, plugin_failure
-from glow.support.errors import GlowError, IRError
+from glow.passes.manager.shape_verifier import ShapeVerifier
+from glow.support.errors import GlowError, IRError, ModelError
 from glow.support.garbage import collection_paused
 from glow.support.progress import Progress
 
@@ -94,9 +95,12 @@ class PassManager:
     context: Context
     verify_each: bool = True
     instruments: Sequence[Instrumentation] = ()
+    _shapes: ShapeVerifier = field(default_factory=ShapeVerifier, init=False)
 
     def run(self, steps: Sequence[Step], module: ModuleOp) -> None:
         with collection_paused():
+            if self.verify_each:
+                self._shapes.accept(module)
             for instrument in self.instruments:
                 instrument.before_pipeline(module)
             for position, step in enumerate(expanded(steps)):
@@ -125,7 +129,7 @@ class PassManager:
             successor = self._apply(step, op)
             seconds, changed = time.perf_counter() - start, successor or parent or op
             if self.verify_each:
-                _verify_after(step, changed)
+                _verify_after(step, changed, self._shapes)
         except Exception:
             for instrument in self.instruments:
                 instrument.after_failure(step, op)
@@ -173,9 +177,10 @@ class PassManager:
         return next((result for result in results if result is op or get(result, "sym_name") == name), None)
 
 
-def _verify_after(step: ModulePass, op: Operation) -> None:
+def _verify_after(step: ModulePass, op: Operation, shapes: ShapeVerifier) -> None:
     try:
         verify(op)
-    except IRError as error:
+        shapes.verify(op)
+    except (IRError, ModelError) as error:
         first, newline, notes = str(error).partition("\n")
         raise IRError(f"{first} (after the pass {step.name}){newline}{notes}") from None

@@ -111,7 +111,7 @@ func.func @too_many_shifts(%x: !image) -> !image {
   %w = onnx.Constant dense<3.0> : tensor<1x1x1xf32>
   %one = onnx.Constant dense<1.0> : !one
   %shifts = onnx.Constant dense<1.0> : tensor<2xf32>
-  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> !image
-  %1 = "onnx.BatchNormalization"(%0, %one, %shifts, %one, %one) : (!image, !one, tensor<2xf32>, !one, !one) -> !image
+  %0 = "onnx.Conv"(%x, %w) : (!image, tensor<1x1x1xf32>) -> tensor<*xf32>
+  %1 = "onnx.BatchNormalization"(%0, %one, %shifts, %one, %one) : (tensor<*xf32>, !one, tensor<2xf32>, !one, !one) -> !image
   func.return %1 : !image
 }

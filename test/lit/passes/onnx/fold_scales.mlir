@@ -127,11 +127,11 @@ func.func @bias_is_an_input(%x: !image, %b: tensor<1xf32>) -> !image {
 // There is one filter. Lowering reports the mistake.
 // CHECK-LABEL: @bias_is_too_long(
 // CHECK: onnx.Mul
-func.func @bias_is_too_long(%x: !image) -> !image {
+func.func @bias_is_too_long(%x: tensor<*xf32>) -> !image {
   %w = onnx.Constant dense<3.0> : tensor<1x1x1xf32>
   %b = onnx.Constant dense<1.0> : tensor<2xf32>
   %two = onnx.Constant dense<2.0> : !number
-  %0 = "onnx.Conv"(%x, %w, %b) : (!image, tensor<1x1x1xf32>, tensor<2xf32>) -> !image
+  %0 = "onnx.Conv"(%x, %w, %b) : (tensor<*xf32>, tensor<1x1x1xf32>, tensor<2xf32>) -> !image
   %1 = "onnx.Mul"(%0, %two) : (!image, !number) -> !image
   func.return %1 : !image
 }

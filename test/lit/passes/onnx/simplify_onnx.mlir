@@ -63,9 +63,9 @@ func.func @transposes_through_an_unknown_rank(%x: tensor<2x3xf32>) -> tensor<*xf
 // Lowering reports the mistake.
 // CHECK-LABEL: @no_permutation(
 // CHECK: onnx.Transpose
-func.func @no_permutation(%x: tensor<3x3xf32>) -> tensor<3x3xf32> {
-  %0 = "onnx.Transpose"(%x) {perm = [0, 0]} : (tensor<3x3xf32>) -> tensor<3x3xf32>
-  func.return %0 : tensor<3x3xf32>
+func.func @no_permutation(%x: tensor<*xf32>) -> tensor<*xf32> {
+  %0 = "onnx.Transpose"(%x) {perm = [0, 0]} : (tensor<*xf32>) -> tensor<*xf32>
+  func.return %0 : tensor<*xf32>
 }
 
 // The Squeeze checks that the first size is 1.

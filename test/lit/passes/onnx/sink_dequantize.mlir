@@ -141,9 +141,9 @@ func.func @blocks(%x: tensor<1xui8>, %shape: tensor<1xi64>) -> tensor<?xf32> {
 
 // CHECK-LABEL: @scale_of_higher_rank(
 // CHECK: "onnx.Flatten"{{.*}} : ({{[^,]*}}xf{{16|32}}>
-func.func @scale_of_higher_rank(%x: !codes) -> !flat {
+func.func @scale_of_higher_rank(%x: tensor<*xui8>) -> !flat {
   %s = onnx.Constant dense<0.5> : tensor<1x1x1xf32>
-  %0 = "onnx.DequantizeLinear"(%x, %s) : (!codes, tensor<1x1x1xf32>) -> !values
+  %0 = "onnx.DequantizeLinear"(%x, %s) : (tensor<*xui8>, tensor<1x1x1xf32>) -> !values
   %1 = "onnx.Flatten"(%0) : (!values) -> !flat
   func.return %1 : !flat
 }
