@@ -89,11 +89,15 @@ def vector_type(lanes: int | tuple[int, ...], element: Attribute) -> VectorType[
     return VectorType(element, [lanes] if isinstance(lanes, int) else lanes)
 
 
+@cache
+def _vector_like(shaped: VectorType[Attribute], element: Attribute) -> Attribute:
+    return VectorType(element, shaped.shape, shaped.scalable_dims)
+
+
 def like(shaped: Attribute, element: Attribute) -> Attribute:
     """`element` in the shape of a vector or tensor, or alone if `shaped` is a scalar."""
     if isinstance(shaped, VectorType):
-        shape = shaped.get_shape()
-        return vector_type(shape[0], element) if len(shape) == 1 else VectorType(element, shape)
+        return _vector_like(shaped, element)
     return tensor_type(sizes(shaped), element) if isinstance(shaped, TensorType) else element
 
 

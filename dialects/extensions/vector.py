@@ -1,16 +1,16 @@
-"""Gathers, scatters, lane numbers, shape casts and contractions."""
+"""The vector ops that combine elements: contractions, outer products, reductions and scans."""
 
-import math
-from typing import Self
+from typing import ClassVar, Self
 
+from xdsl.dialects import vector
 from xdsl.dialects.builtin import (
     AffineMapAttr,
     ArrayAttr,
+    BoolAttr,
+    DenseArrayBase,
     DictionaryAttr,
-    IndexType,
-    MemRefType,
+    IntegerAttr,
     StringAttr,
-    TensorType,
     VectorType,
 )
 from xdsl.dialects.linalg.attrs import IteratorType
@@ -19,114 +19,39 @@ from xdsl.dialects.vector import CombiningKindAttr, CombiningKindFlag
 from xdsl.ir import Attribute, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 from xdsl.irdl import (
+    AnyAttr,
     IRDLOperation,
+    ParsePropInAttrDict,
+    VarConstraint,
+    base,
     irdl_attr_definition,
     irdl_op_definition,
     operand_def,
+    opt_operand_def,
     opt_prop_def,
     prop_def,
     result_def,
     traits_def,
-    var_operand_def,
-    var_result_def,
 )
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
-from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, Pure
+from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.affine import to_map
-from glow.dialects.extensions import vector_tiles
-from glow.dialects.index import loop
-from glow.dialects.types import I1, element_type, like, sizes, static_sizes
-
-
-class IndexedAccess(IRDLOperation):
-    """Each lane's element lies `offsets[lane]` elements after `base[indices]`."""
-
-    base = operand_def(MemRefType | TensorType)
-    indices = var_operand_def(IndexType)
-    offsets = operand_def(VectorType)
-    mask = operand_def(VectorType)
-    value = operand_def(VectorType)
-
-    def verify_(self) -> None:
-        if len(self.indices) != len(sizes(self.base.type)):
-            raise VerifyException("expected one index for each dimension of the base")
-        lanes = self.offsets.type
-        if self.mask.type != like(lanes, I1) or self.value.type != like(lanes, element_type(self.base.type)):
-            raise VerifyException("the mask and the value must match the offsets and the base's element type")
-
-
-_OPERANDS = (
-    "$base `[` $indices `]` `[` $offsets `]` `,` $mask `,` $value attr-dict "
-    "`:` type($base) `,` type($offsets) `,` type($mask) `,` type($value)"
+from glow.dialects.attributes import get
+from glow.dialects.extensions import vector_lanes, vector_masks, vector_memory, vector_tiles
+from glow.dialects.extensions.common import require
+from glow.dialects.extensions.vector_print import PrintOp, PunctuationAttr
+from glow.dialects.extensions.vector_shapes import (
+    axes_of,
+    require_combinable,
+    require_type,
+    vector_or_scalar,
+    vector_with,
 )
-
-
-@irdl_op_definition
-class GatherOp(IndexedAccess):
-    name = "vector.gather"
-
-    result = result_def(VectorType)
-    traits = traits_def(MemoryReadEffect())
-    assembly_format = _OPERANDS + " `into` type($result)"
-
-
-@irdl_op_definition
-class ScatterOp(IndexedAccess):
-    name = "vector.scatter"
-
-    traits = traits_def(MemoryWriteEffect())
-    assembly_format = _OPERANDS
-
-    def verify_(self) -> None:
-        super().verify_()
-        if not isinstance(self.base.type, MemRefType):
-            raise VerifyException("the base must be a memref")
-
-
-@irdl_op_definition
-class StepOp(IRDLOperation):
-    name = "vector.step"
-
-    result = result_def(VectorType[IndexType])
-    traits = traits_def(Pure())
-    assembly_format = "attr-dict `:` type($result)"
-
-
-@irdl_op_definition
-class ShapeCastOp(IRDLOperation):
-    name = "vector.shape_cast"
-
-    source = operand_def(VectorType)
-    result = result_def(VectorType)
-    traits = traits_def(Pure())
-    assembly_format = "$source attr-dict `:` type($source) `to` type($result)"
-
-    def verify_(self) -> None:
-        source, result = self.source.type, self.result.type
-        same_count = math.prod(static_sizes(source)) == math.prod(static_sizes(result))
-        if not same_count or element_type(source) != element_type(result):
-            raise VerifyException(f"cannot cast {source} to {result}")
-
-
-@irdl_op_definition
-class FromElementsOp(IRDLOperation):
-    name = "vector.from_elements"
-
-    elements = var_operand_def()
-    result = result_def(VectorType)
-    traits = traits_def(Pure())
-
-
-@irdl_op_definition
-class ToElementsOp(IRDLOperation):
-    name = "vector.to_elements"
-
-    source = operand_def(VectorType)
-    elements = var_result_def()
-    traits = traits_def(Pure())
+from glow.dialects.index import loop
+from glow.dialects.types import I64, element_type, is_float, static_sizes
 
 
 @irdl_attr_definition
@@ -174,6 +99,12 @@ class ContractOp(IRDLOperation):
             raise VerifyException("expected three indexing maps, which pick loops and together use them all")
         if any([extents.get(loop) for loop in own] != list(_shape(x)) for x, own in zip(self.operands, loops)):
             raise VerifyException("the shapes do not fit the indexing maps")
+        are_projections = all(len(set(own)) == len(own) for own in loops)
+        spaces = {(map.data.num_dims, map.data.num_symbols) for map in self.indexing_maps}
+        require(are_projections and spaces == {(len(extents), 0)}, "each map must take every loop, and repeat none")
+        require_type(element_type(self.rhs.type), element_type(self.lhs.type))
+        require(is_float(self.acc.type) or not is_float(self.lhs.type), "floats need an accumulator of floats")
+        require_combinable(self.kind, self.acc.type)
         parallel = [loop for loop, kind in enumerate(self.iterator_types) if kind.data == IteratorType.PARALLEL]
         if self.result.type != self.acc.type or sorted(loops[2]) != parallel:
             raise VerifyException("the accumulator must have the result's type, and an axis for each parallel loop")
@@ -194,7 +125,8 @@ class ContractOp(IRDLOperation):
         operands = parser.resolve_operands(names, [*types, result], parser.pos)
         named: dict[Attribute, Attribute] = {StringAttr(kind.value): IteratorTypeAttr(kind) for kind in IteratorType}
         iterators: list[Attribute] = [named.get(kind) or kind for kind in kinds]
-        properties = {**trait.data, "iterator_types": ArrayAttr(iterators)}
+        attributes = {**trait.data, **attributes, "iterator_types": ArrayAttr(iterators)}
+        properties = {name: attributes.pop(name) for name in cls.get_irdl_definition().properties if name in attributes}
         return cls.create(operands=operands, result_types=[result], properties=properties, attributes=attributes)
 
     def print(self, printer: Printer) -> None:
@@ -218,5 +150,103 @@ DOT_PROPERTIES: dict[str, Attribute] = {
 }
 """Those of a contraction that multiplies each row of `rhs` by the vector `lhs`."""
 
-OPS = [ContractOp, FromElementsOp, GatherOp, ScatterOp, ShapeCastOp, StepOp, ToElementsOp, *vector_tiles.OPS]
-ATTRIBUTES = [IteratorTypeAttr]
+
+@irdl_op_definition
+class OuterProductOp(IRDLOperation):
+    name = "vector.outerproduct"
+
+    lhs = operand_def(VectorType)
+    rhs = operand_def()
+    acc = opt_operand_def(VectorType)
+    result = result_def(VectorType)
+    kind = opt_prop_def(CombiningKindAttr)
+    traits = traits_def(Pure())
+
+    def verify_(self) -> None:
+        left, right = axes_of(self.lhs.type), axes_of(self.rhs.type)
+        require(len(left) == 1 and len(right) <= 1, "expected a vector of one axis, and another or a scalar")
+        require_type(self.rhs.type, vector_or_scalar(right, element_type(self.lhs.type)))
+        require_combinable(self.kind, self.lhs.type)
+        for value in (self.result, *self.operands[2:]):
+            require_type(value.type, vector_with(left + right, element_type(self.lhs.type)))
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        names = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_unresolved_operand)
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        types = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
+        result = vector_with([axis for type in types for axis in axes_of(type)], element_type(types[0]))
+        operands = parser.resolve_operands(names, [*types, result][: len(names)], parser.pos)
+        properties = {"kind": attributes.pop("kind")} if "kind" in attributes else {}
+        return cls.create(operands=operands, result_types=[result], properties=properties, attributes=attributes)
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(" ")
+        printer.print_list(self.operands, printer.print_operand)
+        printer.print_op_attributes(self.properties | self.attributes)
+        printer.print_string(f" : {self.lhs.type}, {self.rhs.type}")
+
+
+class ReductionOp(vector.ReductionOp):
+    traits = traits_def(Pure())
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(len(axes_of(self.vector.type)) <= 1, "the vector must have at most one axis")
+        require_combinable(self.kind, self.dest.type)
+
+
+@irdl_op_definition
+class MultiReductionOp(IRDLOperation):
+    name = "vector.multi_reduction"
+
+    RESULT: ClassVar = VarConstraint("RESULT", AnyAttr())
+    source = operand_def(VectorType)
+    acc = operand_def(RESULT)
+    result = result_def(RESULT)
+    kind = prop_def(CombiningKindAttr)
+    reduction_dims = prop_def(DenseArrayBase.constr(I64))
+    traits = traits_def(Pure())
+    assembly_format = "$kind `,` $source `,` $acc attr-dict $reduction_dims `:` type($source) `to` type($acc)"
+
+    def verify_(self) -> None:
+        axes, reduced = axes_of(self.source.type), get(self, "reduction_dims")
+        kept = [axis for position, axis in enumerate(axes) if position not in reduced]
+        require(len(kept) + len(reduced) == len(axes), f"the reduced axes must be distinct and below {len(axes)}")
+        require_type(self.result.type, vector_or_scalar(kept, element_type(self.source.type)))
+        require_combinable(self.kind, self.source.type)
+
+
+@irdl_op_definition
+class ScanOp(IRDLOperation):
+    """Gives the running totals along one axis, and the last of them."""
+
+    name = "vector.scan"
+
+    WHOLE: ClassVar = VarConstraint("WHOLE", base(VectorType))
+    SLICE: ClassVar = VarConstraint("SLICE", base(VectorType))
+    source = operand_def(WHOLE)
+    initial_value = operand_def(SLICE)
+    dest = result_def(WHOLE)
+    accumulated_value = result_def(SLICE)
+    kind = prop_def(CombiningKindAttr)
+    reduction_dim = prop_def(IntegerAttr)
+    inclusive = prop_def(BoolAttr)
+    traits = traits_def(Pure())
+    irdl_options = (ParsePropInAttrDict(),)
+    assembly_format = "$kind `,` $source `,` $initial_value attr-dict `:` type($source) `,` type($initial_value)"
+
+    def verify_(self) -> None:
+        axes, along = axes_of(self.source.type), get(self, "reduction_dim")
+        require(0 <= along < len(axes), f"the reduction_dim must be below {len(axes)}")
+        others = axes[:along] + axes[along + 1 :]
+        require_type(self.initial_value.type, vector_with(others, element_type(self.source.type)))
+        require_combinable(self.kind, self.source.type)
+
+
+OPS = [
+    *(ContractOp, MultiReductionOp, OuterProductOp, PrintOp, ReductionOp, ScanOp),
+    *(*vector_lanes.OPS, *vector_masks.OPS, *vector_memory.OPS, *vector_tiles.OPS),
+]
+ATTRIBUTES = [IteratorTypeAttr, PunctuationAttr]
