@@ -11,7 +11,7 @@ from glow.dialects.structured import Access, Structured
 from glow.dialects.types import is_memref, static_layout, static_sizes
 
 TENSOR_RESHAPES = ("tensor.collapse_shape", "tensor.expand_shape")
-_SAME_ELEMENTS = frozenset((*VIEWS, *TENSOR_RESHAPES)) - {"memref.view"}
+_SAME_ELEMENTS = frozenset((*VIEWS, *TENSOR_RESHAPES)) - {"memref.view", "vector.type_cast"}
 
 
 def storage_of(array: SSAValue) -> SSAValue:

@@ -10,6 +10,7 @@ from glow.dialects.types import is_memref
 RESHAPES = ("memref.collapse_shape", "memref.expand_shape", "memref.reinterpret_cast")
 VIEWS = (
     *RESHAPES,
+    "vector.type_cast",
     *("memref.subview", "memref.cast", "memref.view", "memref.assume_alignment", "memref.extract_strided_metadata"),
 )
 """The first result of each of these is a view of its first operand."""

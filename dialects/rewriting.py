@@ -17,6 +17,7 @@ READS = (
     "memref.load",
     "vector.load",
     "vector.maskedload",
+    "vector.expandload",
     "vector.gather",
     "vector.transfer_read",
 )

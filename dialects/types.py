@@ -154,6 +154,11 @@ def is_vector(type: Attribute) -> bool:
     return type.__class__ is VectorType
 
 
+def is_scalable(type: Attribute) -> bool:
+    """Whether it is a vector whose length depends on the machine."""
+    return isinstance(type, VectorType) and any(type.get_scalable_dims())
+
+
 def is_float(type: Attribute) -> bool:
     return _is_float(element_type(type).__class__)
 
@@ -195,6 +200,8 @@ def bit_width(type: Attribute) -> int:
 
 
 def element_bytes(type: Attribute) -> int:
+    if is_vector(element := element_type(type)):
+        return byte_size(element)
     return -(-bit_width(type) // 8)
 
 

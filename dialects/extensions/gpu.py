@@ -27,6 +27,7 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.str_enum import StrEnum
 
 from glow.dialects.attributes import get, int_array, integer
+from glow.dialects.extensions import gpu_warps
 from glow.dialects.extensions.common import variant
 from glow.dialects.types import I32, INDEX
 
@@ -275,6 +276,7 @@ def kernels_of(module: Operation) -> dict[str, FuncOp]:
 
 
 OPS = [
+    *gpu_warps.OPS,
     *(BarrierOp, FuncOp, LaunchFuncOp, ModuleOp, ReturnOp, ShuffleOp),
     *(variant(_Position, f"gpu.{name}") for name in ("block_id", "thread_id")),
 ]

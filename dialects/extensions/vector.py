@@ -3,6 +3,7 @@
 from typing import ClassVar, Self
 
 from xdsl.dialects import vector
+from xdsl.dialects.arith import FastMathFlagsAttr
 from xdsl.dialects.builtin import (
     AffineMapAttr,
     ArrayAttr,
@@ -33,6 +34,13 @@ from xdsl.irdl import (
     result_def,
     traits_def,
 )
+from xdsl.irdl.declarative_assembly_format import (
+    AttributeVariable,
+    CustomDirective,
+    ParsingState,
+    PrintingState,
+    irdl_custom_directive,
+)
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
@@ -41,7 +49,7 @@ from xdsl.utils.exceptions import VerifyException
 from glow.dialects.affine import to_map
 from glow.dialects.attributes import get
 from glow.dialects.extensions import vector_lanes, vector_masks, vector_memory, vector_tiles
-from glow.dialects.extensions.common import require
+from glow.dialects.extensions.common import refines, require
 from glow.dialects.extensions.vector_print import PrintOp, PunctuationAttr
 from glow.dialects.extensions.vector_shapes import (
     axes_of,
@@ -106,8 +114,8 @@ class ContractOp(IRDLOperation):
         require(is_float(self.acc.type) or not is_float(self.lhs.type), "floats need an accumulator of floats")
         require_combinable(self.kind, self.acc.type)
         parallel = [loop for loop, kind in enumerate(self.iterator_types) if kind.data == IteratorType.PARALLEL]
-        if self.result.type != self.acc.type or sorted(loops[2]) != parallel:
-            raise VerifyException("the accumulator must have the result's type, and an axis for each parallel loop")
+        if self.result.type != self.acc.type or not set(loops[2]) <= set(parallel):
+            raise VerifyException("the accumulator must have the result's type, and only parallel loops")
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -188,11 +196,39 @@ class OuterProductOp(IRDLOperation):
         printer.print_string(f" : {self.lhs.type}, {self.rhs.type}")
 
 
-class ReductionOp(vector.ReductionOp):
+@irdl_custom_directive
+class Kind(CustomDirective):
+    """`<add>`, or in full `#vector.kind<add>`."""
+
+    kind: AttributeVariable
+
+    def parse(self, parser: Parser, state: ParsingState) -> None:
+        self.kind.set(
+            state, parser.parse_optional_attribute() or CombiningKindAttr(CombiningKindAttr.parse_parameter(parser))
+        )
+
+    def print(self, printer: Printer, state: PrintingState, op: IRDLOperation) -> None:
+        printer.print_string(f" <{get(op, 'kind').data}>")
+
+
+@refines(vector.ReductionOp)
+class ReductionOp(IRDLOperation):
+    name = "vector.reduction"
+
+    ELEMENT: ClassVar = VarConstraint("ELEMENT", AnyAttr())
+    vector = operand_def(VectorType.constr(ELEMENT))
+    acc = opt_operand_def(ELEMENT)
+    dest = result_def(ELEMENT)
+    kind = prop_def(CombiningKindAttr)
+    fastmath = prop_def(FastMathFlagsAttr, default_value=FastMathFlagsAttr("none"))
     traits = traits_def(Pure())
+    custom_directives = (Kind,)
+    assembly_format = (
+        "custom<Kind>($kind) `,` $vector (`,` $acc^)? (`fastmath` `` $fastmath^)? attr-dict "
+        "`:` type($vector) `into` type($dest)"
+    )
 
     def verify_(self) -> None:
-        super().verify_()
         require(len(axes_of(self.vector.type)) <= 1, "the vector must have at most one axis")
         require_combinable(self.kind, self.dest.type)
 
@@ -208,7 +244,10 @@ class MultiReductionOp(IRDLOperation):
     kind = prop_def(CombiningKindAttr)
     reduction_dims = prop_def(DenseArrayBase.constr(I64))
     traits = traits_def(Pure())
-    assembly_format = "$kind `,` $source `,` $acc attr-dict $reduction_dims `:` type($source) `to` type($acc)"
+    custom_directives = (Kind,)
+    assembly_format = (
+        "custom<Kind>($kind) `,` $source `,` $acc attr-dict $reduction_dims `:` type($source) `to` type($acc)"
+    )
 
     def verify_(self) -> None:
         axes, reduced = axes_of(self.source.type), get(self, "reduction_dims")
@@ -235,7 +274,10 @@ class ScanOp(IRDLOperation):
     inclusive = prop_def(BoolAttr)
     traits = traits_def(Pure())
     irdl_options = (ParsePropInAttrDict(),)
-    assembly_format = "$kind `,` $source `,` $initial_value attr-dict `:` type($source) `,` type($initial_value)"
+    custom_directives = (Kind,)
+    assembly_format = (
+        "custom<Kind>($kind) `,` $source `,` $initial_value attr-dict `:` type($source) `,` type($initial_value)"
+    )
 
     def verify_(self) -> None:
         axes, along = axes_of(self.source.type), get(self, "reduction_dim")

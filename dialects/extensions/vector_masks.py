@@ -23,10 +23,10 @@ from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.attributes import get
-from glow.dialects.extensions.common import parse_results, require
+from glow.dialects.extensions.common import parse_results, refines, require
 from glow.dialects.extensions.vector_memory import transfer_mask_type
 from glow.dialects.extensions.vector_shapes import Axis, axes_of, require_type, vector_with
-from glow.dialects.types import I1, I64, like
+from glow.dialects.types import I1, I64, INDEX, like
 
 
 def _mask_axes(type: Attribute) -> list[Axis]:
@@ -34,11 +34,16 @@ def _mask_axes(type: Attribute) -> list[Axis]:
     return axes_of(type) or [Axis(1)]
 
 
-class CreateMaskOp(vector.CreateMaskOp):
+@refines(vector.CreateMaskOp)
+class CreateMaskOp(IRDLOperation):
+    name = "vector.create_mask"
+
+    mask_dim_sizes = var_operand_def(INDEX)
+    mask_vector = result_def(VectorType.constr(I1))
     traits = traits_def(Pure())
+    assembly_format = "$mask_dim_sizes attr-dict `:` type($mask_vector)"
 
     def verify_(self) -> None:
-        self.get_irdl_definition().verify(self)
         require(len(self.operands) == len(_mask_axes(self.mask_vector.type)), "expected a size for each axis")
 
 
@@ -87,7 +92,6 @@ class MaskOp(IRDLOperation):
             require_type(self.mask.type, _mask_type_for(op))
         if self.passthru is not None:
             require((self.passthru.type,) == self.result_types, "the pass-through value must have the result's type")
-            require_type(self.mask.type, like(self.passthru.type, I1))
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -127,7 +131,8 @@ def _mask_type_for(op: Operation) -> Attribute:
             return like(op.results[0].type, I1)
         case "vector.contract":
             pairs = zip(op.operands, get(op, "indexing_maps"))
-            axes = {x.position: axis for value, map in pairs for x, axis in zip(map.data.results, axes_of(value.type))}
+            walked = [pair for value, map in pairs for pair in zip(map.data.results, axes_of(value.type))]
+            axes = {loop.position: axis for loop, axis in reversed(walked)}
             return vector_with([axes[loop] for loop in sorted(axes)], I1)
     raise VerifyException(f"'{op.name}' cannot be masked")
 

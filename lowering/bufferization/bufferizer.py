@@ -136,6 +136,11 @@ class _Bufferizer:
             buffer = self._writable(emit, op, op.operands[1])
             emit.op(op.name, [op.operands[0], buffer, *op.operands[2:]], **op.properties)
             replace(op, [buffer])
+        elif op.name == "vector.scatter" and has_tensors:
+            is_slice = uncast(op.operands[0]) in self.owners.slices
+            buffer = copy_of(emit, op.operands[0]) if is_slice else self._writable(emit, op, op.operands[0])
+            emit.op(op.name, [buffer, *op.operands[1:]], **op.properties)
+            replace(op, [buffer])
         elif op.name == "vector.gather" and uncast(op.operands[0]) in self.owners.slices:
             # Its offsets count the elements of a row-major tensor.
             op.operands[0] = copy_of(emit, op.operands[0])

@@ -9,9 +9,8 @@ from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Attribute, SSAValue
 
 from glow.dialects.index import Dim, Shape, dot, row_major_strides, symbol
-from glow.dialects.types import I1, I8, I64, element_type, is_row_major, is_vector, like, sizes, static_layout
-from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, llvm_type
-from glow.support.errors import UnsupportedError
+from glow.dialects.types import I1, I8, I64, element_type, is_row_major, like, sizes, static_layout
+from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, lane_count, llvm_type
 
 
 @dataclass(frozen=True)
@@ -24,27 +23,31 @@ class Buffer:
 
     @staticmethod
     def row_major(base: SSAValue, type: Attribute, shape: Sequence[Dim], offset: Dim = 0) -> Buffer:
-        if is_vector(element_type(type)):
-            raise UnsupportedError(f"has the type {type}; memrefs of vectors are not supported")
         return Buffer(base, llvm_type(element_type(type)), offset, tuple(shape), row_major_strides(shape))
 
     @property
+    def scalar(self) -> Attribute:
+        return element_type(self.element)
+
+    @property
     def stored(self) -> Attribute:
-        """The type in memory, where a boolean or a 4-bit number takes a byte."""
-        return I8 if isinstance(self.element, IntegerType) and self.element.bitwidth < 8 else self.element
+        """The type of a scalar in memory, where a boolean or a 4-bit number takes a byte."""
+        return I8 if isinstance(self.scalar, IntegerType) and self.scalar.bitwidth < 8 else self.scalar
+
+    def _advanced(self, emit: LlvmEmitter, elements: Dim) -> SSAValue:
+        """Elements that are vectors lie without gaps, so `vector.type_cast` changes no address."""
+        return emit.advance(self.base, self.stored, elements * lane_count(self.element))
 
     def address(self, emit: LlvmEmitter, subscripts: Sequence[Dim] = ()) -> SSAValue:
-        return emit.advance(self.base, self.stored, self.offset + dot(subscripts, self.strides))
+        return self._advanced(emit, self.offset + dot(subscripts, self.strides))
 
     def to_memory(self, emit: LlvmEmitter, value: SSAValue) -> SSAValue:
-        return emit.pure("llvm.zext", [value], like(value.type, I8)) if self.stored != self.element else value
+        return emit.pure("llvm.zext", [value], like(value.type, I8)) if self.stored != self.scalar else value
 
     def from_memory(self, emit: LlvmEmitter, value: SSAValue) -> SSAValue:
-        if self.element == I1:
+        if self.scalar == I1:
             return emit.compare("ne", value, emit.constant(0, value.type))
-        return (
-            value if self.stored == self.element else emit.pure("llvm.trunc", [value], like(value.type, self.element))
-        )
+        return value if self.stored == self.scalar else emit.pure("llvm.trunc", [value], like(value.type, self.scalar))
 
     def load(self, emit: LlvmEmitter, subscripts: Sequence[Dim], type: Attribute) -> SSAValue:
         return self.from_memory(emit, emit.load(self.address(emit, subscripts), like(type, self.stored)))
@@ -67,7 +70,7 @@ class Buffer:
         else:
             dims, base = (self.offset, *self.shape, *self.strides), self.base
             if (wanted := _layout(type)[0]) is not None:
-                base = emit.advance(base, self.stored, self.offset - wanted)
+                base = self._advanced(emit, self.offset - wanted)
         return [base, *(emit.index(dim) for dim, static in zip(dims, _layout(type)) if static is None)]
 
     @staticmethod

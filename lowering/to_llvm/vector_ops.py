@@ -90,6 +90,12 @@ def _cast(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
     return [value if value.type == type else emit.pure("llvm.bitcast", [value], type)]
 
 
+@converts("vector.type_cast")
+def _type_cast(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
+    type = op.results[0].type
+    return [Buffer.row_major(to.buffer(op.operands[0]).address(emit), type, static_sizes(type))]
+
+
 @converts("vector.fma")
 def _fma(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
     operands = widened_operands(emit, op, to.pack(emit, op.operands))
@@ -148,11 +154,16 @@ def _read(emit: LlvmEmitter, name: str, buffer: Buffer, address: SSAValue, mask:
     return buffer.from_memory(emit, emit.effect(f"masked.{name}", operands, [like(rest.type, buffer.stored)])[0])
 
 
-@converts("vector.maskedload", "vector.maskedstore", "vector.gather", "vector.scatter")
+@converts(*(f"vector.{x}" for x in ("maskedload", "maskedstore", "gather", "scatter", "expandload", "compressstore")))
 def _masked_access(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
     buffer, name = to.buffer(op.operands[0]), op.name.removeprefix("vector.").removeprefix("masked")
-    address = buffer.address(emit, to.dims(op.operands[1 : 1 + len(buffer.shape)]))
+    subscripts = to.dims(op.operands[1 : 1 + len(buffer.shape)])
     *offsets, mask, value = to.pack(emit, op.operands[1 + len(buffer.shape) :])
+    if name in ("load", "store") and 1 < rank(op.operands[-1].type) <= len(buffer.shape):
+        address = _block_addresses(emit, buffer, subscripts, op.operands[-1].type)
+        name = "gather" if op.results else "scatter"
+    else:
+        address = buffer.address(emit, subscripts)
     if offsets:
         address = emit.advance(address, buffer.stored, offsets[0])
     if op.results:
@@ -175,7 +186,7 @@ def _access(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered
     type, is_read = (op.results or op.operands)[0].type, bool(op.results)
     memref, *indices = op.operands if is_read else op.operands[1:]
     buffer, subscripts, count = to.buffer(memref), to.dims(indices), lane_count(type)
-    if rank(type) <= 1:
+    if rank(type) <= 1 or is_vector(buffer.element):
         return [buffer.load(emit, subscripts, llvm_type(type))] if is_read else HANDLERS["memref.store"](to, emit, op)
     addresses, mask = _block_addresses(emit, buffer, subscripts, type), _all_of(emit, [], count)
     if not is_read:

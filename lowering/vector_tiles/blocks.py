@@ -10,18 +10,21 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from glow.analysis.aliasing import VIEWS
 from glow.analysis.transfers import READ, WRITE
+from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.extensions.vector import DOT_PROPERTIES, ContractOp
 from glow.dialects.index import Dim, Shape, bounds
 from glow.dialects.locations import located
+from glow.dialects.patterns import apply_patterns
 from glow.dialects.rewriting import READS, erase_dead_ops, is_pure, ops_in, replace, users
 from glow.dialects.schedule import MAX_TILE_ELEMENTS
-from glow.dialects.shapes import FOR_BOUNDS, loop_arguments, loop_inits
+from glow.dialects.shapes import FOR_BOUNDS, loop_arguments, loop_inits, segments
 from glow.dialects.types import element_type, is_tensor, is_vector, static_sizes, vector_type
 from glow.lowering.vector_tiles.memory import Memory, Run
 from glow.lowering.vector_tiles.pieces import Held, from_lanes, inside, joined, lane, points_of, shuffled, width_of
 from glow.lowering.vector_tiles.reductions import lower_contract, lower_multi_reduction
 from glow.lowering.vector_tiles.values import Tiles, has_dense_rows, rule_for
+from glow.lowering.vector_to_scf.transfers import transfer_rows
 from glow.support.errors import IRError, UnsupportedError
 from glow.targets.dot_products import dot_product_of
 from glow.targets.machine import Machine
@@ -48,10 +51,23 @@ def _is_dot_product(op: Operation) -> bool:
     )
 
 
+def _moves_single_elements(op: Operation) -> bool:
+    """Whether it is a transfer on a memref of vectors, or one whose mask has no axis to go along."""
+    if op.name not in (READ, WRITE):
+        return False
+    array, vector = (op.operands[0], op.results[0]) if op.name == READ else (op.operands[1], op.operands[0])
+    if element_type(array.type) != element_type(vector.type):
+        return True
+    return bool(segments(op)[-1]) and not any(get(op, "permutation_map").data.used_dims_bit_vector())
+
+
 def lower_tiles(function: FuncOp, machine: Machine) -> None:
-    for op in ops_in(function):
+    ops = ops_in(function)
+    for op in ops:
         if op.name in (*TILE_OPS, "vector.gather") and any(is_tensor(operand.type) for operand in op.operands):
             raise IRError(located(op, "works on tensors, and needs memrefs; run bufferize or glow-to-memref first"))
+    if any(map(_moves_single_elements, ops)):
+        apply_patterns(function, [lambda op: transfer_rows(op, unroll=True) if _moves_single_elements(op) else None])
     lowering, held = _Lowering(machine), dict[SSAValue, Held]()
     for block in function.body.blocks:
         assert block.first_op is not None

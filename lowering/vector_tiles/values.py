@@ -69,7 +69,8 @@ def rule_for(op: Operation) -> Rule | None:
         return None
     if op.name == "vector.gather" and not has_dense_rows(op.operands[0]):
         return None
-    if op.name in ("vector.extract", "vector.insert") and len(op.operands) > 1 + (op.name == "vector.insert"):
+    if op.name in ("vector.extract", "vector.insert") and min(get(op, "static_position"), default=0) < 0:
+        # The position is dynamic, or it makes the result poison.
         return None
     is_elementwise = op.name.startswith(("arith.", "math.")) and op.name != "arith.constant"
     return _elementwise if is_elementwise or op.name == "vector.fma" else RULES.get(op.name)

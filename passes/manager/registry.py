@@ -15,6 +15,7 @@ _CONVERSIONS = (
     "bufferization",
     "linalg_to_loops",
     "vector_tiles",
+    "vector_to_scf",
     "to_gpu",
     "to_llvm",
 )

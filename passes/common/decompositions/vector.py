@@ -1,25 +1,52 @@
 """Rare ops of the vector dialect as common ones."""
 
+from collections.abc import Callable
+from itertools import accumulate
+
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.dialects.linalg.attrs import IteratorType
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
-from glow.analysis.transfers import READ, WRITE, mask_counts
 from glow.dialects.affine import to_map
-from glow.dialects.attributes import get
-from glow.dialects.emitter import Emitter, segment_sizes
-from glow.dialects.extensions.vector import ContractOp, IteratorTypeAttr
-from glow.dialects.index import Shape, loop
-from glow.dialects.locations import located
-from glow.dialects.patterns import Outcome
-from glow.dialects.structured import identity_of
-from glow.dialects.types import element_type, is_float, is_vector, static_sizes, vector_type
-from glow.passes.common.decompositions import decomposes
-from glow.support.errors import UnsupportedError
+from glow.dialects.attributes import get, int_array
+from glow.dialects.emitter import Emitter
+from glow.dialects.extensions.vector import IteratorTypeAttr
+from glow.dialects.index import loop
+from glow.dialects.patterns import Outcome, Pattern
+from glow.dialects.types import (
+    F32,
+    element_type,
+    is_float,
+    is_narrow_float,
+    is_scalable,
+    is_vector,
+    rank,
+    static_sizes,
+    vector_type,
+)
+from glow.lowering.vector_tiles.memory import interleaved
+from glow.lowering.vector_tiles.pieces import flattened, from_lanes, lane_of, shuffled
+from glow.lowering.vector_to_scf.prints import print_elements
+from glow.lowering.vector_to_scf.transfers import transposed
+from glow.passes.common.decompositions import decomposes, vector_masks
 from glow.transforms.vectors import SUMS, Vectors, combiner_named
 
+__all__ = ["vector_masks"]
 
-@decomposes("vector.outerproduct")
+
+def _decomposes_fixed(name: str) -> Callable[[Pattern], Pattern]:
+    """An op on scalable vectors stays, and is refused before it would be compiled."""
+
+    def register(rewrite: Pattern) -> Pattern:
+        def attempt(op: Operation) -> Outcome:
+            return None if any(is_scalable(value.type) for value in (*op.operands, *op.results)) else rewrite(op)
+
+        return decomposes(name)(attempt)
+
+    return register
+
+
+@_decomposes_fixed("vector.outerproduct")
 def _outer_product(op: Operation) -> Outcome:
     emit, type, (left, right, *start) = Emitter.at(op), op.results[0].type, op.operands
     shape, element = static_sizes(type), element_type(type)
@@ -40,34 +67,57 @@ def _outer_product(op: Operation) -> Outcome:
     return emit.pure(combiner, [*start, product]) if start else product
 
 
-@decomposes("vector.mask")
-def _masked(op: Operation) -> Outcome:
-    emit, (mask, *otherwise), inner = Emitter.at(op), op.operands, op.regions[0].block.first_op
-    assert inner is not None
-    new = inner.clone()
-    if inner.name in (READ, WRITE) and not get(inner, "operandSegmentSizes")[-1]:
-        new.operands = [*new.operands, mask]
-        new.properties["operandSegmentSizes"] = segment_sizes(*get(inner, "operandSegmentSizes")[:-1], 1)
-    elif inner.name == "vector.gather":
-        new.operands[-2] = emit.pure("arith.andi", [inner.operands[-2], mask])
-    elif inner.name == "vector.multi_reduction":
-        element = element_type(inner.operands[0].type)
-        neutral = identity_of(combiner_named(inner.properties["kind"], element), element)
-        new.operands[0] = emit.select(mask, inner.operands[0], emit.constant(neutral, inner.operands[0].type))
-    elif isinstance(inner, ContractOp) and (counts := mask_counts(mask)) is not None:
-        new.operands = [*_masked_factors(emit, inner, counts), inner.operands[2]]
-    else:
-        new.erase()
-        raise UnsupportedError(located(op, f"is not supported around '{inner.name}' with this mask"))
-    results = emit.insert(new).results
-    return emit.select(mask, results[0], otherwise[0]) if otherwise else results
+@_decomposes_fixed("vector.from_elements")
+def _from_elements(op: Operation) -> Outcome:
+    emit = Emitter.at(op)
+    return emit.pure("vector.shape_cast", [from_lanes(emit, op.operands)], op.results[0].type)
 
 
-def _masked_factors(emit: Emitter, op: ContractOp, counts: Shape) -> list[SSAValue]:
-    """Both get zeros past the end of the sum. The results that are masked off may be anything."""
-    summed = [position for position in op.extents if position not in op.loops[2]]
-    factors = []
-    for factor, loops in zip(op.operands[:2], op.loops):
-        vectors = Vectors(emit, {x: op.extents[x] for x in loops}, {x: counts[x] for x in loops if x in summed})
-        factors.append(vectors.masked(factor, summed, 0))
-    return factors
+@_decomposes_fixed("vector.to_elements")
+def _to_elements(op: Operation) -> Outcome:
+    emit = Emitter.at(op)
+    return [lane_of(emit, flattened(emit, op.operands[0]), position) for position in range(len(op.results))]
+
+
+@_decomposes_fixed("vector.interleave")
+def _interleave(op: Operation) -> Outcome:
+    emit = Emitter.at(op)
+    flat = interleaved(emit, [flattened(emit, operand) for operand in op.operands])
+    return emit.pure("vector.shape_cast", [flat], op.results[0].type)
+
+
+@_decomposes_fixed("vector.deinterleave")
+def _deinterleave(op: Operation) -> Outcome:
+    emit = Emitter.at(op)
+    flat = flattened(emit, op.operands[0])
+    halves = (shuffled(emit, flat, flat, range(first, static_sizes(flat.type)[0], 2)) for first in (0, 1))
+    return [emit.pure("vector.shape_cast", [half], op.results[0].type) for half in halves]
+
+
+@_decomposes_fixed("vector.scan")
+def _scan(op: Operation) -> Outcome:
+    """As upstream, an inclusive scan starts from its first slice and ignores the initial value."""
+    emit, (source, initial), axis = Emitter.at(op), op.operands, get(op, "reduction_dim")
+    order = [axis, *(other for other in range(rank(source.type)) if other != axis)]
+    totals = rows = transposed(emit, source, order)
+    row_type = initial.type if rank(initial.type) else element_type(initial.type)
+    count = static_sizes(rows.type)[0]
+    terms = [emit.pure("vector.extract", [rows], row_type, static_position=int_array([x])) for x in range(count)]
+    if not get(op, "inclusive"):
+        terms = [initial if rank(initial.type) else lane_of(emit, flattened(emit, initial), 0), *terms[:-1]]
+    combiner = combiner_named(op.properties["kind"], element_type(source.type))
+    running = list(accumulate(terms, lambda total, term: emit.pure(combiner, [total, term])))
+    for position, total in enumerate(running):
+        totals = emit.pure("vector.insert", [total, totals], static_position=int_array([position]))
+    restored = transposed(emit, totals, [order.index(other) for other in range(len(order))])
+    return [restored, emit.pure("vector.broadcast", [running[-1]], initial.type)]
+
+
+@_decomposes_fixed("vector.print")
+def _print(op: Operation) -> Outcome:
+    if not op.operands or is_vector(type := op.operands[0].type):
+        return print_elements(op)
+    if not is_narrow_float(type):
+        return None
+    emit = Emitter.at(op)
+    return emit.op(op.name, [emit.pure("arith.extf", op.operands, F32)], **op.properties).results

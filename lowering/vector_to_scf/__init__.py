@@ -1,0 +1,3 @@
+"""From transfers and prints of whole vectors to loops over their rows."""
+
+PASSES = ("convert-vector-to-scf",)
