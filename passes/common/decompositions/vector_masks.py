@@ -8,7 +8,7 @@ from glow.analysis.transfers import READ, WRITE, Transfer, mask_axes, mask_count
 from glow.dialects.attributes import get, int_array
 from glow.dialects.emitter import Emitter, Values, segment_sizes
 from glow.dialects.extensions.vector import ContractOp
-from glow.dialects.index import Shape
+from glow.dialects.index import Shape, is_nonnegative
 from glow.dialects.locations import located
 from glow.dialects.patterns import Outcome
 from glow.dialects.structured import identity_of
@@ -67,7 +67,11 @@ def _masked_contraction(emit: Emitter, op: ContractOp, mask: SSAValue) -> SSAVal
     if combiner in SUMS and (counts := mask_counts(mask)) is not None:
         new = op.clone()
         new.operands = [*_masked_factors(emit, op, summed, counts), op.acc]
-        return emit.insert(new).results[0]
+        total = emit.insert(new).results[0]
+        if all(is_nonnegative(counts[loop] - op.extents[loop]) for loop in kept):
+            return total
+        inside = emit.pure("vector.create_mask", emit.indices([counts[loop] for loop in kept]), like(total.type, I1))
+        return emit.select(inside, total, op.acc)
     factors = [_spread(emit, op, factor, loops) for factor, loops in zip(op.operands[:2], op.loops)]
     products = emit.pure("arith.mulf" if is_float(element) else "arith.muli", factors)
     terms = transposed(emit, _only_terms(emit, products, mask, combiner), [*kept, *summed])
@@ -76,7 +80,7 @@ def _masked_contraction(emit: Emitter, op: ContractOp, mask: SSAValue) -> SSAVal
 
 
 def _masked_factors(emit: Emitter, op: ContractOp, summed: Sequence[int], counts: Shape) -> list[SSAValue]:
-    """Both get zeros past the end of the sum. The results that are masked off may be anything."""
+    """Both get zeros past the end of the sum."""
     factors = []
     for factor, loops in zip(op.operands[:2], op.loops):
         vectors = Vectors(emit, {x: op.extents[x] for x in loops}, {x: counts[x] for x in loops if x in summed})
