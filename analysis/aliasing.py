@@ -5,7 +5,7 @@ from xdsl.traits import IsTerminator
 
 from glow.dialects.rewriting import READS
 from glow.dialects.structured import Structured
-from glow.dialects.types import is_memref
+from glow.dialects.types import is_memref, is_unranked_memref
 
 RESHAPES = ("memref.collapse_shape", "memref.expand_shape", "memref.reinterpret_cast")
 VIEWS = (
@@ -45,7 +45,7 @@ def escapes(use: Use) -> bool:
     if FRESH_ATTRIBUTE in op.attributes:
         return False
     hands_on = op.has_trait(IsTerminator) or op.name.startswith(("scf.", "builtin.")) or op.name.endswith("as_index")
-    return hands_on or any(is_memref(result.type) for result in op.results)
+    return hands_on or any(is_memref(type) or is_unranked_memref(type) for type in op.result_types)
 
 
 def may_write(use: Use) -> bool:

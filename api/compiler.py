@@ -61,7 +61,7 @@ def compile(
     Args:
         model: The path of an .onnx, .onnxtxt, .tflite or .mlir file, the bytes of a model, or an `onnx.ModelProto`.
         shapes: Fixes the shapes of these inputs. Dimensions that stay symbolic work for every size.
-        signature: Which entry point of a TFLite model to compile. By default serving_default, or else the first.
+        signature: Which function of IR, or entry point of a TFLite model (by default serving_default, or the first).
         target: A backend, its name (with any options, as in "npu{clock=2}"), or a list of these in order of preference.
         cpu: The CPU to compile for, such as "haswell". By default, this machine's.
         threads: How many threads a run uses. By default, one for each core that this process may use.

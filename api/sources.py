@@ -13,14 +13,15 @@ import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, TensorType
 
-from glow.dialects.module import find_entry, interface_of, read_interface, write_interface
+from glow.dialects.attributes import to_attribute
+from glow.dialects.module import ENTRY_ATTRIBUTE, find_entry, functions, interface_of, read_interface, write_interface
 from glow.dialects.text.parser import parse_module
 from glow.dialects.types import element_type, tensor_type
 from glow.dialects.verifier import verify
 from glow.frontends.onnx.onnx_mlir import normalize
 from glow.frontends.tflite.recognition import TFLITE_SUFFIX, is_tflite_source
 from glow.passes.manager.shape_verifier import ShapeVerifier
-from glow.support.errors import InputError, ModelError
+from glow.support.errors import InputError, ModelError, suggestion
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, TextFile, read_text
 from glow.support.garbage import collection_paused
 from glow.support.inputs import note_input
@@ -45,9 +46,8 @@ def read_input(context: Context, name: str, shapes: Shapes | None = None, signat
     """Reads the input of a `glow-*` command: IR, unless its suffix is a model's. `-` is standard input."""
     if is_model(name):
         return read_source(context, name, shapes, signature)
-    _refuse_signature(signature)
     name = STANDARD_INPUT if name == STANDARD_STREAM else name
-    return read_ir(context, read_text(name), name, shapes)
+    return read_ir(context, read_text(name), name, shapes, signature)
 
 
 def read_source(
@@ -55,7 +55,7 @@ def read_source(
 ) -> ModuleOp:
     """A path that ends in .mlir is IR, and anything else an ONNX or a TFLite model.
 
-    `shapes` pins the shapes of some inputs, and `signature` chooses among the entry points of a TFLite model.
+    `shapes` pins the shapes of some inputs, and `signature` chooses the entry point of a TFLite model or of IR.
     """
     if shapes is not None and not isinstance(shapes, Mapping):
         raise InputError(f"the shapes must be a dictionary by input name, not a {type(shapes).__name__}")
@@ -68,14 +68,23 @@ def read_source(
         return _prepared(context, _import_onnx(source, shapes), shapes)
 
 
-def read_ir(context: Context, text: str, name: str, shapes: Shapes | None = None) -> ModuleOp:
+def read_ir(context: Context, text: str, name: str, shapes: Shapes | None = None, entry: str | None = None) -> ModuleOp:
     with collection_paused():
         # As for mlir-opt, comments alone are an empty module. A test's first part is often just that.
         module = parse_module(context, text, name) if _CODE.search(text) else ModuleOp([])
         normalize(module)
         verify(module)
         ShapeVerifier().verify(module)
+        if entry is not None:
+            _choose_entry(module, entry)
         return _pinned(context, module, shapes)
+
+
+def _choose_entry(module: ModuleOp, name: str) -> None:
+    defined = [function.sym_name.data for function in functions(module)]
+    if name not in defined:
+        raise InputError(f"the module defines no function @{name}{suggestion(name, defined)}")
+    module.attributes[ENTRY_ATTRIBUTE] = to_attribute(name)
 
 
 def add_schedules(context: Context, module: ModuleOp, file: TextFile) -> None:

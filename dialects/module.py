@@ -25,6 +25,8 @@ TARGET_ATTRIBUTE = "glow.target"
 MEMORY_ATTRIBUTE = "glow.memory"
 
 ENTRY_NAME = "main_graph"
+ENTRY_ATTRIBUTE = "glow.entry"
+"""On a module: the name of its entry function, if the user chose one."""
 KERNEL_ATTRIBUTE = "glow.kernel"
 """On a function that was outlined."""
 KERNEL_NAME_ATTRIBUTE = "glow.kernel_name"
@@ -61,17 +63,19 @@ def is_in_kernel(op: Operation | None) -> bool:
 
 
 def find_entry(module: ModuleOp) -> FuncOp | None:
-    """`@main_graph`, or else the only public function."""
-    defined = list(functions(module))
-    named = [function for function in defined if function.sym_name.data == ENTRY_NAME]
-    candidates = named or [function for function in defined if get(function, "sym_visibility") in (None, "public")]
+    """The function that the module names, `@main_graph`, `@main`, or else the only public function."""
+    defined = {function.sym_name.data: function for function in functions(module)}
+    for name in (get(module, ENTRY_ATTRIBUTE), ENTRY_NAME, "main"):
+        if name in defined:
+            return defined[name]
+    candidates = [function for function in defined.values() if get(function, "sym_visibility") in (None, "public")]
     return candidates[0] if len(candidates) == 1 else None
 
 
 def entry_function(module: ModuleOp) -> FuncOp:
     entry = find_entry(module)
     if entry is None:
-        raise IRError(f"the module needs a function @{ENTRY_NAME}, or exactly one public function, to run")
+        raise IRError(f"the module needs a function @{ENTRY_NAME} or @main, or exactly one public function, to run")
     return entry
 
 

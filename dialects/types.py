@@ -150,6 +150,10 @@ def is_memref(type: Attribute) -> bool:
     return type.__class__ is MemRefType
 
 
+def is_unranked_memref(type: Attribute) -> bool:
+    return type.__class__ is builtin.UnrankedMemRefType
+
+
 def is_vector(type: Attribute) -> bool:
     return type.__class__ is VectorType
 

@@ -168,4 +168,8 @@ def _outside(name: str) -> int:
     for library in ("libm.so.6", None):
         with suppress(AttributeError):
             return ctypes.cast(ctypes.CDLL(library)[name], ctypes.c_void_p).value or 0
-    raise BundleError(f"the model's code calls a function that is not defined: {name}")
+    from glow.runtime.runner_utils import support_function
+
+    if (function := support_function(name)) is not None:
+        return ctypes.cast(function, ctypes.c_void_p).value or 0
+    raise BundleError(f"the model's code calls a function that is not defined: {name}; --shared-libs can supply it")

@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,7 @@ from glow.tools.data_options import (
     with_preprocessing,
 )
 from glow.tools.destinations import check_destinations
+from glow.tools.program_options import add_program_options, ending_on_signals, load_libraries, result_text
 
 BENCHMARK_SECONDS = 2.0
 MIN_RUNS = 5
@@ -58,7 +60,8 @@ def main() -> None:
         "Compiles and runs a model. It prints the outputs, unless they go to a file.",
         "model-runner model.onnx --shape input_ids=1x128 --benchmark --threads 2\n"
         "  model-runner resnet.onnx --image cat.jpg --labels labels.txt --resize 256 --normalize imagenet\n"
-        "  model-runner resnet_compiled --dataset photos/ --outputs results/",
+        "  model-runner resnet_compiled --dataset photos/ --outputs results/\n"
+        "  model-runner program.mlir --shared-libs microkernel.so",
     )
     parser.add_argument("model", type=Path, help="an ONNX or TFLite model, IR of any stage (.mlir), or a bundle")
     sources = parser.add_mutually_exclusive_group()
@@ -76,6 +79,7 @@ def main() -> None:
     help = "write a copy of the model whose metadata keeps the options for images"
     parser.add_argument("--save-preprocessing", type=Path, metavar="OUT.onnx", help=help)
     add_compiler_options(parser)
+    add_program_options(parser)
     add_preprocessing_options(parser)
     run_command(parser, _run)
 
@@ -91,6 +95,7 @@ def _run(arguments: argparse.Namespace) -> None:
     check_dataset_options(arguments)
     given = read_arrays(arguments.inputs) if arguments.inputs else None
     image = read_bytes(arguments.image, InputError) if arguments.image else None
+    load_libraries(arguments)
     model = _compiled(arguments)
     if arguments.save_preprocessing:
         from glow.data.metadata import write_metadata
@@ -106,7 +111,9 @@ def _run(arguments: argparse.Namespace) -> None:
         inputs = typed_inputs(executable.inputs, random_inputs(executable.inputs) if given is None else given)
     else:
         inputs = _image_feed(arguments, model, image)
-    outputs = named_arrays(executable.outputs, executable.run(inputs))
+    is_program = model.form == "mlir" and not executable.inputs
+    with ending_on_signals() if is_program else nullcontext():
+        outputs = named_arrays(executable.outputs, executable.run(inputs))
     if executable.statistics:
         print(executable.statistics, file=sys.stderr)
     classifier = Classifier.of(outputs, arguments.labels) if arguments.image or arguments.labels else None
@@ -115,7 +122,10 @@ def _run(arguments: argparse.Namespace) -> None:
     if classifier:
         print(classifier.table(outputs))
     elif not (arguments.outputs or arguments.benchmark or is_profiled):
-        _print(outputs)
+        if is_program and (text := result_text(arguments, list(outputs.values()))) is not None:
+            print(text, end="")
+        else:
+            _print(outputs)
     if arguments.benchmark:
         _benchmark(executable, inputs, threads)
     if is_profiled:

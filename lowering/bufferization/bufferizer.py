@@ -21,7 +21,15 @@ from glow.dialects.types import element_type, is_memref, is_static, is_tensor, s
 from glow.dialects.weights import Elements, constant_attribute, name_of
 from glow.lowering.bufferization.control_flow import convert_forall, convert_if, convert_loop, select_by_branching
 from glow.lowering.bufferization.ownership import Ownership, uncast, whole
-from glow.lowering.bufferization.tensor_ops import TENSOR_OPS, buffer_type, copy_of, is_inserted_already, like, update
+from glow.lowering.bufferization.tensor_ops import (
+    TENSOR_OPS,
+    argument_type,
+    buffer_type,
+    copy_of,
+    is_inserted_already,
+    like,
+    update,
+)
 from glow.support.errors import IRError, UnsupportedError
 
 CONTROL_FLOW = {"scf.if": convert_if, "scf.for": convert_loop, "scf.while": convert_loop, "scf.forall": convert_forall}
@@ -36,6 +44,14 @@ def bufferize(module: ModuleOp) -> None:
         types = (*function.function_type.inputs, *function.function_type.outputs)
         if any(map(is_tensor, types)) or any(is_tensor(r.type) for op in function.walk() for r in op.results):
             bufferizer.convert_function(function)
+
+
+def _convert_declaration(function: FuncOp) -> None:
+    """What defines it elsewhere gets a memref to read for each tensor."""
+    inputs, outputs = function.function_type.inputs, function.function_type.outputs.data
+    if any(map(is_tensor, outputs)):
+        raise UnsupportedError(located(function, "is only declared, so it cannot return tensors"))
+    function.function_type = FunctionType.from_lists([argument_type(type) for type in inputs], outputs)
 
 
 def _is_out_parameter(type: Attribute) -> bool:
@@ -63,7 +79,7 @@ class _Bufferizer:
 
     def convert_function(self, function: FuncOp) -> None:
         if not function.body.blocks:
-            raise UnsupportedError(located(function, "is only declared, so it cannot take or return tensors"))
+            return _convert_declaration(function)
         results = function.function_type.outputs.data
         arguments, returned = argument_attributes(function), result_attributes(function)
         for op in ops_in(function):

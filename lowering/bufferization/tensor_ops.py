@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from xdsl.dialects.builtin import TensorType
+from xdsl.dialects.builtin import TensorType, UnrankedMemRefType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from glow.analysis.aliasing import root_of
@@ -43,6 +43,12 @@ def buffer_type(type: Attribute) -> Attribute:
     if is_tensor(type) and not isinstance(type, TensorType):
         raise UnsupportedError(f"the unranked type {type} is not supported outside the onnx dialect")
     return memref_type(sizes(type), element_type(type)) if is_tensor(type) else type
+
+
+def argument_type(type: Attribute) -> Attribute:
+    """For a function that is only declared, such as `printMemrefF32`, which may take a tensor of unknown rank."""
+    is_unranked = is_tensor(type) and not isinstance(type, TensorType)
+    return UnrankedMemRefType.from_type(element_type(type)) if is_unranked else buffer_type(type)
 
 
 def _allocate(emit: Emitter, shape: Sequence[Dim], like_value: SSAValue) -> SSAValue:
@@ -94,7 +100,8 @@ def _query(emit: Emitter, op: Operation) -> SSAValue:
 
 @_rewrites("cast", "collapse_shape", "expand_shape")
 def _view(emit: Emitter, op: Operation) -> SSAValue:
-    type = memref_type(sizes(op.results[0].type), element_type(op.results[0].type))
+    is_only_passed = all(use.operation.name == "func.call" for use in op.results[0].uses)
+    type = (argument_type if is_only_passed else buffer_type)(op.results[0].type)
     operands = [_row_major(emit, op.operands[0]), *op.operands[1:]]
     return emit.value(op.name.replace("tensor", "memref"), operands, type, **op.properties)
 

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Attribute, SSAValue
 
 from glow.dialects.index import Dim, Shape, dot, row_major_strides, symbol
-from glow.dialects.types import I1, I8, I64, element_type, is_row_major, like, sizes, static_layout
+from glow.dialects.types import I1, I8, I64, element_type, is_row_major, like, sizes, static_layout, vector_type
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, lane_count, llvm_type
+from glow.support.errors import UnsupportedError
+
+MAX_RANK = 16
+"""Of an unranked memref."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,10 @@ class Buffer:
                 base = self._advanced(emit, self.offset - wanted)
         return [base, *(emit.index(dim) for dim, static in zip(dims, _layout(type)) if static is None)]
 
+    def as_typed(self, emit: LlvmEmitter, type: Attribute) -> Buffer:
+        """The same elements, from the pointer and at the offset that the type says."""
+        return Buffer.unpack(iter(self.pack(emit, type)), type)
+
     @staticmethod
     def unpack(values: Iterator[SSAValue], type: Attribute) -> Buffer:
         base, count = next(values), len(sizes(type))
@@ -82,6 +91,35 @@ class Buffer:
         )
         buffer = Buffer.row_major(base, type, dims[:count])
         return buffer if is_row_major(type) else Buffer(base, buffer.element, offset, buffer.shape, tuple(dims[count:]))
+
+
+@dataclass(frozen=True)
+class Unranked:
+    """A memref of unknown rank. Its sizes and strides are vectors, so that it needs no descriptor in memory."""
+
+    base: SSAValue
+    offset: SSAValue
+    rank: SSAValue
+    shape: SSAValue
+    strides: SSAValue
+
+    TYPES: ClassVar = (POINTER, I64, I64, vector_type(MAX_RANK, I64), vector_type(MAX_RANK, I64))
+
+    @staticmethod
+    def of(emit: LlvmEmitter, buffer: Buffer) -> Unranked:
+        def lanes(dims: Shape) -> SSAValue:
+            vector = emit.constant(0, Unranked.TYPES[-1])
+            for axis, value in enumerate(emit.indices(dims)):
+                vector = emit.with_lane(vector, axis, value)
+            return vector
+
+        if len(buffer.shape) > MAX_RANK:
+            raise UnsupportedError(f"makes an unranked memref of more than {MAX_RANK} dimensions")
+        offset, rank = emit.indices((buffer.offset, len(buffer.shape)))
+        return Unranked(buffer.base, offset, rank, lanes(buffer.shape), lanes(buffer.strides))
+
+    def pack(self) -> list[SSAValue]:
+        return [self.base, self.offset, self.rank, self.shape, self.strides]
 
 
 def _layout(type: Attribute) -> tuple[int | None, ...]:

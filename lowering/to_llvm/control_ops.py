@@ -13,6 +13,7 @@ from glow.dialects.rewriting import free_values
 from glow.dialects.shapes import segments
 from glow.dialects.types import I64, INDEX, element_bytes, is_vector
 from glow.lowering.to_llvm.converter import Converter, Lowered, converts, flat_types, result_type
+from glow.lowering.to_llvm.foreign_calls import call_foreign
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, lane_count
 from glow.support.errors import UnsupportedError
 from glow.targets.abi import ContextField
@@ -31,6 +32,8 @@ def call_function(
 
 @converts("func.call")
 def _call(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
+    if (callee := to.program.declared.get(get(op, "callee"))) is not None:
+        return call_foreign(to, emit, callee, op.operands)
     return call_function(to, emit, get(op, "callee"), to.pack(emit, op.operands), op.result_types)
 
 
@@ -116,7 +119,7 @@ def _switch(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered
 
 @converts("scf.parallel")
 def _parallel(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
-    """One that has reductions, is inside another or is for a machine without threads runs on the current thread."""
+    """One that reduces or prints, is inside another or is for a machine without threads runs on the current thread."""
     lower, upper, steps = (to.dims(group) for group in segments(op)[:3])
     counts = [maximum(ceildiv(stop - start, step), 0) for start, stop, step in zip(lower, upper, steps)]
     *ops, terminator = op.regions[0].block.ops
@@ -130,7 +133,8 @@ def _parallel(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lower
             totals += within.convert_body(inner, region.block)
         return totals
 
-    if op.results or to.is_task or not to.program.machine.has_threads:
+    prints = any(inner.name == "vector.print" for inner in op.walk())
+    if op.results or prints or to.is_task or not to.program.machine.has_threads:
         return emit.loops(counts, lambda *rest: iteration(to, *rest), to.pack(emit, segments(op)[3]))
 
     task = LlvmEmitter(Block(arg_types=[POINTER, POINTER, I64, I64]), op.location)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import IntAttr, StringAttr, UnitAttr
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from glow.dialects.affine import apply_map
@@ -17,19 +18,21 @@ from glow.dialects.index import Dim, Expr, atom_count, is_nonnegative, minimum, 
 from glow.dialects.locations import describe, located
 from glow.dialects.rewriting import SymbolNames
 from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int
-from glow.dialects.types import I8, I32, I64, INDEX, is_memref, is_tensor
-from glow.lowering.to_llvm.buffer import Buffer
+from glow.dialects.types import I8, I32, I64, INDEX, is_memref, is_tensor, is_unranked_memref
+from glow.lowering.to_llvm.buffer import Buffer, Unranked
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, llvm_type
 from glow.lowering.to_llvm.narrow_floats import convert_arithmetic
 from glow.support.errors import GlowError, IRError, UnsupportedError
 from glow.targets.abi import CHECKPOINT_SYMBOL, ContextField
 from glow.targets.machine import Machine
 
-Lowered = SSAValue | Dim | Buffer
+Lowered = SSAValue | Dim | Buffer | Unranked
 """A value of index type stays a `Dim`, so that subscripts and strides combine before any instruction is emitted."""
 
 Handler = Callable[["Converter", LlvmEmitter, Operation], Sequence[Lowered] | None]
 HANDLERS: dict[str, Handler] = {}
+UNRANKED_HANDLERS: dict[str, Handler] = {}
+"""These come first for an op that takes or gives an unranked memref."""
 
 MAX_ATOMS = 48
 """A larger expression becomes a value, since a chain of them can double in size at each step."""
@@ -38,11 +41,11 @@ MEMORIES = ("constants", "state", "scratch")
 """Every function takes the context and a pointer to each of these, before its own arguments."""
 
 
-def converts(*names: str) -> Callable[[Handler], Handler]:
+def converts(*names: str, table: dict[str, Handler] = HANDLERS) -> Callable[[Handler], Handler]:
     """Registers a function that emits what an op becomes, and gives its results."""
 
     def register(handler: Handler) -> Handler:
-        HANDLERS.update(dict.fromkeys(names, handler))
+        table.update(dict.fromkeys(names, handler))
         return handler
 
     return register
@@ -66,6 +69,8 @@ class Program:
     globals: dict[str, Place]
     symbols: dict[str, str]
     """For each function that takes the hidden arguments, its name in LLVM."""
+    declared: dict[str, FuncOp]
+    """The functions without a body."""
     may_fail: set[str]
     checkpoints: dict[Operation, int]
     """The period of each loop or branch that has one."""
@@ -97,7 +102,19 @@ class Program:
 
 def flat_types(types: Iterable[Attribute]) -> list[Attribute]:
     """The types that carry values across a call or a branch."""
-    return [flat for type in types for flat in (Buffer.types(type) if is_memref(type) else [llvm_type(type)])]
+    return [flat for type in types for flat in _flat_types(type)]
+
+
+def _flat_types(type: Attribute) -> Sequence[Attribute]:
+    if is_unranked_memref(type):
+        return Unranked.TYPES
+    return Buffer.types(type) if is_memref(type) else [llvm_type(type)]
+
+
+def _unpacked(values: Iterator[SSAValue], type: Attribute) -> Lowered:
+    if is_unranked_memref(type):
+        return Unranked(*(next(values) for _ in Unranked.TYPES))
+    return Buffer.unpack(values, type) if is_memref(type) else next(values)
 
 
 def result_type(types: Iterable[Attribute]) -> Attribute | None:
@@ -120,7 +137,7 @@ class Converter:
 
     def dim(self, value: SSAValue) -> Dim:
         found = self.values[value]
-        assert not isinstance(found, Buffer)
+        assert not isinstance(found, Buffer | Unranked)
         if not isinstance(found, SSAValue):
             return found
         return symbol(found) if (constant := constant_int(found)) is None else constant
@@ -130,6 +147,8 @@ class Converter:
 
     def buffer(self, value: SSAValue) -> Buffer:
         found = self.values[value]
+        if isinstance(found, Unranked):
+            raise UnsupportedError("is not supported on an unranked memref; cast that to a ranked one")
         assert isinstance(found, Buffer)
         return found
 
@@ -143,6 +162,8 @@ class Converter:
             found = self.values[value]
             if isinstance(found, Buffer):
                 flat += found.pack(emit, value.type)
+            elif isinstance(found, Unranked):
+                flat += found.pack()
             else:
                 flat.append(emit.index(found) if isinstance(found, int | Expr) else found)
         return flat
@@ -150,7 +171,7 @@ class Converter:
     @staticmethod
     def unpack(flat: Iterable[SSAValue], types: Iterable[Attribute]) -> list[Lowered]:
         values = iter(flat)
-        return [Buffer.unpack(values, type) if is_memref(type) else next(values) for type in types]
+        return [_unpacked(values, type) for type in types]
 
     def bind(self, values: Values, flat: Iterable[SSAValue]) -> None:
         self.values.update(zip(values, self.unpack(flat, [value.type for value in values])))
@@ -175,6 +196,8 @@ class Converter:
     def _convert(self, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered] | None:
         if op.name.startswith(("onnx.", "linalg.")) or any(is_tensor(result.type) for result in op.results):
             raise IRError("is not ready for LLVM; run glow-to-vector first")
+        if op.name in UNRANKED_HANDLERS and any(map(is_unranked_memref, (*op.operand_types, *op.result_types))):
+            return UNRANKED_HANDLERS[op.name](self, emit, op)
         if op.name in HANDLERS:
             return HANDLERS[op.name](self, emit, op)
         if op.name.startswith(("arith.", "math.")) and len(op.results) == 1 and not is_memref(op.results[0].type):

@@ -20,6 +20,7 @@ from glow.dialects.types import (
     element_type,
     is_memref,
     is_static,
+    is_unranked_memref,
     rank,
     signless_type,
     sizes,
@@ -37,6 +38,8 @@ from glow.targets.abi import ENTRY_SYMBOL, DescriptorField
 
 def add_entry_point(program: Program, function: FuncOp, interface: Interface, generator: Place | None) -> Interface:
     """Gives the interface as the function's types now have it."""
+    if any(map(is_unranked_memref, (*function.function_type.inputs, *function.function_type.outputs))):
+        raise UnsupportedError(located(function, "is the entry function, so its memrefs must have ranks"))
     emit = LlvmEmitter(Block(arg_types=[POINTER] * (3 + len(MEMORIES))), function.location)
     context, *memories, inputs, outputs = emit.block.args
     to = Converter(program, ENTRY_SYMBOL, emit, context, memories)

@@ -25,7 +25,7 @@ from glow.dialects.module import (
 from glow.dialects.rewriting import SymbolNames, erase_dead_ops, replace
 from glow.dialects.types import I64, byte_size, is_tensor, memref_type
 from glow.dialects.weights import Elements
-from glow.lowering.to_llvm import control_ops, memref_ops, vector_ops
+from glow.lowering.to_llvm import control_ops, memref_ops, unranked_ops, vector_ops
 from glow.lowering.to_llvm.checkpoints import checkpoints_of
 from glow.lowering.to_llvm.converter import MEMORIES, Converter, Place, Program, flat_types, result_type
 from glow.lowering.to_llvm.entry import add_entry_point
@@ -37,7 +37,7 @@ from glow.lowering.to_llvm.splitting import split_function
 from glow.support.errors import IRError, UnsupportedError
 from glow.targets.abi import ENTRY_SYMBOL, GeneratorField
 
-__all__ = ["control_ops", "convert_to_llvm", "memref_ops", "vector_ops"]
+__all__ = ["control_ops", "convert_to_llvm", "memref_ops", "unranked_ops", "vector_ops"]
 
 GENERATOR_TYPE = memref_type([len(GeneratorField)], I64)
 _FAILING_OPS = ("cf.assert", "memref.alloc", "memref.alloca", "memref.cast")
@@ -59,7 +59,8 @@ def convert_to_llvm(module: ModuleOp) -> None:
     # Without an operating system, there is nothing that could stop a run.
     checkpoints = _checkpoints(module) if machine.has_threads else {}
     failing = _failing_functions(module, checkpoints)
-    program = Program(machine, names, _lay_out_globals(module), symbols, failing, checkpoints)
+    declared = {op.sym_name.data: op for op in old if isinstance(op, FuncOp) and not op.body.blocks}
+    program = Program(machine, names, _lay_out_globals(module), symbols, declared, failing, checkpoints)
     for op in old:
         if isinstance(op, FuncOp):
             _convert_function(program, op)
@@ -138,7 +139,6 @@ def _convert_function(program: Program, function: FuncOp) -> None:
     if any(map(is_tensor, (*inputs, *outputs))):
         raise IRError(located(function, "is not ready for LLVM; run glow-to-vector first"))
     if not function.body.blocks:
-        program.add_function(name, flat_types(inputs), result_type(outputs), Region())
         return
     hidden, first = 1 + len(MEMORIES), function.body.blocks[0]
     entry = LlvmEmitter(Block(arg_types=[*[POINTER] * hidden, *flat_types(inputs)]), function.location)
