@@ -8,12 +8,13 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import Builtin
 from xdsl.ir import Dialect, Operation
 
-from glow.dialects import fast_paths
+from glow.dialects import fast_paths, semi_affine
 from glow.dialects.onnx.ops import onnx_op_class
 from glow.dialects.onnx.types import ONNX_TYPES
 from glow.dialects.onnx_mlir import ONNX_MLIR_ATTRIBUTES, onnx_mlir_op_class
 
 fast_paths.install()
+semi_affine.install()
 
 STANDARD_DIALECTS = {
     "affine": "Affine",
@@ -31,8 +32,10 @@ STANDARD_DIALECTS = {
     "ub": "UB",
     "vector": "Vector",
 }
-EXTENDED_DIALECTS = ("affine", "arith", "gpu", "linalg", "llvm", "memref", "scf", "tensor", "vector")
+EXTENDED_DIALECTS = ("affine", "arith", "bufferization", "gpu", "linalg", "llvm", "memref", "scf", "tensor", "vector")
 """These have a module under `extensions`, whose `OPS` and `ATTRIBUTES` join xDSL's or take their place."""
+_WITH_RARE_OPS = ("arith", "bufferization", "func", "linalg", "math", "memref", "tensor")
+"""These have a module under `extensions.rare`."""
 
 
 def _load(name: str) -> Dialect:
@@ -42,6 +45,17 @@ def _load(name: str) -> Dialect:
     ours = import_module(f"glow.dialects.extensions.{name}")
     ops = {op.name: op for op in (*stock.operations, *ours.OPS)}
     return Dialect(name, list(ops.values()), [*stock.attributes, *getattr(ours, "ATTRIBUTES", ())])
+
+
+def _load_index() -> Dialect:
+    ours = import_module("glow.dialects.extensions.index")
+    return Dialect("index", ours.OPS, ours.ATTRIBUTES)
+
+
+@cache
+def _rare_ops(dialect: str) -> dict[str, type[Operation]]:
+    ops = import_module(f"glow.dialects.extensions.rare.{dialect}").OPS if dialect in _WITH_RARE_OPS else ()
+    return {op.name: op for op in ops}
 
 
 class GlowContext(Context):
@@ -54,6 +68,9 @@ class GlowContext(Context):
             or super().get_optional_op(name, dialect_stack=dialect_stack)
         )
 
+    def _get_known_op(self, name: str) -> type[Operation] | None:
+        return super()._get_known_op(name) or _rare_ops(name.partition(".")[0]).get(name)
+
 
 def new_context() -> GlowContext:
     context = GlowContext()
@@ -61,6 +78,8 @@ def new_context() -> GlowContext:
     context.load_dialect(Dialect("onnx", [], [*ONNX_TYPES, *ONNX_MLIR_ATTRIBUTES]))
     for name in STANDARD_DIALECTS:
         context.register_dialect(name, partial(_load, name))
+    context.register_dialect("index", _load_index)
+    context.register_dialect("complex", lambda: import_module("xdsl.dialects.complex").Complex)
     context.register_dialect("glow", lambda: import_module("glow.dialects.pieces").Glow)
     context.register_dialect("transform", lambda: import_module("glow.dialects.transform.ops").Transform)
     context.register_dialect("nvgpu", lambda: import_module("glow.dialects.extensions.nvgpu").NVGPU)

@@ -18,6 +18,7 @@ from glow.dialects.types import (
     sizes,
     static_layout,
     static_part,
+    static_product,
     strided_type,
     tensor_type,
 )
@@ -70,10 +71,6 @@ def _window_op(emit: Emitter, name: str, arrays: Sequence[SSAValue], window: Win
     )
 
 
-def _times(a: int | None, b: int | None) -> int | None:
-    return 0 if 0 in (a, b) else None if a is None or b is None else a * b
-
-
 def take(emit: Emitter, value: SSAValue, window: Window, axes: Sequence[int] | None = None) -> SSAValue:
     """A slice of a tensor, or a subview of a memref. Of its axes only `axes` remain."""
     axes = range(len(window.sizes)) if axes is None else axes
@@ -82,9 +79,9 @@ def take(emit: Emitter, value: SSAValue, window: Window, axes: Sequence[int] | N
     if is_tensor(value.type):
         return _windowed(emit, "tensor.extract_slice", [value], window, tensor_type(shape, element))
     strides, offset = static_layout(value.type)
-    parts = [offset, *map(_times, static_part(window.offsets), strides)]
+    parts = [offset, *map(static_product, zip(static_part(window.offsets), strides))]
     start = None if None in parts else sum(part or 0 for part in parts)
-    steps = list(map(_times, static_part(window.steps), strides))
+    steps = list(map(static_product, zip(static_part(window.steps), strides)))
     type = strided_type(shape, element, tuple(steps[axis] for axis in axes), start)
     return _windowed(emit, "memref.subview", [value], window, type)
 
@@ -174,7 +171,7 @@ def expand(emit: Emitter, value: SSAValue, groups: list[list[int]], shape: Seque
     if not (is_tensor(value.type) or is_row_major(value.type)):
         strides, offset = static_layout(value.type)
         inner = (static_part(row_major_strides([shape[axis] for axis in group])) for group in groups)
-        steps = tuple(_times(stride, step) for stride, within in zip(strides, inner) for step in within)
+        steps = tuple(static_product([stride, step]) for stride, within in zip(strides, inner) for step in within)
         type = strided_type(static_part(shape), element_type(type), steps, offset)
     properties = {"reassociation": to_attribute(groups), "static_output_shape": static}
     return emit.value(f"{_dialect(value)}.expand_shape", [value, *dynamic], type, **properties)

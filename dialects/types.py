@@ -1,13 +1,14 @@
 """Building and reading types. xDSL builds them slowly, so each is built once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
+    AffineMapAttr,
     IndexType,
     IntegerType,
     MemRefType,
@@ -20,6 +21,7 @@ from xdsl.dialects.builtin import (
     VectorType,
 )
 from xdsl.ir import Attribute
+from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineMap
 
 from glow.support.arrays import DType
 from glow.support.dtypes import bits_of, dtype_named, kind_of
@@ -90,15 +92,13 @@ def vector_type(lanes: int | tuple[int, ...], element: Attribute) -> VectorType[
 
 
 @cache
-def _vector_like(shaped: VectorType[Attribute], element: Attribute) -> Attribute:
-    return VectorType(element, shaped.shape, shaped.scalable_dims)
-
-
 def like(shaped: Attribute, element: Attribute) -> Attribute:
     """`element` in the shape of a vector or tensor, or alone if `shaped` is a scalar."""
     if isinstance(shaped, VectorType):
-        return _vector_like(shaped, element)
-    return tensor_type(sizes(shaped), element) if isinstance(shaped, TensorType) else element
+        return VectorType(element, shaped.shape, shaped.scalable_dims)
+    if isinstance(shaped, TensorType):
+        return TensorType(element, shaped.shape, shaped.encoding)
+    return UnrankedTensorType(element) if isinstance(shaped, UnrankedTensorType) else element
 
 
 def element_type(type: Attribute) -> Attribute:
@@ -167,6 +167,11 @@ def is_float(type: Attribute) -> bool:
     return _is_float(element_type(type).__class__)
 
 
+def is_integer(type: Attribute) -> bool:
+    """An index counts as one."""
+    return element_type(type).__class__ in (IntegerType, IndexType)
+
+
 def is_narrow_float(type: Attribute) -> bool:
     return is_float(type) and bit_width(type) < 32
 
@@ -175,11 +180,32 @@ def is_row_major(type: Attribute) -> bool:
     return isinstance(type, MemRefType) and isinstance(type.layout, NoneAttr)
 
 
+def is_same_shape(a: Attribute | ShapedType, b: Attribute | ShapedType) -> bool:
+    """Whether two types agree on their ranks and sizes, as far as both know them."""
+    if not (_is_shaped(a.__class__) and _is_shaped(b.__class__)):
+        return True
+    return rank(a) == rank(b) and all(x is None or y is None or x == y for x, y in zip(sizes(a), sizes(b)))
+
+
 def compatible(a: Attribute | ShapedType, b: Attribute | ShapedType) -> bool:
     """Whether two shaped types could describe the same array."""
     assert isinstance(a, Attribute) and isinstance(b, Attribute)
-    same_sizes = all(x is None or y is None or x == y for x, y in zip(sizes(a), sizes(b)))
-    return same_sizes and rank(a) == rank(b) and element_type(a) == element_type(b)
+    return is_same_shape(a, b) and element_type(a) == element_type(b)
+
+
+def static_product(factors: Iterable[int | None]) -> int | None:
+    """None stands for a dynamic number."""
+    listed = list(factors)
+    return None if None in listed and 0 not in listed else math.prod(factor or 0 for factor in listed)
+
+
+def is_strided(type: Attribute) -> bool:
+    """Whether it is a memref with a rank, whose layout comes down to strides and an offset."""
+    if not isinstance(type, MemRefType) or not isinstance(type.layout, AffineMapAttr):
+        return is_memref(type)
+    results = type.layout.data.results
+    kinds = {part.kind for result in results for part in result.dfs() if isinstance(part, AffineBinaryOpExpr)}
+    return len(results) == 1 and kinds <= {AffineBinaryOpKind.Add, AffineBinaryOpKind.Mul}
 
 
 def static_layout(type: Attribute) -> tuple[Sizes, int | None]:
@@ -187,11 +213,23 @@ def static_layout(type: Attribute) -> tuple[Sizes, int | None]:
     assert isinstance(type, MemRefType)
     if isinstance(type.layout, StridedLayoutAttr):
         return tuple(type.layout.get_strides()), type.layout.get_offset()
+    if isinstance(type.layout, AffineMapAttr) and is_strided(type):
+        return _linear_layout(type.layout.data)
     if not is_row_major(type):
         raise UnsupportedError(f"the layout of {type} is not supported; use a strided one")
     shape = sizes(type)
     tails = [shape[axis + 1 :] for axis in range(len(shape))]
     return tuple(None if None in tail else math.prod(size or 0 for size in tail) for tail in tails), 0
+
+
+def _linear_layout(map: AffineMap) -> tuple[Sizes, int | None]:
+    """What changes with the values of the map's symbols is dynamic."""
+    points, layouts = np.eye(map.num_dims + 1, map.num_dims, dtype=int).tolist(), []
+    for symbols in ([0] * map.num_symbols, [1009**power for power in range(1, map.num_symbols + 1)]):
+        *steps, start = (map.eval(point, symbols)[0] for point in points)
+        layouts.append([*(step - start for step in steps), start])
+    *strides, offset = (a if a == b else None for a, b in zip(*layouts))
+    return tuple(strides), offset
 
 
 def bit_width(type: Attribute) -> int:

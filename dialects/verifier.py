@@ -1,27 +1,15 @@
 """Checks IR, and reports the first fault in one line that names the op and its location.
 
 Beyond each op's own verifier, it checks what xDSL lets through and compiled code would trip over: a use before its
-definition, a slice out of bounds, a reshape that changes the number of elements, and an illegal schedule.
+definition, an illegal schedule, and all that is in `glow.dialects.checks`, such as a slice out of bounds.
 """
 
-import math
-
 from xdsl.ir import Block, Operation, Region, SSAValue
-from xdsl.traits import IsolatedFromAbove
-from xdsl.utils.exceptions import VerifyException
+from xdsl.traits import IsolatedFromAbove, NoTerminator
 
-from glow.dialects.attributes import get
+from glow.dialects.checks import checks_of
 from glow.dialects.locations import describe, located
-from glow.dialects.types import element_type, rank, sizes
 from glow.support.errors import GlowError, IRError
-
-_SLICED_OPERAND = {
-    "tensor.extract_slice": 0,
-    "tensor.insert_slice": 1,
-    "tensor.parallel_insert_slice": 1,
-    "memref.subview": 0,
-}
-_RESHAPES = {"tensor.collapse_shape", "tensor.expand_shape", "memref.collapse_shape", "memref.expand_shape"}
 
 
 def verify(op: Operation) -> None:
@@ -37,13 +25,13 @@ def _verify(op: Operation, visible: set[SSAValue]) -> None:
     if op.regions:
         inner = set() if op.has_trait(IsolatedFromAbove, value_if_unregistered=False) else visible
         for region in op.regions:
+            if any(block.first_op is None for block in region.blocks) and not op.has_trait(NoTerminator):
+                raise IRError(located(op, "is invalid: it has a block without a terminator"))
             _verify_region(region, inner)
     try:
         op.verify(verify_nested_ops=False)
-        if op.name in _SLICED_OPERAND:
-            _verify_slice(op)
-        elif op.name in _RESHAPES:
-            _verify_reshape(op)
+        for check in checks_of(op.name):
+            check(op)
     except GlowError as error:
         raise type(error)(located(op, f"is invalid: {error}")) from None
     except Exception as error:
@@ -92,34 +80,3 @@ def _dominators(blocks: list[Block]) -> dict[Block, set[Block]]:
             changed |= common != dominators[block]
             dominators[block] = common
     return dominators
-
-
-def _verify_slice(op: Operation) -> None:
-    whole = sizes(op.operands[_SLICED_OPERAND[op.name]].type)
-    offsets, lengths, steps = (get(op, f"static_{part}") for part in ("offsets", "sizes", "strides"))
-    if not len(whole) == len(offsets) == len(lengths) == len(steps):
-        raise VerifyException("expected an offset, a size and a stride for each dimension")
-    dynamic = -(2**63)
-    for axis, (size, offset, length, step) in enumerate(zip(whole, offsets, lengths, steps)):
-        if size is not None and dynamic not in (offset, length, step) and length != 0:
-            last = offset + (length - 1) * step
-            if length < 0 or min(offset, last) < 0 or max(offset, last) >= size:
-                raise VerifyException(f"the slice runs out of bounds in dimension {axis}")
-    part = op.operands[0].type if op.name.endswith("insert_slice") else op.results[0].type
-    expected = [None if length == dynamic else length for length in lengths if length != 1]
-    if [size for size in sizes(part) if size != 1] != expected or rank(part) > len(whole):
-        raise VerifyException(f"the sizes do not match {part}")
-
-
-def _verify_reshape(op: Operation) -> None:
-    source, result = op.operands[0].type, op.results[0].type
-    narrow, wide = (result, source) if op.name.endswith("collapse_shape") else (source, result)
-    groups = get(op, "reassociation")
-    valid = element_type(source) == element_type(result) and len(groups) == rank(narrow)
-    if valid and groups:
-        valid = [axis for group in groups for axis in group] == list(range(rank(wide)))
-        for size, group in zip(sizes(narrow), groups if valid else ()):
-            parts = [sizes(wide)[axis] for axis in group]
-            valid &= size == (None if None in parts else math.prod(parts))
-    if not valid or (not groups and any(size != 1 for size in sizes(wide))):
-        raise VerifyException(f"cannot reshape {source} to {result}")

@@ -1,14 +1,14 @@
-"""Casts, comparisons and select, on vectors as well as scalars."""
+"""Casts, comparisons and select on vectors as well as scalars, and the flags that xDSL lacks."""
 
 from typing import ClassVar, Self
 
-from xdsl.dialects.arith import FastMathFlagsAttr, FloatingPointLikeBinaryOperation
-from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType
+from xdsl.dialects import arith
+from xdsl.dialects.arith import FastMathFlagsAttr, FloatingPointLikeBinaryOperation, IntegerOverflowAttr
+from xdsl.dialects.builtin import I32, IntegerAttr, UnitAttr, i32
 from xdsl.ir import Attribute
 from xdsl.irdl import (
     AnyAttr,
     IRDLOperation,
-    ParsePropInAttrDict,
     VarConstraint,
     irdl_op_definition,
     operand_def,
@@ -19,62 +19,140 @@ from xdsl.irdl import (
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
-from xdsl.utils.exceptions import VerifyException
 
-from glow.dialects.extensions.common import FLOAT_PREDICATES, INTEGER_PREDICATES, Comparison, variant
-from glow.dialects.types import I1, INDEX, bit_width, element_type, is_float, like
+from glow.dialects.extensions.common import (
+    FLOAT_PREDICATES,
+    INTEGER_PREDICATES,
+    Comparison,
+    in_place_of,
+    refines,
+    require,
+)
+from glow.dialects.extensions.directives import Tested, keyword_directive
+from glow.dialects.types import I1, INDEX, bit_width, element_type, is_float, is_integer, is_memref, like, sizes
+
+ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
+Rounding = keyword_directive("Rounding", ROUNDING_MODES, i32)
+FAST_MATH = "(`fastmath` `` $fastmath^)?"
+NO_FAST_MATH = FastMathFlagsAttr("none")
+
+_CASTS = {
+    "arith.extsi": ("integer", "wider integer"),
+    "arith.extui": ("integer", "wider integer"),
+    "arith.trunci": ("integer", "narrower integer"),
+    "arith.extf": ("float", "wider float"),
+    "arith.truncf": ("float", "narrower float"),
+    "arith.sitofp": ("integer", "float"),
+    "arith.uitofp": ("integer", "float"),
+    "arith.fptosi": ("float", "integer"),
+    "arith.fptoui": ("float", "integer"),
+}
+_CAST_TYPES = "attr-dict `:` type($input) `to` type($result)"
+
+
+def _kind(type: Attribute) -> str:
+    return "float" if is_float(type) else "index" if type == INDEX else "integer" if is_integer(type) else ""
 
 
 class Cast(IRDLOperation):
-    SOURCE: ClassVar[type] = object
-    TARGET: ClassVar[type] = object
-
     input = operand_def()
     result = result_def()
-    overflowFlags = opt_prop_def()
-    irdl_options = (ParsePropInAttrDict(),)
     traits = traits_def(Pure())
-    assembly_format = "$input attr-dict `:` type($input) `to` type($result)"
 
     def verify_(self) -> None:
-        source, target = element_type(self.input.type), element_type(self.result.type)
-        valid = isinstance(source, self.SOURCE) and isinstance(target, self.TARGET)
-        if valid and self.name in ("arith.extsi", "arith.extui"):
-            valid = bit_width(source) < bit_width(target)
-        if valid and self.name == "arith.trunci":
-            valid = bit_width(source) > bit_width(target)
-        if valid and self.name.startswith("arith.index_cast"):
-            valid = (source == INDEX) != (target == INDEX)
-        if not valid or like(self.input.type, target) != self.result.type:
-            raise VerifyException(f"cannot cast {self.input.type} to {self.result.type}")
+        source, target = self.input.type, self.result.type
+        same_shape = source.__class__ is target.__class__ and sizes(source) == sizes(target)
+        valid = same_shape if is_memref(source) else like(source, element_type(target)) == target
+        valid = valid and self._converts(element_type(source), element_type(target))
+        require(valid, "cannot cast {} to {}", source, target)
 
-
-class ArithComparison(Comparison):
-    fastmath = opt_prop_def(FastMathFlagsAttr)
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        predicate = parser.parse_identifier()
-        parser.parse_punctuation(",")
-        return cls.parse_operands(parser, predicate)
-
-    @classmethod
-    def parse_flags(cls, parser: Parser) -> dict[str, Attribute]:
-        if parser.parse_optional_keyword("fastmath"):
-            return {"fastmath": FastMathFlagsAttr(FastMathFlagsAttr.parse_parameter(parser))}
-        return {}
-
-    def print(self, printer: Printer) -> None:
-        printer.print_string(f" {self.PREDICATES[self.predicate.value.data]}, ")
-        self.print_operands(printer)
-
-    def verify_(self) -> None:
-        super().verify_()
-        if is_float(self.lhs.type) != (self.name == "arith.cmpf"):
-            raise VerifyException(f"cannot compare values of type {self.lhs.type}")
+    def _converts(self, source: Attribute, target: Attribute) -> bool:
+        if self.name not in _CASTS:
+            return {_kind(source), _kind(target)} == {"index", "integer"}
+        kinds = _kind(source), _kind(target)
+        if kinds[0] == kinds[1] != "" and bit_width(source) != bit_width(target):
+            kinds = kinds[0], f"{'wider' if bit_width(target) > bit_width(source) else 'narrower'} {kinds[1]}"
+        return kinds == _CASTS[self.name]
 
 
 @irdl_op_definition
+class IndexCastUIOp(Cast):
+    name = "arith.index_castui"
+
+    assembly_format = f"$input {_CAST_TYPES}"
+
+
+@refines(arith.TruncIOp)
+class TruncIOp(Cast):
+    name = "arith.trunci"
+
+    overflowFlags = opt_prop_def(IntegerOverflowAttr, default_value=IntegerOverflowAttr("none"))
+    assembly_format = f"$input (`overflow` `` $overflowFlags^)? {_CAST_TYPES}"
+
+
+@refines(arith.ExtFOp)
+class ExtFOp(Cast):
+    name = "arith.extf"
+
+    fastmath = opt_prop_def(FastMathFlagsAttr)
+    assembly_format = f"$input {FAST_MATH} {_CAST_TYPES}"
+
+
+@refines(arith.TruncFOp)
+class TruncFOp(Cast):
+    name = "arith.truncf"
+
+    roundingmode = opt_prop_def(IntegerAttr[I32])
+    fastmath = opt_prop_def(FastMathFlagsAttr)
+    assembly_format = f"$input custom<Rounding>($roundingmode) {FAST_MATH} {_CAST_TYPES}"
+    custom_directives = (Rounding,)
+
+
+@irdl_op_definition
+class Inexact(IRDLOperation):
+    """A division or a shift, which may promise that it drops no bits."""
+
+    name = "arith.inexact"
+
+    T: ClassVar = VarConstraint("T", arith.signlessIntegerLike)
+    lhs = operand_def(T)
+    rhs = operand_def(T)
+    result = result_def(T)
+    isExact = opt_prop_def(UnitAttr)
+    assembly_format = "$lhs `,` $rhs (`exact` $isExact^)? attr-dict `:` type($result)"
+
+
+_COMPARED = "attr-dict `:` custom<Tested>(type($lhs), type($result))"
+
+
+@refines(arith.CmpiOp)
+class CmpiOp(Comparison):
+    name = "arith.cmpi"
+
+    PREDICATES: ClassVar = INTEGER_PREDICATES
+    assembly_format = f"custom<Predicate>($predicate) `,` $lhs `,` $rhs {_COMPARED}"
+    custom_directives = (keyword_directive("Predicate", INTEGER_PREDICATES), Tested)
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(is_integer(self.lhs.type), "cannot compare values of type {}", self.lhs.type)
+
+
+@refines(arith.CmpfOp)
+class CmpfOp(Comparison):
+    name = "arith.cmpf"
+
+    PREDICATES: ClassVar = FLOAT_PREDICATES
+    fastmath = opt_prop_def(FastMathFlagsAttr, default_value=NO_FAST_MATH)
+    assembly_format = f"custom<Predicate>($predicate) `,` $lhs `,` $rhs {FAST_MATH} {_COMPARED}"
+    custom_directives = (keyword_directive("Predicate", FLOAT_PREDICATES), Tested)
+
+    def verify_(self) -> None:
+        super().verify_()
+        require(is_float(self.lhs.type), "cannot compare values of type {}", self.lhs.type)
+
+
+@refines(arith.SelectOp)
 class SelectOp(IRDLOperation):
     name = "arith.select"
 
@@ -86,20 +164,22 @@ class SelectOp(IRDLOperation):
     traits = traits_def(Pure())
 
     def verify_(self) -> None:
-        if self.cond.type not in (I1, like(self.result.type, I1)):
-            raise VerifyException(f"a condition of type {self.cond.type} cannot select {self.result.type}")
+        condition, type = self.cond.type, self.result.type
+        require(condition in (I1, like(type, I1)), "a condition of type {} cannot select {}", condition, type)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         operands = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_unresolved_operand)
+        attributes = parser.parse_optional_attr_dict()
         parser.parse_punctuation(":")
         *condition, result = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
         values = parser.resolve_operands(operands, [*(condition or [I1]), result, result], parser.pos)
-        return cls.create(operands=values, result_types=[result])
+        return cls.create(operands=values, result_types=[result], attributes=attributes)
 
     def print(self, printer: Printer) -> None:
         printer.print_string(" ")
         printer.print_list(self.operands, printer.print_operand)
+        printer.print_op_attributes(self.attributes)
         printer.print_string(" : ")
         shown = [self.result.type] if self.cond.type == I1 else [self.cond.type, self.result.type]
         printer.print_list(shown, printer.print_attribute)
@@ -112,16 +192,11 @@ class RemFOp(FloatingPointLikeBinaryOperation):
     traits = traits_def(Pure())
 
 
+_PLAIN_CASTS = (arith.ExtSIOp, arith.ExtUIOp, arith.SIToFPOp, arith.UIToFPOp, arith.FPToSIOp, arith.FPToUIOp)
+_INEXACT = (arith.DivSIOp, arith.DivUIOp, arith.ShRSIOp, arith.ShRUIOp)
+
 OPS = [
-    SelectOp,
-    RemFOp,
-    variant(ArithComparison, "arith.cmpi", PREDICATES=INTEGER_PREDICATES),
-    variant(ArithComparison, "arith.cmpf", PREDICATES=FLOAT_PREDICATES),
-    *(variant(Cast, f"arith.{name}", SOURCE=IntegerType, TARGET=AnyFloat) for name in ("sitofp", "uitofp")),
-    *(variant(Cast, f"arith.{name}", SOURCE=AnyFloat, TARGET=IntegerType) for name in ("fptosi", "fptoui")),
-    *(variant(Cast, f"arith.{name}", SOURCE=IntegerType, TARGET=IntegerType) for name in ("extsi", "extui", "trunci")),
-    *(
-        variant(Cast, f"arith.{name}", SOURCE=IntegerType | IndexType, TARGET=IntegerType | IndexType)
-        for name in ("index_cast", "index_castui")
-    ),
+    *(CmpfOp, CmpiOp, ExtFOp, IndexCastUIOp, RemFOp, SelectOp, TruncFOp, TruncIOp),
+    *(in_place_of(stock, IndexCastUIOp) for stock in (*_PLAIN_CASTS, arith.IndexCastOp)),
+    *(in_place_of(stock, Inexact, traits=stock.traits) for stock in _INEXACT),
 ]

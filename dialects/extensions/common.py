@@ -52,10 +52,15 @@ def refines(stock: type[Operation]) -> Callable[[type[Op]], type[Op]]:
     return define
 
 
-def require(holds: object, message: str) -> None:
-    """For verifiers."""
+def in_place_of(stock: type[Operation], defined: type[Operation], **fields: Any) -> type[Operation]:
+    """As `refines`, for one of several ops that share a definition. It takes far less time than defining each."""
+    return type(stock.__name__, (defined, stock), {"name": stock.name, "__module__": defined.__module__, **fields})
+
+
+def require(holds: object, message: str, *shown: object) -> None:
+    """For verifiers. What is `shown` fills the message's braces, and is printed only if the check fails."""
     if not holds:
-        raise VerifyException(message)
+        raise VerifyException(message.format(*shown) if shown else message)
 
 
 class Comparison(IRDLOperation):
@@ -81,15 +86,11 @@ class Comparison(IRDLOperation):
         if predicate not in cls.PREDICATES:
             parser.raise_error(f"unknown predicate '{predicate}'")
         operands = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_unresolved_operand)
-        properties = {"predicate": IntegerAttr(cls.PREDICATES.index(predicate), i64), **cls.parse_flags(parser)}
+        properties = {"predicate": IntegerAttr(cls.PREDICATES.index(predicate), i64)}
         parser.parse_punctuation(":")
         compared = parser.parse_type()
         values = parser.resolve_operands(operands, [compared] * 2, parser.pos)
         return cls.create(operands=values, result_types=[like(compared, I1)], properties=properties)
-
-    @classmethod
-    def parse_flags(cls, parser: Parser) -> dict[str, Attribute]:
-        return {}
 
     def print_operands(self, printer: Printer) -> None:
         printer.print_list(self.operands, printer.print_operand)

@@ -26,6 +26,7 @@ from glow.dialects.affine import identity, to_map
 from glow.dialects.attributes import get, int_array
 from glow.dialects.emitter import segment_sizes
 from glow.dialects.extensions import linalg_named, linalg_packing
+from glow.dialects.extensions.common import refines, require
 from glow.dialects.extensions.linalg_syntax import (
     iterator_types,
     parse_operands,
@@ -70,7 +71,7 @@ class GenericOp(ops.GenericOp):
 _GENERIC_PROPERTIES = ("indexing_maps", "iterator_types", "doc", "library_call")
 
 
-@irdl_op_definition
+@refines(ops.IndexOp)
 class IndexOp(IRDLOperation):
     name = "linalg.index"
 
@@ -119,7 +120,7 @@ class AxesOp(LinalgStructuredOperation):
     def verify_(self) -> None:
         if len(set(self.axes) & set(range(self.loop_count))) != len(self.axes):
             raise VerifyException(f"the {self.AXES} must be distinct axes below {self.loop_count}")
-        super().verify_()
+        LinalgStructuredOperation.verify_(self)
         verify_results(self)
 
     @classmethod
@@ -132,6 +133,7 @@ class AxesOp(LinalgStructuredOperation):
         if cls.HAS_WRITTEN_BODY and parser.parse_optional_punctuation("{"):
             payload, flags = parser._get_op_by_name(parser.parse_identifier()), parser.parse_optional_attr_dict()
             parser.parse_punctuation("}")
+        attributes = parser.parse_optional_attr_dict()
         inputs, outputs = parse_operands(parser)
         properties: dict[str, Attribute] = {}
         if cls.AXES:
@@ -140,7 +142,7 @@ class AxesOp(LinalgStructuredOperation):
             properties[cls.AXES] = int_array(
                 parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_integer)
             )
-        attributes = parser.parse_optional_attr_dict()
+        attributes |= parser.parse_optional_attr_dict()
         if cls.HAS_WRITTEN_BODY and payload is None:
             body = parser.parse_region(_parse_arguments(parser))
         else:
@@ -178,33 +180,37 @@ def _parse_arguments(parser: Parser) -> list[Parser.Argument]:
     return parser.parse_comma_separated_list(parser.Delimiter.PAREN, parse)
 
 
-class OneOutputOp(AxesOp):
-    """Upstream gives these no `operandSegmentSizes`, so only the inputs can be variadic."""
+@irdl_op_definition
+class MapOp(AxesOp):
+    """Upstream gives it no `operandSegmentSizes`, so only the inputs can be variadic."""
 
+    name = "linalg.map"
+
+    HAS_WRITTEN_BODY: ClassVar = True
     inputs = var_operand_def(ShapedType)
     outputs = operand_def(ShapedType)  # type: ignore[assignment]
 
 
-@irdl_op_definition
-class MapOp(OneOutputOp):
-    name = "linalg.map"
+class PairedOp(AxesOp):
+    """It has as many inputs as outputs."""
 
-    HAS_WRITTEN_BODY: ClassVar = True
+    irdl_options = (SameVariadicOperandSize(),)
 
 
-@irdl_op_definition
-class TransposeOp(OneOutputOp):
+@refines(ops.TransposeOp)
+class TransposeOp(PairedOp):
     name = "linalg.transpose"
 
     AXES: ClassVar = "permutation"
     permutation = prop_def(DenseArrayBase)
 
     def subscripts(self) -> tuple[Shape, Shape]:
-        return identity(self.loop_count), tuple(map(loop, self.axes))
+        require(len(self.axes) == self.loop_count, "the permutation must name every axis")
+        return tuple(loop(self.axes.index(axis)) for axis in range(self.loop_count)), identity(self.loop_count)
 
 
-@irdl_op_definition
-class BroadcastOp(OneOutputOp):
+@refines(ops.BroadcastOp)
+class BroadcastOp(PairedOp):
     name = "linalg.broadcast"
 
     AXES: ClassVar = "dimensions"
@@ -214,14 +220,13 @@ class BroadcastOp(OneOutputOp):
         return self.other_loops, identity(self.loop_count)
 
 
-@irdl_op_definition
-class ReduceOp(AxesOp):
+@refines(ops.ReduceOp)
+class ReduceOp(PairedOp):
     name = "linalg.reduce"
 
     AXES: ClassVar = "dimensions"
     HAS_WRITTEN_BODY: ClassVar = True
     dimensions = prop_def(DenseArrayBase)
-    irdl_options = (SameVariadicOperandSize(),)
 
     def subscripts(self) -> tuple[Shape, Shape]:
         return identity(self.loop_count), self.other_loops
@@ -232,4 +237,4 @@ class ReduceOp(AxesOp):
 
 
 OPS = [BroadcastOp, GenericOp, IndexOp, MapOp, ReduceOp, TransposeOp, *linalg_named.OPS, *linalg_packing.OPS]
-ATTRIBUTES = [linalg_named.TypeFunctionAttr]
+ATTRIBUTES = [linalg_named.ElementwiseKindAttr, linalg_named.TypeFunctionAttr]

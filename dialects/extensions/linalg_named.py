@@ -1,19 +1,24 @@
 """The named linalg ops, whose body and indexing maps follow from their name. Each is a row of a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, ClassVar, Self
 
 from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, DenseIntOrFPElementsAttr
-from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
+from xdsl.dialects.linalg import Linalg
+from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation, NamedOperation
 from xdsl.dialects.linalg.attrs import IteratorTypeAttr
 from xdsl.ir import Attribute, Block, Data, Operation, Region, SSAValue
-from xdsl.irdl import AttrSizedOperandSegments, irdl_attr_definition, irdl_op_definition, opt_prop_def
+from xdsl.ir.affine import AffineMap
+from xdsl.irdl import irdl_attr_definition, irdl_op_definition, opt_prop_def
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
-from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.affine import identity, to_map
 from glow.dialects.emitter import Emitter, segment_sizes
+from glow.dialects.extensions import linalg_bodies as bodies
+from glow.dialects.extensions.common import require
+from glow.dialects.extensions.linalg_formulas import CONTRACTIONS, POOLINGS, QUANTIZED
 from glow.dialects.extensions.linalg_syntax import (
     iterator_types,
     parse_operands,
@@ -22,117 +27,152 @@ from glow.dialects.extensions.linalg_syntax import (
     verify_results,
 )
 from glow.dialects.index import Dim, loop
-from glow.dialects.types import I1, bit_width, element_type, is_float, rank
+from glow.dialects.types import element_type, rank
 
-Body = Callable[..., SSAValue]
-"""Takes an emitter, an element of each input and the output's element, and gives what is yielded."""
-_CASTS = ("cast_signed", "cast_unsigned")
+Maps = ArrayAttr[AffineMapAttr]
+
+_WITH_OWN_MAPS = tuple(
+    f"linalg.{name}" for name in ("matmul", "batch_matmul", "batch_reduce_matmul", "contract", "elementwise")
+)
+"""These may be given other maps, and upstream's generic form of them always has the maps."""
 
 
-@irdl_attr_definition
-class TypeFunctionAttr(Data[str]):
-    name = "linalg.type_fn"
+class WordAttr(Data[str]):
+    WORDS: ClassVar[Sequence[str]] = ()
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> str:
         with parser.in_angle_brackets():
-            return parser.expect(lambda: parser.parse_optional_keyword_in(_CASTS), f"expected {' or '.join(_CASTS)}")
+            return parser.expect(lambda: parser.parse_optional_keyword_in(cls.WORDS), f"expected one of {cls.WORDS}")
 
     def print_parameter(self, printer: Printer) -> None:
         printer.print_string(f"<{self.data}>")
 
 
+@irdl_attr_definition
+class TypeFunctionAttr(WordAttr):
+    name = "linalg.type_fn"
+
+    WORDS: ClassVar = ("cast_signed", "cast_unsigned")
+
+
+@irdl_attr_definition
+class ElementwiseKindAttr(WordAttr):
+    name = "linalg.elementwise_kind"
+
+    WORDS: ClassVar = tuple(f"{x}_signed" if x in ("max", "min") else x for x in bodies.ELEMENTWISE)
+
+
 @irdl_op_definition
-class NamedOp(LinalgStructuredOperation):
+class NamedOp(NamedOperation):
     name = "linalg.named"
 
     FORMULA: ClassVar[str] = ""
-    """As in einsum, or empty if the op is elementwise. In an input, `H` stands for `H * stride + h * dilation`."""
+    """See `linalg_formulas`. It is empty if the op is elementwise."""
     ARITY: ClassVar[int] = 1
+    CONVERTED: ClassVar[int] = 0
+    """So many of the first inputs are converted to the output's element type before the body sees them."""
     BODY: ClassVar[Any] = None
 
-    indexing_maps = opt_prop_def(ArrayAttr[AffineMapAttr])
+    indexing_maps = opt_prop_def(Maps)
     strides = opt_prop_def(DenseIntOrFPElementsAttr)
     dilations = opt_prop_def(DenseIntOrFPElementsAttr)
     cast = opt_prop_def(TypeFunctionAttr)
-    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    kind = opt_prop_def(ElementwiseKindAttr)
 
-    def get_indexing_maps(self) -> ArrayAttr[AffineMapAttr]:
+    def get_indexing_maps(self) -> Maps:
         return self._default_maps() if self.indexing_maps is None else self.indexing_maps
 
-    def _default_maps(self) -> ArrayAttr[AffineMapAttr]:
-        if not self.FORMULA:
-            count = rank(self.operands[-1].type)
-            every = to_map(count, identity(count))
-            return ArrayAttr([to_map(count, ()), every] if self.name == "linalg.fill" else [every] * len(self.operands))
-        *inputs, output = self.FORMULA.replace("->", ",").split(",")
-        loops = list(dict.fromkeys(output + "".join(reversed(inputs))))
-        windows = [letter for letter in output if letter.isupper()]
-        strides, dilations = (_steps(steps, windows) for steps in (self.strides, self.dilations))
+    def get_default_indexing_maps(self) -> Sequence[AffineMap]:
+        return [map.data for map in self._default_maps()]
 
-        def subscript(letter: str, is_input: bool) -> Dim:
-            own = loop(loops.index(letter))
-            if is_input and letter in windows:
-                return own * strides[letter] + loop(loops.index(letter.lower())) * dilations[letter]
-            return own
-
-        return ArrayAttr(
-            to_map(len(loops), tuple(subscript(letter, position < len(inputs)) for letter in letters))
-            for position, letters in enumerate((*inputs, output))
-        )
+    def _default_maps(self) -> Maps:
+        if self.FORMULA:
+            return _maps_of(self.FORMULA, self.strides, self.dilations)
+        count = rank(self.operands[-1].type)
+        every = to_map(count, identity(count))
+        return ArrayAttr([to_map(count, ()), every] if self.name == "linalg.fill" else [every] * len(self.operands))
 
     def get_iterator_types(self) -> ArrayAttr[IteratorTypeAttr]:
         return iterator_types(self.get_indexing_maps().data[-1])
 
+    @classmethod
+    def _function(cls, properties: Mapping[str, Any]) -> tuple[int, bodies.Body]:
+        """The number of inputs, and the body."""
+        if cls.name != "linalg.elementwise":
+            return cls.ARITY, cls.BODY
+        require(isinstance(properties.get("kind"), ElementwiseKindAttr), "expected a kind")
+        return bodies.ELEMENTWISE[properties["kind"].data.removesuffix("_signed")]
+
     def verify_(self) -> None:
-        if (len(self.inputs), len(self.outputs)) != (self.ARITY, 1):
-            raise VerifyException(f"expected {self.ARITY} inputs and one output")
-        if self.name == "linalg.fill" and self.inputs[0].type != element_type(self.outputs[0].type):
-            raise VerifyException(f"cannot fill {self.outputs[0].type} with a {self.inputs[0].type}")
-        super().verify_()
+        arity, _ = self._function(self.properties)
+        require((len(self.inputs), len(self.outputs)) == (arity, 1), "expected {} inputs and one output", arity)
+        if self.name == "linalg.fill":
+            value, target = self.operand_types
+            require(value == element_type(target), "cannot fill {} with a {}", target, value)
+        if self.indexing_maps is not None or self.name == "linalg.contract":
+            self._verify_given_maps()
+        LinalgStructuredOperation.verify_(self)
         verify_results(self)
+
+    def _verify_given_maps(self) -> None:
+        require(self.name in _WITH_OWN_MAPS and self.indexing_maps, "only some named ops take, or need, indexing_maps")
+        maps = [map.data for map in self.get_indexing_maps()]
+        if self.name == "linalg.elementwise":
+            return require(len(maps[-1].used_dims()) == maps[-1].num_dims, "every loop must move over the output")
+        require(all(map.is_projected_permutation() for map in maps), "each map must name some of the loops, each once")
+        if self.FORMULA:
+            expected = iterator_types(self._default_maps().data[-1])
+            require(self.get_iterator_types() == expected, "the output's map must have the op's parallel loops")
+        summed = set(range(maps[-1].num_dims)) - maps[-1].used_dims()
+        require(
+            summed and all(summed <= map.used_dims() for map in maps[:-1]), "both inputs must have the summed loops"
+        )
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         attributes: dict[str, Attribute] = {}
-        if parser.parse_optional_keyword("indexing_maps"):
-            parser.parse_punctuation("=")
-            attributes["indexing_maps"] = parser.parse_attribute()
-        attributes |= parser.parse_optional_attr_dict()
+        for keyword in ("kind", "indexing_maps"):
+            if parser.parse_optional_keyword(keyword):
+                parser.parse_punctuation("=")
+                attributes[keyword] = parser.parse_attribute()
+        attributes |= parser.parse_optional_properties_dict() | parser.parse_optional_attr_dict()
         inputs, outputs = parse_operands(parser)
-        if (len(inputs), len(outputs)) != (cls.ARITY, 1):
-            parser.raise_error(f"{cls.name} takes {cls.ARITY} inputs and one output")
         attributes |= parser.parse_optional_attr_dict()
         properties = {name: attributes.pop(name) for name in cls.get_irdl_definition().properties if name in attributes}
-        unsigned = properties.get("cast") == TypeFunctionAttr("cast_unsigned")
+        arity, _ = cls._function(properties)
+        if (len(inputs), len(outputs)) != (arity, 1):
+            parser.raise_error(f"{cls.name} takes {arity} inputs and one output")
         op = cls.create(
             operands=[*inputs, *outputs],
             result_types=parse_results(parser),
             properties=properties | {"operandSegmentSizes": segment_sizes(len(inputs), 1)},
             attributes=attributes,
-            regions=[cls._body([element_type(value.type) for value in (*inputs, *outputs)], unsigned)],
+            regions=[cls.get_hidden_region(inputs, outputs, properties)],
         )
-        if cls.name in ("linalg.matmul", "linalg.batch_matmul"):
-            # Upstream's generic form of these always has the maps.
+        if cls.name in _WITH_OWN_MAPS:
             op.indexing_maps = op.get_indexing_maps()
         return op
 
     @classmethod
-    def _body(cls, types: Sequence[Attribute], unsigned: bool) -> Region:
-        emit = Emitter(Block(arg_types=types))
+    def get_hidden_region(
+        cls, inputs: Sequence[SSAValue], outputs: Sequence[SSAValue], properties: Mapping[str, Attribute] = {}
+    ) -> Region:
+        emit = Emitter(Block(arg_types=[element_type(value.type) for value in (*inputs, *outputs)]))
+        is_unsigned = cls.name.endswith("_unsigned") or properties.get("cast") == TypeFunctionAttr("cast_unsigned")
         values: list[SSAValue] = list(emit.block.args)
-        if cls.FORMULA or cls.name == "linalg.copy":
-            # A pooling's second input only gives the window its shape.
-            for position in range(1 if "pooling" in cls.name else cls.ARITY):
-                values[position] = _converted(emit, values[position], types[-1], "ui" if unsigned else "si")
-        emit.op("linalg.yield", [cls.BODY(emit, *values)])
+        for position in range(cls.CONVERTED):
+            values[position] = bodies.converted(emit, values[position], values[-1].type, "ui" if is_unsigned else "si")
+        emit.op("linalg.yield", [cls._function(properties)[1](emit, *values)])
         return Region(emit.block)
 
     def print(self, printer: Printer) -> None:
-        if self.get_indexing_maps() != self._default_maps():
+        if self.kind is not None:
+            printer.print_string(f" kind={self.kind}")
+        if self.name == "linalg.contract" or self.get_indexing_maps() != self._default_maps():
             printer.print_string(" indexing_maps = ")
             printer.print_attribute(self.get_indexing_maps())
-        hidden = ("indexing_maps", "operandSegmentSizes", "linalg.memoized_indexing_maps")
+        hidden = ("kind", "indexing_maps", "operandSegmentSizes", "linalg.memoized_indexing_maps")
         printer.print_op_attributes(self.properties | self.attributes, reserved_attr_names=hidden)
         print_operands(printer, self)
         if self.results:
@@ -140,101 +180,57 @@ class NamedOp(LinalgStructuredOperation):
             printer.print_list(self.result_types, printer.print_attribute)
 
 
+@cache
+def _maps_of(formula: str, given_strides: Attribute | None, given_dilations: Attribute | None) -> Maps:
+    subscripts, _, order = formula.partition(":")
+    *inputs, output = subscripts.replace("->", ",").split(",")
+    loops = list(dict.fromkeys(order or output + "".join(reversed(inputs))))
+    windows = [letter for letter in output if letter.isupper()]
+    strides, dilations = (_steps(steps, windows) for steps in (given_strides, given_dilations))
+
+    def subscript(letter: str, is_input: bool) -> Dim:
+        own = loop(loops.index(letter))
+        if is_input and letter in windows:
+            return own * strides[letter] + loop(loops.index(letter.lower())) * dilations[letter]
+        return own
+
+    return ArrayAttr(
+        to_map(len(loops), tuple(subscript(letter, position < len(inputs)) for letter in letters))
+        for position, letters in enumerate((*inputs, output))
+    )
+
+
 def _steps(given: Any, windows: Sequence[str]) -> dict[str, int]:
     steps = [1] * len(windows) if given is None else given.get_values()
-    if len(steps) != len(windows) or not all(isinstance(step, int) and step > 0 for step in steps):
-        raise VerifyException(f"expected {len(windows)} positive strides and dilations")
+    is_valid = len(steps) == len(windows) and all(isinstance(step, int) and step > 0 for step in steps)
+    require(is_valid, "expected {} positive strides and dilations", len(windows))
     return dict(zip(windows, steps))
 
 
-def _converted(emit: Emitter, value: SSAValue, type: Attribute, sign: str) -> SSAValue:
-    if value.type == type:
-        return value
-    widens = bit_width(value.type) < bit_width(type)
-    if is_float(value.type):
-        name = ("extf" if widens else "truncf") if is_float(type) else f"fpto{sign}"
-    else:
-        name = f"{sign}tofp" if is_float(type) else f"ext{sign}" if widens else "trunci"
-    return emit.value(f"arith.{name}", [value], type)
+_STOCK = {op.name: op for op in Linalg.operations}
 
 
-_ARITHMETIC = {
-    "add": ("addf", "addi", "ori"),
-    "sub": ("subf", "subi", "subi"),
-    "mul": ("mulf", "muli", "andi"),
-    "div": ("divf", "divsi", "divsi"),
-    "max": ("maximumf", "maxsi", "maxsi"),
-    "min": ("minimumf", "minsi", "minsi"),
-}
-"""The op for floats, for integers and for booleans."""
+def _named(name: str, arity: int, body: bodies.Body, formula: str = "", converted: int = 0) -> type[Operation]:
+    """It is a subclass of xDSL's class of that name, if there is one."""
+    bases = (NamedOp, _STOCK[f"linalg.{name}"]) if f"linalg.{name}" in _STOCK else (NamedOp,)
+    fields = {"ARITY": arity, "BODY": staticmethod(body), "FORMULA": formula, "CONVERTED": converted}
+    return type(f"{name.title().replace('_', '')}Op", bases, {"name": f"linalg.{name}", **fields})
 
-
-def _apply(emit: Emitter, kind: str, a: SSAValue, b: SSAValue) -> SSAValue:
-    floats, integers, booleans = _ARITHMETIC[kind]
-    return emit.pure(f"arith.{floats if is_float(a.type) else booleans if a.type == I1 else integers}", (a, b))
-
-
-def _multiply_add(emit: Emitter, a: SSAValue, b: SSAValue, total: SSAValue) -> SSAValue:
-    return _apply(emit, "add", total, _apply(emit, "mul", a, b))
-
-
-def _binary(kind: str) -> Body:
-    return lambda emit, a, b, _: _apply(emit, kind, a, b)
-
-
-def _pooling(kind: str) -> Body:
-    return lambda emit, x, _, total: _apply(emit, "add" if kind == "sum" else kind, total, x)
-
-
-def _calling(name: str) -> Body:
-    return lambda emit, *values: emit.pure(name, values[:-1])
-
-
-def _named(name: str, arity: int, body: Body, formula: str = "") -> type[Operation]:
-    fields = {"name": f"linalg.{name}", "ARITY": arity, "BODY": staticmethod(body), "FORMULA": formula}
-    return type(f"{name.title().replace('_', '')}Op", (NamedOp,), fields)
-
-
-_CONTRACTIONS = {
-    "dot": "k,k->",
-    "matvec": "mk,k->m",
-    "vecmat": "k,kn->n",
-    "matmul": "mk,kn->mn",
-    "batch_matvec": "bmk,bk->bm",
-    "batch_vecmat": "bk,bkn->bn",
-    "batch_matmul": "bmk,bkn->bmn",
-    "mmt4d": "mkac,nkbc->mnab",
-    "conv_1d": "W,w->W",
-    "conv_2d": "HW,hw->HW",
-    "conv_3d": "DHW,dhw->DHW",
-    "conv_1d_nwc_wcf": "nWc,wcf->nWf",
-    "conv_1d_ncw_fcw": "ncW,fcw->nfW",
-    "conv_2d_nhwc_hwcf": "nHWc,hwcf->nHWf",
-    "conv_2d_nhwc_fhwc": "nHWc,fhwc->nHWf",
-    "conv_2d_nchw_fchw": "ncHW,fchw->nfHW",
-    "conv_2d_ngchw_fgchw": "ngcHW,fgchw->ngfHW",
-    "conv_2d_ngchw_gfchw": "ngcHW,gfchw->ngfHW",
-    "conv_2d_nhwgc_gfhwc": "nHWgc,gfhwc->nHWgf",
-    "conv_3d_ndhwc_dhwcf": "nDHWc,dhwcf->nDHWf",
-    "conv_3d_ncdhw_fcdhw": "ncDHW,fcdhw->nfDHW",
-    "depthwise_conv_1d_nwc_wc": "nWc,wc->nWc",
-    "depthwise_conv_2d_nhwc_hwc": "nHWc,hwc->nHWc",
-    "depthwise_conv_2d_nchw_chw": "ncHW,chw->ncHW",
-    "depthwise_conv_2d_nhwc_hwcm": "nHWc,hwcm->nHWcm",
-}
-_MATH = ("ceil", "erf", "exp", "floor", "log", "round", "rsqrt", "sqrt", "tanh")
 
 OPS = [
-    *(_named(name, 2, _multiply_add, formula) for name, formula in _CONTRACTIONS.items()),
-    *(_named(f"pooling_nhwc_{kind}", 2, _pooling(kind), "nHWc,hw->nHWc") for kind in ("sum", "max", "min")),
-    *(_named(f"pooling_nchw_{kind}", 2, _pooling(kind), "ncHW,hw->ncHW") for kind in ("sum", "max")),
-    *(_named(kind, 2, _binary(kind)) for kind in _ARITHMETIC),
-    *(_named(name, 1, _calling(f"math.{name}")) for name in _MATH),
-    *(_named(name, 1, lambda emit, x, _: x) for name in ("copy", "fill")),
-    _named("abs", 1, _calling("math.absf")),
-    _named("negf", 1, _calling("arith.negf")),
-    _named("powf", 2, _calling("math.powf")),
-    _named("select", 3, _calling("arith.select")),
-    _named("square", 1, lambda emit, x, _: _apply(emit, "mul", x, x)),
-    _named("reciprocal", 1, lambda emit, x, _: _apply(emit, "div", emit.constant(1, x.type), x)),
+    *(_named(name, 2, bodies.multiply_add, formula, converted=2) for name, formula in CONTRACTIONS.items()),
+    *(
+        _named(name, 4, bodies.quantized_multiply_add, CONTRACTIONS[plain].replace("->", ",,->"), converted=4)
+        for name, plain in QUANTIZED.items()
+    ),
+    *(
+        _named(f"pooling_{layout}_{kind}", 2, bodies.pooling(kind), formula, converted=1)
+        for layout, (formula, kinds) in POOLINGS.items()
+        for kind in kinds
+    ),
+    *(_named(name, *x) for name, x in bodies.ELEMENTWISE.items() if name not in ("max_unsigned", "min_unsigned")),
+    *(_named(name, 1, lambda emit, x, _: x) for name in ("elementwise", "fill")),
+    _named("contract", 2, bodies.multiply_add, converted=2),
+    _named("copy", 1, lambda emit, x, _: x, converted=1),
+    _named("fill_rng_2d", 3, bodies.random_element, ",,->mn"),
 ]

@@ -1,9 +1,13 @@
-"""Globals that hold weights, prefetching, and upstream's syntax for copies and casts."""
+"""Globals that hold weights, prefetching, unranked memrefs, and upstream's syntax where xDSL has none."""
 
-from typing import Self
+from collections.abc import Sequence
+from typing import ClassVar, Self
 
+from xdsl.dialects import memref
 from xdsl.dialects.builtin import (
+    I64,
     BoolAttr,
+    DenseArrayBase,
     DenseIntOrFPElementsAttr,
     DenseResourceAttr,
     IndexType,
@@ -11,11 +15,16 @@ from xdsl.dialects.builtin import (
     MemRefType,
     StringAttr,
     UnitAttr,
+    UnrankedMemRefType,
     i32,
+    i64,
 )
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
+    AnyAttr,
+    AttrSizedOperandSegments,
     IRDLOperation,
+    VarConstraint,
     irdl_op_definition,
     operand_def,
     opt_prop_def,
@@ -29,11 +38,18 @@ from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, NoMemoryEffect, SymbolOpInterface
 from xdsl.utils.exceptions import VerifyException
 
-from glow.dialects.extensions.common import variant
-from glow.dialects.types import INDEX, compatible, element_type, sizes, tensor_type
+from glow.dialects.extensions.common import in_place_of, refines, require
+from glow.dialects.extensions.directives import keyword_directive
+from glow.dialects.types import INDEX, compatible, element_type, is_float, is_memref, rank, sizes, tensor_type
+
+_ANY_MEMREF = MemRefType | UnrankedMemRefType
+ATOMIC_KINDS = (
+    *("addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu"),
+    *("minimumf", "minnumf", "mins", "minu", "mulf", "muli", "ori", "xori"),
+)
 
 
-@irdl_op_definition
+@refines(memref.GlobalOp)
 class GlobalOp(IRDLOperation):
     name = "memref.global"
 
@@ -96,32 +112,118 @@ class GlobalOp(IRDLOperation):
         printer.print_op_attributes(({"alignment": self.alignment} if self.alignment else {}) | self.attributes)
 
 
-@irdl_op_definition
+@refines(memref.CopyOp)
 class CopyOp(IRDLOperation):
     name = "memref.copy"
 
-    source = operand_def(MemRefType)
-    target = operand_def(MemRefType)
+    source = operand_def(_ANY_MEMREF)
+    destination = operand_def(_ANY_MEMREF)
     traits = traits_def(MemoryReadEffect(), MemoryWriteEffect())
-    assembly_format = "$source `,` $target attr-dict `:` type($source) `to` type($target)"
+    assembly_format = "$source `,` $destination attr-dict `:` type($source) `to` type($destination)"
 
     def verify_(self) -> None:
-        if not compatible(self.source.type, self.target.type):
-            raise VerifyException(f"cannot copy {self.source.type} to {self.target.type}")
+        require(compatible(*self.operand_types), "cannot copy {} to {}", *self.operand_types)
 
 
 @irdl_op_definition
-class CastOp(IRDLOperation):
+class Cast(IRDLOperation):
     name = "memref.cast"
 
-    source = operand_def(MemRefType)
-    dest = result_def(MemRefType)
+    source = operand_def(_ANY_MEMREF)
+    dest = result_def(_ANY_MEMREF)
     traits = traits_def(NoMemoryEffect())
     assembly_format = "$source attr-dict `:` type($source) `to` type($dest)"
 
     def verify_(self) -> None:
-        if not compatible(self.source.type, self.dest.type):
-            raise VerifyException(f"cannot cast {self.source.type} to {self.dest.type}")
+        require(compatible(self.source.type, self.dest.type), "cannot cast {} to {}", self.source.type, self.dest.type)
+
+
+@refines(memref.ReinterpretCastOp)
+class ReinterpretCastOp(IRDLOperation):
+    name = "memref.reinterpret_cast"
+
+    source = operand_def(_ANY_MEMREF)
+    offsets = var_operand_def(INDEX)
+    sizes = var_operand_def(INDEX)
+    strides = var_operand_def(INDEX)
+    result = result_def(MemRefType)
+    static_offsets = prop_def(DenseArrayBase.constr(i64))
+    static_sizes = prop_def(DenseArrayBase.constr(i64))
+    static_strides = prop_def(DenseArrayBase.constr(i64))
+    traits = traits_def(NoMemoryEffect())
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    assembly_format = memref.ReinterpretCastOp.assembly_format
+    custom_directives = memref.ReinterpretCastOp.custom_directives
+
+
+@refines(memref.AtomicRMWOp)
+class AtomicRMWOp(IRDLOperation):
+    name = "memref.atomic_rmw"
+
+    T: ClassVar = VarConstraint("T", AnyAttr())
+    value = operand_def(T)
+    memref = operand_def(MemRefType.constr(T))
+    indices = var_operand_def(INDEX)
+    result = result_def(T)
+    kind = prop_def(IntegerAttr[I64])
+    traits = traits_def(MemoryReadEffect(), MemoryWriteEffect())
+    assembly_format = (
+        "custom<Kind>($kind) $value `,` $memref `[` $indices `]` attr-dict "
+        "`:` `(` type($value) `,` type($memref) `)` `->` type($result)"
+    )
+    custom_directives = (keyword_directive("Kind", ATOMIC_KINDS),)
+
+    def verify_(self) -> None:
+        kind, type = ATOMIC_KINDS[self.kind.value.data], self.value.type
+        require(kind == "assign" or kind.endswith("f") == is_float(type), "cannot apply {} to {}", kind, type)
+
+
+@refines(memref.DmaStartOp)
+class DmaStartOp(IRDLOperation):
+    """The source, the destination, the count and the tag, and perhaps two strides. Each memref has its subscripts."""
+
+    name = "memref.dma_start"
+
+    arguments = var_operand_def()
+
+    def _groups(self) -> list[Sequence[SSAValue]]:
+        groups, rest = [], list(self.operands)
+        while rest:
+            groups.append(rest[: 1 + rank(rest[0].type)])
+            del rest[: len(groups[-1])]
+        return groups
+
+    def verify_(self) -> None:
+        kinds = [is_memref(group[0].type) for group in self._groups()]
+        require(kinds[:4] == [True, True, False, True] and kinds[4:] in ([], [False] * 2), "its operands are malformed")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        def group() -> list[SSAValue]:
+            first = parser.parse_operand()
+            subscripts = parser.parse_optional_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_operand)
+            return [first, *(subscripts or ())]
+
+        operands = [
+            value for values in parser.parse_comma_separated_list(parser.Delimiter.NONE, group) for value in values
+        ]
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
+        return cls.create(operands=operands, attributes=attributes)
+
+    def print(self, printer: Printer) -> None:
+        def show(group: Sequence[SSAValue]) -> None:
+            printer.print_operand(group[0])
+            if is_memref(group[0].type):
+                with printer.in_square_brackets():
+                    printer.print_list(group[1:], printer.print_operand)
+
+        printer.print_string(" ")
+        printer.print_list(self._groups(), show)
+        printer.print_op_attributes(self.attributes)
+        printer.print_string(" : ")
+        printer.print_list(filter(is_memref, self.operand_types), printer.print_attribute)
 
 
 @irdl_op_definition
@@ -136,10 +238,13 @@ class PrefetchOp(IRDLOperation):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        memref = parser.parse_unresolved_operand()
+        name = parser.parse_unresolved_operand()
         indices = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, lambda: parser.parse_operand(INDEX))
         parser.parse_punctuation(",")
-        is_write = parser.parse_identifier() == "write"
+        is_write = (
+            parser.expect(lambda: parser.parse_optional_keyword_in(("read", "write")), "expected read or write")
+            == "write"
+        )
         parser.parse_punctuation(",")
         parser.parse_keyword("locality")
         with parser.in_angle_brackets():
@@ -152,7 +257,7 @@ class PrefetchOp(IRDLOperation):
             "localityHint": IntegerAttr(locality, i32),
             "isDataCache": BoolAttr.from_bool(is_data),
         }
-        base = parser.resolve_operand(memref, parser.parse_type())
+        base = parser.resolve_operand(name, parser.parse_type())
         return cls.create(operands=[base, *indices], properties=properties)
 
     def print(self, printer: Printer) -> None:
@@ -164,19 +269,27 @@ class PrefetchOp(IRDLOperation):
         printer.print_string(f", {access}, locality<{self.localityHint.value.data}>, {cache} : {self.memref.type}")
 
 
-class Query(IRDLOperation):
-    source = operand_def(MemRefType)
-    result = result_def(INDEX)
+@refines(memref.RankOp)
+class RankOp(IRDLOperation):
+    name = "memref.rank"
+
+    source = operand_def(_ANY_MEMREF)
+    rank = result_def(INDEX)
     traits = traits_def(NoMemoryEffect())
+    assembly_format = "$source attr-dict `:` type($source)"
 
 
-_QUERY = "$source attr-dict `:` type($source)"
+@refines(memref.ExtractAlignedPointerAsIndexOp)
+class ExtractAlignedPointerAsIndexOp(IRDLOperation):
+    name = "memref.extract_aligned_pointer_as_index"
+
+    source = operand_def(_ANY_MEMREF)
+    aligned_pointer = result_def(INDEX)
+    traits = traits_def(NoMemoryEffect())
+    assembly_format = "$source `:` type($source) `->` type($aligned_pointer) attr-dict"
+
 
 OPS = [
-    CastOp,
-    CopyOp,
-    GlobalOp,
-    PrefetchOp,
-    variant(Query, "memref.rank", assembly_format=_QUERY),
-    variant(Query, "memref.extract_aligned_pointer_as_index", assembly_format=_QUERY + " `->` type($result)"),
+    *(AtomicRMWOp, CopyOp, DmaStartOp, ExtractAlignedPointerAsIndexOp, GlobalOp, PrefetchOp, RankOp, ReinterpretCastOp),
+    *(in_place_of(stock, Cast) for stock in (memref.CastOp, memref.MemorySpaceCastOp)),
 ]

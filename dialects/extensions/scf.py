@@ -24,6 +24,7 @@ from xdsl.traits import IsTerminator, NoTerminator, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.attributes import get, int_array
+from glow.dialects.extensions import scf_syntax
 from glow.dialects.extensions.common import parse_index, parse_results, print_indices, split_indices
 from glow.dialects.types import I32, INDEX
 
@@ -43,9 +44,7 @@ class ParallelOp(scf.ParallelOp):
         initial = names() if parser.parse_optional_keyword("init") else []
         types = parse_results(parser)
         groups.append(parser.resolve_operands(initial, types, parser.pos))
-        body = parser.parse_region(counters)
-        if not isinstance(body.block.last_op, scf.ReduceOp):
-            body.block.add_op(scf.ReduceOp.create())
+        body = scf_syntax.terminated(parser.parse_region(counters), scf.ReduceOp)
         return cls.create(
             operands=[value for group in groups for value in group],
             result_types=types,
@@ -78,11 +77,14 @@ class InParallelOp(IRDLOperation):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         body = parser.parse_region()
-        return cls.create(regions=[body if body.blocks else Region(Block())])
+        return cls.create(
+            regions=[body if body.blocks else Region(Block())], attributes=parser.parse_optional_attr_dict()
+        )
 
     def print(self, printer: Printer) -> None:
         printer.print_string(" ")
         printer.print_region(self.body, print_empty_block=False)
+        printer.print_op_attributes(self.attributes)
 
 
 _RANGE = ("staticLowerBound", "staticUpperBound", "staticStep")
@@ -183,7 +185,7 @@ class ForallOp(IRDLOperation):
                 printer.print_list(self.result_types, printer.print_attribute)
         printer.print_string(" ")
         printer.print_region(self.body, print_entry_block_args=False, print_block_terminators=bool(self.outputs))
-        printer.print_op_attributes(self.attributes | ({"mapping": self.mapping} if self.mapping else {}))
+        printer.print_op_attributes(self.attributes | ({} if self.mapping is None else {"mapping": self.mapping}))
 
 
 def _print_binding(printer: Printer, argument: SSAValue, value: SSAValue) -> None:
@@ -192,4 +194,4 @@ def _print_binding(printer: Printer, argument: SSAValue, value: SSAValue) -> Non
     printer.print_operand(value)
 
 
-OPS = [ForallOp, InParallelOp, ParallelOp]
+OPS = [ForallOp, InParallelOp, ParallelOp, *scf_syntax.OPS]

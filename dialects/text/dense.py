@@ -47,6 +47,28 @@ def parse_dense(parser: AttrParser, type: Any | None) -> DenseIntOrFPElementsAtt
     return DenseIntOrFPElementsAttr(type, BytesAttr(data))
 
 
+def parse_sparse(parser: AttrParser) -> DenseIntOrFPElementsAttr:
+    """Parses what follows `sparse`: coordinates, the elements there, and the type. Every other element is zero."""
+    coordinates: list[AttrParser._TensorLiteralElement] = []
+    literals: list[AttrParser._TensorLiteralElement] = []
+    with parser.in_angle_brackets():
+        if parser._current_token.text != ">":
+            coordinates = parser._parse_tensor_literal()[0]
+            parser.parse_punctuation(",")
+            literals = parser._parse_tensor_literal()[0]
+    parser.parse_punctuation(":", " in sparse attribute")
+    type: Any = parser._parse_dense_literal_type()
+    element, shape = type.element_type, type.get_shape()
+    array = np.zeros(shape, f"V{element.compile_time_size}")
+    if literals:
+        numbers = [x.value for x in coordinates] * (len(shape) if len(coordinates) == 1 else 1)
+        points = np.array(numbers, int).reshape(-1, len(shape))
+        if (points < 0).any() or (points >= shape).any() or len(literals) not in (1, len(points)):
+            parser.raise_error(f"expected coordinates within {type}, and an element for each")
+        array[tuple(points.T)] = np.frombuffer(b"".join(_packed(parser, x, element) for x in literals), array.dtype)
+    return DenseIntOrFPElementsAttr(type, BytesAttr(array.tobytes()))
+
+
 def _packed(parser: AttrParser, literal: AttrParser._TensorLiteralElement, element: Any) -> bytes:
     if isinstance(element, AnyFloat) and isinstance(literal.value, int) and literal.span.text[:2].lower() == "0x":
         if literal.value.bit_length() > element.bitwidth:

@@ -10,19 +10,25 @@ import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
     UNKNOWN_LOC,
+    AffineMapAttr,
     ArrayAttr,
     DenseIntOrFPElementsAttr,
     DenseResourceAttr,
     FileLineColLoc,
     FusedLoc,
     IntAttr,
+    IntegerAttr,
     LocationAttr,
+    MemRefType,
     ModuleOp,
     NoneAttr,
     ShapedType,
+    StridedLayoutAttr,
     StringAttr,
+    UnregisteredOp,
 )
 from xdsl.ir import Attribute, Operation
+from xdsl.ir.affine import AffineMap
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Input, Span
@@ -32,7 +38,7 @@ from glow.dialects import weights
 from glow.dialects.attributes import get, to_attribute
 from glow.dialects.module import FORMAT_VERSION, VERSION_ATTRIBUTE, WEIGHTS_ATTRIBUTE
 from glow.dialects.onnx.schemas import operators
-from glow.dialects.text.dense import parse_dense
+from glow.dialects.text.dense import parse_dense, parse_sparse
 from glow.dialects.text.lexer import GlowLexer, check_nesting
 from glow.dialects.text.weights_file import read_weights
 from glow.dialects.types import is_static
@@ -42,6 +48,18 @@ from glow.support.errors import GlowError, IRError, suggestion
 from glow.support.sidecars import sidecar_folder
 
 _ALIAS_DEFINITION = re.compile(r"^[ \t]*(#[\w$.-]+)\s*=", re.MULTILINE)
+_UNDECLARED_PROPERTIES = {
+    "bufferization.alloc_tensor": ("memory_space",),
+    "func.call": ("arg_attrs", "res_attrs", "no_inline"),
+    "func.call_indirect": ("arg_attrs", "res_attrs"),
+    "func.func": ("no_inline",),
+    "cf.cond_br": ("branch_weights",),
+    "memref.load": ("alignment",),
+    "memref.store": ("alignment",),
+    "scf.execute_region": ("no_inline",),
+    "scf.for": ("unsignedCmp",),
+}
+"""Upstream's properties that xDSL's ops lack. They are kept as attributes, which upstream reads as well."""
 
 
 class GlowParser(Parser):
@@ -63,12 +81,48 @@ class GlowParser(Parser):
             op.location = FileLineColLoc(self._file, IntAttr(line), IntAttr(start - self._line_starts[line - 1] + 1))
         return op
 
+    def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
+        op = super()._parse_generic_operation(op_type)
+        for name in _UNDECLARED_PROPERTIES.get(op.name, ()):
+            if name in op.properties:
+                op.attributes[name] = op.properties.pop(name)
+        return op
+
+    def parse_ranked_shape(self) -> tuple[list[int], Attribute]:
+        """There may be spaces around each `x`."""
+        dims = []
+        while self._current_token.kind in (MLIRTokenKind.INTEGER_LIT, MLIRTokenKind.QUESTION):
+            dims.append(self.parse_shape_dimension())
+            self.parse_shape_delimiter()
+        return dims, self.parse_type()
+
+    def _parse_memref_attrs(self) -> Any:
+        """The identity layout and the memory space 0 are the same as none."""
+        type = super()._parse_memref_attrs()
+        if not isinstance(type, MemRefType) or type.layout == type.memory_space:
+            return type
+        is_identity = type.layout == AffineMapAttr(AffineMap.identity(type.get_num_dims()))
+        is_default = isinstance(type.memory_space, IntegerAttr) and type.memory_space.value.data == 0
+        layout, space = NoneAttr() if is_identity else type.layout, NoneAttr() if is_default else type.memory_space
+        if isinstance(layout, StridedLayoutAttr | AffineMapAttr):
+            count = len(layout.strides) if isinstance(layout, StridedLayoutAttr) else layout.data.num_dims
+            if count != type.get_num_dims():
+                self.raise_error(f"the layout has {count} dimensions, and the memref has {type.get_num_dims()}")
+        return MemRefType(type.element_type, type.shape, layout, space)
+
+    def _parse_optional_builtin_parametrized_attr(self) -> Attribute | None:
+        if self.parse_optional_keyword("sparse"):
+            return parse_sparse(self)
+        return super()._parse_optional_builtin_parametrized_attr()
+
     def _get_op_by_name(self, name: str) -> type[Operation]:
         """The error points at the name, which has just been read, and not at what follows it."""
-        if found := self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack):
+        found = self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack)
+        start = max(self.lexer.input.content.rfind(name, 0, self.pos), 0)
+        is_quoted = self.lexer.input.content[start - 1] == '"'
+        if found and (is_quoted or not issubclass(found, UnregisteredOp)):
             return found
         known = [*(op.name for op in self.ctx.loaded_ops), *(f"onnx.{operator}" for operator in operators())]
-        start = max(self.lexer.input.content.rfind(name, 0, self.pos), 0)
         self.raise_error(f"the op '{name}' is not registered{suggestion(name, known)}", start, start + len(name))
 
     def parse_elements(self, type: Any) -> Attribute:
