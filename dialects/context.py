@@ -27,12 +27,25 @@ STANDARD_DIALECTS = {
     "llvm": "LLVM",
     "math": "Math",
     "memref": "MemRef",
+    "ml_program": "MLProgram",
     "scf": "Scf",
     "tensor": "Tensor",
     "ub": "UB",
     "vector": "Vector",
 }
-EXTENDED_DIALECTS = ("affine", "arith", "bufferization", "gpu", "linalg", "llvm", "memref", "scf", "tensor", "vector")
+EXTENDED_DIALECTS = (
+    "affine",
+    "arith",
+    "bufferization",
+    "gpu",
+    "linalg",
+    "llvm",
+    "memref",
+    "ml_program",
+    "scf",
+    "tensor",
+    "vector",
+)
 """These have a module under `extensions`, whose `OPS` and `ATTRIBUTES` join xDSL's or take their place."""
 _WITH_RARE_OPS = ("arith", "bufferization", "func", "linalg", "math", "memref", "tensor")
 """These have a module under `extensions.rare`."""

@@ -6,7 +6,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from glow.dialects.attributes import to_attribute
 from glow.dialects.emitter import Emitter, segment_sizes
-from glow.dialects.index import Dim, Shape, product, row_major_strides
+from glow.dialects.index import Dim, Shape, product, row_major_strides, symbol
 from glow.dialects.shapes import Window, shape_of
 from glow.dialects.types import (
     INDEX,
@@ -54,7 +54,8 @@ def cast(emit: Emitter, value: SSAValue, type: Attribute) -> SSAValue:
     return value if value.type == type else emit.value(f"{_dialect(value)}.cast", [value], type)
 
 
-def _windowed(emit: Emitter, name: str, arrays: Sequence[SSAValue], window: Window, type: Attribute) -> SSAValue:
+def windowed(emit: Emitter, name: str, arrays: Sequence[SSAValue], window: Window, type: Attribute) -> SSAValue:
+    """An op that has static and dynamic offsets, sizes and strides."""
     return _window_op(emit, name, arrays, window, type).results[0]
 
 
@@ -77,18 +78,18 @@ def take(emit: Emitter, value: SSAValue, window: Window, axes: Sequence[int] | N
     shape = static_part([window.sizes[axis] for axis in axes])
     element = element_type(value.type)
     if is_tensor(value.type):
-        return _windowed(emit, "tensor.extract_slice", [value], window, tensor_type(shape, element))
+        return windowed(emit, "tensor.extract_slice", [value], window, tensor_type(shape, element))
     strides, offset = static_layout(value.type)
     parts = [offset, *map(static_product, zip(static_part(window.offsets), strides))]
     start = None if None in parts else sum(part or 0 for part in parts)
     steps = list(map(static_product, zip(static_part(window.steps), strides)))
     type = strided_type(shape, element, tuple(steps[axis] for axis in axes), start)
-    return _windowed(emit, "memref.subview", [value], window, type)
+    return windowed(emit, "memref.subview", [value], window, type)
 
 
 def insert(emit: Emitter, part: SSAValue, whole: SSAValue, window: Window) -> SSAValue:
     """A `tensor.insert_slice`."""
-    return _windowed(emit, "tensor.insert_slice", [part, whole], window, whole.type)
+    return windowed(emit, "tensor.insert_slice", [part, whole], window, whole.type)
 
 
 def insert_in_parallel(emit: Emitter, part: SSAValue, whole: SSAValue, window: Window) -> None:
@@ -107,7 +108,17 @@ def scratch(emit: Emitter, shape: Sequence[Dim], like: SSAValue) -> SSAValue:
 def reinterpret(emit: Emitter, buffer: SSAValue, shape: Sequence[Dim]) -> SSAValue:
     """A row-major memref seen in another shape."""
     window = Window((0,), tuple(shape), row_major_strides(shape))
-    return _windowed(emit, "memref.reinterpret_cast", [buffer], window, _reshaped_type(buffer, shape))
+    return windowed(emit, "memref.reinterpret_cast", [buffer], window, _reshaped_type(buffer, shape))
+
+
+def reinterpret_as_listed(emit: Emitter, buffer: SSAValue, listed: SSAValue, static: Sizes) -> SSAValue:
+    """As `reinterpret`. The dynamic sizes are loaded from a memref that lists all the sizes."""
+
+    def size(axis: int) -> Dim:
+        value = emit.value("memref.load", [listed, emit.index(axis)], element_type(listed.type))
+        return symbol(value if value.type == INDEX else emit.pure("arith.index_cast", [value], INDEX), True)
+
+    return reinterpret(emit, buffer, [size(axis) if known is None else known for axis, known in enumerate(static)])
 
 
 def pad(emit: Emitter, value: SSAValue, low: Sequence[Dim], high: Sequence[Dim], fill: SSAValue) -> SSAValue:

@@ -12,7 +12,14 @@ from glow.passes.base import Pipeline
 from glow.passes.manager.registry import PASSES
 
 # Sizes are checked before the onnx ops are lowered, since their definitions check their own.
-_TO_LINALG = ("lower-affine", "decompose-ops", "convert-elementwise-to-linalg", "check-sizes", "convert-onnx-to-linalg")
+_TO_LINALG = (
+    "lower-affine",
+    "decompose-ops",
+    "check-ops",
+    "convert-elementwise-to-linalg",
+    "check-sizes",
+    "convert-onnx-to-linalg",
+)
 
 OPTIMIZED = {
     "onnx": (

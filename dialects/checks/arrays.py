@@ -81,9 +81,8 @@ def _dynamic_sizes(op: Operation) -> None:
 @checks("tensor.from_elements")
 def _from_elements(op: Operation) -> None:
     type = op.results[0].type
-    require(
-        is_static(type) and math.prod(static_sizes(type)) == len(op.operands), "expected an operand for each element"
-    )
+    is_full = is_static(type) and math.prod(static_sizes(type)) == len(op.operands)
+    require(is_full, "expected an operand for each element")
 
 
 @checks("tensor.cast")

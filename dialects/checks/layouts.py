@@ -1,6 +1,7 @@
 """The type of a view must not promise strides or an offset that the view does not have, since users rely on it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import Attribute, Operation
@@ -52,7 +53,7 @@ def _collapse(op: Operation) -> None:
     (strides, offset), shape, steps = _source_layout(op), sizes(op.operands[0].type), []
     for group in get(op, "reassociation"):
         axes = [axis for axis in group if shape[axis] != 1] or group[-1:]
-        for outer, inner in zip(axes, axes[1:]):
+        for outer, inner in pairwise(axes):
             span = static_product([shape[inner], strides[inner]])
             require(None in (span, strides[outer]) or span == strides[outer], "the axes to merge are not contiguous")
         steps.append(strides[axes[-1]])

@@ -15,6 +15,7 @@ from xdsl.irdl import (
     result_def,
     traits_def,
 )
+from xdsl.irdl.operations import BaseAccessor
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
@@ -46,8 +47,10 @@ def refines(stock: type[Operation]) -> Callable[[type[Op]], type[Op]]:
     """
 
     def define(own: type[Op]) -> type[Op]:
-        namespace = {"__module__": own.__module__, "__doc__": own.__doc__}
-        return cast(type[Op], type(own.__name__, (irdl_op_definition(own), stock), namespace))
+        # An assembly format looks for the fields in the class itself.
+        fields = {name: x for name, x in vars(irdl_op_definition(own)).items() if isinstance(x, BaseAccessor)}
+        namespace = {"__module__": own.__module__, "__doc__": own.__doc__, **fields}
+        return cast(type[Op], type(own.__name__, (own, stock), namespace))
 
     return define
 

@@ -1,4 +1,4 @@
-"""The bodies of the named linalg ops. Each takes an emitter and an element of every operand, and gives what is yielded."""
+"""The bodies of the named linalg ops. Each takes an emitter and every operand's element, and gives the new one."""
 
 from collections.abc import Callable
 

@@ -123,7 +123,7 @@ class NamedOp(NamedOperation):
         require(all(map.is_projected_permutation() for map in maps), "each map must name some of the loops, each once")
         if self.FORMULA:
             expected = iterator_types(self._default_maps().data[-1])
-            require(self.get_iterator_types() == expected, "the output's map must have the op's parallel loops")
+            return require(self.get_iterator_types() == expected, "the output's map must have the op's parallel loops")
         summed = set(range(maps[-1].num_dims)) - maps[-1].used_dims()
         require(
             summed and all(summed <= map.used_dims() for map in maps[:-1]), "both inputs must have the summed loops"

@@ -204,9 +204,8 @@ class DmaStartOp(IRDLOperation):
             subscripts = parser.parse_optional_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_operand)
             return [first, *(subscripts or ())]
 
-        operands = [
-            value for values in parser.parse_comma_separated_list(parser.Delimiter.NONE, group) for value in values
-        ]
+        groups = parser.parse_comma_separated_list(parser.Delimiter.NONE, group)
+        operands = [value for values in groups for value in values]
         attributes = parser.parse_optional_attr_dict()
         parser.parse_punctuation(":")
         parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
@@ -241,10 +240,7 @@ class PrefetchOp(IRDLOperation):
         name = parser.parse_unresolved_operand()
         indices = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, lambda: parser.parse_operand(INDEX))
         parser.parse_punctuation(",")
-        is_write = (
-            parser.expect(lambda: parser.parse_optional_keyword_in(("read", "write")), "expected read or write")
-            == "write"
-        )
+        access = parser.expect(lambda: parser.parse_optional_keyword_in(("read", "write")), "expected read or write")
         parser.parse_punctuation(",")
         parser.parse_keyword("locality")
         with parser.in_angle_brackets():
@@ -253,7 +249,7 @@ class PrefetchOp(IRDLOperation):
         is_data = parser.parse_identifier() == "data"
         parser.parse_punctuation(":")
         properties = {
-            "isWrite": BoolAttr.from_bool(is_write),
+            "isWrite": BoolAttr.from_bool(access == "write"),
             "localityHint": IntegerAttr(locality, i32),
             "isDataCache": BoolAttr.from_bool(is_data),
         }

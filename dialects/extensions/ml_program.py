@@ -1,8 +1,5 @@
 """The globals of the ml_program dialect, in which torch-mlir keeps the seed of its random numbers."""
 
-from typing import ClassVar
-
-from xdsl.dialects import ml_program
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, prop_def, result_def
 

@@ -160,10 +160,15 @@ class _Bufferizer:
         elif op.name == "vector.gather" and uncast(op.operands[0]) in self.owners.slices:
             # Its offsets count the elements of a row-major tensor.
             op.operands[0] = copy_of(emit, op.operands[0])
-        elif op.name == "bufferization.to_buffer" and "read_only" in op.properties:
-            buffer = copy_of(emit, op.operands[0]) if uncast(op.operands[0]) in self.owners.slices else op.operands[0]
+        elif op.name == "bufferization.to_buffer":
+            is_shared = "read_only" in op.properties and uncast(op.operands[0]) not in self.owners.slices
+            buffer = op.operands[0] if is_shared else copy_of(emit, op.operands[0])
+            self.owners.share(buffer)
             replace(op, [shaped.cast(emit, buffer, op.results[0].type)])
-        elif has_tensors or op.name == "bufferization.to_buffer":
+        elif op.name == "bufferization.to_tensor":
+            # The tensor keeps its value, whatever is stored in the memref later.
+            replace(op, [shaped.cast(emit, copy_of(emit, op.operands[0]), buffer_type(op.results[0].type))])
+        elif has_tensors:
             raise UnsupportedError(located(op, "on tensors is not supported"))
 
     def _structured(self, emit: Emitter, op: Structured) -> Values:

@@ -22,7 +22,7 @@ from glow.dialects.shapes import (
     shape_of,
 )
 from glow.dialects.structured import Access, Tracer, fill
-from glow.dialects.types import INDEX, element_type, is_row_major, is_tensor, memref_type, sizes, static_sizes
+from glow.dialects.types import element_type, is_row_major, is_tensor, memref_type, sizes, static_sizes
 from glow.lowering.bufferization.ownership import inserts_back, uncast
 from glow.support.errors import UnsupportedError
 
@@ -109,13 +109,7 @@ def _view(emit: Emitter, op: Operation) -> SSAValue:
 @_rewrites("reshape")
 def _reshape(emit: Emitter, op: Operation) -> SSAValue:
     source, shape = op.operands
-
-    def size(axis: int) -> Dim:
-        value = emit.value("memref.load", [shape, emit.index(axis)], element_type(shape.type))
-        return symbol(value if value.type == INDEX else emit.pure("arith.index_cast", [value], INDEX), True)
-
-    wanted = [size(axis) if static is None else static for axis, static in enumerate(sizes(op.results[0].type))]
-    return shaped.reinterpret(emit, _row_major(emit, source), wanted)
+    return shaped.reinterpret_as_listed(emit, _row_major(emit, source), shape, sizes(op.results[0].type))
 
 
 @_rewrites("extract_slice")

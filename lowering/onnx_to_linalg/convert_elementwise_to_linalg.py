@@ -2,10 +2,11 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from glow.dialects import shaped
-from glow.dialects.emitter import Emitter
+from glow.dialects.emitter import Emitter, Values
 from glow.dialects.rewriting import ops_in, replace
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access, Tracer
@@ -28,10 +29,16 @@ class ConvertElementwiseToLinalg(ModulePass):
 
     def apply(self, ctx: Context, module: ModuleOp) -> None:
         for op in ops_in(module):
-            is_arithmetic = op.name.startswith(("arith.", "math.")) and len(op.results) == 1
-            if is_arithmetic and op.operands and all(map(is_tensor, op.operand_types)):
-                emit, type, shape = Emitter.at(op), op.results[0].type, shape_of(op.operands[0])
-                tracer = Tracer(emit, shape)
-                elements = [tracer.read(Access(operand, tracer.point)) for operand in op.operands]
-                element = tracer.body.pure(op.name, elements, element_type(type), **op.properties)
-                replace(op, [shaped.cast(emit, tracer.generate(shape, element), type)])
+            if op.name.startswith(("arith.", "math.")) and op.operands and all(map(is_tensor, op.operand_types)):
+                replace(op, as_generic(op))
+
+
+def as_generic(op: Operation) -> Values:
+    """Emits an elementwise op on tensors as a `linalg.generic` for each of its results."""
+    emit, shape, results = Emitter.at(op), shape_of(op.operands[0]), []
+    for result in op.results:
+        tracer = Tracer(emit, shape)
+        elements = [tracer.read(Access(operand, tracer.point)) for operand in op.operands]
+        scalar = tracer.body.op(op.name, elements, list(map(element_type, op.result_types)), **op.properties)
+        results.append(shaped.cast(emit, tracer.generate(shape, scalar.results[result.index]), result.type))
+    return results

@@ -96,30 +96,14 @@ def _with_regions(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[L
     return to.unpack(emit.op(op.name, operands, flat_types(op.result_types), *blocks).results, op.result_types)
 
 
-@converts("scf.execute_region", "memref.alloca_scope")
+@converts("memref.alloca_scope")
 def _inline(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
-    if len(op.regions[0].blocks) > 1:
-        raise UnsupportedError(located(op, "with several blocks is not supported"))
     return to.unpack(to.convert_body(emit, op.regions[0].block), op.result_types)
-
-
-@converts("scf.index_switch")
-def _switch(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
-    def choose(inner: LlvmEmitter, cases: list[tuple[int, Region]]) -> Values:
-        if not cases:
-            return to.convert_body(inner, op.regions[0].block)
-        (case, region), *rest = cases
-        matches = inner.compare("eq", *inner.indices((to.dim(op.operands[0]), case)))
-        return inner.branch(
-            matches, lambda then: to.convert_body(then, region.block), lambda other: choose(other, rest)
-        )
-
-    return to.unpack(choose(emit, list(zip(get(op, "cases"), op.regions[1:]))), op.result_types)
 
 
 @converts("scf.parallel")
 def _parallel(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
-    """One that reduces or prints, is inside another or is for a machine without threads runs on the current thread."""
+    """It runs on the current thread if it reduces, prints, has atomics or is inside another, or there is no other."""
     lower, upper, steps = (to.dims(group) for group in segments(op)[:3])
     counts = [maximum(ceildiv(stop - start, step), 0) for start, stop, step in zip(lower, upper, steps)]
     *ops, terminator = op.regions[0].block.ops
@@ -133,8 +117,8 @@ def _parallel(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lower
             totals += within.convert_body(inner, region.block)
         return totals
 
-    prints = any(inner.name == "vector.print" for inner in op.walk())
-    if op.results or prints or to.is_task or not to.program.machine.has_threads:
+    is_ordered = to.name in to.program.with_atomics or any(inner.name == "vector.print" for inner in op.walk())
+    if op.results or is_ordered or to.is_task or not to.program.machine.has_threads:
         return emit.loops(counts, lambda *rest: iteration(to, *rest), to.pack(emit, segments(op)[3]))
 
     task = LlvmEmitter(Block(arg_types=[POINTER, POINTER, I64, I64]), op.location)

@@ -72,6 +72,7 @@ class Program:
     declared: dict[str, FuncOp]
     """The functions without a body."""
     may_fail: set[str]
+    with_atomics: set[str]
     checkpoints: dict[Operation, int]
     """The period of each loop or branch that has one."""
     ops: list[Operation] = field(default_factory=list)

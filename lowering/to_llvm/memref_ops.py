@@ -93,6 +93,15 @@ def _store(to: Converter, emit: LlvmEmitter, op: Operation) -> None:
     to.buffer(op.operands[1]).store(emit, to.dims(op.operands[2:]), to.value(emit, op.operands[0]))
 
 
+@converts("memref.generic_atomic_rmw")
+def _update(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[Lowered]:
+    """A loop that may reach it runs on one thread. It gives the element as it was."""
+    buffer, subscripts, body = to.buffer(op.operands[0]), to.dims(op.operands[1:]), op.regions[0].block
+    old = to.values[body.args[0]] = buffer.load(emit, subscripts, buffer.element)
+    buffer.store(emit, subscripts, *to.convert_body(emit, body))
+    return [old]
+
+
 @converts("memref.copy")
 def _copy(to: Converter, emit: LlvmEmitter, op: Operation) -> None:
     to.buffer(op.operands[0]).copy_to(emit, to.buffer(op.operands[1]))

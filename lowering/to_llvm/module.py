@@ -1,7 +1,7 @@
 """Converts a module: lays out its globals, converts each function, and adds the entry point."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 
 from xdsl.dialects import llvm
 from xdsl.dialects.builtin import ModuleOp
@@ -58,9 +58,10 @@ def convert_to_llvm(module: ModuleOp) -> None:
     symbols = {function.sym_name.data: _symbol_for(function, names) for function in functions(module)}
     # Without an operating system, there is nothing that could stop a run.
     checkpoints = _checkpoints(module) if machine.has_threads else {}
-    failing = _failing_functions(module, checkpoints)
     declared = {op.sym_name.data: op for op in old if isinstance(op, FuncOp) and not op.body.blocks}
-    program = Program(machine, names, _lay_out_globals(module), symbols, declared, failing, checkpoints)
+    failing = _functions_reaching(module, lambda op: op.name in _FAILING_OPS or op in checkpoints)
+    atomic = _functions_reaching(module, lambda op: op.name == "memref.generic_atomic_rmw")
+    program = Program(machine, names, _lay_out_globals(module), symbols, declared, failing, atomic, checkpoints)
     for op in old:
         if isinstance(op, FuncOp):
             _convert_function(program, op)
@@ -120,18 +121,18 @@ def _checkpoints(module: ModuleOp) -> dict[Operation, int]:
     return {op: period for function in functions(module) for op, period in checkpoints_of(function).items()}
 
 
-def _failing_functions(module: ModuleOp, checkpoints: Collection[Operation]) -> set[str]:
-    """Those that check something, allocate or can be stopped, themselves or through a callee."""
+def _functions_reaching(module: ModuleOp, is_wanted: Callable[[Operation], bool]) -> set[str]:
+    """Those that hold such an op, themselves or through a callee."""
     callees: dict[str, set[str]] = {}
-    failing: set[str] = set()
+    found: set[str] = set()
     for function in functions(module):
         name, ops = function.sym_name.data, list(function.walk())
         callees[name] = {get(op, "callee") for op in ops if op.name == "func.call"}
-        if any(op.name in _FAILING_OPS or op in checkpoints for op in ops):
-            failing.add(name)
-    while more := {name for name, called in callees.items() if called & failing} - failing:
-        failing |= more
-    return failing
+        if any(map(is_wanted, ops)):
+            found.add(name)
+    while more := {name for name, called in callees.items() if called & found} - found:
+        found |= more
+    return found
 
 
 def _convert_function(program: Program, function: FuncOp) -> None:

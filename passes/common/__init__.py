@@ -2,6 +2,7 @@
 
 PASSES = (
     "canonicalize",
+    "check-ops",
     "check-sizes",
     "cse",
     "dce",

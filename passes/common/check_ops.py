@@ -1,13 +1,13 @@
 from dataclasses import dataclass
 from functools import cache
 
-from xdsl.dialects.builtin import ComplexType, MemRefType, UnrankedTensorType, VectorType
+from xdsl.dialects.builtin import ComplexType, MemRefType, UnrankedTensorType
 from xdsl.ir import Attribute, Operation
 
 from glow.dialects.attributes import get
 from glow.dialects.context import STANDARD_DIALECTS
 from glow.dialects.locations import located
-from glow.dialects.types import bit_width, dtype_of, element_type, is_float, is_row_major, is_strided
+from glow.dialects.types import bit_width, dtype_of, element_type, is_float, is_row_major, is_scalable, is_strided
 from glow.passes.base import OperationPass
 from glow.support.errors import UnsupportedError
 
@@ -59,8 +59,8 @@ def _reason_for(op: Operation) -> str:
         return "only a memref without a layout can be allocated"
     if op.name == "arith.truncf" and get(op, "roundingmode") and bit_width(types[-1]) < 16:
         return "a float of fewer than 16 bits is only rounded to the nearest even value"
-    # These also take the values of onnx ops, whose types are not inferred yet.
-    if op.name.startswith(("func.", "scf.")):
+    # A tensor may lack a rank on its way from or to an onnx op, or to a function that prints it.
+    if op.name.startswith(("func.", "scf.")) or op.name == "tensor.cast":
         return ""
     return next(filter(None, map(_reason_for_type, types)), "")
 
@@ -72,7 +72,7 @@ def _reason_for_type(type: Attribute) -> str:
         return "a tensor needs a rank"
     if isinstance(type, MemRefType) and not is_strided(type):
         return f"the layout of {type} has no strides"
-    if isinstance(type, VectorType) and any(type.get_scalable_dims()):
+    if is_scalable(type):
         return "scalable vectors are not supported"
     if element is not type:
         return _reason_for_type(element)

@@ -1,54 +1,57 @@
 """Linalg as a researcher writes it, in upstream's custom syntax."""
 
+import re
+
 import numpy as np
 import pytest
 from upstream import mlir_opt, parsed
+from xdsl.transforms.linalg_generalize_named_ops import LinalgGeneralizeNamedOpsPass
 
+from glow.dialects.context import new_context
 from glow.dialects.extensions.linalg_named import OPS
+from glow.dialects.text.printer import to_text
 from glow.support.errors import IRError
 from oracle import assert_close, build, normal
 
 
-def tensor(shape):
-    return f"tensor<{''.join(f'{size}x' for size in shape)}f32>"
+def use_of(op, element, result):
+    """A function that applies a named op to operands of dynamic sizes."""
+    parts = op.FORMULA.partition(":")[0].replace("->", ",").split(",") if op.FORMULA else ["mn"] * (op.ARITY + 1)
+    elements = [element if part else "i32" for part in parts[:-1]] + [result]
+    elements[: op.ARITY] = {"linalg.select": ["i1", element, element], "linalg.fill_rng_2d": ["f64", "f64", "i32"]}.get(
+        op.name, elements[: op.ARITY]
+    )
+    types = [f"tensor<{'?x' * len(part)}{x}>" if part else x for part, x in zip(parts, elements)]
+    types[-1] = f"tensor<{'?x' * len(parts[-1])}{result}>"
+    windows = sum(map(str.isupper, parts[-1])) if op.name[-3:] not in ("_1d", "_2d", "_3d") else 0
+    strides, dilations = (f"dense<{steps[:windows]}> : tensor<{windows}xi64>" for steps in ([2, 1, 4], [1, 3, 2]))
+    steps = f"{{strides = {strides}, dilations = {dilations}}}" if windows else ""
+    names = [f"%x{position}" for position in range(len(types))]
+    operands = f"ins({', '.join(names[:-1])} : {', '.join(types[:-1])}) outs({names[-1]} : {types[-1]})"
+    header = f"func.func @{op.name}.{element}({', '.join(map(': '.join, zip(names, types)))}) -> {types[-1]}"
+    return f"{header} {{\n%y = {op.name} {steps} {operands} -> {types[-1]}\nreturn %y : {types[-1]}\n}}"
 
 
-def shapes_of(op):
-    """Sizes that differ between neighbouring letters, so that a wrong order of axes shows."""
-    if not op.FORMULA:
-        return [(2, 3)] * (op.ARITY + 1)
-    *inputs, output = op.FORMULA.replace("->", ",").split(",")
-    size = {letter: 2 + position % 3 for position, letter in enumerate(dict.fromkeys("".join(inputs)))}
-    padded = [tuple(size[x] * 2 + size[x.lower()] * 3 if x.isupper() else size[x] for x in part) for part in inputs]
-    return [*padded, tuple(size[letter] for letter in output)]
+def outline(function):
+    """Its maps and its kinds of loops, and the ops in its body, whose order is free."""
+    return re.findall(r"linalg.generic \{.*?\}", function), sorted(re.findall(r"(?:arith|math)\.\w+", function))
 
 
-def test_named_ops_mean_what_they_mean_upstream(tmp_path):
-    inputs, lines, types = {}, [], []
-    for op in (op for op in OPS if op.name not in ("linalg.fill", "linalg.select")):
-        shapes = shapes_of(op)
-        names = [f"%arg{len(inputs) + position}" for position in range(len(shapes))]
-        inputs |= {name[1:]: np.asarray(abs(normal(*shape, seed=int(name[4:])))) for name, shape in zip(names, shapes)}
-        windows = sum(map(str.isupper, op.FORMULA)) // 2
-        vector = f"tensor<{windows}xi64>"
-        strides, dilations = (f"dense<{steps[:windows]}> : {vector}" for steps in ([2, 1, 2], [1, 3, 2]))
-        steps = f"{{strides = {strides}, dilations = {dilations}}}"
-        is_plain = op.name in ("linalg.conv_1d", "linalg.conv_2d", "linalg.conv_3d")
-        if is_plain:
-            shapes[0] = tuple(a + b - 1 for a, b in zip(*shapes[1:]))
-            inputs[names[0][1:]] = normal(*shapes[0])
-        *ins, out = map(tensor, shapes)
-        operands = f"ins({', '.join(names[:-1])} : {', '.join(ins)}) outs({names[-1]} : {out})"
-        lines.append(f"%{len(lines)} = {op.name} {steps if windows and not is_plain else ''} {operands} -> {out}")
-        types.append(out)
-    arguments = ", ".join(f"%{name}: {tensor(array.shape)}" for name, array in inputs.items())
-    returned = f"return {', '.join(f'%{number}' for number in range(len(lines)))} : {', '.join(types)}"
-    text = "\n".join([f"func.func @f({arguments}) -> ({', '.join(types)}) {{", *lines, returned, "}"])
-    generalized = mlir_opt("--linalg-generalize-named-ops", text=text)
-    assert generalized.count("linalg.generic") == len(lines)
-    (tmp_path / "named.mlir").write_text(text)
-    (tmp_path / "generic.mlir").write_text(generalized)
-    assert_close(*(build(tmp_path / name, opt_level=0).run(inputs) for name in ("named.mlir", "generic.mlir")))
+def test_named_ops_have_the_loops_and_the_bodies_that_they_have_upstream():
+    uses = []
+    for op in (op for op in OPS if op.name not in ("linalg.fill", "linalg.contract", "linalg.elementwise")):
+        is_for_integers = "unsigned" in op.name or op.ARITY == 4
+        if not is_for_integers:
+            uses.append(use_of(op, "f16" if op.CONVERTED else "f32", "f32"))
+        if is_for_integers or op.CONVERTED or op.name[7:] in ("add", "sub", "mul", "div", "max", "min"):
+            uses.append(use_of(op, "i8" if op.CONVERTED else "i32", "i32"))
+    text = "\n".join(uses)
+    module = parsed(text)
+    LinalgGeneralizeNamedOpsPass().apply(new_context(), module)
+    options = ("--linalg-generalize-named-ops", "--canonicalize", "--mlir-print-local-scope")
+    assert to_text(module).count("linalg.generic") == len(uses)
+    ours, theirs = (list(map(outline, mlir_opt(*options, text=x).split("func.func"))) for x in (to_text(module), text))
+    assert ours == theirs
 
 
 BY_HAND = """

@@ -49,7 +49,9 @@ def read(chunks):
     verdicts, printed, shared = {}, {}, context()
     for chunk in chunks:
         try:
-            printed[chunk] = to_text(read_ir(shared, chunk.text, "in"), inline_weights=True)
+            printed[chunk] = to_text(
+                read_ir(shared, chunk.text, "in"), inline_weights="dialect_resources" in chunk.text
+            )
         except Exception as error:
             verdicts[chunk.name] = Verdict.of(error)
     for (chunk, text), again in zip(printed.items(), filtered(NORMALIZE, list(printed.values()))):

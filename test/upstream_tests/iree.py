@@ -12,8 +12,36 @@ _CHECK = re.compile(
     rf"check\.expect_(almost_)?eq(?:_const)?\s*\(\s*(%[\w#]+),\s*"
     rf"(%[\w#]+|dense<[^>]*>\s*:\s*{_TENSOR})([^)]*)\)\s*:\s*({_TENSOR})"
 )
+FOR_GPUS = ("large_linalg_matmul.mlir",)
+"""IREE does not run it on a CPU either. It expects the rounding errors of one order of summation."""
 DEFAULT_TOLERANCE = 1e-4
 """That of IREE's `check.expect_almost_eq`."""
+_SPLIT_BYTES = r"""tensor.generate {
+^bb0(%at: index):
+  %_2 = index.constant 2
+  %_4 = index.constant 4
+  %_where = index.divu %at, %_2
+  %_half = index.remu %at, %_2
+  %_bits = index.mul %_half, %_4
+  %_shift = index.castu %_bits : index to i8
+  %_byte = tensor.extract \1[%_where] : \2
+  %_shifted = arith.shrui %_byte, %_shift : i8
+  %_low = arith.trunci %_shifted : i8 to i4
+  %_element = arith.bitcast %_low : i4 to \4
+  tensor.yield %_element : \4
+} : \3"""
+_JOINED_BYTES = r"""tensor.generate {
+^bb0(%at: index):
+  %_even = affine.apply affine_map<(i) -> (2 * i)>(%at)
+  %_odd = affine.apply affine_map<(i) -> (2 * i + 1)>(%at)
+  %_low = tensor.extract \1[%_even] : \2
+  %_high = tensor.extract \1[%_odd] : \2
+  %_pair = vector.from_elements %_low, %_high : vector<2x\3>
+  %_halves = arith.bitcast %_pair : vector<2x\3> to vector<2xi4>
+  %_bytes = vector.bitcast %_halves : vector<2xi4> to vector<1xi8>
+  %_byte = vector.extract %_bytes[0] : i8 from vector<1xi8>
+  tensor.yield %_byte : i8
+} : \4"""
 
 
 def tests(filters=()):
@@ -25,7 +53,7 @@ def tests(filters=()):
         functions = {re.search(r"@(\w+)", x)[1]: re.sub(r"(?m)^[#!].*\n", "", x) for x in functions}
         for symbol, function in functions.items():
             name = f"{path.parent.name}/{path.name}@{symbol}"
-            if "check.expect" in function and name.startswith(tuple(filters) or ""):
+            if "check.expect" in function and path.name not in FOR_GPUS and name.startswith(tuple(filters) or ""):
                 callees = [text for callee, text in functions.items() if f"call @{callee}(" in function]
                 text, tolerances = _returning(function)
                 found[name] = aliases + "".join(callees) + text, tolerances
@@ -40,6 +68,8 @@ def _plain(text):
         text,
     )
     text = re.sub(r"util\.optimization_barrier (%\w+) : (\w+)", r"scf.execute_region -> \2 { scf.yield \1 : \2 }", text)
+    text = re.sub(r"flow\.tensor\.bitcast (%\w+) : (tensor<\d+xi8>) -> (tensor<\d+x(\w+)>)", _SPLIT_BYTES, text)
+    text = re.sub(r"flow\.tensor\.bitcast (%\w+) : (tensor<\d+x(\w+)>) -> (tensor<\d+xi8>)", _JOINED_BYTES, text)
     dynamic = rf"%(\w+) = flow\.tensor\.dynamic_constant (dense<[^>]*>)\s*:\s*({_TENSOR})\s*->\s*({_TENSOR})"
     return re.sub(dynamic, r"%static_\1 = arith.constant \2 : \3\n%\1 = tensor.cast %static_\1 : \3 to \4", text)
 

@@ -15,13 +15,13 @@ def _buffer_type(type: Attribute) -> Attribute | None:
 
 
 def _buffer(op: Operation, tensor: SSAValue) -> SSAValue | None:
-    type, name = _buffer_type(tensor.type), (op.properties | op.attributes)["global"]
+    type, name = _buffer_type(tensor.type), op.properties.get("global") or op.properties["global_attr"]
     return type and Emitter.at(op).value("memref.get_global", (), type, name=name)
 
 
 @decomposes("ml_program.global")
 def _global(op: Operation) -> Outcome:
-    given = op.properties | op.attributes
+    given = op.properties
     type, value = _buffer_type(given["type"]), given.get("value", UnitAttr())
     if type is None or not isinstance(value, Elements | UnitAttr):
         return None

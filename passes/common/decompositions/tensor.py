@@ -1,6 +1,6 @@
 """Gathering, scattering and bit casts as loops, and a tensor whose rank a cast has only hidden as that tensor."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from xdsl.dialects.builtin import TensorType, UnrankedTensorType
 from xdsl.ir import Operation, SSAValue
@@ -11,7 +11,7 @@ from glow.dialects.emitter import Emitter, Values
 from glow.dialects.index import Dim
 from glow.dialects.patterns import CHANGED_IN_PLACE, Outcome
 from glow.dialects.shapes import producer, shape_of
-from glow.dialects.structured import Access, Tracer
+from glow.dialects.structured import Access, Read, Tracer
 from glow.dialects.types import INDEX, compatible, element_type, rank
 from glow.passes.common.decompositions import decomposes
 
@@ -44,7 +44,7 @@ def _bitcast(op: Operation) -> Outcome:
 
 
 def _place(
-    emit: Emitter, whole: SSAValue, indices: SSAValue, axes: list[int], point: Sequence[Dim], read: Callable[..., SSAValue]
+    emit: Emitter, whole: SSAValue, indices: SSAValue, axes: list[int], point: Sequence[Dim], read: Read
 ) -> list[SSAValue]:
     """Where in `whole` an element of the gathered or scattered parts lies. The parts may lack the indexed axes."""
     outer, inner = point[: rank(indices.type) - 1], list(point[rank(indices.type) - 1 :])
