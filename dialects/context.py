@@ -47,7 +47,7 @@ EXTENDED_DIALECTS = (
     "vector",
 )
 """These have a module under `extensions`, whose `OPS` and `ATTRIBUTES` join xDSL's or take their place."""
-_WITH_RARE_OPS = ("arith", "bufferization", "func", "linalg", "math", "memref", "tensor")
+_WITH_RARE_OPS = ("arith", "bufferization", "func", "linalg", "math", "memref", "tensor", "vector")
 """These have a module under `extensions.rare`."""
 
 

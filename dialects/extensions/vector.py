@@ -1,4 +1,4 @@
-"""The vector ops that combine elements: contractions, outer products, reductions and scans."""
+"""The vector ops that combine elements: contractions and reductions."""
 
 from typing import ClassVar, Self
 
@@ -7,10 +7,8 @@ from xdsl.dialects.arith import FastMathFlagsAttr
 from xdsl.dialects.builtin import (
     AffineMapAttr,
     ArrayAttr,
-    BoolAttr,
     DenseArrayBase,
     DictionaryAttr,
-    IntegerAttr,
     StringAttr,
     VectorType,
 )
@@ -22,9 +20,7 @@ from xdsl.ir.affine import AffineDimExpr
 from xdsl.irdl import (
     AnyAttr,
     IRDLOperation,
-    ParsePropInAttrDict,
     VarConstraint,
-    base,
     irdl_attr_definition,
     irdl_op_definition,
     operand_def,
@@ -48,7 +44,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.affine import to_map
 from glow.dialects.attributes import get
-from glow.dialects.extensions import vector_lanes, vector_masks, vector_memory, vector_tiles
+from glow.dialects.extensions import vector_lanes, vector_memory, vector_tiles
 from glow.dialects.extensions.common import refines, require
 from glow.dialects.extensions.vector_print import PrintOp, PunctuationAttr
 from glow.dialects.extensions.vector_shapes import (
@@ -56,7 +52,6 @@ from glow.dialects.extensions.vector_shapes import (
     require_combinable,
     require_type,
     vector_or_scalar,
-    vector_with,
 )
 from glow.dialects.index import loop
 from glow.dialects.types import I64, element_type, is_float, static_sizes
@@ -159,43 +154,6 @@ DOT_PROPERTIES: dict[str, Attribute] = {
 """Those of a contraction that multiplies each row of `rhs` by the vector `lhs`."""
 
 
-@irdl_op_definition
-class OuterProductOp(IRDLOperation):
-    name = "vector.outerproduct"
-
-    lhs = operand_def(VectorType)
-    rhs = operand_def()
-    acc = opt_operand_def(VectorType)
-    result = result_def(VectorType)
-    kind = opt_prop_def(CombiningKindAttr)
-    traits = traits_def(Pure())
-
-    def verify_(self) -> None:
-        left, right = axes_of(self.lhs.type), axes_of(self.rhs.type)
-        require(len(left) == 1 and len(right) <= 1, "expected a vector of one axis, and another or a scalar")
-        require_type(self.rhs.type, vector_or_scalar(right, element_type(self.lhs.type)))
-        require_combinable(self.kind, self.lhs.type)
-        for value in (self.result, *self.operands[2:]):
-            require_type(value.type, vector_with(left + right, element_type(self.lhs.type)))
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        names = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_unresolved_operand)
-        attributes = parser.parse_optional_attr_dict()
-        parser.parse_punctuation(":")
-        types = parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)
-        result = vector_with([axis for type in types for axis in axes_of(type)], element_type(types[0]))
-        operands = parser.resolve_operands(names, [*types, result][: len(names)], parser.pos)
-        properties = {"kind": attributes.pop("kind")} if "kind" in attributes else {}
-        return cls.create(operands=operands, result_types=[result], properties=properties, attributes=attributes)
-
-    def print(self, printer: Printer) -> None:
-        printer.print_string(" ")
-        printer.print_list(self.operands, printer.print_operand)
-        printer.print_op_attributes(self.properties | self.attributes)
-        printer.print_string(f" : {self.lhs.type}, {self.rhs.type}")
-
-
 @irdl_custom_directive
 class Kind(CustomDirective):
     """`<add>`, or in full `#vector.kind<add>`."""
@@ -257,38 +215,5 @@ class MultiReductionOp(IRDLOperation):
         require_combinable(self.kind, self.source.type)
 
 
-@irdl_op_definition
-class ScanOp(IRDLOperation):
-    """Gives the running totals along one axis, and the last of them."""
-
-    name = "vector.scan"
-
-    WHOLE: ClassVar = VarConstraint("WHOLE", base(VectorType))
-    SLICE: ClassVar = VarConstraint("SLICE", base(VectorType))
-    source = operand_def(WHOLE)
-    initial_value = operand_def(SLICE)
-    dest = result_def(WHOLE)
-    accumulated_value = result_def(SLICE)
-    kind = prop_def(CombiningKindAttr)
-    reduction_dim = prop_def(IntegerAttr)
-    inclusive = prop_def(BoolAttr)
-    traits = traits_def(Pure())
-    irdl_options = (ParsePropInAttrDict(),)
-    custom_directives = (Kind,)
-    assembly_format = (
-        "custom<Kind>($kind) `,` $source `,` $initial_value attr-dict `:` type($source) `,` type($initial_value)"
-    )
-
-    def verify_(self) -> None:
-        axes, along = axes_of(self.source.type), get(self, "reduction_dim")
-        require(0 <= along < len(axes), f"the reduction_dim must be below {len(axes)}")
-        others = axes[:along] + axes[along + 1 :]
-        require_type(self.initial_value.type, vector_with(others, element_type(self.source.type)))
-        require_combinable(self.kind, self.source.type)
-
-
-OPS = [
-    *(ContractOp, MultiReductionOp, OuterProductOp, PrintOp, ReductionOp, ScanOp),
-    *(*vector_lanes.OPS, *vector_masks.OPS, *vector_memory.OPS, *vector_tiles.OPS),
-]
+OPS = [ContractOp, MultiReductionOp, PrintOp, ReductionOp, *vector_lanes.OPS, *vector_memory.OPS, *vector_tiles.OPS]
 ATTRIBUTES = [IteratorTypeAttr, PunctuationAttr]

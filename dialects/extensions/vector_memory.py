@@ -28,7 +28,7 @@ from xdsl.irdl import (
     var_operand_def,
 )
 from xdsl.parser import Parser, UnresolvedOperand
-from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, Pure
+from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 
 from glow.dialects.attributes import int_array, to_attribute
 from glow.dialects.extensions.common import refines, require
@@ -40,7 +40,6 @@ from glow.dialects.types import (
     bit_width,
     element_type,
     is_float,
-    is_static,
     is_tensor,
     is_vector,
     like,
@@ -145,20 +144,6 @@ class MaskedStoreOp(MaskedStore):
     name = "vector.maskedstore"
 
 
-@irdl_op_definition
-class ExpandLoadOp(MaskedLoad):
-    """The lanes that the mask selects get consecutive elements."""
-
-    name = "vector.expandload"
-
-
-@irdl_op_definition
-class CompressStoreOp(MaskedStore):
-    """The lanes that the mask selects go to consecutive elements."""
-
-    name = "vector.compressstore"
-
-
 class IndexedAccess(Access):
     """Each lane's element lies `offsets[lane]` elements after `base[indices]`."""
 
@@ -209,28 +194,6 @@ class ScatterOp(IndexedAccess):
 def _updated(array: Attribute) -> tuple[Attribute, ...]:
     """The results of an op that writes to it."""
     return (array,) if is_tensor(array) else ()
-
-
-@irdl_op_definition
-class TypeCastOp(IRDLOperation):
-    """A view in which the last dimensions of a memref are those of its elements, or the reverse."""
-
-    name = "vector.type_cast"
-
-    memref = operand_def(MemRefType)
-    result = result_def(MemRefType)
-    traits = traits_def(Pure())
-    assembly_format = "$memref attr-dict `:` type($memref) `to` type($result)"
-
-    def verify_(self) -> None:
-        def scalars(type: Attribute) -> object:
-            return (*sizes(type), *sizes(element_type(type))), element_type(element_type(type))
-
-        for type in (self.memref.type, self.result.type):
-            require(is_static(type), f"{type} must have a static shape")
-            dense = MemRefType(element_type(type), type.get_shape()).get_strides()
-            require(type.get_strides() == dense, f"{type} must be row-major")
-        require(scalars(self.memref.type) == scalars(self.result.type), "the two types must hold the same scalars")
 
 
 def transfer_mask_type(moved: Attribute, map: AffineMap) -> Attribute:
@@ -340,7 +303,4 @@ class TransferWriteOp(vector.TransferWriteOp):
         )
 
 
-OPS = [
-    *(CompressStoreOp, ExpandLoadOp, GatherOp, LoadOp, MaskedLoadOp, MaskedStoreOp, ScatterOp, StoreOp),
-    *(TransferReadOp, TransferWriteOp, TypeCastOp),
-]
+OPS = [GatherOp, LoadOp, MaskedLoadOp, MaskedStoreOp, ScatterOp, StoreOp, TransferReadOp, TransferWriteOp]

@@ -25,6 +25,7 @@ from glow.dialects.shapes import constant_int
 from glow.dialects.types import (
     F32,
     I1,
+    I8,
     I32,
     I64,
     INDEX,
@@ -249,6 +250,9 @@ class LlvmEmitter(Emitter):
         return self.advance(record, POINTER, int(position))
 
     def lane(self, vector: SSAValue, position: Dim) -> SSAValue:
+        if vector.type == vector_type(1, I1):
+            # For AVX-512, LLVM's code generator can abort on an `extractelement` from this type.
+            return self.pure("llvm.trunc", [self.lane(self.pure("llvm.zext", [vector], vector_type(1, I8)), 0)], I1)
         return self.pure("llvm.extractelement", [vector, self.index(position)], element_type(vector.type))
 
     def with_lane(self, vector: SSAValue, position: Dim, value: SSAValue) -> SSAValue:

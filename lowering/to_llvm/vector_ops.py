@@ -165,10 +165,17 @@ def _masked_access(to: Converter, emit: LlvmEmitter, op: Operation) -> Sequence[
     else:
         address = buffer.address(emit, subscripts)
     if offsets:
-        address = emit.advance(address, buffer.stored, offsets[0])
+        address = emit.advance(address, buffer.stored, _along_last_axis(emit, buffer, offsets[0]))
     if op.results:
         return [_read(emit, name, buffer, address, mask, value)]
     return emit.effect(f"masked.{name}", [buffer.to_memory(emit, value), address, mask])
+
+
+def _along_last_axis(emit: LlvmEmitter, buffer: Buffer, offsets: SSAValue) -> SSAValue:
+    if not buffer.strides or buffer.strides[-1] == 1:
+        return offsets
+    wide = emit.pure("arith.index_cast", [offsets], like(offsets.type, I64))
+    return emit.pure("llvm.mul", [wide, emit.splat(emit.index(buffer.strides[-1]), lane_count(offsets.type))])
 
 
 def _block_addresses(emit: LlvmEmitter, buffer: Buffer, subscripts: Sequence[Dim], type: Attribute) -> SSAValue:

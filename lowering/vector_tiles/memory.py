@@ -6,10 +6,21 @@ from dataclasses import dataclass, replace
 from xdsl.ir import SSAValue
 
 from glow.dialects.emitter import Emitter, Values
-from glow.dialects.index import Dim, Shape, bounds, dot, is_nonnegative, product
-from glow.dialects.shapes import shape_of
+from glow.dialects.index import Dim, Shape, bounds, dot, is_nonnegative, product, symbol
+from glow.dialects.shaped import windowed
+from glow.dialects.shapes import Window, shape_of
 from glow.dialects.structured import Access
-from glow.dialects.types import I1, element_type, is_row_major, is_vector, static_sizes, vector_type
+from glow.dialects.types import (
+    I1,
+    INDEX,
+    element_type,
+    is_row_major,
+    is_vector,
+    memref_type,
+    static_sizes,
+    strided_type,
+    vector_type,
+)
 from glow.lowering.vector_tiles.pieces import from_lanes, joined, lane, lane_of, shuffled, widened, with_lane
 from glow.transforms.scalar_loops import load, store
 from glow.transforms.vectors import Vectors, strides_of
@@ -95,7 +106,7 @@ class Memory:
                 return joined(emit, *(self.load(half) for half in _halves(run)))
             if self._is_few(run, distance):
                 return from_lanes(emit, [self.load(run.part(position, 1)) for position in range(run.width)])
-        address = [buffer, *emit.indices(start)]
+        address = self._operands(buffer, start)
         if self._is_dense(run, distance) and not run.is_masked:
             return emit.value("vector.load", address, type)
         rest = emit.constant(0, type) if padding is None else _as_vector(emit, padding, run.width)
@@ -104,6 +115,18 @@ class Memory:
         else:
             vector = emit.value("vector.gather", [*address, self._offsets(run, distance), self._mask(run), rest], type)
         return lane_of(emit, vector, 0) if run.width == 1 else vector
+
+    def _operands(self, buffer: SSAValue, start: Shape) -> list[SSAValue]:
+        """A gather counts in steps of the last axis, so unless that is dense it gets a view whose steps are 1."""
+        emit, strides = self.emit, strides_of(self.emit, buffer)
+        if strides[-1:] in ((), (1,)):
+            return [buffer, *emit.indices(start)]
+        element = element_type(buffer.type)
+        types = [memref_type((), element), *[INDEX] * (1 + 2 * len(strides))]
+        base, offset, *_ = emit.op("memref.extract_strided_metadata", [buffer], types).results
+        window = Window((symbol(offset) + dot(start, strides),), (1,), (1,))
+        view = windowed(emit, "memref.reinterpret_cast", [base], window, strided_type((1,), element, (1,), None))
+        return [view, emit.index(0)]
 
     def _is_dense(self, run: Run, distance: Dim) -> bool:
         return distance == lane(run.width) and self._has_dense_rows(run)
@@ -132,7 +155,7 @@ class Memory:
             for position in range(run.width):
                 self.store(run.part(position, 1), lane_of(emit, value, position))
             return
-        address, vector = [run.access.value, *emit.indices(start)], _as_vector(emit, value, run.width)
+        address, vector = self._operands(run.access.value, start), _as_vector(emit, value, run.width)
         if not self._is_dense(run, distance):
             emit.op("vector.scatter", [*address, self._offsets(run, distance), self._mask(run), vector])
         elif run.is_masked:

@@ -17,6 +17,7 @@ _NEVER_RUN = {
     ("linalg.winograd_",): "write the convolution itself",
     ("func.constant", "func.call_indirect"): "the function to call must be known when compiling",
     ("ml_program.",): "a global must be a tensor of a static shape",
+    ("gpu.warp_execute_on_lane_0",): "code for the lanes of a warp is not supported",
     ("vector.vscale",): "scalable vectors are not supported",
 }
 """By the start of the op's name."""

@@ -1,18 +1,15 @@
-"""The ops that make masks, and the one that applies a mask to another op."""
+"""`vector.mask`, which applies a mask to another op."""
 
 from typing import Self
 
-from xdsl.dialects import vector
-from xdsl.dialects.builtin import DenseArrayBase, VectorType
+from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
     operand_def,
     opt_operand_def,
-    prop_def,
     region_def,
-    result_def,
     traits_def,
     var_operand_def,
     var_result_def,
@@ -23,43 +20,10 @@ from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.attributes import get
-from glow.dialects.extensions.common import parse_results, refines, require
+from glow.dialects.extensions.common import parse_results, require
 from glow.dialects.extensions.vector_memory import transfer_mask_type
-from glow.dialects.extensions.vector_shapes import Axis, axes_of, require_type, vector_with
-from glow.dialects.types import I1, I64, INDEX, like
-
-
-def _mask_axes(type: Attribute) -> list[Axis]:
-    """A mask without axes takes one size."""
-    return axes_of(type) or [Axis(1)]
-
-
-@refines(vector.CreateMaskOp)
-class CreateMaskOp(IRDLOperation):
-    name = "vector.create_mask"
-
-    mask_dim_sizes = var_operand_def(INDEX)
-    mask_vector = result_def(VectorType.constr(I1))
-    traits = traits_def(Pure())
-    assembly_format = "$mask_dim_sizes attr-dict `:` type($mask_vector)"
-
-    def verify_(self) -> None:
-        require(len(self.operands) == len(_mask_axes(self.mask_vector.type)), "expected a size for each axis")
-
-
-@irdl_op_definition
-class ConstantMaskOp(IRDLOperation):
-    name = "vector.constant_mask"
-
-    result = result_def(VectorType.constr(I1))
-    mask_dim_sizes = prop_def(DenseArrayBase.constr(I64))
-    traits = traits_def(Pure())
-    assembly_format = "$mask_dim_sizes attr-dict `:` type($result)"
-
-    def verify_(self) -> None:
-        axes, counts = _mask_axes(self.result.type), get(self, "mask_dim_sizes")
-        require(len(counts) == len(axes), "expected a size for each axis")
-        require(all(0 <= count <= axis.size for count, axis in zip(counts, axes)), "a size lies outside the mask")
+from glow.dialects.extensions.vector_shapes import axes_of, require_type, vector_with
+from glow.dialects.types import I1, like
 
 
 @irdl_op_definition
@@ -137,4 +101,4 @@ def _mask_type_for(op: Operation) -> Attribute:
     raise VerifyException(f"'{op.name}' cannot be masked")
 
 
-OPS = [ConstantMaskOp, CreateMaskOp, MaskOp, YieldOp]
+OPS = [MaskOp, YieldOp]
