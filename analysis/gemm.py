@@ -12,9 +12,6 @@ from glow.dialects.shapes import producer
 from glow.dialects.structured import WIDENINGS, Access, Structured
 from glow.dialects.types import element_type
 
-MAX_PADDING = 1 / 8
-"""The share of a sum that may be zeros, so that its tiles need not straddle the taps of a window."""
-
 
 @dataclass(frozen=True)
 class Gemm:
@@ -63,11 +60,3 @@ class Gemm:
     @property
     def sizes(self) -> tuple[int, ...]:
         return tuple(trips_of(self.op, loops) for loops in (self.batch, self.rows, self.columns, self.depth))
-
-    def tiled_depth(self, depth: int) -> tuple[int, ...]:
-        """The fewest inner loops of the sum that tiles of this depth fit well. No tile straddles the others."""
-        for start in reversed(range(len(self.depth))):
-            size = trips_of(self.op, self.depth[start:])
-            if -size % depth <= size * MAX_PADDING:
-                return self.depth[start:]
-        return self.depth

@@ -74,6 +74,8 @@ def mask_axes(axes: Sequence[int | None]) -> list[int]:
 
 def mask_counts(mask: SSAValue) -> Shape | None:
     """For a mask that is a box from the origin, its size."""
+    if (copy := producer(mask, "vector.shape_cast")) is not None and copy.operands[0].type == mask.type:
+        return mask_counts(copy.operands[0])
     if (made := producer(mask, "vector.create_mask")) is not None:
         return tuple(map(dim_of, made.operands))
     made = producer(mask, "vector.constant_mask")

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
 
 from glow.backends.cpu.target import CpuBackend
 from glow.backends.partitioned import Partition, partitioned_bundle
@@ -20,7 +22,7 @@ from glow.passes.manager.editing import PipelineEdits
 from glow.passes.manager.pipeline_parser import parse_pipeline
 from glow.passes.manager.plugins import load_plugins
 from glow.passes.manager.registry import Registry
-from glow.passes.manager.runner import PassManager, ShowProgress, Step, passes_in
+from glow.passes.manager.runner import Instrumentation, PassManager, ShowProgress, Step, passes_in
 from glow.runtime.backends import Target, backend_named, backends_named
 from glow.runtime.plugins import blamed_on
 from glow.sources import Shapes, add_schedules, read_source
@@ -31,6 +33,13 @@ from glow.support.progress import Progress
 from glow.targets.backend import CPU, Backend
 from glow.targets.bundle import Bundle
 from glow.targets.deployment import Deployment
+from glow.transforms.scripts.kernel_scripts import (
+    FOR_ALL_PIECES,
+    SCRIPT_PASSES,
+    kernel_names,
+    require_kernels,
+    scripts_of,
+)
 
 if TYPE_CHECKING:
     from glow.sources import Source
@@ -71,8 +80,8 @@ def build_bundle(
             write_deployment(module, deployment)
         is_whole = not pieces_of(module) and not _needs_partition(module, targets[0], bool(pinned))
         if schedules is not None:
-            if not is_whole or not any(step.name == "apply-schedules" for step in passes_in(first)):
-                raise PipelineError("schedules apply to a model that is optimised, and compiled for the CPU alone")
+            if not any(step.name in SCRIPT_PASSES for step in passes_in(first)):
+                raise PipelineError("schedules apply to a model that is optimised, and compiled for a CPU or a GPU")
             add_schedules(context, module, schedules)
         if is_whole:
             return replace(builder.compile(targets[0], module, first), model=info)
@@ -96,6 +105,17 @@ def _needs_partition(module: ModuleOp, first: Backend, has_pins: bool) -> bool:
         return True
     is_lowered = entry is None or (bool(ops) and not any(op.name.startswith("onnx.") for op in ops))
     return not first.is_complete and not is_lowered
+
+
+class _KernelNames(Instrumentation):
+    """Of all the pieces that have scripts."""
+
+    def __init__(self) -> None:
+        self.names: set[str] = set()
+
+    def before_pass(self, step: ModulePass, op: Operation) -> None:
+        if step.name in SCRIPT_PASSES and isinstance(op, ModuleOp) and scripts_of(op) is not None:
+            self.names |= kernel_names(op)
 
 
 @dataclass(frozen=True)
@@ -131,13 +151,22 @@ class _Builder:
                 texts.append(backend.preparation(self.opt_level))
         texts.append(f"glow-optimize-onnx{{opt-level={self.opt_level}}}")
         steps = [*(step for text in texts for step in parse_pipeline(text, self.registry)), partition]
+        scripts, kernels, builder = scripts_of(module), _KernelNames(), self
+        if scripts is not None:
+            scripts.detach()
+            scripts.attributes[FOR_ALL_PIECES] = UnitAttr()
+            builder = replace(self, manager=replace(self.manager, instruments=[*self.manager.instruments, kernels]))
         self._run([partition] if pieces_of(module) else steps, module, [*steps, *every])
         bundles = {}
         for name, piece in pieces_of(module).items():
             backend = backend_named(get(piece, BACKEND_ATTRIBUTE))
             # To its backend, a piece is a whole module.
             alone = ModuleOp(piece.body.clone(), dict(piece.attributes))
-            bundles[name] = self.compile(backend, alone, self.steps_of(backend), [*steps, *every])
+            if scripts is not None and (not targets or backend.spec == targets[0].spec):
+                alone.body.block.add_op(scripts.clone())
+            bundles[name] = builder.compile(backend, alone, self.steps_of(backend), [*steps, *every])
+        if scripts is not None:
+            require_kernels(scripts, kernels.names)
         return partitioned_bundle(module, bundles)
 
     def _run(self, steps: list[Step], module: ModuleOp, others: Sequence[Step]) -> None:

@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import (
     DenseArrayBase,
     DictionaryAttr,
     FloatAttr,
+    IndexType,
     IntegerAttr,
     IntegerType,
     StringAttr,
@@ -71,7 +72,7 @@ def get(op: Operation, name: str) -> Any:
 
 
 @cache
-def integer(value: int, type: IntegerType = I64) -> Attribute:
+def integer(value: int, type: IntegerType | IndexType = I64) -> Attribute:
     return IntegerAttr(value, type)
 
 

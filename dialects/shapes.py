@@ -81,6 +81,8 @@ def dim_of(value: SSAValue, depth: int = MAX_DEPTH) -> Dim:
             axis = constant_int(op.operands[1])
             if axis is not None and 0 <= axis < rank(op.operands[0].type):
                 return shape_of(op.operands[0], depth - 1)[axis]
+        if op.name in ("gpu.thread_id", "gpu.block_id") and "upper_bound" in op.properties:
+            return counter(value, 0, get(op, "upper_bound"), 1)
         if op.name in ("affine.apply", "affine.min"):
             arguments = [dim_of(operand, depth - 1) for operand in op.operands]
             return functools.reduce(minimum, apply_map(get(op, "map").data, arguments))

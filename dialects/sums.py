@@ -59,22 +59,14 @@ class Blocking:
 PLAIN_BLOCKING = Blocking()
 
 
-def reduction_loops(
-    emit: Emitter,
-    op: Structured,
-    extents: Sequence[Dim],
-    body: Body,
-    carried: Values,
-    blocking: Blocking = PLAIN_BLOCKING,
-    others: int = 0,
-) -> Values:
-    """`Emitter.loops` for the steps of a reduction, in blocks if it sums floats.
+def reduction_loops(emit: Emitter, op: Structured, extents: Sequence[Dim], body: Body, carried: Values) -> Values:
+    """`Emitter.loops` for the steps of a reduction, in blocks if it sums floats."""
+    return sum_loops(emit, extents, body, carried) if op.sums_floats else emit.loops(extents, body, carried)
 
-    The body adds to the carried values, but for the first `others`, which it may use in any way.
-    """
-    if not op.sums_floats:
-        return emit.loops(extents, body, carried)
-    block_sizes = blocking.block_sizes(extents)
+
+def sum_loops(emit: Emitter, extents: Sequence[Dim], body: Body, carried: Values) -> Values:
+    """For a body that adds to the floats that the loops carry."""
+    block_sizes = PLAIN_BLOCKING.block_sizes(extents)
 
     def nest(emit: Emitter, counters: list[Dim], values: Values) -> Values:
         depth = len(counters)
@@ -87,12 +79,11 @@ def reduction_loops(
             return emit.loop(start, stop, lambda inner, k, state: nest(inner, [*counters, k], state), values)
         size, *smaller = sizes
 
-        def block(inner: Emitter, first: Dim, state: Values) -> Values:
+        def block(inner: Emitter, first: Dim, totals: Values) -> Values:
             last = first + size if (stop - start) % size == 0 else minimum(first + size, stop)
-            totals = state[others:]
             zeros = [inner.constant(-0.0, total.type) for total in totals]
-            parts = span(inner, counters, first, last, smaller, [*state[:others], *zeros])
-            return [*parts[:others], *(inner.pure("arith.addf", pair) for pair in zip(totals, parts[others:]))]
+            parts = span(inner, counters, first, last, smaller, zeros)
+            return [inner.pure("arith.addf", pair) for pair in zip(totals, parts)]
 
         return emit.loop(start, stop, block, values, step=size)
 

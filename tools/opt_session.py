@@ -41,7 +41,7 @@ from glow.tools.opt_pipeline import dialect_list, pass_list, steps_asked
 
 if TYPE_CHECKING:
     from glow.apps.numerics import CheckNumerics
-    from glow.backends.cpu.schedules.scripts import RecordScripts
+    from glow.backends.recorded_scripts import RecordScripts
     from glow.passes.manager.instruments.report import Report
 
 SPLIT_MARKER = "// -----"
@@ -158,7 +158,7 @@ class Session(Instrumentation):
         return CheckNumerics(self.context, given, arguments.seed or 0, tolerance)
 
     def _recorder(self) -> RecordScripts:
-        from glow.backends.cpu.schedules.scripts import RecordScripts
+        from glow.backends.recorded_scripts import RecordScripts
 
         return RecordScripts()
 

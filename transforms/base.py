@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 from glow.dialects.structured import Structured
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Target = Literal["structured", "scf.for", "any"]
+Target = Literal["structured", "scf.for", "scf.forall", "gpu.launch", "any"]
 
 
 class Refused(Exception):

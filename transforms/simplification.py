@@ -13,7 +13,7 @@ from glow.analysis.transfers import READ, WRITE, Transfer
 from glow.dialects.attributes import int_array
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.patterns import CHANGED_IN_PLACE, Outcome, apply_patterns, pattern
-from glow.dialects.shapes import Window, loop_arguments, loop_inits, loop_ranges, producer, shape_of
+from glow.dialects.shapes import Window, dim_of, loop_arguments, loop_inits, loop_ranges, producer, shape_of
 from glow.dialects.types import INDEX, element_type, vector_type
 from glow.transforms.editing import add_result, drop_result, terminator_of
 from glow.transforms.slicing import region_of
@@ -38,6 +38,18 @@ def forward_written_vector(op: Operation) -> Outcome:
     if write is None or (has_gaps and read.padding is not None):
         return None
     return rearranged(Emitter.at(op), write.op.operands[0], write, read)
+
+
+@pattern("tensor.extract")
+def forward_written_element(op: Operation) -> Outcome:
+    """From a vector of one element, as the statistics of a single row are."""
+    write = Transfer.of(producer(op.operands[0], WRITE))
+    if write is None or write.mask is not None or set(write.shape) != {1} or write.counts != write.shape:
+        return None
+    if write.start != tuple(map(dim_of, op.operands[1:])):
+        return None
+    position = int_array([0] * len(write.shape))
+    return Emitter.at(op).value("vector.extract", write.op.operands[:1], op.results[0].type, static_position=position)
 
 
 def rearranged(emit: Emitter, vector: SSAValue, given: Transfer, wanted: Transfer) -> SSAValue:
@@ -155,5 +167,5 @@ def stop_carrying_unchanged(loop: Operation) -> bool:
 
 PATTERNS = (
     *(forward_written_vector, read_inside_branches, skip_overwritten_write, fold_whole_slice),
-    *(inline_single_step, drop_unchanged_values),
+    *(forward_written_element, inline_single_step, drop_unchanged_values),
 )

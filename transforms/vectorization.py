@@ -18,6 +18,7 @@ from glow.dialects.affine import apply_map, to_map
 from glow.dialects.attributes import get, int_array
 from glow.dialects.emitter import CONTRACT, Emitter
 from glow.dialects.extensions.vector import IteratorTypeAttr
+from glow.dialects.gpu_schedule import THREADS_ATTRIBUTE
 from glow.dialects.index import Dim, bounds, is_nonnegative, loop, symbol
 from glow.dialects.rewriting import ops_in
 from glow.dialects.schedule import MAX_TILE_ELEMENTS
@@ -86,10 +87,16 @@ def _vector_sizes(op: Structured, given: Sequence[int]) -> list[int]:
         fits = isinstance(sizes[-1], int) and is_nonnegative(sizes[-1] - extent)
         require(fits, f"its loop {position} may have {most:.0f} steps, and the vectors hold only {sizes[-1]}")
     elements = math.prod(sizes)
-    require(
-        elements <= MAX_TILE_ELEMENTS, f"it has {elements} points, and the limit is {MAX_TILE_ELEMENTS}; tile it first"
-    )
+    limit = MAX_TILE_ELEMENTS * _threads_sharing(op.op)
+    require(elements <= limit, f"it has {elements} points, and the limit is {limit}; tile it first")
     return sizes
+
+
+def _threads_sharing(op: Operation | None) -> int:
+    """On a GPU, the threads of a block divide its vectors among them."""
+    while op is not None and op.name != "scf.forall":
+        op = op.parent_op()
+    return 1 if op is None else get(op, THREADS_ATTRIBUTE) or 1
 
 
 class _Vectorizer:

@@ -126,6 +126,9 @@ class _Converter:
                 emit.op("llvm.store", [at.to_memory(emit, operands[0]), at.base], alignment=alignment)
                 return ()
             case "scf.for" | "scf.if":
+                if op.name == "scf.for":
+                    start, _, step = (self.divisors.get(bound, 1) for bound in op.operands[:3])
+                    self.divisors[op.regions[0].block.args[0]] = math.gcd(start, step)
                 blocks = [self._region(emit, region) for region in op.regions]
                 return emit.op(op.name, operands, list(map(_type, op.result_types)), *blocks).results
             case "vector.from_elements" | "vector.to_elements":

@@ -32,6 +32,7 @@ STEPS = (
     ("fuse-epilogues", 1),
     ("outline-kernels", 1),
     ("merge-kernels", 1),
+    ("apply-gpu-schedules", 0),
     ("bufferize", 0),
     ("sink-checks", 0),
     ("update-in-place", 1),

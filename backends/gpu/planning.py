@@ -1,5 +1,6 @@
 """Reads the launch plan off the host's part of a module, by following its calls."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from glow.analysis.aliasing import VIEWS, is_flag_read
 from glow.dialects.attributes import get
 from glow.dialects.extensions.gpu import LaunchFuncOp, kernels_of
 from glow.dialects.gpu_schedule import TRAFFIC_ATTRIBUTE, gpu_of
+from glow.dialects.index import bounds
 from glow.dialects.locations import describe, located
 from glow.dialects.module import (
     OUTPUT_ATTRIBUTE,
@@ -24,12 +26,12 @@ from glow.dialects.shapes import constant_int
 from glow.dialects.structured import Access
 from glow.dialects.types import byte_size, element_bytes, is_memref, is_static, static_layout
 from glow.dialects.weights import Elements, array_of
-from glow.lowering.to_gpu.kernel import shared_bytes
-from glow.lowering.to_gpu.requirements import NEEDS_STATIC_SHAPES
+from glow.lowering.to_gpu.requirements import NEEDS_STATIC_SHAPES, shared_bytes
 from glow.runtime.gpu.plan import Check, Kernel, Launch, Memory, Plan, Tensor
 from glow.support.arrays import Array, aligned_bytes
 from glow.support.errors import IRError, UnsupportedError
 from glow.targets.gpu import BINDING_ALIGNMENT
+from glow.transforms.gpu.blocks import trip_counts
 
 MAX_CALL_DEPTH = 64
 
@@ -173,7 +175,10 @@ class _Planner:
 
 def _loop_steps(op: Operation) -> int:
     inner = sum(_loop_steps(child) for region in op.regions for block in region.blocks for child in block.ops)
-    return (constant_int(op.operands[1]) or 1) * (1 + inner) if op.name == "scf.for" else inner
+    if op.name != "scf.for":
+        return inner
+    most = bounds(trip_counts(op)[0])[1]
+    return (int(most) if math.isfinite(most) else 1) * (1 + inner)
 
 
 def _name(user: Operation) -> str:

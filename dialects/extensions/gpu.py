@@ -15,6 +15,7 @@ from xdsl.irdl import (
     irdl_op_definition,
     operand_def,
     opt_attr_def,
+    opt_prop_def,
     prop_def,
     region_def,
     result_def,
@@ -208,16 +209,21 @@ class LaunchFuncOp(gpu.LaunchFuncOp):
 
 class _Position(IRDLOperation):
     dimension = prop_def(gpu.DimensionAttr)
+    upper_bound = opt_prop_def(IntegerAttr)
     result = result_def(INDEX)
     traits = traits_def(Pure())
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        axis = dimension(parser.parse_str_enum(gpu.DimensionEnum))
-        return cls.create(result_types=[INDEX], properties={"dimension": axis})
+        properties = {"dimension": dimension(parser.parse_str_enum(gpu.DimensionEnum))}
+        if parser.parse_optional_keyword("upper_bound"):
+            properties["upper_bound"] = integer(parser.parse_integer(allow_negative=False), INDEX)
+        return cls.create(result_types=[INDEX], properties=properties)
 
     def print(self, printer: Printer) -> None:
         printer.print_string(f" {self.dimension.data.value}")
+        if self.upper_bound is not None:
+            printer.print_string(f" upper_bound {self.upper_bound.value.data}")
 
 
 def axis_of(op: Operation) -> str:

@@ -1,3 +1,1 @@
-"""From structured ops on memrefs to kernels of the gpu dialect, and their launches."""
-
-PASSES = ("apply-gpu-schedules",)
+"""From loops over blocks and threads to kernels of the gpu dialect, and their launches."""

@@ -1,50 +1,71 @@
-"""The memory that nests touch."""
+"""The memory that launches touch."""
 
-from collections.abc import Collection, Iterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
-from glow.analysis.addresses import element_count, storage_of, trips_of
-from glow.analysis.aliasing import VIEWS, root_of
-from glow.dialects.affine import identity
-from glow.dialects.index import is_nonnegative
-from glow.dialects.shapes import Window
-from glow.dialects.types import element_bytes
-from glow.lowering.to_gpu.nests import gathered_by, reads_of, writes_of
-from glow.lowering.to_gpu.oldnest import Nest
-
-
-def storage_used_by(nests: Sequence[Nest]) -> list[SSAValue]:
-    return list(dict.fromkeys(storage_of(array) for nest in nests for array, _ in _uses(nest)))
+from glow.analysis.addresses import element_count, storage_of
+from glow.analysis.aliasing import VIEWS, accesses_of, may_write, root_of
+from glow.dialects.index import bounds, is_nonnegative
+from glow.dialects.rewriting import free_values
+from glow.dialects.shapes import LOOPS, Window, loop_ranges
+from glow.dialects.structured import Structured
+from glow.dialects.types import element_bytes, is_memref, is_static, is_vector
+from glow.transforms.gpu.blocks import trip_counts
 
 
-def bytes_moved(nests: Sequence[Nest], storage: Collection[SSAValue]) -> int:
-    """To and from this storage, if caches and shared memory serve every read of an element but the first."""
-    moved: dict[tuple[SSAValue, bool], int] = {}
-    for nest in nests:
-        loops = range(len(nest.root.extents))
-        point = identity(len(loops))
-        reads = [(x.value, False, x.loops) for x in reads_of(nest, point)]
-        writes = [(x.value, True, x.loops) for x in writes_of(nest, point)]
-        for array, is_written, moving in (*reads, *writes, *((x, False, set(loops)) for x in gathered_by(nest))):
-            if storage_of(array) in storage:
-                size = min(element_count(array), trips_of(nest.root, list(moving))) * element_bytes(array.type)
-                moved[array, is_written] = max(size, moved.get((array, is_written), 0))
-    return sum(moved.values())
+def storage_used_by(launches: Sequence[Operation]) -> list[SSAValue]:
+    return list(dict.fromkeys(storage_of(buffer) for launch in launches for buffer, _, _ in _uses(launch)))
 
 
-def are_independent(first: Sequence[Nest], second: Sequence[Nest]) -> bool:
+def bytes_moved(loop: Operation) -> int:
+    """To and from the host's buffers, if caches and shared memory serve every read of an element but the first."""
+    moved: dict[tuple[SSAValue, bool], float] = {}
+    for buffer, op, writes in _uses(loop):
+        if is_static(buffer.type):
+            size = min(element_count(buffer), _most_touched(op)) * element_bytes(buffer.type)
+            moved[buffer, writes] = max(size, moved.get((buffer, writes), 0))
+    return int(sum(moved.values()))
+
+
+def _most_touched(op: Operation) -> float:
+    """The elements of its vector, times the steps of each loop on whose counter it depends."""
+    if Structured.of(op) is not None:
+        return math.inf
+    stored = op.operands[-1 if op.name == "vector.scatter" else 0]
+    moved = op.results[0] if op.results else stored
+    count: float = element_count(moved) if is_vector(moved.type) else 1
+    values = dict.fromkeys(operand for operand in op.operands if operand is not moved)
+    waiting = list(values)
+    while waiting:
+        value, sources = waiting.pop(), list[SSAValue]()
+        owner = value.block.parent_op() if isinstance(value, BlockArgument) else None
+        if isinstance(value, OpResult):
+            sources += value.op.operands
+        elif (
+            isinstance(value, BlockArgument) and owner and owner.name in LOOPS and value.index < len(loop_ranges(owner))
+        ):
+            count *= bounds(trip_counts(owner)[value.index])[1]
+            sources += owner.operands[:1] if owner.name == "scf.for" else ()
+        waiting += [source for source in dict.fromkeys(sources) if source not in values]
+        values |= dict.fromkeys(sources)
+    return count
+
+
+def are_independent(first: Operation, second: Operation) -> bool:
     """Whether they can run at once, as the border of a pad and its inside can, or the parts of a concatenation."""
-    ours, theirs = ([use for nest in nests for use in _uses(nest)] for nests in (first, second))
+    ours, theirs = ({(buffer, writes) for buffer, _, writes in _uses(launch)} for launch in (first, second))
     return all(_are_apart(a, b) for a, a_writes in ours for b, b_writes in theirs if a_writes or b_writes)
 
 
-def _uses(nest: Nest) -> Iterator[tuple[SSAValue, bool]]:
-    """Each buffer, and whether it is written."""
-    point = identity(len(nest.root.extents))
-    yield from ((access.value, False) for access in reads_of(nest, point))
-    yield from ((array, False) for array in gathered_by(nest))
-    yield from ((access.value, True) for access in writes_of(nest, point))
+def _uses(launch: Operation) -> Iterator[tuple[SSAValue, Operation, bool]]:
+    """Each of the host's buffers with each op that touches it, and whether that writes."""
+    for buffer in free_values([launch]):
+        if is_memref(buffer.type):
+            for use in accesses_of(buffer):
+                if launch.is_ancestor(use.operation) and use.operation.name != "memref.dim":
+                    yield buffer, use.operation, may_write(use)
 
 
 def _are_apart(a: SSAValue, b: SSAValue) -> bool:

@@ -6,12 +6,24 @@ from xdsl.dialects.builtin import IntegerType, ShapedType, f16
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 
+from glow.analysis.addresses import element_count
+from glow.dialects.extensions import gpu as gpu_dialect
 from glow.dialects.gpu_schedule import gpu_of
 from glow.dialects.locations import located
 from glow.dialects.rewriting import free_values
 from glow.dialects.shapes import producer
 from glow.dialects.structured import Structured
-from glow.dialects.types import F32, INDEX, element_type, is_memref, is_static, is_tensor, static_layout, static_sizes
+from glow.dialects.types import (
+    F32,
+    INDEX,
+    element_bytes,
+    element_type,
+    is_memref,
+    is_static,
+    is_tensor,
+    static_layout,
+    static_sizes,
+)
 from glow.support.errors import UnsupportedError
 from glow.targets.gpu import MAX_ELEMENTS, WEBGPU, Gpu
 
@@ -59,6 +71,15 @@ def obstacle(root: Operation, gpu: Gpu) -> str | None:
     return None
 
 
+def shared_element_bytes(gpu: Gpu, element: Attribute) -> int:
+    """WGSL has no type narrower than a word."""
+    return max(element_bytes(element), 4 if gpu.arch == WEBGPU else 1)
+
+
+def shared_bytes(gpu: Gpu, function: gpu_dialect.FuncOp) -> int:
+    return sum(element_count(x) * shared_element_bytes(gpu, element_type(x.type)) for x in function.shared)
+
+
 def require_lowerable(function: FuncOp) -> None:
     gpu = gpu_of(function.get_toplevel_object())  # type: ignore[arg-type]
     for op in function.body.blocks[0].ops:
@@ -66,6 +87,10 @@ def require_lowerable(function: FuncOp) -> None:
             reason = obstacle(op, gpu)
             if any(not is_memref(x.type) and not producer(x, "arith.constant") for x in free_values([op])):
                 reason = reason or "it uses a scalar that the host computes"
+        elif op.name in ("scf.forall", "gpu.launch"):
+            reason = next(
+                filter(None, (type_obstacle(x.type, gpu) for x in free_values([op]) if is_memref(x.type))), None
+            )
         else:
             reason = "the launches of a run are fixed, so the host has no loops or branches" if op.regions else None
         if reason:

@@ -16,7 +16,6 @@ _CONVERSIONS = (
     "linalg_to_loops",
     "vector_tiles",
     "vector_to_scf",
-    "to_gpu",
     "to_llvm",
 )
 FOLDERS: Mapping[str, tuple[str, ...]] = {
@@ -24,6 +23,7 @@ FOLDERS: Mapping[str, tuple[str, ...]] = {
     for folder in (
         *(f"passes.{name}" for name in _REWRITES),
         "backends.cpu.schedules",
+        "backends.gpu.schedules",
         *(f"lowering.{name}" for name in _CONVERSIONS),
     )
 }

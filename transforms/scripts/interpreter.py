@@ -47,9 +47,8 @@ def command(*names: str) -> Callable[[Command], Command]:
 
 @cache
 def _load_transformations() -> None:
-    for module in pkgutil.iter_modules(transforms.__path__):
-        import_module(f"{transforms.__name__}.{module.name}")
-    import_module("glow.transforms.scripts.commands")
+    for module in pkgutil.walk_packages(transforms.__path__, f"{transforms.__name__}."):
+        import_module(module.name)
 
 
 class Interpreter:

@@ -3,7 +3,7 @@
 A file of schedules is a module of `transform.named_sequence` ops, each named after a kernel and taking its function.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, SymbolRefAttr, UnitAttr
 from xdsl.dialects.func import FuncOp
@@ -19,6 +19,9 @@ from glow.support.errors import IRError, nearest
 
 SEQUENCE = "transform.named_sequence"
 HOLDS_SEQUENCES = "transform.with_named_sequence"
+SCRIPT_PASSES = ("apply-schedules", "apply-gpu-schedules")
+FOR_ALL_PIECES = "glow.for_all_pieces"
+"""On the scripts in one piece of a model. Some may be for the kernels of another piece."""
 
 
 def add_scripts(module: ModuleOp, scripts: ModuleOp) -> None:
@@ -84,7 +87,10 @@ def scripts_by_kernel(module: ModuleOp) -> Mapping[FuncOp, Operation]:
     merged = {get(call, KERNEL_NAME_ATTRIBUTE): kernel for kernel in kernels for call in calls.of(kernel)}
     merged.pop(None, None)
     found: dict[FuncOp, Operation] = {}
-    for script in sorted(_kernel_scripts(holder, {*own, *merged}), key=lambda op: get(op, "sym_name") not in own):
+    if FOR_ALL_PIECES not in holder.attributes:
+        require_kernels(holder, {*own, *merged})
+    named = [script for script in holder.ops if get(script, "sym_name") in (*own, *merged)]
+    for script in sorted(named, key=lambda op: get(op, "sym_name") not in own):
         name = get(script, "sym_name")
         kernel = own.get(name) or merged[name]
         if kernel in found:
@@ -93,14 +99,19 @@ def scripts_by_kernel(module: ModuleOp) -> Mapping[FuncOp, Operation]:
     return found
 
 
-def _kernel_scripts(holder: ModuleOp, names: set[str]) -> Iterator[Operation]:
+def kernel_names(module: ModuleOp) -> set[str]:
+    """Those that a script may have, which include the names of kernels that were merged into others."""
+    calls, kernels = Calls(module), list(filter(is_kernel, functions(module)))
+    merged = (get(call, KERNEL_NAME_ATTRIBUTE) for kernel in kernels for call in calls.of(kernel))
+    return {*(kernel.sym_name.data for kernel in kernels), *filter(None, merged)}
+
+
+def require_kernels(holder: ModuleOp, names: set[str]) -> None:
     """A sequence that is private, or that another includes, need not name a kernel."""
     included = {get(op, "target") for op in ops_in(holder) if op.name == "transform.include"}
     for script in holder.ops:
         name = get(script, "sym_name")
-        if name in names:
-            yield script
-        elif name not in included and get(script, "sym_visibility") != "private":
+        if name not in (*names, *included) and get(script, "sym_visibility") != "private":
             closest = ", ".join(f"'{other}'" for other in nearest(name, names))
             hint = f"the nearest names are {closest}" if closest else "it has none"
             raise IRError(located(script, f"is for the kernel '{name}', which the model lacks; {hint}"))

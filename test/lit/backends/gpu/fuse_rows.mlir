@@ -5,8 +5,8 @@
 // CHECK-LABEL: @softmax
 // CHECK-NEXT: func.call @reduction
 // CHECK-NEXT: func.return
-// CHECK: func.func private @reduction({{.*}}glow.gpu_rows = 4
-// CHECK-COUNT-4: kind = "rows"
+// CHECK: func.func private @reduction
+// CHECK-COUNT-4: kind = "rows"{{.*}}glow.gpu_rows = 4
 func.func @softmax(%x: !x) -> !x {
   %0 = "onnx.Softmax"(%x) : (!x) -> !x
   func.return %0 : !x
@@ -17,8 +17,8 @@ func.func @softmax(%x: !x) -> !x {
 // CHECK-LABEL: @heads
 // CHECK-NEXT: func.call @contraction
 // CHECK-NEXT: func.return
-// CHECK: func.func private @contraction({{.*}}glow.gpu_rows = 64
-// CHECK: kind = "tiles"
+// CHECK: func.func private @contraction
+// CHECK: kind = "tiles"{{.*}}glow.gpu_rows = 64
 // CHECK: math.exp
 // CHECK: kind = "tiles"
 func.func @heads(%q: tensor<2x32x8xf32>, %k: tensor<2x8x24xf32>, %v: tensor<2x24x8xf32>) -> tensor<2x32x8xf32> {

@@ -4,20 +4,21 @@ from operator import mul
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, OpResult
 from xdsl.passes import ModulePass
 
-from glow.analysis.addresses import TENSOR_RESHAPES, by_stride, extents_of, storage_of
+from glow.analysis.addresses import by_stride, extents_of, storage_of
+from glow.analysis.chains import Chain, Link, readers_of, reshapes_of
 from glow.analysis.nests import Nest
+from glow.analysis.order import depth_first
+from glow.backends.gpu.schedules.heuristics import chain_schedules
 from glow.dialects.attributes import integer
 from glow.dialects.gpu_schedule import GPU_SCHEDULE_ATTRIBUTE, ROWS_ATTRIBUTE, gpu_of
 from glow.dialects.module import functions, is_kernel
-from glow.dialects.rewriting import erase_dead_ops, users
+from glow.dialects.rewriting import erase_dead_ops
 from glow.dialects.structured import Structured
 from glow.dialects.weights import constant_attribute
-from glow.lowering.to_gpu.chains import Chain, Link
 from glow.lowering.to_gpu.requirements import obstacle
-from glow.passes.gpu.scheduling import chain_schedules
 from glow.passes.linalg.outlining import Outliner, separate_inits
 from glow.targets.gpu import Gpu
 
@@ -37,8 +38,8 @@ class FuseRows(ModulePass):
         %max = linalg.generic ...maximum of each row... ins(%x : tensor<128x384xf32>)
         %0 = linalg.generic ...subtract... ins(%x, %max)
     becomes
-        %0 = func.call @rows(%x)
-        func.func private @rows(%x) attributes {glow.kernel, glow.gpu_rows = 128} { ...both ops... }
+        %0 = func.call @softmax(%x)
+        func.func private @softmax(%x) attributes {glow.kernel} { ...both ops, each with {glow.gpu_rows = 128}... }
     """
 
     name = "fuse-rows"
@@ -58,7 +59,7 @@ class FuseRows(ModulePass):
 class _Finder:
     def __init__(self, block: Block, gpu: Gpu) -> None:
         self.gpu = gpu
-        self.positions = {op: position for position, op in enumerate(block.ops)}
+        self.positions = {op: position for position, op in enumerate(depth_first(block))}
 
     def best_ending_in(self, last: Operation) -> Chain | None:
         nest = self._nest(last)
@@ -72,12 +73,11 @@ class _Finder:
         return max(worthwhile, key=lambda chain: (len(chain.links), chain.count), default=None)
 
     def outline(self, chain: Chain, outliner: Outliner) -> None:
-        ops = {op for link in chain.links for op in link.nest.ops}
-        ops.update(op for value in chain.temporaries for op in _reshapes_of(value))
+        reshapes = {op for value in chain.temporaries for op in reshapes_of(value)}
         for link, schedule in zip(chain.links, chain_schedules(chain, self.gpu) or ()):
             schedule.attach(link.nest.root.op)
-        kernel = outliner.outline(ops, chain.links[-1].nest.last.op)
-        kernel.attributes[ROWS_ATTRIBUTE] = integer(chain.count)
+            link.nest.root.op.attributes[ROWS_ATTRIBUTE] = integer(chain.count)
+        outliner.outline(chain.ops | reshapes, chain.links[-1].nest.last.op)
 
     def _nest(self, last: Operation) -> Nest | None:
         """The init, the root and the epilogue that end in this op, if a kernel can hold them and none is scheduled."""
@@ -103,8 +103,8 @@ class _Finder:
         while waiting and len(chain.links) < MAX_LINKS:
             op = max(waiting, key=lambda op: self.positions.get(op, -1))
             waiting.remove(op)
-            nest, inside = self._nest(op), {op for link in chain.links for op in link.nest.ops}
-            link = Link.of(nest, last.count) if nest and _readers_of(op.results[0]) <= inside else None
+            nest = self._nest(op)
+            link = Link.of(nest, last.count) if nest and readers_of(op.results[0]) <= chain.ops else None
             if link is not None and self._may_join(link):
                 longer = Chain([link, *chain.links], [op.results[0], *chain.temporaries])
                 if longer.is_valid and chain_schedules(longer, self.gpu):
@@ -115,13 +115,3 @@ class _Finder:
 
 def _producers(link: Link) -> set[Operation]:
     return {x.storage.op for x in link.touches if not x.writes and isinstance(x.storage, OpResult)}
-
-
-def _reshapes_of(value: SSAValue) -> list[Operation]:
-    found = [user for user in users(value) if user.name in TENSOR_RESHAPES]
-    return [*found, *(op for reshape in found for op in _reshapes_of(reshape.results[0]))]
-
-
-def _readers_of(value: SSAValue) -> set[Operation]:
-    reshapes = _reshapes_of(value)
-    return {user for x in (value, *(op.results[0] for op in reshapes)) for user in users(x)} - set(reshapes)

@@ -1,18 +1,21 @@
 """Chooses GPU schedules from an op's sizes and the GPU's description. No choice here has been timed on a GPU."""
 
 from glow.analysis.addresses import stride_in, trips_of
+from glow.analysis.chains import MIN_TILED_ROWS, Chain
 from glow.analysis.gemm import Gemm
 from glow.dialects.gpu_schedule import GpuSchedule
 from glow.dialects.index import loops_in
 from glow.dialects.structured import Structured
-from glow.dialects.types import element_bytes
+from glow.dialects.types import element_bytes, element_type
 from glow.dialects.weights import constant_attribute
-from glow.lowering.to_gpu.chains import MIN_TILED_ROWS, Chain, Link
-from glow.lowering.to_gpu.oldnest import Nest
-from glow.lowering.to_gpu.points import thread_loops
-from glow.lowering.to_gpu.products import MMA_DEPTH_BYTES, MMA_ROWS, RUN, suits_tensor_cores
+from glow.lowering.to_gpu.requirements import shared_element_bytes
 from glow.targets.gpu import WARP, Gpu
+from glow.targets.tensor_cores import MMA_ROWS, Mma, mma_for
+from glow.transforms.gpu.points import thread_loops
 
+VECTOR_BYTES = 16
+RUN = 4
+"""So many neighbouring bytes, or words, are one instruction to load or store."""
 THREADS = 128
 """In a block, where nothing speaks for another number."""
 THREADS_PER_CORE = 512
@@ -24,7 +27,7 @@ _TILES = (
     *((128, 16, 4, 4), (32, 32, 2, 4), (16, 32, 2, 2)),
 )
 _TENSOR_CORE_TILES = ((128, 128, 8, 8), (128, 64, 4, 8), (64, 64, 4, 8), (32, 64, 4, 4), (32, 32, 2, 4), (16, 32, 2, 2))
-DEPTH_BYTES = 2 * MMA_DEPTH_BYTES
+DEPTH_BYTES = 64
 """Of a line of a tile: two sectors of a cache line."""
 LOAD_COST = 2
 """Of an element from shared memory, in multiply-adds."""
@@ -44,14 +47,18 @@ def schedule_for(op: Structured, gpu: Gpu) -> GpuSchedule:
         return _tiles(gemm, gpu)
     outputs = trips_of(op, op.parallel_loops)
     if op.combiner is not None and _is_worth_sharing(op, outputs, gpu):
-        link = Link.of(Nest(op, None, None), outputs)
-        if link is not None and (schedules := chain_schedules(Chain([link]), gpu)):
-            return schedules[0]
+        return _shared_rows(trips_of(op, op.reduction_loops), outputs, THREADS, gpu)
     return _points(op, outputs, gpu)
 
 
+def mma_of(gemm: Gemm, gpu: Gpu) -> Mma | None:
+    data, weights = gemm.operand_types
+    return mma_for(gpu, data, weights, gemm.sum_type)
+
+
 def _tiles(gemm: Gemm, gpu: Gpu) -> GpuSchedule:
-    (batch, rows, columns, _), tensor_cores = gemm.sizes, suits_tensor_cores(gemm, gpu)
+    batch, rows, columns, _ = gemm.sizes
+    tensor_cores = mma_of(gemm, gpu) is not None
 
     def cost(tile: tuple[int, int, int, int]) -> float:
         """Large tiles load less for each product, and small ones fill the GPU: two blocks for each multiprocessor."""
@@ -62,8 +69,9 @@ def _tiles(gemm: Gemm, gpu: Gpu) -> GpuSchedule:
         )
 
     tiles = _TENSOR_CORE_TILES if tensor_cores else _TILES
-    # Sums of 8 bytes take two registers each.
-    return _tile(gemm, tensor_cores, *min(tiles[2 * (element_bytes(gemm.sum_type) > 4) :], key=cost))
+    # Sums of 8 bytes take two registers each, so a thread cannot keep those of the two largest tiles.
+    fitting = tiles[2:] if element_bytes(gemm.sum_type) > 4 else tiles
+    return _tile(gemm, tensor_cores, *min(fitting, key=cost))
 
 
 def _tile(gemm: Gemm, tensor_cores: bool, rows: int, columns: int, own_rows: int, own_columns: int) -> GpuSchedule:
@@ -107,24 +115,31 @@ def chain_schedules(chain: Chain, gpu: Gpu) -> list[GpuSchedule] | None:
     words = max(element_bytes(link.nest.root.yielded[0].type) for link in chain.links) / 4
     fixed = sum(STAGING_BYTES if link.gemm else EXCHANGE_BYTES * link.is_cooperative for link in chain.links)
     room = gpu.shared_bytes - fixed * max(words, 1)
-    most = room // chain.row_bytes(gpu) if chain.row_bytes(gpu) else THREADS * (room >= 0)
+    slots = set(chain.slots.values())
+    row_bytes = sum(chain.width_of(slot) * shared_element_bytes(gpu, element_type(slot.type)) for slot in slots)
+    if room < row_bytes:
+        return None
+    most = room // row_bytes if row_bytes else THREADS
     if any(link.gemm for link in chain.links):
         if (rows := next((rows for rows in (MMA_ROWS, MIN_TILED_ROWS) if rows <= most), None)) is None:
             return None
         shared = GpuSchedule("rows", THREADS, rows=rows)
         return [_chained_tile(link.gemm, rows, gpu) if link.gemm else shared for link in chain.links]
-    if most < 1:
-        return None
-    width = max(link.width for link in chain.links)
+    return [_shared_rows(max(link.width for link in chain.links), chain.count, most, gpu)] * len(chain.links)
+
+
+def _shared_rows(width: int, count: int, most: float, gpu: Gpu) -> GpuSchedule:
+    """For so many rows of that width, of which a block has room for `most`."""
     lanes = min(1 << max(width // RUN, 1).bit_length() - 1, WARP) if width <= LONG_ROW else 2 * THREADS
     rows = max(THREADS // lanes, 1)
-    while rows > most or (rows * lanes > WARP and rows > 1 and chain.count < rows * gpu.busy_blocks):
+    while rows > most or (rows * lanes > WARP and rows > 1 and count < rows * gpu.busy_blocks):
         rows //= 2
-    return [GpuSchedule("rows", max(rows * lanes, WARP), rows=rows)] * len(chain.links)
+    return GpuSchedule("rows", max(rows * lanes, WARP), rows=rows)
 
 
 def _chained_tile(gemm: Gemm, rows: int, gpu: Gpu) -> GpuSchedule:
     columns = 2 * WARP if gemm.sizes[2] > WARP else WARP
-    own, tensor_cores = rows * columns // THREADS, suits_tensor_cores(gemm, gpu) and rows == MMA_ROWS
+    own = rows * columns // THREADS
+    tensor_cores = mma_of(gemm, gpu) is not None and rows == MMA_ROWS
     own_rows = 2 if tensor_cores else max(own // RUN, 1)
     return _tile(gemm, tensor_cores, rows, columns, own_rows, own // own_rows)

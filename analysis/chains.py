@@ -1,7 +1,7 @@
 """A chain is some nests that one block runs, one after the other, on a few rows.
 
 Softmax, the norms and attention are chains. That works if each nest needs only the same row of the others' results,
-which then never leave the block. The nests may be on tensors, to find a chain, or on memrefs, to lower it.
+which then never leave the block.
 """
 
 from __future__ import annotations
@@ -10,18 +10,24 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
-from glow.analysis.addresses import address_of, by_stride, element_count, extents_of, storage_of, trips_of
+from glow.analysis.addresses import (
+    TENSOR_RESHAPES,
+    address_of,
+    by_stride,
+    element_count,
+    extents_of,
+    storage_of,
+    trips_of,
+)
 from glow.analysis.gemm import Gemm
+from glow.analysis.nests import Nest
 from glow.dialects.affine import identity
-from glow.dialects.index import dot, loop, loops_in, row_major_strides
+from glow.dialects.index import Dim, delinearize, dot, loop, loops_in, row_major_strides
+from glow.dialects.rewriting import free_values, users
 from glow.dialects.structured import Access
-from glow.dialects.types import element_type
-from glow.lowering.to_gpu.kernel import shared_element_bytes, spread
-from glow.lowering.to_gpu.nests import gathered_by, reads_of, writes_of
-from glow.lowering.to_gpu.oldnest import Nest
-from glow.targets.gpu import Gpu
+from glow.dialects.types import element_type, is_tensor
 
 MIN_TILED_ROWS = 8
 """With fewer, as in decoding, a tile would be mostly empty and no operand is read often enough to stage it."""
@@ -49,10 +55,12 @@ class Link:
     @staticmethod
     def of(nest: Nest, count: int) -> Link | None:
         op = nest.root
-        loops = by_stride(op.output, op.parallel_loops) if op.is_regular else ()
-        for split in reversed(range(len(loops) + 1)) if op.is_regular and 0 not in op.extents else ():
+        if not op.is_regular or 0 in op.extents:
+            return None
+        loops = by_stride(op.output, op.parallel_loops)
+        for split in reversed(range(len(loops) + 1)):
             if trips_of(op, loops[:split]) == count:
-                return Link(nest, count, loops[:split], loops[split:])
+                return Link(nest, count, loops[:split], by_stride(nest.written, loops[split:]))
         return None
 
     @property
@@ -70,6 +78,13 @@ class Link:
         return by_stride(widest, op.reduction_loops)
 
     @property
+    def depth_loops(self) -> tuple[int, ...]:
+        """The loops of the reduction, in the order in which a block takes their steps."""
+        if self.gemm is not None:
+            return self.gemm.depth
+        return self.lane_loops if self.is_cooperative else tuple(self.nest.root.reduction_loops)
+
+    @property
     def width(self) -> int:
         return trips_of(self.nest.root, self.lane_loops)
 
@@ -85,7 +100,7 @@ class Link:
         op = self.nest.root
         variables = identity(len(op.extents))
         row = loop(len(variables))
-        given = spread(op, self.row_loops, row)
+        given = dict(zip(self.row_loops, delinearize(row, extents_of(op, self.row_loops))))
         point = [given.get(position, variable) for position, variable in enumerate(variables)]
         lane = dot(map(loop, self.lane_loops), row_major_strides(extents_of(op, self.lane_loops)))
 
@@ -96,10 +111,11 @@ class Link:
             in_row = not rest and len(variables) not in loops_in([offset])
             return Touch(storage, writes, in_row, in_row and offset == lane and width > 1 and self.gemm is None)
 
+        gathered = free_values(inner for member in self.nest.members for inner in member.body.ops)
         return [
-            *(touch(access, False) for access in reads_of(self.nest, point)),
-            *(touch(access, True) for access in writes_of(self.nest, point)),
-            *(Touch(storage_of(array), False, False, False) for array in gathered_by(self.nest)),
+            *(touch(access, False) for access in _reads_of(self.nest, point) if is_tensor(access.value.type)),
+            touch(Access(self.nest.last.op.results[0], self.nest.written.at(point).subscripts), True),
+            *(Touch(storage_of(array), False, False, False) for array in gathered if is_tensor(array.type)),
         ]
 
 
@@ -112,6 +128,10 @@ class Chain:
     @property
     def count(self) -> int:
         return self.links[0].count
+
+    @property
+    def ops(self) -> set[Operation]:
+        return {op for link in self.links for op in link.nest.ops}
 
     @property
     def group(self) -> int:
@@ -133,8 +153,6 @@ class Chain:
     def in_registers(self) -> set[SSAValue]:
         """A row's statistics, such as its maximum, which all the threads of the row know. A tile's threads do not."""
         ruled_out = {x.storage for link in self.links if link.gemm for x in link.touches}
-        for written in ([x.storage for x in link.touches if x.writes] for link in self.links):
-            ruled_out.update(written if len(written) > 1 else ())
         return {storage for storage in self.temporaries if self.width_of(storage) == 1} - ruled_out
 
     @cached_property
@@ -157,20 +175,30 @@ class Chain:
                     slots[new.storage] = next((slot for slot in alike if is_free(slot, number, new)), new.storage)
         return slots
 
-    def row_bytes(self, gpu: Gpu) -> int:
-        """Of shared memory, for each row of a block."""
-        return sum(self.width_of(x) * shared_element_bytes(gpu, element_type(x.type)) for x in set(self.slots.values()))
 
-    def must_wait(self, link: Link, earlier: Link) -> bool:
-        """Whether a thread could overtake another's access to the same element, without a barrier between the two."""
-        return any(
-            self.slots.get(a.storage, a.storage) is self.slots.get(b.storage, b.storage)
-            and (a.writes or b.writes)
-            and not (a.is_own and b.is_own)
-            for a in link.touches
-            for b in earlier.touches
-            if a.storage not in self.in_registers
-        )
+def reshapes_of(value: SSAValue) -> list[Operation]:
+    found = [user for user in users(value) if user.name in TENSOR_RESHAPES]
+    return [*found, *(op for reshape in found for op in reshapes_of(reshape.results[0]))]
+
+
+def readers_of(value: SSAValue) -> set[Operation]:
+    """Of the tensor in any shape."""
+    reshapes = reshapes_of(value)
+    return {user for x in (value, *(op.results[0] for op in reshapes)) for user in users(x)} - set(reshapes)
+
+
+def _reads_of(nest: Nest, point: Sequence[Dim]) -> list[Access]:
+    """What the nest reads from outside itself, at a point of the root's loops."""
+    root = nest.root
+    reads = [access.at(point) for access in root.read_inputs]
+    if nest.init is not None:
+        reads += [access.at(nest.init_point(point)) for access in nest.init.read_inputs]
+    elif root.reads_output:
+        reads.append(root.output.at(point))
+    if nest.epilogue is not None:
+        later = nest.epilogue_point(point)
+        reads += [access.at(later) for access in nest.epilogue.read_inputs if access.value is not root.op.results[0]]
+    return reads
 
 
 def _kind(storage: SSAValue) -> object:

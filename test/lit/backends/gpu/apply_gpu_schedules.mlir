@@ -7,7 +7,7 @@
 // CHECK: gpu.launch_func @kernels::@points blocks in (%[[BLOCKS]], {{.*}} args(%{{.*}} : memref<1000xf32>) {glow.bytes_moved = 4000 : i64}
 // CHECK: gpu.func @points(%{{.*}}: memref<1000xf32>) kernel attributes {known_block_size = array<i32: 256, 1, 1>}
 // CHECK: scf.if
-// CHECK-NEXT: memref.store
+// CHECK: memref.store
 func.func @points(%x: memref<10x100xf32>) {
   %one = arith.constant 1.0 : f32
   linalg.fill ins(%one : f32) outs(%x : memref<10x100xf32>)
@@ -20,8 +20,8 @@ func.func @points(%x: memref<10x100xf32>) {
 // CHECK-SAME: workgroup(%{{.*}}: memref<160xf32, #gpu.address_space<workgroup>>, %{{.*}}: memref<160xf32, #gpu
 // CHECK: scf.for
 // CHECK: memref.store {{.*}}<workgroup>
-// CHECK: gpu.barrier
 // CHECK: memref.load {{.*}} : memref<1024xf32>
+// CHECK: gpu.barrier
 // CHECK: scf.for
 // CHECK-COUNT-4: arith.mulf
 // CHECK: gpu.barrier

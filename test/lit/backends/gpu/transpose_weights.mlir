@@ -1,7 +1,8 @@
 // RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(declare-gpu,convert-onnx-to-linalg,choose-gpu-schedules,transpose-weights)' | filecheck %s
 
+// CHECK: affine_map<(d0, d1, d2) -> (0, d2, d0)>
 // CHECK-LABEL: @filters_last
-// CHECK: affine_map<(d0, d1, d2) -> (0, d2, d0)>{{.*}} : tensor<1x2x16xf32>, tensor<1x2x8xf32>)
+// CHECK: linalg.generic{{.*}} : tensor<1x2x16xf32>, tensor<1x2x8xf32>)
 func.func @filters_last(%x: tensor<1x2x16xf32>) -> tensor<1x8x16xf32> {
   %w = onnx.Constant dense<1.0> : tensor<8x2x1xf32>
   %0 = "onnx.Conv"(%x, %w) : (tensor<1x2x16xf32>, tensor<8x2x1xf32>) -> tensor<1x8x16xf32>

@@ -1,0 +1,188 @@
+"""Says which thread of a block holds which elements of a vector. `distribute_vectors` obeys that.
+
+    vector.contract ... into vector<64x64xf32>
+becomes
+    vector.contract ... {glow.layout = {threads = [16, 16], runs = [4, 4], order = [0, 1]}}
+
+Any layout gives the same results. It decides which accesses coalesce, and what a thread keeps in registers.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+
+from xdsl.ir import Operation, SSAValue
+
+from glow.analysis.kernels import module_of
+from glow.analysis.transfers import WRITE
+from glow.dialects.attributes import get, to_attribute
+from glow.dialects.extensions.vector import ContractOp
+from glow.dialects.gpu_schedule import LAYOUT_ATTRIBUTE, gpu_of
+from glow.dialects.index import Dim, Shape
+from glow.dialects.shapes import producer
+from glow.dialects.types import element_type, static_sizes
+from glow.targets.gpu import WARP
+from glow.targets.tensor_cores import GROUPS, MEMBERS, MMA_COLUMNS, MMA_ROWS, Mma, mma_for
+from glow.transforms.base import Refused, require, transformation
+from glow.transforms.gpu.launches import Threads
+from glow.transforms.vectors import SUMS, combiner_named
+
+MAX_SHARE = 16384
+"""Of one thread. It only keeps a mistyped layout from producing endless code."""
+
+
+@dataclass(frozen=True)
+class Share:
+    """The elements that one thread holds. Some may lie past the end of the vector."""
+
+    points: Sequence[Shape]
+    copy: Dim = 0
+    """Where several threads hold the same elements, it is 0 for one of them."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Along each axis, so many threads take turns with a run of neighbouring elements each."""
+
+    threads: Sequence[int]
+    runs: Sequence[int]
+    order: Sequence[int]
+    """Of the axes. Threads with neighbouring numbers differ along the last."""
+
+    @staticmethod
+    def plain(shape: Sequence[int], count: int, whole: Collection[int] = ()) -> Layout:
+        """Neighbouring threads take neighbouring elements. The axes in `whole` are not divided."""
+        threads = [1] * len(shape)
+        for axis in reversed(range(len(shape))):
+            if axis not in whole:
+                is_outermost = axis == 0 and len(shape) > 1
+                power_of_two = 1 << (shape[axis] - 1).bit_length()
+                threads[axis] = min(shape[axis], count) if is_outermost else math.gcd(power_of_two, count)
+                count //= threads[axis]
+        return Layout(threads, [1] * len(shape), range(len(shape)))
+
+    def share(self, shape: Sequence[int], threads: Threads) -> Share:
+        needed = math.prod(self.threads)
+        require(needed <= threads.count, f"a layout needs {needed} threads, and there are {threads.count}")
+        positions: list[list[Dim]] = [[] for _ in shape]
+        stride = 1
+        for axis in reversed(self.order):
+            count, run = self.threads[axis], self.runs[axis]
+            own = threads.number // stride % count * run
+            turns = range(0, shape[axis], count * run)
+            positions[axis] = [first + own + step for first in turns for step in range(min(run, shape[axis] - first))]
+            stride *= count
+        require(math.prod(map(len, positions)) <= MAX_SHARE, f"a thread would hold over {MAX_SHARE} elements")
+        return Share(list(itertools.product(*positions)), threads.number // needed)
+
+
+@dataclass(frozen=True)
+class WarpLayout:
+    """Each warp has a box of the sums, and its threads hold them as the tensor cores do."""
+
+    warps: Sequence[int]
+
+    def corners(self, shape: Sequence[int], threads: Threads) -> tuple[list[Dim], list[Dim]]:
+        """The rows and the columns at which this warp's instructions start."""
+        needed, warp = math.prod(self.warps) * WARP, threads.number // WARP
+        require(needed == threads.count, f"a layout needs {needed} threads, and there are {threads.count}")
+        height, width = (size // count for size, count in zip(shape, self.warps))
+        rows = [warp // self.warps[1] * height + row for row in range(0, height, MMA_ROWS)]
+        return rows, [warp % self.warps[1] * width + column for column in range(0, width, MMA_COLUMNS)]
+
+    def share(self, shape: Sequence[int], threads: Threads) -> Share:
+        corners = itertools.product(*self.corners(shape, threads))
+        return Share([point for row, column in corners for point in sums_at(row, column, threads)])
+
+
+def place_in_warp(threads: Threads) -> tuple[Dim, Dim]:
+    """The thread's group, and which of its members it is."""
+    return threads.number % WARP // MEMBERS, threads.number % MEMBERS
+
+
+def sums_at(row: Dim, column: Dim, threads: Threads) -> list[Shape]:
+    """This thread's part of the sums of the instruction that starts there."""
+    group, member = place_in_warp(threads)
+    return [(row + group + half, column + member * 2 + step) for half in (0, GROUPS) for step in range(2)]
+
+
+def vector_of(op: Operation) -> SSAValue:
+    """The one that the op's layout is about."""
+    return op.results[0] if isinstance(op, ContractOp) else op.operands[0]
+
+
+def layout_of(op: Operation) -> Layout | WarpLayout | None:
+    stored = get(op, LAYOUT_ATTRIBUTE)
+    try:
+        if stored is None:
+            return None
+        return _checked_warps(op, WarpLayout(**stored)) if "warps" in stored else _checked(op, Layout(**stored))
+    except TypeError:
+        raise Refused(f"{LAYOUT_ATTRIBUTE} needs lists of threads, runs and order, or one of warps") from None
+
+
+@transformation("glow.set_layout", on="any", consumes=False)
+def set_layout(op: Operation, threads: Sequence[int], runs: Sequence[int], order: Sequence[int] = ()) -> None:
+    """For the sums of a `vector.contract`, or what a `vector.transfer_write` writes.
+
+    The vectorizer drops an axis of one element, so entries at the front for which there is no axis are left out.
+    """
+    require(op.name in (WRITE, ContractOp.name), f"it is neither a {WRITE} nor a {ContractOp.name}")
+    dropped = max(len(threads) - len(static_sizes(vector_of(op).type)), 0)
+    axes = [axis - dropped for axis in order or range(len(threads)) if not 0 <= axis < dropped]
+    layout = _checked(op, Layout(threads[dropped:], runs[dropped:], axes))
+    op.attributes[LAYOUT_ATTRIBUTE] = to_attribute(asdict(layout))
+
+
+def _checked(op: Operation, layout: Layout) -> Layout:
+    axes = list(range(len(static_sizes(vector_of(op).type))))
+    fits = len(layout.threads) == len(layout.runs) == len(axes) and sorted(layout.order) == axes
+    require(fits, f"threads, runs and order need an entry for each of the vector's {len(axes)} axes")
+    require(all(count > 0 for count in (*layout.threads, *layout.runs)), "threads and runs must be positive")
+    return layout
+
+
+@transformation("glow.use_tensor_cores", on="any", consumes=False)
+def use_tensor_cores(op: Operation, warps: Sequence[int]) -> None:
+    """The `vector.contract` is to become `mma.sync`, with so many warps along its rows and along its columns."""
+    op.attributes[LAYOUT_ATTRIBUTE] = to_attribute(asdict(_checked_warps(op, WarpLayout(warps))))
+
+
+def _checked_warps(op: Operation, layout: WarpLayout) -> WarpLayout:
+    mma = instruction_for(op)
+    assert isinstance(op, ContractOp)
+    require(len(layout.warps) == 2 and min(layout.warps) > 0, "warps must be two positive numbers")
+    rows, columns = static_sizes(op.acc.type)
+    depth = math.prod(op.extents.values()) // (rows * columns)
+    rests = rows % (layout.warps[0] * MMA_ROWS), columns % (layout.warps[1] * MMA_COLUMNS), depth % mma.depth
+    require(not any(rests), f"each warp must have whole tiles of {MMA_ROWS} x {MMA_COLUMNS} x {mma.depth}")
+    return layout
+
+
+def instruction_for(op: Operation) -> Mma:
+    require(isinstance(op, ContractOp), f"it is not a {ContractOp.name}")
+    assert isinstance(op, ContractOp)
+    factors, sums = factors_of(op), op.loops[2]
+    kept = [[position for position in loops if position in sums] for _, loops in factors]
+    is_matmul = len(op.extents) == 3 and kept == [list(sums[:1]), list(sums[1:])] and len(sums) == 2
+    is_matmul &= all(len(loops) == 2 for _, loops in factors)
+    require(is_matmul and combiner_named(op.kind, op.acc.type) in SUMS, "it is not a product of two matrices")
+    types = (element_type(x.type) for x in (*(narrow(factor) for factor, _ in factors), op.acc))
+    mma = mma_for(gpu_of(module_of(op)), *types)
+    require(mma, "tensor cores need sm_80, and f16 operands or the option tf32")
+    assert mma is not None
+    return mma
+
+
+def factors_of(op: ContractOp) -> list[tuple[SSAValue, Sequence[int]]]:
+    """Each with the loops of its axes. The one that moves with the columns of the sums comes second."""
+    columns = set(op.loops[2][-1:])
+    return sorted(zip(op.operands[:2], op.loops), key=lambda factor: not columns.isdisjoint(factor[1]))
+
+
+def narrow(factor: SSAValue) -> SSAValue:
+    widening = producer(factor, "arith.extf")
+    return widening.operands[0] if widening else factor
