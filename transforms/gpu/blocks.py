@@ -71,11 +71,14 @@ def map_forall_to_blocks(target: Operation) -> Operation:
     launch = _empty_launch(Emitter.at(loop), blocks, threads)
     emit = at_start(launch)
     number = position(emit, "gpu.block_id", blocks)
-    if not is_over_blocks(loop):
+    if is_over_blocks(loop):
+        # A remainder has known bounds, from which those of a block's tile follow.
+        steps = [number // math.prod(counts[axis + 1 :]) % count for axis, count in enumerate(counts)]
+    else:
         own, emit, (thread,) = emit.open_forall([minimum(threads, total - number * threads)])
         own.properties["mapping"] = to_attribute([ThreadMappingAttr("x")])
-        number = number * threads + thread
-    move_body(emit, loop, delinearize(number, counts))
+        steps = list(delinearize(number * threads + thread, counts))
+    move_body(emit, loop, steps)
     _copy_in_values(launch)
     return launch
 
