@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 
 from glow.analysis.aliasing import VIEWS
 from glow.dialects.attributes import integer
-from glow.dialects.gpu_schedule import ROWS_ATTRIBUTE, TRAFFIC_ATTRIBUTE, gpu_of, gpu_schedule_of, require_legal
+from glow.dialects.gpu_schedule import TRAFFIC_ATTRIBUTE, gpu_of, gpu_schedule_of, require_legal
 from glow.dialects.locations import located
 from glow.dialects.rewriting import erase_dead_ops, is_pure, ops_in
 from glow.dialects.structured import Structured
@@ -55,7 +55,6 @@ class Launcher:
                 with _explained(launch):
                     _distribute(launch)
             self._outliner.outline(group, function.sym_name.data)
-        function.attributes.pop(ROWS_ATTRIBUTE, None)
         erase_dead_ops(function)
 
     def _launch(self, loop: Operation) -> None:

@@ -20,7 +20,7 @@ from glow.dialects.shapes import loop_ranges
 from glow.dialects.types import INDEX, is_memref, is_tensor
 from glow.transforms.base import require, transformation
 from glow.transforms.editing import erase_if_dead
-from glow.transforms.gpu.launches import at_start, most, position
+from glow.transforms.gpu.launches import at_start, is_in_forall, most, position
 
 LAUNCH_ARGUMENTS = 12
 """The numbers and the counts of blocks and of threads, along three axes."""
@@ -56,6 +56,7 @@ def map_forall_to_blocks(target: Operation) -> Operation:
     loops = [op for op in ([target] if target.name == "scf.forall" else outermost) if op.name == "scf.forall"]
     require(len(loops) == 1, f"it must hold one scf.forall, and holds {len(loops)}")
     (loop,) = loops
+    require(not is_in_forall(loop), "it lies within another scf.forall")
     require(not any(is_tensor(x.type) for x in free_values([loop])), "it works on tensors; bufferize it first")
     require(all(isinstance(count, int) for count in trip_counts(loop)), "the number of its iterations is not static")
     counts, inner = greatest_counts(loop), [op for op in ops_in(loop) if op.name == "scf.forall"]

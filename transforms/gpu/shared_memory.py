@@ -20,7 +20,7 @@ from glow.dialects.index import is_nonnegative
 from glow.dialects.rewriting import ancestor_in, replace
 from glow.dialects.shapes import dim_of, loop_ranges, shape_of
 from glow.dialects.structured import Access
-from glow.transforms.base import require, transformation
+from glow.transforms.base import transformation
 from glow.transforms.gpu.launches import require_block_code
 
 
@@ -34,7 +34,6 @@ def reuse_shared_memory(launch: Operation) -> None:
     """A buffer takes the place of one of its shape that is dead, or that one loop overwrites as it reads it."""
     require_block_code(launch)
     body = launch.regions[0].block
-    require(all(op.name != "memref.dealloc" for op in body.walk()), "it frees its own buffers")
     positions: dict[Operation | None, int] = {op: position for position, op in enumerate(body.ops)}
 
     def uses_of(buffer: SSAValue) -> dict[Operation, int]:
@@ -52,6 +51,8 @@ def reuse_shared_memory(launch: Operation) -> None:
     kept: list[SSAValue] = []
     for allocation in [op for op in body.ops if op.name == "memref.alloc"]:
         (buffer,) = allocation.results
+        if any(op.name == "memref.dealloc" for op in uses_of(buffer)):
+            continue
         if (free := next((old for old in kept if can_share(old, buffer)), None)) is not None:
             replace(allocation, [free])
         else:

@@ -1,0 +1,89 @@
+// RUN: glow-opt %s --split-input-file --verify-diagnostics --pass-pipeline='builtin.module(transform-interpreter)' | filecheck %s
+
+!op = !transform.any_op
+
+// Each thread reads what it wrote itself.
+// CHECK-LABEL: @own
+// CHECK-NOT: gpu.barrier
+func.func @own(%x: memref<96xf32>, %y: memref<96xf32>) {
+  %c0 = arith.constant 0 : index
+  %pad = ub.poison : f32
+  scf.forall (%block) in (1) {
+    %tile = memref.alloc() : memref<96xf32>
+    %0 = vector.transfer_read %x[%c0], %pad {in_bounds = [true]} : memref<96xf32>, vector<32xf32>
+    vector.transfer_write %0, %tile[%c0] {in_bounds = [true]} : vector<32xf32>, memref<96xf32>
+    %1 = vector.transfer_read %tile[%c0], %pad {in_bounds = [true]} : memref<96xf32>, vector<32xf32>
+    vector.transfer_write %1, %y[%c0] {in_bounds = [true]} : vector<32xf32>, memref<96xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+  %1 = transform.gpu.map_forall_to_blocks %0 generate_gpu_launch : (!op) -> !op
+  %2 = transform.gpu.map_nested_forall_to_threads %1 : (!op) -> !op
+  transform.glow.eliminate_barriers %2 : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// CHECK-LABEL: @neighbour
+// CHECK-NOT: gpu.barrier
+// CHECK: memref.store
+// CHECK: gpu.barrier
+// CHECK: memref.load
+// CHECK-NOT: gpu.barrier
+func.func @neighbour(%x: memref<96xf32>, %y: memref<96xf32>) {
+  %c0 = arith.constant 0 : index
+  %pad = ub.poison : f32
+  scf.forall (%block) in (1) {
+    %c1 = arith.constant 1 : index
+    %tile = memref.alloc() : memref<96xf32>
+    %0 = vector.transfer_read %x[%c0], %pad {in_bounds = [true]} : memref<96xf32>, vector<32xf32>
+    vector.transfer_write %0, %tile[%c0] {in_bounds = [true]} : vector<32xf32>, memref<96xf32>
+    %1 = vector.transfer_read %tile[%c1], %pad {in_bounds = [true]} : memref<96xf32>, vector<32xf32>
+    vector.transfer_write %1, %y[%c0] {in_bounds = [true]} : vector<32xf32>, memref<96xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+  %1 = transform.gpu.map_forall_to_blocks %0 generate_gpu_launch : (!op) -> !op
+  %2 = transform.gpu.map_nested_forall_to_threads %1 : (!op) -> !op
+  transform.glow.eliminate_barriers %2 : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// The next step overwrites what this one reads.
+// CHECK-LABEL: @loop
+// CHECK-NOT: gpu.barrier
+// CHECK: scf.for
+// CHECK-COUNT-2: gpu.barrier
+// CHECK-NOT: gpu.barrier
+func.func @loop(%x: memref<96xf32>, %y: memref<96xf32>) {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %c96 = arith.constant 96 : index
+  %pad = ub.poison : f32
+  scf.forall (%block) in (1) {
+    %c1 = arith.constant 1 : index
+    %tile = memref.alloc() : memref<96xf32>
+    scf.for %j = %c0 to %c96 step %c32 {
+      %0 = vector.transfer_read %x[%j], %pad {in_bounds = [true]} : memref<96xf32>, vector<32xf32>
+      vector.transfer_write %0, %tile[%c0] {in_bounds = [true]} : vector<32xf32>, memref<96xf32>
+      %1 = vector.transfer_read %tile[%c1], %pad {in_bounds = [true]} : memref<96xf32>, vector<32xf32>
+      vector.transfer_write %1, %y[%j] {in_bounds = [true]} : vector<32xf32>, memref<96xf32>
+    }
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+  %1 = transform.gpu.map_forall_to_blocks %0 generate_gpu_launch : (!op) -> !op
+  %2 = transform.gpu.map_nested_forall_to_threads %1 : (!op) -> !op
+  transform.glow.eliminate_barriers %2 : !op
+}

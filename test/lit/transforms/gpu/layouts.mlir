@@ -1,0 +1,97 @@
+// RUN: glow-opt %s --split-input-file --verify-diagnostics --pass-pipeline='builtin.module(declare-gpu,transform-interpreter)' | filecheck %s
+
+!op = !transform.any_op
+
+// The first entries have no axis.
+// CHECK-LABEL: @by_threads
+// CHECK: glow.layout = {threads = [8 : i64, 4 : i64], runs = [2 : i64, 2 : i64], order = [1 : i64, 0 : i64]}
+func.func @by_threads(%a: vector<16x16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) -> vector<16x8xf32> {
+  %0 = vector.contract {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>,
+                                        affine_map<(m, k, n) -> (m, n)>],
+                       iterator_types = ["parallel", "reduction", "parallel"]}
+      %a, %b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return %0 : vector<16x8xf32>
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  transform.glow.set_layout %0 {threads = [1, 8, 4], runs = [1, 2, 2], order = [0, 2, 1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// An axis has no entry.
+func.func @f(%a: vector<16x16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) -> vector<16x8xf32> {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>,
+                                        affine_map<(m, k, n) -> (m, n)>],
+                       iterator_types = ["parallel", "reduction", "parallel"]}
+      %a, %b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return %0 : vector<16x8xf32>
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{need an entry for each of the vector's 2 axes}}
+  transform.glow.set_layout %0 {threads = [8], runs = [2]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// CHECK-LABEL: @by_warps
+// CHECK: glow.layout = {warps = [1 : i64, 1 : i64]}
+func.func @by_warps(%a: vector<16x16xf16>, %b: vector<16x8xf16>, %c: vector<16x8xf32>) -> vector<16x8xf32> {
+  %wide_a = arith.extf %a : vector<16x16xf16> to vector<16x16xf32>
+  %wide_b = arith.extf %b : vector<16x8xf16> to vector<16x8xf32>
+  %0 = vector.contract {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>,
+                                        affine_map<(m, k, n) -> (m, n)>],
+                       iterator_types = ["parallel", "reduction", "parallel"]}
+      %wide_a, %wide_b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return %0 : vector<16x8xf32>
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  transform.glow.use_tensor_cores %0 {warps = [1, 1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// Tensor cores would round f32.
+func.func @f(%a: vector<16x16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) -> vector<16x8xf32> {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>,
+                                        affine_map<(m, k, n) -> (m, n)>],
+                       iterator_types = ["parallel", "reduction", "parallel"]}
+      %a, %b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return %0 : vector<16x8xf32>
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{f16 operands or the option tf32}}
+  transform.glow.use_tensor_cores %0 {warps = [1, 1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// Two warps cannot share one instruction.
+func.func @f(%a: vector<16x16xf16>, %b: vector<16x8xf16>, %c: vector<16x8xf32>) -> vector<16x8xf32> {
+  %wide_a = arith.extf %a : vector<16x16xf16> to vector<16x16xf32>
+  %wide_b = arith.extf %b : vector<16x8xf16> to vector<16x8xf32>
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>,
+                                        affine_map<(m, k, n) -> (m, n)>],
+                       iterator_types = ["parallel", "reduction", "parallel"]}
+      %wide_a, %wide_b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return %0 : vector<16x8xf32>
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{whole tiles of 16 x 8 x 16}}
+  transform.glow.use_tensor_cores %0 {warps = [2, 1]} : !op
+}
