@@ -21,6 +21,7 @@ from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int
 from glow.dialects.types import I8, I32, I64, INDEX, is_memref, is_tensor, is_unranked_memref
 from glow.lowering.to_llvm.buffer import Buffer, Unranked
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, llvm_type
+from glow.lowering.to_llvm.multiply_add import fused_product, is_fused, multiply_add
 from glow.lowering.to_llvm.narrow_floats import convert_arithmetic
 from glow.support.errors import GlowError, IRError, UnsupportedError
 from glow.targets.abi import CHECKPOINT_SYMBOL, ContextField
@@ -75,6 +76,9 @@ class Program:
     with_atomics: set[str]
     checkpoints: dict[Operation, int]
     """The period of each loop or branch that has one."""
+    apart: set[str]
+    """The kernels that are only declared. Their scratch memory starts where the module's own ends."""
+    scratch_bytes: int = 0
     ops: list[Operation] = field(default_factory=list)
     """The new module's contents."""
     _messages: dict[str, str] = field(default_factory=dict)
@@ -186,6 +190,8 @@ class Converter:
     def convert(self, emit: LlvmEmitter, ops: Iterable[Operation]) -> None:
         for op in ops:
             emit.location = op.location
+            if is_fused(op):
+                continue
             try:
                 results = self._convert(emit, op)
             except GlowError as error:
@@ -215,6 +221,9 @@ class Converter:
 
     def _arithmetic(self, emit: LlvmEmitter, op: Operation) -> Lowered:
         result = op.results[0]
+        if (product := fused_product(op)) is not None:
+            other = next(operand for operand in op.operands if operand is not product.results[0])
+            return multiply_add(emit, op, product, *self.pack(emit, [*product.operands, other]))
         if result.type == INDEX:
             symbolic = INDEX_ARITHMETIC[op.name](*self.dims(op.operands)) if op.name in INDEX_ARITHMETIC else None
             if symbolic is not None and atom_count(symbolic) > MAX_ATOMS:
