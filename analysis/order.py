@@ -6,6 +6,7 @@ A pass that must choose among ops asks these, and not which comes first in the b
 from xdsl.ir import Block, Operation, OpResult
 
 from glow.dialects.rewriting import is_pure
+from glow.dialects.types import is_tensor
 
 
 def depth_first(block: Block) -> list[Operation]:
@@ -30,7 +31,7 @@ def _producers_by_op(block: Block) -> dict[Operation, list[Operation]]:
     """In the order of `depth_first`."""
     producers = {op: _producers(op, block) for op in block.ops}
     placed: dict[Operation, list[Operation]] = {}
-    roots = [op for op in block.ops if op is block.last_op or not is_pure(op)]
+    roots = [op for op in block.ops if op is block.last_op or not (is_pure(op) or _gives_tensors(op))]
     # A deep network would overflow the stack of a recursive walk.
     pending = [*reversed(block.ops), *reversed(roots)]
     while pending:
@@ -41,6 +42,11 @@ def _producers_by_op(block: Block) -> dict[Operation, list[Operation]]:
             op = pending.pop()
             placed.setdefault(op, producers[op])
     return placed
+
+
+def _gives_tensors(op: Operation) -> bool:
+    """Such a call, as of a kernel, has its place from the ops that use its results."""
+    return op.name == "func.call" and bool(op.results) and all(map(is_tensor, op.result_types))
 
 
 def _producers(op: Operation, block: Block) -> list[Operation]:

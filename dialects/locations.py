@@ -1,5 +1,8 @@
 """Where an op came from: a place in a file, or an ONNX node."""
 
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+
 from xdsl.dialects.builtin import FileLineColLoc, FusedLoc, LocationAttr, NameLoc, NoneAttr, StringAttr
 from xdsl.ir import Attribute, Operation
 
@@ -20,6 +23,23 @@ def describe(location: Attribute) -> str:
         case FusedLoc():
             return ", ".join(filter(None, map(describe, from_attribute(location.locations))))
     return ""
+
+
+def names_of(op: Operation) -> list[str]:
+    """Those of the nodes that an op came from. In IR without names, its place in the file stands in."""
+    return [given] if (given := get(op, "onnx_node_name")) else _names_in(op.location)
+
+
+def _names_in(location: Attribute) -> list[str]:
+    if isinstance(location, FusedLoc):
+        return [name for part in from_attribute(location.locations) for name in _names_in(part)]
+    return [location.desc.data if isinstance(location, NameLoc) else describe(location)]
+
+
+def is_among(op: Operation, nodes: Collection[str]) -> bool:
+    """Whether it computes one of these nodes, whose names may have wildcards. No names stand for all."""
+    names = (name for inner in op.walk() for name in names_of(inner))
+    return not nodes or any(name == node or fnmatchcase(name, node) for name in names for node in nodes)
 
 
 def located(op: Operation, message: str) -> str:

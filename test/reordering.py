@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import DenseResourceAttr
 from xdsl.traits import IsTerminator
 
 from glow.dialects.rewriting import free_values, is_pure
+from glow.dialects.types import is_tensor
 from glow.dialects.weights import array_of
 
 DRAWING = ("onnx.Random", "onnx.Bernoulli", "onnx.Multinomial", "onnx.Dropout", "onnx.Custom")
@@ -16,6 +17,8 @@ CHECKING = ("cf.assert", "func.call", "llvm.call")
 
 
 def has_effects(op):
+    if op.name == "func.call" and op.results and all(map(is_tensor, op.result_types)):
+        return False
     if op.name == "onnx.Custom" and op.operator.startswith("glow."):
         return False
     return not is_pure(op) or any(inner.name.startswith(DRAWING) for inner in op.walk())
@@ -71,7 +74,7 @@ def _predecessors(ops):
         if has_effects(op):
             needed[op] += last_effect
             last_effect = [op]
-        if any(inner.name in CHECKING for inner in op.walk()):
+        if has_effects(op) and any(inner.name in CHECKING for inner in op.walk()):
             last_check = [op]
     return needed
 

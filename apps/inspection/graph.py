@@ -9,12 +9,13 @@ from xdsl.dialects.builtin import ModuleOp, TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from glow.dialects.attributes import from_attribute, get
+from glow.dialects.locations import names_of
 from glow.dialects.module import entry_function, functions, interface_of, is_kernel
 from glow.dialects.onnx.ops import NONE, OnnxOp
 from glow.dialects.rewriting import free_values
 from glow.dialects.structured import Structured
 from glow.dialects.types import dtype_of, element_type, is_tensor, sizes
-from glow.passes.partitioning.nodes import is_constant, names_of, operator_of
+from glow.passes.partitioning.nodes import is_constant, operator_of
 from glow.support.interface import format_shape
 
 SHOWN_CHARACTERS = 120

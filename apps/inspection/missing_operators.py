@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from glow.apps.batch.models import Model
 from glow.apps.inspection.lowering import run_passes
+from glow.dialects.locations import names_of
 from glow.frontends.onnx.exporter import export_model
 from glow.passes.manager.plugins import load_plugins
-from glow.passes.partitioning.nodes import names_of, nodes_of, operator_of, refusal
+from glow.passes.partitioning.nodes import nodes_of, operator_of, refusal
 from glow.runtime.backends import backend_named
 from glow.support.errors import IRError, UnsupportedError
 

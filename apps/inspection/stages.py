@@ -10,10 +10,9 @@ from glow.apps.batch.models import Model
 from glow.apps.inspection.graph import Group, Node, graph_of
 from glow.apps.inspection.lowering import run_passes, stage_pipeline
 from glow.dialects.attributes import get
-from glow.dialects.locations import node_location
+from glow.dialects.locations import names_of, node_location
 from glow.dialects.module import entry_function
 from glow.dialects.rewriting import ops_in
-from glow.passes.partitioning.nodes import names_of
 from glow.support.errors import GlowError, UnsupportedError
 
 STAGES = {"imported": None, "onnx": "glow-optimize-onnx", "linalg": "glow-to-linalg"}

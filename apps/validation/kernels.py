@@ -19,6 +19,7 @@ from glow.compiler import compile_bundle
 from glow.data.fitting import Feed
 from glow.dialects.attributes import get, to_attribute
 from glow.dialects.emitter import Emitter
+from glow.dialects.locations import names_of
 from glow.dialects.module import (
     OUTPUT_ATTRIBUTE,
     argument_attributes,
@@ -32,7 +33,6 @@ from glow.dialects.rewriting import free_values, update_signature, users
 from glow.dialects.shapes import Window, padding_of, producer
 from glow.dialects.types import dtype_of, element_type, is_float, is_memref, is_static, memref_type, sizes
 from glow.passes.manager.editing import PipelineEdits
-from glow.passes.partitioning.nodes import names_of
 from glow.runtime.executable import Executable
 from glow.support.errors import UnsupportedError
 from glow.support.interface import Interface, TensorInfo

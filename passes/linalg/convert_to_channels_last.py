@@ -10,6 +10,7 @@ from glow.dialects import shaped
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, as_loop, loop, loops_in, product
+from glow.dialects.locations import is_among
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
 from glow.dialects.shapes import Window, padding_of, padding_value, producer
 from glow.dialects.structured import Access, Structured, Tracer, transposed
@@ -33,7 +34,8 @@ class ConvertToChannelsLast(FunctionPass):
 
     Elementwise ops, transposes, gathers, pooling, pads, slices and concatenations follow the layout of their operands,
     so transposes sink and cancel. Any other user, such as a reshape or a return, gets a copy in the original layout.
-    Constants are left to `pack-weights`.
+    Constants are left to `pack-weights`. With `always`, a contraction's data is rearranged however short its sum is,
+    and `nodes`, which may have wildcards, are the only contractions that choose a layout.
 
         %0 = linalg.generic ...convolution... -> tensor<1x16x8x8xf32>
         %1 = linalg.generic ...relu... ins(%0) -> tensor<1x16x8x8xf32>
@@ -45,8 +47,11 @@ class ConvertToChannelsLast(FunctionPass):
 
     name = "convert-to-channels-last"
 
+    always: bool = False
+    nodes: tuple[str, ...] = ()
+
     def run(self, function: FuncOp) -> None:
-        layouts = _Layouts()
+        layouts = _Layouts(self)
         for op in ops_in(function):
             if (structured := rewritable(op)) is not None:
                 layouts.convert_structured(structured)
@@ -74,14 +79,14 @@ def _order_with_last(value: SSAValue, axis: int) -> list[int] | None:
     return [*range(axis), *range(axis + 1, len(shape)), axis]
 
 
-def _depth_loop(op: Structured, data: Access, channel: int) -> int | None:
+def _depth_loop(op: Structured, data: Access, channel: int, always: bool) -> int | None:
     """The last reduction loop, if each element is used often enough to pay for a copy in which that is contiguous."""
     depth, *taps = reversed(op.reduction_loops)
     is_deep = _is_at_least(op.extents[depth], MIN_DEPTH)
     is_reused = _is_at_least(product(op.extents[position] for position in (channel, *taps)), MIN_REUSE)
     # A dot product loads a few neighbouring terms as one word.
     makes_dots = op.integer_types is not None and loop(depth) in data.subscripts
-    return depth if (is_deep and is_reused) or makes_dots else None
+    return depth if (is_deep and is_reused) or makes_dots or always else None
 
 
 def _is_at_least(size: Dim, limit: int) -> bool:
@@ -122,13 +127,14 @@ def _output_order(op: Structured, last_loop: int | None) -> list[int] | None:
 
 
 class _Layouts:
-    def __init__(self) -> None:
+    def __init__(self, options: ConvertToChannelsLast) -> None:
+        self._options = options
         self._stored: dict[SSAValue, _Stored] = {}
 
     def convert_structured(self, op: Structured) -> None:
         gathered = self._redirect_gathers(op)
         sources = {access.value: self._stored[access.value] for access in op.inputs if access.value in self._stored}
-        channel = channel_loop(op)
+        channel = channel_loop(op) if is_among(op.op, self._options.nodes) else None
         if channel is None:
             order = _output_order(op, _followed_loop(op, sources, gathered))
         else:
@@ -148,7 +154,7 @@ class _Layouts:
     def _arrange_operands(self, op: Structured, channel: int, sources: dict[SSAValue, _Stored]) -> None:
         """Puts into `sources` the layout in which a contraction is best off reading each of its operands."""
         for access in op.read_inputs:
-            wanted = channel if channel in access.loops else _depth_loop(op, access, channel)
+            wanted = channel if channel in access.loops else _depth_loop(op, access, channel, self._options.always)
             axes = [axis for axis, subscript in enumerate(access.subscripts) if wanted in loops_in([subscript])]
             if len(axes) != 1 or constant_attribute(access.value) is not None:
                 continue

@@ -1,5 +1,6 @@
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -10,6 +11,7 @@ from glow.analysis.nests import Nest
 from glow.dialects import shaped
 from glow.dialects.emitter import CONTRACT, Emitter
 from glow.dialects.index import Dim, Shape, as_loop, ceildiv, loop
+from glow.dialects.locations import is_among
 from glow.dialects.module import machine_of
 from glow.dialects.remarks import remark
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
@@ -39,6 +41,7 @@ class ConvertToWinograd(ModulePass):
 
     It takes an f32 convolution with stride 1, constant weights and a static image size, where an estimate of the cycles
     shows a gain. It leaves weights that are sparse, extreme, small integers or of one sign.
+    `tile` takes the place of the estimate, and `nodes`, which may have wildcards, limits the pass to those.
     At run time, a tile is computed directly if one of its pixels is not finite, or is far larger than those under one
     of its windows. So zeros stay zeros, and a NaN reaches only the outputs that read it.
 
@@ -54,10 +57,15 @@ class ConvertToWinograd(ModulePass):
 
     name = "convert-to-winograd"
 
+    tile: Literal[0, 2, 4] = 0
+    nodes: tuple[str, ...] = ()
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for root in map(rewritable, ops_in(op)):
             convolution = None if root is None else _Convolution.match(root)
-            if convolution is None or (size := convolution.best_tile(machine_of(op))) is None:
+            if convolution is None or not is_among(convolution.root.op, self.nodes):
+                continue
+            if (size := self.tile or convolution.best_tile(machine_of(op))) is None:
                 continue
             if (guard := Guard.of(convolution.weights)) is None:
                 remark(convolution.root.op, "stays direct: its weights are sparse, extreme, coarse or of one sign")

@@ -1,6 +1,7 @@
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 
 from xdsl.context import Context
@@ -13,13 +14,15 @@ from glow.analysis.order import depth_first
 from glow.dialects import shaped
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, as_loop, bounds, ceildiv, delinearize, maximum, minimum, product, symbol
+from glow.dialects.locations import is_among
 from glow.dialects.module import functions, is_kernel, machine_of
 from glow.dialects.rewriting import erase_dead_ops, replace, users
 from glow.dialects.schedule import schedule_of
-from glow.dialects.shapes import Window, loop_arguments, shape_of
+from glow.dialects.shapes import Window, destination_of, loop_arguments, shape_of
 from glow.dialects.structured import Structured
 from glow.dialects.types import INDEX, element_bytes, element_type, is_tensor
 from glow.passes.linalg.outlining import Outliner, blocks_outside_kernels, separate_inits
+from glow.support.errors import PipelineError
 from glow.targets.abi import TASK_STACK_BYTES
 from glow.targets.machine import Machine
 from glow.transforms.slicing import LoopSlice, Region, Slice, covering, slice_of, take_region, window_of
@@ -28,6 +31,8 @@ MIN_TILES = 12
 """Fewer would leave threads idle."""
 FAR_CYCLES, NEAR_CYCLES = 0.25, 0.03
 """What it costs to store a byte and load it in a later kernel, if the tensor leaves the L2 cache and if it does not."""
+CACHE_SHARE = 0.8
+"""Of the L2 cache, what a chain may fill. The rest is for what streams through."""
 ROW_MULTIPLE = 12
 """The usual heights of register tiles divide it."""
 MAX_PADS = 1
@@ -46,7 +51,8 @@ class FuseTiles(ModulePass):
 
     So attention runs head by head, a norm row by row, and a chain of convolutions in bands that recompute their
     overlap. An op joins a chain if nothing else uses it, its weights fit in the cache too, and an estimate of the
-    cycles shows a gain. Small tensors, and tiles whose size has no static bound, are left alone.
+    cycles shows a gain. Small tensors, and tiles whose size has no static bound, are left alone. A `size` forces
+    chains with tiles of that length, whatever the estimate, and `nodes`, which may have wildcards, admits only those.
 
         %0 = linalg.generic ...matmul... -> tensor<12x128x128xf32>
         %1 = linalg.generic ...maximum of each row... ins(%0)
@@ -60,32 +66,42 @@ class FuseTiles(ModulePass):
 
     name = "fuse-tiles"
 
+    size: int = 0
+    nodes: tuple[str, ...] = ()
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if self.size < 0:
+            raise PipelineError(f"fuse-tiles needs a size that is not negative, and not {self.size}")
         for function in [function for function in functions(op) if not is_kernel(function)]:
             separate_inits(function)
             outliner = Outliner(function)
             for block in blocks_outside_kernels(function):
-                for chain in reversed(_fuse_block(block, machine_of(op))):
+                for chain in reversed(_fuse_block(block, machine_of(op), self)):
                     outliner.outline([chain], chain)
             erase_dead_ops(function)
 
 
-def _fuse_block(block: Block, machine: Machine) -> list[Operation]:
+def _fuse_block(block: Block, machine: Machine, options: FuseTiles) -> list[Operation]:
     """Gives the new loops, from the last back."""
     positions = {op: position for position, op in enumerate(depth_first(block))}
     loops: list[Operation] = []
     taken: set[Operation] = set()
     # Layers repeat, so the tilings are compared once for each kind of place.
     winners: dict[Hashable, list[Tiling]] = {}
+
+    def matters(value: SSAValue) -> bool:
+        return options.size > 0 or _is_far(value, machine)
+
     for last in reversed(positions):
         nest = [] if last in taken or Structured.of(last) is None else _nest_ending_in(last)
         taken.update(nest)
-        if any(_is_far(x, machine) for op in nest for x in _made_here(op, nest)):
+        if is_among(last, options.nodes) and any(matters(x) for op in nest for x in _made_here(op, nest)):
             trial = symbol(Block(arg_types=[INDEX]).args[0], nonnegative=True)
-            tilings = winners.get(place := _surroundings(last), _tilings(nest))
-            chains = [_Chain(last, tiling, machine, positions).grown(trial) for tiling in tilings]
+            tilings = winners.get(place := _surroundings(last), _tilings(nest, options.size))
+            nests = cache(_nest_ending_in)
+            chains = [_Chain(last, tiling, machine, positions, nests, options).grown(trial) for tiling in tilings]
             best, winners[place] = max(chains, key=lambda chain: chain.gain, default=None), []
-            if best is not None and best.gain > 0 and any(_is_far(x, machine) for x in best.inner_values):
+            if best is not None and (options.size or best.gain > 0) and any(map(matters, best.inner_values)):
                 winners[place] = [best.tiling]
                 taken.update(best.parts)
                 loops.append(best.rewrite())
@@ -137,6 +153,10 @@ def _made_here(op: Operation, nest: Sequence[Operation]) -> Iterator[OpResult]:
     return (x for x in makers if x.op.name.startswith(("linalg.", "tensor.pad")))
 
 
+def _is_init(op: Operation, nest: Sequence[Operation]) -> bool:
+    return any(user in nest and destination_of(user.results[0]) is op.results[0] for user in users(op.results[0]))
+
+
 def _is_masked(op: Operation) -> bool:
     """A masked sum is a fallback, which is expected to run seldom."""
     structured = Structured.of(op)
@@ -156,7 +176,7 @@ def _is_far(value: SSAValue, machine: Machine) -> bool:
     return _bytes(value) > machine.l2_bytes / 2
 
 
-def _tilings(nest: Sequence[Operation]) -> Iterator[Tiling]:
+def _tilings(nest: Sequence[Operation], forced: int) -> Iterator[Tiling]:
     """One axis is cut into tiles, and those before it into single steps. An epilogue follows its root's order."""
     last = Structured.of(nest[-1])
     assert last is not None
@@ -170,9 +190,12 @@ def _tilings(nest: Sequence[Operation]) -> Iterator[Tiling]:
             continue
         extent = int(_estimate(shape_of(result)[axis]))
         outer = math.prod(_estimate(shape_of(result)[earlier]) for earlier in before)
-        for size in _tile_sizes(extent) if isinstance(shape_of(result)[axis], int) else [1]:
-            if outer * ceildiv(extent, size) >= MIN_TILES:  # type: ignore[operator]
-                yield before | {axis: size}
+        is_static = isinstance(shape_of(result)[axis], int)
+        if not forced:
+            sizes = _tile_sizes(extent) if is_static else [1]
+            yield from (before | {axis: size} for size in sizes if outer * math.ceil(extent / size) >= MIN_TILES)
+        elif forced < extent or not is_static:
+            yield before | {axis: forced}
         before[axis] = 1
 
 
@@ -199,6 +222,8 @@ class _Chain:
     tiling: Tiling
     machine: Machine
     positions: dict[Operation, int]
+    nest_ending_in: Callable[[Operation], list[Operation]]
+    options: FuseTiles
     parts: dict[Operation, Slice] = field(default_factory=dict)
     """From the last op back."""
     regions: dict[SSAValue, Region | None] = field(default_factory=dict)
@@ -248,7 +273,8 @@ class _Chain:
             op = max(waiting, key=self.positions.__getitem__)
             waiting.remove(op)
             is_private = op is self.last or all(user in self.parts for user in users(op.results[0]))
-            if is_private and len(op.results) == 1 and self._try(nest := _nest_ending_in(op)):
+            may_join = is_private and len(op.results) == 1 and is_among(op, self.options.nodes)
+            if may_join and self._try(nest := self.nest_ending_in(op)):
                 made = (value for member in nest for value in _made_here(member, nest))
                 waiting.update(x.op for x in made if x.op in self.positions)
         return self
@@ -269,8 +295,9 @@ class _Chain:
             value for op in nest for value in _needs(self.parts[op]) if value in before[1] and value is not result
         }
         saved += sum(_bytes(value) * FAR_CYCLES / 2 for value in inputs if _is_far(value, self.machine))
-        gain = saved - sum(map(self._wasted_cycles, nest))
-        if resident > min(self.machine.l2_bytes, TASK_STACK_BYTES) * 0.8 or (is_inner and gain < 0):
+        gain = saved - sum(self._wasted_cycles(op) for op in nest if not _is_init(op, nest))
+        fits = resident <= min(self.machine.l2_bytes, TASK_STACK_BYTES) * CACHE_SHARE
+        if not self.options.size and (not fits or (is_inner and gain < 0)):
             self.parts, self.regions = before
             return False
         self.gain, self.resident_bytes = self.gain + gain, resident
@@ -279,9 +306,10 @@ class _Chain:
 
     def _wasted_cycles(self, member: Operation) -> float:
         """On the overlap between tiles, and on register tiles that are left partly empty."""
-        op, result = Structured.of(member), member.results[0]
-        if op is None or Nest.holding(op).init == op:
+        part, result = self.parts[member], member.results[0]
+        if not isinstance(part, LoopSlice):
             return 0
+        op = part.op
         share = _bytes(result, self.regions[result]) / _bytes(result)
         repeats = share * _bytes(self.result) / _bytes(self.result, self.regions[self.result])
         steps = 1 if op.is_contraction else len(op.body.ops)

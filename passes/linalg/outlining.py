@@ -17,7 +17,7 @@ from glow.dialects.schedule import is_in_parallel_loop
 from glow.dialects.shapes import LOOPS, SIZE_ATTRIBUTE, dim_of, only_updates
 from glow.dialects.structured import Structured
 from glow.dialects.types import INDEX, is_tensor
-from glow.transforms.editing import erase_if_dead
+from glow.transforms.editing import erase_if_dead, sort_ops
 from glow.transforms.rebuilding import rewritable, rewritable_producer
 
 JOINS = ("tensor.pad", "tensor.concat")
@@ -66,8 +66,11 @@ class Outliner:
         Slices, empty tensors and scalar constants are copied in. The order of the ops and of the arguments follows
         from the dataflow, so kernels that compute the same have the same text.
         """
+        for op in group:
+            sort_ops(op)
         ops = _in_order(last, set(group))
-        arguments = free_values(ops)
+        passed_as = _shared_sizes(free_values(ops))
+        arguments = list(dict.fromkeys(passed_as.values()))
         sources = tuple(dict.fromkeys(inner.location for op in ops if op in group for inner in _computing_in(op)))
         sizes = [{SIZE_ATTRIBUTE: None} if _is_size(value, ops) else {} for value in arguments]
         name = self._names.new(_stem(sources, [op for op in ops if op in group]), separator=".")
@@ -76,7 +79,7 @@ class Outliner:
             old.replace_all_uses_with(new)
 
         emit = Emitter(Block(arg_types=[value.type for value in arguments]), last.location)
-        inside: dict[SSAValue, SSAValue] = dict(zip(arguments, emit.block.args))
+        inside: dict[SSAValue, SSAValue] = {old: emit.block.args[arguments.index(x)] for old, x in passed_as.items()}
         for op in ops:
             if op in group:
                 op.detach()
@@ -109,6 +112,12 @@ def _in_order(last: Operation, group: set[Operation]) -> list[Operation]:
 
     include(last)
     return list(ordered)
+
+
+def _shared_sizes(values: Collection[SSAValue]) -> dict[SSAValue, SSAValue]:
+    """For each value, the first that is known to be equal to it."""
+    first: dict[object, SSAValue] = {}
+    return {value: first.setdefault(dim_of(value) if value.type == INDEX else value, value) for value in values}
 
 
 def _is_size(value: SSAValue, ops: Collection[Operation]) -> bool:

@@ -8,12 +8,12 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from glow.dialects.attributes import get
-from glow.dialects.locations import describe, located
+from glow.dialects.locations import describe, located, names_of
 from glow.dialects.onnx.ops import OnnxOp, unsupported_operators
 from glow.dialects.pieces import BACKEND_ATTRIBUTE, REASON_ATTRIBUTE, pieces_of
 from glow.dialects.remarks import remark
 from glow.operators.graph import is_supported
-from glow.passes.partitioning.nodes import names_of, nodes_of, refusal
+from glow.passes.partitioning.nodes import nodes_of, refusal
 from glow.runtime.backends import backend_named
 from glow.support.errors import FallbackError, PipelineError, UnsupportedError, suggestion
 from glow.targets.backend import CPU, Backend

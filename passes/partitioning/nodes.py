@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from xdsl.dialects.builtin import FusedLoc, ModuleOp, NameLoc, TensorType
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.dialects.builtin import ModuleOp, TensorType
+from xdsl.ir import Operation, SSAValue
 
-from glow.dialects.attributes import from_attribute, get
-from glow.dialects.locations import describe, located
+from glow.dialects.locations import located
 from glow.dialects.module import entry_function
 from glow.dialects.onnx.ops import NONE, OnnxOp, YieldOp
 from glow.dialects.onnx.types import is_container
@@ -40,17 +39,6 @@ def nodes_of(module: ModuleOp) -> list[Operation]:
 
 def operator_of(op: Operation) -> str:
     return op.operator if isinstance(op, OnnxOp) else op.name
-
-
-def names_of(op: Operation) -> list[str]:
-    """Those of the nodes that an op came from. In IR without names, its place in the file stands in."""
-    return [given] if (given := get(op, "onnx_node_name")) else _names_in(op.location)
-
-
-def _names_in(location: Attribute) -> list[str]:
-    if isinstance(location, FusedLoc):
-        return [name for part in from_attribute(location.locations) for name in _names_in(part)]
-    return [location.desc.data if isinstance(location, NameLoc) else describe(location)]
 
 
 def refusal(backend: Backend, op: Operation) -> str | None:

@@ -9,12 +9,12 @@ from xdsl.passes import ModulePass
 
 from glow.dialects.attributes import get, to_attribute
 from glow.dialects.emitter import Emitter
-from glow.dialects.locations import located
+from glow.dialects.locations import located, names_of
 from glow.dialects.module import ENTRY_NAME, TARGET_ATTRIBUTE, entry_function, interface_of, refined, write_interface
 from glow.dialects.onnx.ops import NONE, OPSET_ATTRIBUTE, NoValueOp
 from glow.dialects.pieces import BACKEND_ATTRIBUTE, NODES_ATTRIBUTE, PIECE_ATTRIBUTE, REASON_ATTRIBUTE, pieces_of
 from glow.dialects.rewriting import ancestor_in, free_values, replace, users
-from glow.passes.partitioning.nodes import is_constant, names_of, nodes_of, operator_of
+from glow.passes.partitioning.nodes import is_constant, nodes_of, operator_of
 from glow.support.errors import IRError, UnsupportedError
 from glow.support.interface import Interface, TensorInfo
 from glow.targets.backend import CPU

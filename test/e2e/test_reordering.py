@@ -1,21 +1,28 @@
 """No meaning hangs on the order of independent ops."""
 
+from collections import Counter
+
 import pytest
-from random_networks import random_network
+from random_networks import random_network, small_cache
 from random_quantized import quantized_by_peer
 from reordering import dataflow, shuffle
 
+from glow.backends.cpu.backend import emit_bundle
 from glow.backends.registry import PIPELINES
 from glow.dialects.context import new_context
+from glow.dialects.module import functions
 from glow.dialects.text.printer import to_text
 from glow.dialects.verifier import verify
-from glow.passes.manager.runner import PassManager, expanded
+from glow.passes.manager.runner import Instrumentation, PassManager, expanded
+from glow.runtime.executable import Executable
 from glow.sources import read_source
 from oracle import assert_close, build, model, normal, reference
 
 STAGES = ["glow-optimize-onnx", "glow-to-linalg", "glow-to-memref", "glow-to-vector", "glow-to-llvm"]
 SYMBOLIC_SEED = 1
 """This network has symbolic sizes, and so checks."""
+WORK = ("vector.", "scf.", "memref.alloc", "memref.load", "memref.store", "arith.addf", "arith.mulf", "func.call")
+"""The ops that say what a kernel does. Those that compute its subscripts may be shared in other ways."""
 
 
 def run(steps, module):
@@ -59,7 +66,7 @@ TO_LINALG = PIPELINES["glow-to-linalg"]()(cpu="cascadelake")
 
 @pytest.mark.parametrize("seed", [1, 3, 5])
 def test_networks_are_rewritten_alike_in_any_order(seed):
-    assert_order_plays_no_part(random_network(seed)[0], TO_LINALG, "fuse-elementwise")
+    assert_order_plays_no_part(random_network(seed)[0], TO_LINALG, "order-kernels")
 
 
 def test_a_network_is_rewritten_alike_for_the_gpu_in_any_order():
@@ -75,13 +82,13 @@ def test_quantized_branches_that_meet_are_rewritten_alike_in_any_order(tmp_path)
     weights = {f"{name}{n}": normal(4, 4, 1, 1, seed=n * 256 + ord(name)) for name in "uv" for n in range(6)}
     proto = model(f"(float[1, 4, 5, 5] x0) => (float[1, 4, 5, 5] x6) {{ {'  '.join(blocks)} }}", **weights)
     quantized = quantized_by_peer(proto, {"x0": normal(1, 4, 5, 5)}, tmp_path)
-    assert_order_plays_no_part(quantized, TO_LINALG, "fuse-elementwise")
+    assert_order_plays_no_part(quantized, TO_LINALG, "order-kernels")
 
 
 def test_a_group_that_is_full_has_the_same_members_in_any_order():
     chains = [f"{name}{n + 1} = Tanh({name}{n})" for name in "ab" for n in range(40)]
     proto = model(f"(float[8] a0, float[8] b0) => (float[8] y) {{ {'  '.join(chains)}  y = Add(a40, b40) }}")
-    assert_order_plays_no_part(proto, TO_LINALG, "fuse-elementwise")
+    assert_order_plays_no_part(proto, TO_LINALG, "order-kernels")
 
 
 def test_an_if_takes_in_the_same_users_in_any_order():
@@ -97,3 +104,27 @@ def test_an_if_takes_in_the_same_users_in_any_order():
         z = Identity(s12)
     }}"""
     assert_order_plays_no_part(model(text), TO_LINALG, "fold-constants")
+
+
+class Shuffle(Instrumentation):
+    def after_pass(self, step, op, seconds):
+        shuffle(op, seed=len(step.name))
+
+
+@pytest.mark.parametrize("seed", [0, SYMBOLIC_SEED, 2])
+def test_shuffling_after_every_pass_changes_neither_kernels_nor_results(seed):
+    proto, feeds = random_network(seed)
+    found = []
+    for instruments in ([], [Shuffle()]):
+        manager, module = PassManager(new_context(), False, instruments), read_source(new_context(), proto)
+        with small_cache(seed):
+            steps = list(expanded([PIPELINES["glow-to-llvm"]()(cpu="small")]))
+            last = [step.name for step in steps].index("expand-math")
+            manager.run(steps[:last], module)
+            kernels = [
+                Counter(op.name for op in kernel.walk() if op.name.startswith(WORK)) for kernel in functions(module)
+            ]
+            manager.run(steps[last:], module)
+            results = Executable(emit_bundle(module)).run(feeds[0])
+        found.append((sorted(sorted(counts.items()) for counts in kernels), [x.tobytes() for x in results]))
+    assert found[0] == found[1]

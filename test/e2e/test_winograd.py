@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from oracle import build, command, model, normal
+import glow
+from oracle import assert_close, build, command, model, normal, reference
 
 SHAPES = {"large_tiles": (1, 64, 24, 28), "ragged_tiles": (2, 48, 27, 30), "small_tiles": (1, 256, 14, 14)}
 
@@ -99,3 +100,11 @@ def test_weights_that_stay_direct(name, tmp_path):
     (tmp_path / "m.onnx").write_bytes(proto.SerializeToString())
     result = command("glow-opt", tmp_path / "m.onnx", "-p", "glow-to-linalg{cpu=skylake-avx512}", "--remarks")
     assert "stays direct" in result.stderr and "tensor<6x6x" not in result.stdout
+
+
+@pytest.mark.parametrize("forced", ["convert-to-winograd{tile=2}", "convert-to-winograd{tile=4}", "fuse-tiles{size=4}"])
+def test_a_forced_decision_keeps_the_results(forced):
+    text = "(float[N, 4, 11, 9] x) => (float[] y) { h = Conv(x, w)  t = Tanh(h)  y = Conv(t, w) }"
+    proto, feed = model(text, w=normal(4, 4, 3, 3) / 4), {"x": normal(2, 4, 11, 9)}
+    executable = glow.compile(proto, insert_before={forced.partition("{")[0]: forced})
+    assert_close(executable.run(feed), reference(proto, feed))
