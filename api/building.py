@@ -11,13 +11,18 @@ from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from glow.backends.cpu.kernels.compiler import KernelCompiler, linked, workers_for
+from glow.backends.cpu.kernels.extraction import extract_kernels
+from glow.backends.cpu.kernels.rescheduling import keep_record, texts_of
+from glow.backends.cpu.pipelines import before_kernel_passes, kernel_passes
 from glow.backends.cpu.target import CpuBackend
 from glow.backends.partitioned import Partition, partitioned_bundle
 from glow.backends.registry import all_passes
 from glow.dialects.attributes import get
-from glow.dialects.model_info import read_model_info, write_deployment
+from glow.dialects.model_info import read_deployment, read_model_info, write_deployment
 from glow.dialects.module import entry_function, find_entry, read_interface
 from glow.dialects.pieces import BACKEND_ATTRIBUTE, pieces_of
+from glow.kernel_cache import KernelCache
 from glow.passes.manager.editing import PipelineEdits
 from glow.passes.manager.pipeline_parser import parse_pipeline
 from glow.passes.manager.plugins import load_plugins
@@ -25,7 +30,7 @@ from glow.passes.manager.registry import Registry
 from glow.passes.manager.runner import Instrumentation, PassManager, ShowProgress, Step, passes_in
 from glow.runtime.backends import Target, backend_named, backends_named
 from glow.runtime.plugins import blamed_on
-from glow.sources import Shapes, add_schedules, read_source
+from glow.sources import Shapes, read_schedules, read_source
 from glow.support.errors import PipelineError, PluginError
 from glow.support.files import PathLike, TextFile
 from glow.support.garbage import collection_paused
@@ -36,6 +41,7 @@ from glow.targets.deployment import Deployment
 from glow.transforms.scripts.kernel_scripts import (
     FOR_ALL_PIECES,
     SCRIPT_PASSES,
+    add_scripts,
     kernel_names,
     require_kernels,
     scripts_of,
@@ -59,6 +65,7 @@ def build_bundle(
     plugins: Sequence[PathLike] = (),
     edits: PipelineEdits | None = None,
     deployment: Deployment | None = None,
+    cache_kernels: bool = False,
     verify_each: bool = False,
     progress: Progress | None = None,
 ) -> Bundle:
@@ -72,6 +79,7 @@ def build_bundle(
     # A pass of the user's own may leave invalid IR, which only the verifier can explain.
     manager = PassManager(context, verify_each or bool(edits), [ShowProgress(progress)] if progress else [])
     builder = _Builder(manager, all_passes(loaded), int(opt_level), cpu, edits or PipelineEdits(), progress)
+    builder = replace(builder, verifies_kernels=verify_each, store=KernelCache() if cache_kernels else None)
     first = builder.steps_of(targets[0])
     with collection_paused():
         module = read_source(context, model, shapes, signature)
@@ -82,7 +90,7 @@ def build_bundle(
         if schedules is not None:
             if not any(step.name in SCRIPT_PASSES for step in passes_in(first)):
                 raise PipelineError("schedules apply to a model that is optimised, and compiled for a CPU or a GPU")
-            add_schedules(context, module, schedules)
+            add_scripts(module, read_schedules(context, schedules))
         if is_whole:
             return replace(builder.compile(targets[0], module, first), model=info)
         partition = Partition(tuple(x.spec for x in targets), tuple(map("=".join, pinned.items())), bool(fallback))
@@ -126,6 +134,8 @@ class _Builder:
     cpu: str | None = None
     edits: PipelineEdits = field(default_factory=PipelineEdits)
     progress: Progress | None = None
+    verifies_kernels: bool = False
+    store: KernelCache | None = None
 
     def steps_of(self, backend: Backend) -> list[Step]:
         if isinstance(backend, CpuBackend) and self.cpu:
@@ -134,7 +144,25 @@ class _Builder:
             return parse_pipeline(backend.pipeline(self.opt_level), self.registry)
 
     def compile(self, backend: Backend, module: ModuleOp, steps: list[Step], others: Sequence[Step] = ()) -> Bundle:
-        self._run(steps, module, others)
+        steps = self._edited(steps, others)
+        early = before_kernel_passes(steps) if type(backend) is CpuBackend else None
+        if early is None or read_deployment(module):
+            self._run(steps, module)
+            return self._emit(backend, module)
+        manager = PassManager(self.manager.context, self.verifies_kernels)
+        with KernelCompiler(manager, self.store, workers_for(module)) as compiler:
+            self._run(early, module)
+            scripts = texts_of(scripts_of(module))
+            for kernel in extract_kernels(module):
+                compiler.add(kernel)
+            self._run(kernel_passes(), module)
+            callers, kernels = self._emit(backend, module), compiler.finish()
+        bundle = linked(callers, kernels.values())
+        if self.store and scripts:
+            keep_record(self.store, bundle, scripts, kernels)
+        return bundle
+
+    def _emit(self, backend: Backend, module: ModuleOp) -> Bundle:
         if self.progress:
             self.progress.show("generating code")
         with blamed_on(backend, f"the backend '{backend.name}' failed to emit code"):
@@ -169,9 +197,10 @@ class _Builder:
             require_kernels(scripts, kernels.names)
         return partitioned_bundle(module, bundles)
 
-    def _run(self, steps: list[Step], module: ModuleOp, others: Sequence[Step]) -> None:
-        if self.edits:
-            steps = self.edits.applied_to(steps, self.registry, others)
+    def _edited(self, steps: list[Step], others: Sequence[Step]) -> list[Step]:
+        return self.edits.applied_to(steps, self.registry, others) if self.edits else steps
+
+    def _run(self, steps: Sequence[Step], module: ModuleOp) -> None:
         if read_interface(module) is None:
             entry_function(module)
         self.manager.run(steps, module)

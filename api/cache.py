@@ -137,9 +137,14 @@ def _checksum(weights: Array) -> str:
     return repr((weights[:words].view(np.uint64).sum(), weights[words:].tobytes()))
 
 
+def is_trusted(entry: Path) -> bool:
+    """An entry is native code, so it must be this user's own."""
+    return entry.stat().st_uid in (os.geteuid(), ROOT_USER)
+
+
 def _load(entry: Path, listing: Path) -> Bundle:
-    if entry.stat().st_uid not in (os.geteuid(), ROOT_USER):
-        raise ValueError("the entry is native code, and another user wrote it")
+    if not is_trusted(entry):
+        raise ValueError("another user wrote the entry")
 
     bundle = load_bundle(entry, map_weights=True)
     if (entry / SEAL).read_bytes() != _seal(entry, bundle):

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 REASONS_SHOWN = 3
-_CACHED_OPTIONS = ("signature", "target", "cpu", "opt_level", "fallback", "deployment", "schedules")
+_CACHED_OPTIONS = ("signature", "target", "cpu", "opt_level", "fallback", "deployment")
 
 
 def compile(
@@ -137,18 +137,34 @@ def compile_bundle(
         with collection_paused():
             from glow.building import build_bundle
 
-            return build_bundle(model, shapes, **options)
+            return build_bundle(model, shapes, cache_kernels=cache, **options)
 
     if cache and _uses_only_glow(options):
         # A command and `glow.compile` spell "no pins" differently, and should share their entries.
         settings = [shapes or None, options.get("pins") or None, *map(options.get, _CACHED_OPTIONS)]
-        bundle = cached(model, repr(settings), build, _has_no_plugins)
+        make = partial(_reusing_callers, model, settings, options["schedules"], build) if schedules else build
+        bundle = cached(model, repr([*settings, options.get("schedules")]), make, _has_no_plugins)
     else:
         bundle = build()
     _warn_of_fallback(bundle)
     if on_placement is not None:
         on_placement(placement_of(bundle))
     return bundle
+
+
+def _reusing_callers(model: Source, settings: list[Any], schedules: TextFile, build: Callable[[], Bundle]) -> Bundle:
+    """Starts from the model as it was compiled with other scripts, if they laid out its weights in the same way."""
+    with collection_paused():
+        from glow.backends.cpu.kernels.rescheduling import outline_of, rescheduled
+        from glow.dialects.context import new_context
+        from glow.kernel_cache import KernelCache
+        from glow.sources import read_schedules
+
+        if not _has_no_plugins():
+            return build()
+        scripts = read_schedules(new_context(), schedules)
+        earlier = cached(model, repr([*settings, outline_of(scripts)]), build, _has_no_plugins)
+        return rescheduled(earlier, scripts, KernelCache()) or build()
 
 
 def _uses_only_glow(options: Mapping[str, Any]) -> bool:

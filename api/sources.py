@@ -14,6 +14,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, TensorType
 
 from glow.dialects.attributes import to_attribute
+from glow.dialects.locations import located
 from glow.dialects.module import ENTRY_ATTRIBUTE, find_entry, functions, interface_of, read_interface, write_interface
 from glow.dialects.text.parser import parse_module
 from glow.dialects.types import element_type, tensor_type
@@ -21,7 +22,7 @@ from glow.dialects.verifier import verify
 from glow.frontends.onnx.onnx_mlir import normalize
 from glow.frontends.tflite.recognition import TFLITE_SUFFIX, is_tflite_source
 from glow.passes.manager.shape_verifier import ShapeVerifier
-from glow.support.errors import InputError, ModelError, suggestion
+from glow.support.errors import InputError, IRError, ModelError, suggestion
 from glow.support.files import STANDARD_INPUT, STANDARD_STREAM, PathLike, TextFile, read_text
 from glow.support.garbage import collection_paused
 from glow.support.inputs import note_input
@@ -87,11 +88,15 @@ def _choose_entry(module: ModuleOp, name: str) -> None:
     module.attributes[ENTRY_ATTRIBUTE] = to_attribute(name)
 
 
-def add_schedules(context: Context, module: ModuleOp, file: TextFile) -> None:
-    """Puts the scripts of a file into the module, where the passes that schedule kernels find them."""
-    from glow.transforms.scripts.kernel_scripts import add_scripts
-
-    add_scripts(module, read_ir(context, file.text, file.name))
+def read_schedules(context: Context, file: TextFile) -> ModuleOp:
+    """Gives the module that holds the scripts."""
+    module = read_ir(context, file.text, file.name)
+    while len(module.body.block.ops) == 1 and isinstance(module.body.block.first_op, ModuleOp):
+        module = module.body.block.first_op
+    for op in module.ops:
+        if op.name != "transform.named_sequence":
+            raise IRError(located(op, "does not belong in a file of schedules, which holds only named sequences"))
+    return module
 
 
 def _refuse_signature(signature: str | None) -> None:

@@ -16,17 +16,19 @@ from pathlib import Path
 import onnx
 import onnx.parser
 from against_commit import RELEASE, installed
+from emitted_schedules import emitted_schedules
 
 from zoo import FLOAT_MODELS, PUBLISHED, Model, cpu_name, print_header, print_row
 
 ZOO_BAR, PUBLISHED_BAR = 0.6, 1 / 3
-CONCAT = "concat"
+EDIT_BAR = 1 / 3
+CONCAT, EDIT = "concat", "edit"
 FEW_OPERANDS, MANY_OPERANDS = 50, 200
 COMPILE = """
 import ast, sys, time
 began = time.perf_counter()
 import glow
-glow.compile(sys.argv[1], shapes=ast.literal_eval(sys.argv[2]))
+glow.compile(sys.argv[1], **ast.literal_eval(sys.argv[2]))
 print(time.perf_counter() - began)
 """
 
@@ -37,6 +39,7 @@ class Job:
     shapes: object = None
     package: Path | None = None
     """The folder with another commit's `glow`, or None for this tree's."""
+    schedules: str | None = None
 
     def seconds(self, cache: str) -> float:
         environment = os.environ | {"GLOW_CACHE_DIR": cache}
@@ -44,7 +47,8 @@ class Job:
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
         if self.package:
             environment["PYTHONPATH"] = str(self.package)
-        command = [sys.executable, "-P", "-c", COMPILE, str(self.path), repr(self.shapes)]
+        options = {"shapes": self.shapes} | ({"schedules": self.schedules} if self.schedules else {})
+        command = [sys.executable, "-P", "-c", COMPILE, str(self.path), repr(options)]
         return float(subprocess.check_output(command, env=environment))
 
     def cold_seconds(self) -> float:
@@ -85,10 +89,30 @@ def measure_growth(rounds: int) -> Iterator[str]:
         yield summary
 
 
+def measure_edit(model: Model, rounds: int) -> Iterator[str]:
+    """The edit takes the prefetching out of one kernel's script."""
+    cold, warm = [], []
+    for _ in range(rounds):
+        with tempfile.TemporaryDirectory() as folder:
+            path, cache = Path(folder) / "schedules.mlir", str(Path(folder) / "cache")
+            scripts = emitted_schedules(model)
+            path.write_text(scripts)
+            job = Job(model.path, model.pinned_shapes(), schedules=str(path))
+            cold.append(job.seconds(cache))
+            path.write_text(scripts.replace("transform.glow.prefetch", "//", 1))
+            assert path.read_text() != scripts
+            warm.append(job.seconds(cache))
+    first, again = statistics.median(cold), statistics.median(warm)
+    summary = f"{model.name} takes {again:.2f} s after one script has changed, {again / first:.2f} of {first:.2f} s."
+    print(f"\n{summary}")
+    if again / first > EDIT_BAR:
+        yield summary
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    everything = (*FLOAT_MODELS, *PUBLISHED, CONCAT)
-    parser.add_argument("models", nargs="*", default=everything, help=f"folders of build/zoo, or {CONCAT}")
+    everything = (*FLOAT_MODELS, *PUBLISHED, CONCAT, EDIT)
+    parser.add_argument("models", nargs="*", default=everything, help=f"folders of build/zoo, {CONCAT} or {EDIT}")
     parser.add_argument("--commit", default=RELEASE)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--check", action="store_true", help="fail if a figure is over its bar")
@@ -98,10 +122,12 @@ def main() -> None:
     Job(Model("mlp").path).cold_seconds()
     print(f"{cpu_name()}\n")
     print_header("Model", f"{arguments.commit}, s", "This tree, s", "Ratio", "Bar")
-    models = [Model(name) for name in arguments.models if name != CONCAT]
+    models = [Model(name) for name in arguments.models if name not in (CONCAT, EDIT)]
     missed = [line for model in models for line in compare(model, package, arguments.rounds)]
     if CONCAT in arguments.models:
         missed += measure_growth(arguments.rounds)
+    if EDIT in arguments.models:
+        missed += measure_edit(Model("resnet50"), arguments.rounds)
     if missed and arguments.check:
         sys.exit("\n".join(missed))
 

@@ -107,3 +107,13 @@ def _shared_context() -> GlowContext:
 @cache
 def op_class(name: str) -> type[Operation]:
     return _shared_context().get_op(name)
+
+
+def is_own(op: Operation) -> bool:
+    """Whether it is of one of Glow's dialects, and not of a plugin's or an unknown one."""
+    return _is_own(type(op))
+
+
+@cache
+def _is_own(kind: type[Operation]) -> bool:
+    return _shared_context().get_optional_op(kind.name) is kind

@@ -43,6 +43,8 @@ def install() -> None:
         methods.setdefault(kind, {}).update({name: property(attrgetter(field)) for name, field in fields.items()})
     for kind in _HASHED_OFTEN:
         methods[kind] = {"_hash": None, "__hash__": _remembering(kind.__hash__), "__getstate__": _without_hash}
+    for kind in (SSAValue, core.Use, core._IRNode, Operation, IRDLOperation, Block, Region):
+        methods.setdefault(kind, {}).update(__hash__=object.__hash__, __eq__=object.__eq__)
     for kind, members in methods.items():
         for name, member in members.items():
             setattr(kind, name, member)

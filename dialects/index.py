@@ -11,27 +11,25 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from xdsl.ir import SSAValue
 
 
-@dataclass(frozen=True)
-class Loop:
+class Loop(NamedTuple):
     """The variable of a structured op's loop."""
 
     position: int
 
 
-@dataclass(frozen=True)
-class Lane:
+class Lane(NamedTuple):
     """The position along an axis of a vector, which has this width there."""
 
     width: int
     axis: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Symbol:
     """An SSA value of index type, divided by a number that is known to divide it."""
 
@@ -42,16 +40,14 @@ class Symbol:
     """What the value itself never exceeds."""
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(NamedTuple):
     """A dynamic size of a tensor or memref."""
 
     value: SSAValue
     axis: int
 
 
-@dataclass(frozen=True)
-class Binary:
+class Binary(NamedTuple):
     kind: Literal["floordiv", "mod", "min", "max"]
     lhs: Dim
     rhs: Dim

@@ -101,9 +101,17 @@ def update_signature(function: FuncOp) -> None:
     returned = next(returns_of(function), None)
     results = returned.operand_types if returned else function.function_type.outputs.data
     function.function_type = FunctionType.from_lists(entry.arg_types, results)
-    if function.arg_attrs is not None:
+    if function.arg_attrs is not None and len(function.arg_attrs) < len(entry.args):
         added = [DictionaryAttr({})] * (len(entry.args) - len(function.arg_attrs))
         function.arg_attrs = ArrayAttr([*function.arg_attrs, *added])
+
+
+def erase_argument(function: FuncOp, position: int) -> None:
+    """With its attributes. The calls are left to the caller."""
+    function.body.blocks[0].erase_arg(function.args[position])
+    if function.arg_attrs is not None:
+        function.arg_attrs = ArrayAttr(x for number, x in enumerate(function.arg_attrs) if number != position)
+    update_signature(function)
 
 
 def returns_of(function: FuncOp) -> Iterator[Operation]:

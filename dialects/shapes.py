@@ -23,7 +23,7 @@ from glow.dialects.index import (
     symbol,
     variable,
 )
-from glow.dialects.types import INDEX, rank, sizes
+from glow.dialects.types import INDEX, is_tensor, rank, sizes
 
 
 def _unsigned(operation: Callable[[Dim, Dim], Dim]) -> Callable[[Dim, Dim], Dim | None]:
@@ -215,7 +215,7 @@ def shape_of(value: SSAValue, depth: int = MAX_DEPTH) -> Shape:
 def _traced_shape(value: SSAValue, depth: int) -> Shape | None:
     if isinstance(value, BlockArgument):
         loop = value.block.parent_op()
-        if loop is None or loop.name not in LOOPS:
+        if loop is None or loop.name not in LOOPS or not is_tensor(value.type):
             return None
         position = loop_arguments(loop).index(value)
         return shape_of(loop_inits(loop)[position], depth) if only_updates(loop, position) else None

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import ArrayAttr, ShapedType
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
@@ -22,7 +23,6 @@ from glow.dialects.attributes import get, integer
 from glow.dialects.emitter import Emitter, Values, segment_sizes, uniform_attribute
 from glow.dialects.index import Atom, Dim, Loop, Shape, as_loop, at, bounds, loop, loops_in
 from glow.dialects.locations import located
-from glow.dialects.rewriting import free_values
 from glow.dialects.shapes import Window, producer, shape_of
 from glow.dialects.types import (
     I1,
@@ -39,8 +39,7 @@ from glow.dialects.types import (
 from glow.support.errors import IRError
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(NamedTuple):
     """An operand, and its subscripts in terms of the loops."""
 
     value: SSAValue
@@ -144,9 +143,9 @@ class Structured:
     def has_plain_body(self) -> bool:
         return all(map(_is_plain, self.body.ops))
 
-    @property
+    @cached_property
     def is_on_tensors(self) -> bool:
-        return not any(is_memref(value.type) for value in free_values([self.op]))
+        return not any(is_memref(operand.type) for op in self.op.walk() for operand in op.operands)
 
     @property
     def is_elementwise(self) -> bool:

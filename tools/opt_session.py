@@ -28,7 +28,7 @@ from glow.passes.manager.instruments.stages import CheckStages
 from glow.passes.manager.pipeline_parser import format_pipeline
 from glow.passes.manager.plugins import load_plugins
 from glow.passes.manager.runner import Instrumentation, PassManager, ShowProgress, expanded, passes_in
-from glow.sources import add_schedules, is_model, read_ir, read_source
+from glow.sources import is_model, read_ir, read_schedules, read_source
 from glow.support.diagnostics import Diagnostic, diagnostics_of
 from glow.support.errors import GlowError, IRError, NumericsError, PluginError
 from glow.support.expectations import mismatches, read_expectations
@@ -164,7 +164,9 @@ class Session(Instrumentation):
 
     def _with_schedules(self, module: ModuleOp) -> ModuleOp:
         if self.schedules:
-            add_schedules(self.context, module, self.schedules)
+            from glow.transforms.scripts.kernel_scripts import add_scripts
+
+            add_scripts(module, read_schedules(self.context, self.schedules))
         return module
 
     def _parts(self) -> Iterator[tuple[str, Reader]]:

@@ -123,9 +123,9 @@ class _Vectorizer:
                 is_array = is_tensor(access.value.type) or is_memref(access.value.type)
                 self._bind(argument, vectors.read(access.at(self.point)) if is_array else access.value)
         combining = op.yielded[0].owner if self.reduced and op.combiner else None
-        multiplying = op.combiner[1].owner if op.combiner and self.factors else None
+        product = op.combiner[1] if op.combiner and self.factors else None
         for inner in op.body.ops:
-            is_folded = inner is multiplying and inner.results[0].has_one_use()
+            is_folded = product is not None and inner is product.owner and product.has_one_use()
             if inner.results and inner is not combining and not is_folded:
                 self._bind(inner.results[0], self._result_of(inner))
         result = self._reduction() if combining else self._vector(op.yielded[0])

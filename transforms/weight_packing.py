@@ -22,7 +22,7 @@ from glow.dialects import shaped
 from glow.dialects.affine import to_map
 from glow.dialects.emitter import Emitter, segment_sizes
 from glow.dialects.index import Dim, Shape, as_loop, loop, loops_in
-from glow.dialects.rewriting import update_signature
+from glow.dialects.rewriting import erase_argument, update_signature
 from glow.dialects.structured import Access, Structured
 from glow.dialects.types import I1, dtype_of, element_type, sizes, static_sizes
 from glow.dialects.weights import Deferred, Elements, array_of, constant_attribute, elements_attribute, name_of
@@ -120,8 +120,7 @@ def _release(value: SSAValue, calls: Calls) -> None:
         given = call.operands[value.index]
         call.operands = [operand for position, operand in enumerate(call.operands) if position != value.index]
         erase_if_dead(given)
-    value.block.erase_arg(value)
-    update_signature(kernel)
+    erase_argument(kernel, value.index)
 
 
 def _set_inputs(op: Structured, inputs: list[Access]) -> None:

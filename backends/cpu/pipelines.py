@@ -3,6 +3,7 @@
 Every pass leaves IR of later stages alone, so a pipeline simply starts with all the stages before its own.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,7 @@ from xdsl.passes import ModulePass
 
 from glow.passes.base import Pipeline
 from glow.passes.manager.registry import PASSES
+from glow.passes.manager.runner import Step, expanded
 
 # Sizes are checked before the onnx ops are lowered, since their definitions check their own.
 _TO_LINALG = (
@@ -75,6 +77,17 @@ PLAIN = {
     "vector": ("convert-linalg-to-loops", "lower-vector-tiles", "parallelize-loops", "plan-memory"),
     "llvm": ("convert-to-llvm",),
 }
+
+
+def kernel_passes() -> list[ModulePass]:
+    """Those after the linalg stage. They need only a kernel's declaration to compile its callers, and vice versa."""
+    return [PASSES[name]()() for stage in ("memref", "vector", "llvm") for name in OPTIMIZED[stage]]
+
+
+def before_kernel_passes(steps: Sequence[Step]) -> list[Step] | None:
+    """None unless the steps end in exactly those passes."""
+    every, late = list(expanded(steps)), kernel_passes()
+    return every[: -len(late)] if every[-len(late) :] == late else None
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,8 @@ class CpuBackend(Backend):
         if not self.cpu and not self.triple:
             return ""
         machine = machine_named(self.cpu, self.triple)
-        return f' cpu="{machine.cpu}"' * bool(self.cpu) + f' triple="{machine.triple}"' * bool(self.triple)
+        given = {"cpu": self.cpu, "triple": self.triple and machine.triple}
+        return "".join(f' {option}="{value}"' for option, value in given.items() if value)
 
     def emit(self, module: ModuleOp) -> Bundle:
         from glow.backends.cpu.backend import emit_bundle

@@ -6,10 +6,11 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import llvmlite
 
@@ -74,30 +75,40 @@ def _take_worker() -> _Worker:
     return _Worker()
 
 
-def compile_linked(
+@contextmanager
+def borrowed_worker() -> Iterator[_Worker]:
+    worker = _take_worker()
+    try:
+        yield worker
+    except BaseException:
+        worker.stop()
+        raise
+    _idle.append(worker)
+
+
+def ask_worker(request: Mapping[str, object]) -> bytes:
+    """The request is the arguments of the worker's `compile_object`, or of another function that it names."""
+    with borrowed_worker() as worker:
+        return worker.compile(request)
+
+
+def request_for(
     modules: Sequence[str], machine: Machine, exports: Mapping[str, str] | None, relocation_model: str | None = None
-) -> bytes:
-    """One object from all the modules. With `exports`, it defines only those symbols, each under its new name."""
-    request = {
+) -> dict[str, Any]:
+    """For one object from all the modules. With `exports`, it defines only those symbols, each under its new name."""
+    return {
         "modules": list(modules),
         "exports": None if exports is None else dict(exports),
         "triple": machine.triple,
         "features": machine.features,
         "relocation_model": relocation_model_for(machine, relocation_model),
     }
-    return ask_worker(request)
 
 
-def ask_worker(request: Mapping[str, object]) -> bytes:
-    """The request is the arguments of the worker's `compile_object`, or of the one in the file that "script" names."""
-    worker = _take_worker()
-    try:
-        code = worker.compile(request)
-    except BaseException:
-        worker.stop()
-        raise
-    _idle.append(worker)
-    return code
+def compile_linked(
+    modules: Sequence[str], machine: Machine, exports: Mapping[str, str] | None, relocation_model: str | None = None
+) -> bytes:
+    return ask_worker(request_for(modules, machine, exports, relocation_model))
 
 
 def compile_modules(modules: Sequence[str], machine: Machine) -> list[bytes]:

@@ -5,6 +5,8 @@ import runpy
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 import llvmlite.binding as llvm
 
@@ -75,6 +77,16 @@ def compile_object(
         return bytes(machine.emit_object(module))
 
 
+def _function_for(request: dict[str, Any]) -> Any:
+    """A request may name a script, which loads quickly, or a function in a module of Glow."""
+    if "script" in request:
+        return runpy.run_path(request.pop("script"))["compile_object"]
+    if "module" in request:
+        sys.path[:] = request.pop("path")
+        return getattr(import_module(request.pop("module")), request.pop("function"))
+    return compile_object
+
+
 def main() -> None:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
@@ -82,8 +94,7 @@ def main() -> None:
     for line in sys.stdin:
         try:
             request = json.loads(line)
-            run = runpy.run_path(request.pop("script"))["compile_object"] if "script" in request else compile_object
-            print(run(**request).hex(), flush=True)
+            print(_function_for(request)(**request).hex(), flush=True)
         except RuntimeError as error:
             sys.exit(str(error))
 

@@ -4,6 +4,8 @@
 tensor operands have already become memrefs.
 """
 
+from itertools import filterfalse
+
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, SymbolRefAttr, UnitAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -13,7 +15,7 @@ from glow.dialects import shaped
 from glow.dialects.attributes import to_attribute
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.locations import located
-from glow.dialects.module import OUTPUT_ATTRIBUTE, argument_attributes, result_attributes
+from glow.dialects.module import OUTPUT_ATTRIBUTE, argument_attributes, is_kernel, result_attributes
 from glow.dialects.rewriting import SymbolNames, erase_dead_ops, free_values, ops_in, replace, returns_of, retype
 from glow.dialects.shapes import producer
 from glow.dialects.structured import Access, Structured
@@ -59,6 +61,14 @@ def _is_out_parameter(type: Attribute) -> bool:
     return is_tensor(type) and is_static(type)
 
 
+def _declare_kernel(kernel: FuncOp) -> None:
+    """Gives one that is compiled apart the type that its definition gets there."""
+    inputs, results = kernel.function_type.inputs, kernel.function_type.outputs
+    outputs, returned = filter(_is_out_parameter, results), filterfalse(_is_out_parameter, results)
+    arguments = [buffer_type(type) for type in (*inputs, *outputs)]
+    kernel.function_type = FunctionType.from_lists(arguments, list(map(buffer_type, returned)))
+
+
 def _argument_types(op: Operation) -> list[Attribute]:
     return [type for region in op.regions for block in region.blocks for type in block.arg_types]
 
@@ -78,6 +88,8 @@ class _Bufferizer:
         self.globals: dict[Elements, str] = {}
 
     def convert_function(self, function: FuncOp) -> None:
+        if not function.body.blocks and is_kernel(function):
+            return _declare_kernel(function)
         if not function.body.blocks:
             return _convert_declaration(function)
         results = function.function_type.outputs.data

@@ -11,7 +11,7 @@ from glow.dialects.index import Dim, ceildiv, counter, delinearize, maximum, pro
 from glow.dialects.locations import located
 from glow.dialects.rewriting import free_values
 from glow.dialects.shapes import segments
-from glow.dialects.types import I64, INDEX, element_bytes, is_vector
+from glow.dialects.types import I8, I64, INDEX, element_bytes, is_vector
 from glow.lowering.to_llvm.converter import Converter, Lowered, converts, flat_types, result_type
 from glow.lowering.to_llvm.foreign_calls import call_foreign
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, lane_count
@@ -23,6 +23,8 @@ def call_function(
     to: Converter, emit: LlvmEmitter, name: str, arguments: Values, types: Sequence[Attribute]
 ) -> list[Lowered]:
     hidden = [to.context, *to.memories] if name in to.program.symbols else []
+    if name in to.program.apart:
+        hidden[-1] = emit.advance(hidden[-1], I8, to.program.scratch_bytes)
     returned = result_type(types)
     results = emit.call(to.program.symbols.get(name, name), [*hidden, *arguments], [returned] if returned else [])
     if name in to.program.may_fail:

@@ -55,15 +55,25 @@ def convert_to_llvm(module: ModuleOp) -> None:
             f"the module has an entry point @{ENTRY_SYMBOL} already, so all of it must be in the llvm dialect"
         )
     machine, names = machine_of(module), SymbolNames(module)
-    symbols = {function.sym_name.data: _symbol_for(function, names) for function in functions(module)}
+    kernels = {get(op, "sym_name"): op for op in old if is_kernel(op)}
+    symbols = {function.sym_name.data: function.sym_name.data for function in functions(module)}
+    symbols |= {name: names.new(kernel_symbol(name)) for name in kernels}
+    apart = {name for name, kernel in kernels.items() if not kernel.regions[0].blocks}
     # Without an operating system, there is nothing that could stop a run.
     checkpoints = _checkpoints(module) if machine.has_threads else {}
-    declared = {op.sym_name.data: op for op in old if isinstance(op, FuncOp) and not op.body.blocks}
-    failing = _functions_reaching(module, lambda op: op.name in _FAILING_OPS or op in checkpoints)
+    bodiless = {op.sym_name.data: op for op in old if isinstance(op, FuncOp) and not op.body.blocks}
+    declared = {name: function for name, function in bodiless.items() if name not in apart}
+
+    def may_fail(op: Operation) -> bool:
+        return op.name in _FAILING_OPS or op in checkpoints or (op.name == "func.call" and get(op, "callee") in apart)
+
+    failing = apart | _functions_reaching(module, may_fail)
     atomic = _functions_reaching(module, lambda op: op.name == "memref.generic_atomic_rmw")
-    program = Program(machine, names, _lay_out_globals(module), symbols, declared, failing, atomic, checkpoints)
+    places = _lay_out_globals(module)
+    program = Program(machine, names, places, symbols, declared, failing, atomic, checkpoints, apart)
+    program.scratch_bytes = get(module, MEMORY_ATTRIBUTE)["scratch"]
     for op in old:
-        if isinstance(op, FuncOp):
+        if isinstance(op, FuncOp) and op.sym_name.data not in apart:
             _convert_function(program, op)
     if (entry := find_entry(module)) is not None:
         generator = program.globals.get(generator_of(module) or "")
@@ -82,10 +92,9 @@ def convert_to_llvm(module: ModuleOp) -> None:
     module.body.block.add_ops(list(_declarations(module)))
 
 
-def _symbol_for(function: FuncOp, names: SymbolNames) -> str:
+def kernel_symbol(name: str) -> str:
     """A kernel has the name of a node, which may be any text, and that of a C function too."""
-    name = function.sym_name.data
-    return names.new("kernel." + re.sub(r"[^\w./-]", "_", name, flags=re.ASCII)) if is_kernel(function) else name
+    return "kernel." + re.sub(r"[^\w./-]", "_", name, flags=re.ASCII)
 
 
 def _definitions(program: Program) -> list[llvm.FuncOp]:

@@ -28,7 +28,7 @@ def compilations(monkeypatch):
 
 
 def entries():
-    return list(glow.cache.cache_folder().glob("*"))
+    return [path for path in glow.cache.cache_folder().glob("*") if path.name != "kernels"]
 
 
 def test_only_the_same_model_with_the_same_options_hits(compilations):

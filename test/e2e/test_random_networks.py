@@ -13,6 +13,6 @@ def test_network_agrees_with_onnx_runtime(seed):
 def test_the_sample_has_chains():
     def has_chain(seed):
         with small_cache(seed):
-            return "glow.parallel" in printed(random_network(seed)[0], "glow-to-linalg{cpu=small}")
+            return "scf.forall" in printed(random_network(seed)[0], "glow-to-linalg{cpu=small}")
 
     assert any(map(has_chain, SEEDS))

@@ -1,9 +1,12 @@
 """Any legal schedule gives the same results, and an illegal one is refused with the reason."""
 
+import os
 import random
 import re
 
 import pytest
+from opt_runner import glow_opt
+from random_networks import random_network, small_cache
 
 import glow
 from glow.dialects.schedule import Schedule
@@ -77,3 +80,28 @@ def test_random_schedule(seed, scheduled):
 def test_illegal_schedule(entries, reason, scheduled):
     with pytest.raises(glow.GlowError, match=f"illegal schedule: .*{reason}"):
         build(scheduled(entries))
+
+
+def emitted(folder, proto, *options):
+    (folder / "model.onnx").write_bytes(proto.SerializeToString())
+    glow_opt(folder / "model.onnx", *options, "--emit-schedules", folder / "scripts.mlir", "-o", os.devnull)
+    return folder / "scripts.mlir"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_emitted_schedules_give_the_same_bits(seed, tmp_path):
+    proto, feeds = random_network(seed)
+    with small_cache(seed):
+        scripts = emitted(tmp_path, proto, "--glow-to-linalg=cpu=small")
+        default, scripted = (build(proto, cpu="small", schedules=given).run(feeds[0]) for given in (None, scripts))
+    assert [x.tobytes() for x in default] == [x.tobytes() for x in scripted]
+
+
+def test_a_script_can_order_loops_as_no_schedule_does(tmp_path):
+    """The strategy steps through the window's rows and then its columns."""
+    scripts, steps = emitted(tmp_path, CONVOLUTION, "--glow-to-linalg=cpu=x86-64"), "tile_sizes [0, 0, 1, 1, 0]"
+    assert steps in scripts.read_text()
+    scripts.write_text(scripts.read_text().replace(steps, f"{steps} interchange = [0, 1, 3, 2, 4]"))
+    default, edited = (build(CONVOLUTION, cpu="x86-64", schedules=given).run({"x": X}) for given in (None, scripts))
+    assert_close(edited, reference(CONVOLUTION, {"x": X}))
+    assert edited[0].tobytes() != default[0].tobytes()

@@ -26,11 +26,6 @@ FOR_ALL_PIECES = "glow.for_all_pieces"
 
 def add_scripts(module: ModuleOp, scripts: ModuleOp) -> None:
     """They take the place of any that the module has under the same names."""
-    while len(scripts.body.block.ops) == 1 and isinstance(scripts.body.block.first_op, ModuleOp):
-        scripts = scripts.body.block.first_op
-    for op in scripts.ops:
-        if op.name != SEQUENCE:
-            raise IRError(located(op, f"does not belong in a file of schedules, which holds only {SEQUENCE} ops"))
     holder = scripts_of(module)
     if holder is None:
         holder = new_holder()

@@ -12,9 +12,9 @@ from glow.dialects.locations import located
 from glow.dialects.module import functions
 from glow.dialects.rewriting import ops_in
 from glow.dialects.schedule import schedule_of
-from glow.dialects.structured import Structured
 from glow.passes.base import FunctionPass
 from glow.support.errors import IRError
+from glow.transforms.scripts.building import nests_in
 from glow.transforms.scripts.interpreter import Interpreter
 from glow.transforms.scripts.kernel_scripts import included_by, scripts_by_kernel
 from glow.transforms.weight_packing import PACK_WEIGHTS, pack_weights
@@ -48,18 +48,24 @@ class PackWeights(FunctionPass):
         _pack(function, scripts_by_kernel(module_of(function)).get(function))
 
 
+def packing_steps(script: Operation) -> list[Operation]:
+    """The ops at the start of a kernel's script, up to the last that packs weights. Only they concern its callers."""
+    harmless = {PACK_WEIGHTS, *(f"transform.{name}" for name in FINDING)}
+    opening = list(takewhile(lambda op: op.name in harmless, script.regions[0].block.ops))
+    while opening and opening[-1].name != PACK_WEIGHTS:
+        opening.pop()
+    return opening
+
+
 def _pack(function: FuncOp, script: Operation | None) -> None:
     if script is not None:
-        body = script.regions[0].block
-        harmless = {PACK_WEIGHTS, *(f"transform.{name}" for name in FINDING)}
-        opening = list(takewhile(lambda op: op.name in harmless, body.ops))
+        steps = packing_steps(script)
         for op in (op for sequence in (script, *included_by(script)) for op in ops_in(sequence)):
-            if op.name == PACK_WEIGHTS and op not in opening:
+            if op.name == PACK_WEIGHTS and op not in steps:
                 raise IRError(located(op, "must come before the other transformations, in the kernel's own sequence"))
-        packs = [op for op in opening if op.name == PACK_WEIGHTS]
-        if packs:
-            Interpreter().run(body, [[function]], until=packs[-1])
+        if steps:
+            Interpreter().run(script.regions[0].block, [[function]], until=steps[-1])
         return
-    for root in filter(None, map(Structured.of, ops_in(function))):
+    for root in (nest.root for nest in nests_in(function)):
         if (schedule := schedule_of(root)) is not None and (numbers := packing_for(root, schedule)) is not None:
             pack_weights(root, **numbers)
