@@ -58,6 +58,11 @@ class Transfer:
         spans = zip(self.axes, self.shape, self.counts)
         return self.start, self.mask, frozenset(span for span in spans if span[0] is not None and span[1:] != (1, 1))
 
+    @property
+    def shows_padding(self) -> bool:
+        """Whether a read may give a definite value that is not in the array."""
+        return self.padding is not None and (self.counts != self.shape or self.mask is not None)
+
     def at(self, point: Sequence[Dim]) -> Access:
         """The element at that position of the vector."""
         subscripts = list(self.start)

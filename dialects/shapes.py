@@ -45,6 +45,7 @@ INDEX_ARITHMETIC: dict[str, Callable[[Dim, Dim], Dim | None]] = {
 """The symbolic meaning of integer ops; None where it has none for these operands."""
 
 LOOPS = ("scf.for", "scf.forall")
+ALL_LOOPS = (*LOOPS, "scf.parallel", "scf.while", "affine.for")
 FOR_BOUNDS = 3
 """The operands of an `scf.for` before those that it carries."""
 _UPDATES = ("tensor.insert", "tensor.insert_slice", "vector.transfer_write", "linalg.pack", "linalg.unpack")

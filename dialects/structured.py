@@ -342,10 +342,11 @@ class Tracer:
         return tracer
 
     def read(self, access: Access) -> SSAValue:
-        """An element of an array. Affine subscripts make it an input, and others a `tensor.extract`."""
+        """An element of an array. Affine subscripts make it an input, and others a load in the body."""
         element = element_type(access.value.type)
         if not all(map(is_affine, access.subscripts)):
-            return self.body.pure("tensor.extract", [access.value, *self.body.indices(access.subscripts)], element)
+            name = "tensor.extract" if is_tensor(access.value.type) else "memref.load"
+            return self.body.pure(name, [access.value, *self.body.indices(access.subscripts)], element)
         if access not in self._inputs:
             self._inputs[access] = self.body.block.insert_arg(element, len(self._inputs))
         return self._inputs[access]
@@ -391,7 +392,8 @@ class Tracer:
         """A loop that only appears in sums, as a pooling window does, needs an operand that has just its shape."""
         plain = {as_loop(subscript) for access in (*self._inputs, *outputs) for subscript in access.subscripts}
         if missing := [position for position in range(len(self.extents)) if position not in plain]:
-            window = shaped.empty(self.outer, [self.extents[position] for position in missing], I1)
+            new = shaped.empty if is_tensor(outputs[0].value.type) else shaped.allocate
+            window = new(self.outer, [self.extents[position] for position in missing], I1)
             self.read(Access(window, tuple(map(loop, missing))))
 
     def _trimmed(self, access: Access) -> Access:

@@ -19,7 +19,7 @@ from glow.dialects.structured import Structured
 from glow.dialects.types import byte_size, dtype_of, element_type, is_memref, is_tensor, signless_type, sizes
 from glow.dialects.weights import array_of, constant_array
 from glow.interpreter.arithmetic import evaluate_arithmetic
-from glow.interpreter.structured import evaluate_structured
+from glow.interpreter.structured import evaluate_packing, evaluate_structured
 from glow.operators.conversion import convert_module
 from glow.runtime.arguments import input_arrays, output_values
 from glow.support.arrays import Array
@@ -106,6 +106,8 @@ class Evaluator:
                 return [np.array(get(op, "value"), dtype_of(op.results[0].type)) if array is None else array]
             case "linalg.index":
                 return [self._point[get(op, "dim")]]
+            case "linalg.pack" | "linalg.unpack":
+                return [evaluate_packing(op, operands)]
             case "func.call":
                 callee = SymbolTable.lookup_symbol(op, get(op, "callee"))
                 assert callee is not None

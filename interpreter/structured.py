@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
+from glow.dialects.extensions.linalg_packing import Packing
 from glow.dialects.index import Binary, Dim, Loop, as_loop
 from glow.dialects.structured import Access, Structured
 from glow.interpreter.arithmetic import REDUCERS
@@ -36,6 +37,25 @@ def evaluate_structured(op: Structured, operands: Sequence[Array], body: Body) -
             where = _subscripts(access, point)
             result[where] = value if np.ndim(result[where]) else value.item()
     return results
+
+
+def evaluate_packing(op: Operation, operands: Sequence[Array]) -> Array:
+    """For each element of the packed tensor, it finds the subscripts in the plain one."""
+    assert isinstance(op, Packing)
+    source, target = operands[:2]
+    shape, count = operands[op.PACKED].shape, len(op.outer_axes)
+    grid = np.indices(shape)
+    subscripts = [grid[op.outer_axes.index(axis)] for axis in range(count)]
+    for position, axis in enumerate(op.tiled_axes, count):
+        subscripts[axis] = subscripts[axis] * shape[position] + grid[position]
+    exists = np.all([x < size for x, size in zip(subscripts, operands[1 - op.PACKED].shape)], axis=0)
+    elements = tuple(x[exists] for x in subscripts)
+    result = np.full(target.shape, operands[2] if op.is_padded else 0, target.dtype)
+    if op.name == "linalg.pack":
+        result[exists] = source[elements]
+    else:
+        result[elements] = source[exists]
+    return result
 
 
 def _all_at_once(

@@ -36,6 +36,8 @@ class Kernel:
             self.extents[name] = self.rng.choice(extents)
             if self.rng.random() < self.dynamic_share:
                 self.dynamic.add(name)
+                if name in "mnkabc" and self.rng.random() < 0.06:
+                    self.extents[name] = 0
 
     def value(self, text, like):
         self.lines.append(f"%v{len(self.lines)} = {text}")
@@ -58,6 +60,9 @@ class Kernel:
         return tensor
 
     def empty(self, like):
+        """Sometimes it is the tensor itself, which then must not be overwritten while others need it."""
+        if self.rng.random() < 0.15:
+            return like
         sizes = []
         for axis in np.flatnonzero(like.is_dynamic):
             position = self.value(f"arith.constant {axis} : index", like)
@@ -65,7 +70,7 @@ class Kernel:
         return self.value(f"tensor.empty({', '.join(sizes)}) : {like.type}", like)
 
     def generic(self, loops, reductions, operands, body):
-        """`operands` are pairs of a tensor and its subscripts, the output last. The body computes %y from %e0 and on."""
+        """`operands` are tensors with their subscripts, the output last. The body computes %y from %e0 and on."""
         maps = []
         for _, subscripts in operands:
             sums = (" + ".join(f"{x} * {factor}" for x, factor in sub.items()) for sub in subscripts)
@@ -104,7 +109,9 @@ class Kernel:
         whole = Tensor("", tuple(map(sum, zip(source.shape, border))), source.is_dynamic, element)
         positions = ", ".join(f"%i{axis}: index" for axis in range(len(border)))
         body = f"^bb0({positions}): tensor.yield {self.number(1, source)} : {element}"
-        return self.value(f"tensor.pad {source.name} low{low} high{high} {{ {body} }} : {source.type} to {whole.type}", whole)
+        return self.value(
+            f"tensor.pad {source.name} low{low} high{high} {{ {body} }} : {source.type} to {whole.type}", whole
+        )
 
     def start(self, kept):
         """An argument, a fill or a broadcast."""
@@ -166,7 +173,11 @@ class Kernel:
             # The order of these terms matters.
             body = [f"%y = arith.sub{self.suffix} %e0, %e2 : {self.element}"]
         elif choice < 0.3 and self.suffix == "f":
-            body = ["%z = arith.constant -0.0 : f32", "%t = arith.select %e1, %e0, %z : f32", "%y = arith.addf %e2, %t : f32"]
+            body = [
+                "%z = arith.constant -0.0 : f32",
+                "%t = arith.select %e1, %e0, %z : f32",
+                "%y = arith.addf %e2, %t : f32",
+            ]
         return self.generic(self.shuffled([*kept, *reductions]), reductions, operands, body)
 
     def contraction(self):
@@ -210,8 +221,10 @@ def random_kernel(rng):
     """The text of a function, and inputs for it."""
     kernel = Kernel(rng)
     result, kept = rng.choice([kernel.contraction, kernel.window, kernel.reduction])()
+    results = [result]
     if rng.random() < 0.6:
-        result = kernel.epilogue(result, kept)
+        results = [kernel.epilogue(result, kept), *(results if rng.random() < 0.2 else [])]
     arguments = ", ".join(f"{tensor.name}: {tensor.type}" for tensor in kernel.arguments)
-    body = "\n  ".join([*kernel.lines, f"return {result.name} : {result.type}"])
-    return f"func.func @main_graph({arguments}) -> {result.type} {{\n  {body}\n}}\n", kernel.inputs
+    names, types = ", ".join(x.name for x in results), ", ".join(x.type for x in results)
+    body = "\n  ".join([*kernel.lines, f"return {names} : {types}"])
+    return f"func.func @main_graph({arguments}) -> ({types}) {{\n  {body}\n}}\n", kernel.inputs

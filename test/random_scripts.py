@@ -6,20 +6,25 @@ The inputs are small whole numbers, so every order of a sum gives the same bits.
 import random
 
 import numpy as np
+from random_kernels import random_kernel
 
 from glow.compiler import compile_bundle
-from glow.runtime.executable import Executable
 from glow.dialects.context import new_context
+from glow.dialects.index import bounds
 from glow.dialects.structured import Structured
 from glow.dialects.text.parser import parse_module
 from glow.dialects.text.printer import to_text
 from glow.dialects.verifier import verify
 from glow.interpreter.evaluator import interpret
+from glow.lowering.bufferization.bufferizer import bufferize
+from glow.passes.common.declare_interface import DeclareInterface
 from glow.passes.common.transform_interpreter import TransformInterpreter
+from glow.runtime.executable import Executable
 from glow.transforms.scripts.interpreter import ScriptError
-from random_kernels import random_kernel
+from oracle import assert_close
 
 ATTEMPTS, MAX_STEPS, MAX_OPS = 24, 7, 200
+BUFFER_SHARE = 0.15
 LOOPS = ("scf.for", "scf.forall")
 
 
@@ -167,8 +172,9 @@ class Step:
     def vectorize(self):
         op, handle = self.target()
         sizes = [x + self.rng.randint(0, 1) if isinstance(x, int) else 8 for x in op.extents]
+        is_bounded = all(bounds(x)[1] < np.inf for x in op.extents)
         is_small = np.prod([x if isinstance(x, int) else 4 for x in op.extents]) <= 512
-        has_sizes = self.rng.random() < 0.3 and np.prod(sizes) <= 512
+        has_sizes = self.rng.random() < 0.3 and np.prod(sizes) <= 512 and is_bounded
         if is_small:
             self.emit(f"structured.vectorize {handle}" + (f" vector_sizes {sizes}" if has_sizes else ""))
 
@@ -197,10 +203,28 @@ class Step:
 
 
 KINDS = {
-    **{Step.tile: 5, Step.tile_in_parallel: 2, Step.tile_reduction: 2, Step.tile_and_fuse: 2, Step.fuse_producer: 5},
-    **{Step.fuse_consumer: 2, Step.interchange: 1, Step.plain: 1, Step.pad: 2, Step.pack: 1, Step.pack_weights: 1},
-    **{Step.promote: 1, Step.flatten: 1, Step.specialize: 1, Step.split_remainder: 1, Step.prefetch: 1},
-    **{Step.vectorize: 3, Step.vectorize_all: 2, Step.peel: 3, Step.unroll: 2, Step.hoist: 4, Step.hoist_code: 1},
+    Step.tile: 5,
+    Step.tile_in_parallel: 2,
+    Step.tile_reduction: 2,
+    Step.tile_and_fuse: 2,
+    Step.fuse_producer: 5,
+    Step.fuse_consumer: 2,
+    Step.interchange: 1,
+    Step.plain: 1,
+    Step.pad: 2,
+    Step.pack: 1,
+    Step.pack_weights: 1,
+    Step.promote: 1,
+    Step.flatten: 1,
+    Step.specialize: 1,
+    Step.split_remainder: 1,
+    Step.prefetch: 1,
+    Step.vectorize: 3,
+    Step.vectorize_all: 2,
+    Step.peel: 3,
+    Step.unroll: 2,
+    Step.hoist: 4,
+    Step.hoist_code: 1,
     Step.tidy: 2,
 }
 
@@ -209,6 +233,10 @@ def scheduled(rng, payload, steps):
     """Adds each step that is legal to `steps`. One that is refused has to leave the module as it was."""
     context = new_context()
     module, count = parse_module(context, payload), rng.randint(2, MAX_STEPS)
+    if rng.random() < BUFFER_SHARE:
+        steps.append("  // After declare-interface and bufferize:\n")
+        DeclareInterface().apply(context, module)
+        bufferize(module)
     for number in range(ATTEMPTS):
         text = Step(rng, module, number).text
         if not text:
@@ -223,7 +251,7 @@ def scheduled(rng, payload, steps):
             module.body.block.erase_op(script)
             assert list(module.walk()) == before
             steps.pop()
-        if len(steps) == count or len(list(module.walk())) > MAX_OPS:
+        if len(steps) >= count or len(list(module.walk())) > MAX_OPS:
             break
     verify(module)
     return module
@@ -235,11 +263,11 @@ def check_script(seed, folder):
     payload, inputs = random_kernel(rng)
     level = rng.choice([0, 2])
     try:
-        (expected,) = interpret(parse_module(new_context(), payload), inputs)
+        expected = interpret(parse_module(new_context(), payload), inputs)
         (folder / "scheduled.mlir").write_text(to_text(scheduled(rng, payload, steps)))
         executable = Executable(compile_bundle(folder / "scheduled.mlir", opt_level=level), 2)
-        (actual,) = executable.run({info.name: x for info, x in zip(executable.inputs, inputs)})
-        np.testing.assert_array_equal(actual, expected, strict=True)
+        actual = executable.run({info.name: x for info, x in zip(executable.inputs, inputs)})
+        assert_close(actual, expected, tolerance=0)
     except Exception as error:
         shapes = [x.shape for x in inputs]
         error.add_note(f"// opt_level {level}, shapes {shapes}\n{with_script(payload, steps)}")

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
+from xdsl.ir import Operation
+
 from glow.dialects.structured import Structured
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -62,6 +64,13 @@ def for_each_loop(op: Structured, given: Sequence[Any], what: str = "sizes") -> 
     return [*given, *[0] * (count - len(given))]
 
 
+def require_structured(op: Operation) -> Structured:
+    structured = Structured.of(op)
+    if structured is None:
+        raise Refused("it is not a structured op")
+    return structured
+
+
 def require_loop(op: Structured, position: int) -> None:
     require(position in range(len(op.extents)), f"it has no loop {position}, since it has {len(op.extents)} loops")
 
@@ -77,6 +86,6 @@ def require_regular(op: Structured) -> None:
 
 def require_reorderable(op: Structured) -> str:
     """Gives the name of the op that combines the terms."""
-    require(op.combiner, "that would reorder the terms of a reduction that is not a sum, a product, a maximum or such")
-    assert op.combiner is not None
+    if op.combiner is None:
+        raise Refused("that would reorder the terms of a reduction that is not a sum, a product, a maximum or such")
     return op.combiner[0]

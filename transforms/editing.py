@@ -1,6 +1,7 @@
 """Small edits that many transformations make."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue, SSAValues
 
@@ -8,9 +9,9 @@ from glow.analysis.order import depth_first
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.index import Dim
 from glow.dialects.rewriting import free_values, is_dead, is_pure, replace, retype
-from glow.dialects.shapes import FOR_BOUNDS
+from glow.dialects.shapes import FOR_BOUNDS, loop_arguments, shape_of
 from glow.dialects.structured import Access, Structured, Tracer
-from glow.dialects.types import element_type
+from glow.dialects.types import element_type, is_memref, rank
 
 
 def discard(op: Operation, values: Values = ()) -> None:
@@ -45,6 +46,49 @@ def replay(
     return new
 
 
+@dataclass(frozen=True)
+class LoopNest:
+    """Loops within each other, each of which yields what the next one gives."""
+
+    loops: list[Operation]
+    counters: list[Dim]
+    emit: Emitter
+    """For the innermost body."""
+    carried: Values
+    """As the innermost body has them."""
+
+    @staticmethod
+    def open(emit: Emitter, steps: Iterable[tuple[Dim, Dim]], carried: Values) -> "LoopNest":
+        """Each loop goes from 0 to a stop, by a step."""
+        loops: list[Operation] = []
+        counters = []
+        for stop, step in steps:
+            loop, emit, counter = emit.open_for(0, stop, step, carried)
+            if loops:
+                terminator_of(loops[-1]).operands = loop.results
+            loops.append(loop)
+            counters.append(counter)
+            carried = loop_arguments(loop)
+        return LoopNest(loops, counters, emit, carried)
+
+    def close(self, yielded: Values) -> Values:
+        """Gives the results of the whole nest."""
+        if not self.loops:
+            return yielded
+        terminator_of(self.loops[-1]).operands = yielded
+        return self.loops[0].results
+
+
+def copied(emit: Emitter, source: SSAValue, target: SSAValue) -> SSAValue:
+    """Copies a whole array by a structured op, and gives the target as it then is."""
+    if is_memref(target.type):
+        emit.op("memref.copy", [source, target])
+        return target
+    tracer = Tracer.with_loops(emit, shape_of(target), [False] * rank(target.type))
+    element = tracer.read(Access(source, tracer.point))
+    return tracer.finish([Access(target, tracer.point)], [element]).results[0]
+
+
 def with_operands(emit: Emitter, op: Structured, operands: Values) -> Operation:
     """A copy of the op that works on other arrays."""
     new = emit.insert(op.op.clone())
@@ -52,6 +96,11 @@ def with_operands(emit: Emitter, op: Structured, operands: Values) -> Operation:
     for result, output in zip(new.results, operands[len(op.inputs) :]):
         retype(result, output.type)
     return new
+
+
+def maker_of(value: SSAValue) -> Operation:
+    assert isinstance(value, OpResult)
+    return value.op
 
 
 def structured(op: Operation) -> Structured:

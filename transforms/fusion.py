@@ -6,19 +6,27 @@ becomes
     scf.for %i ... { %rows = linalg.fill ... -> tensor<6x64xf32> ... }
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from xdsl.ir import Operation, OpResult, SSAValue, Use
+from xdsl.ir import Operation, SSAValue, Use
 
 from glow.dialects import shaped
 from glow.dialects.emitter import Emitter
-from glow.dialects.index import Dim, as_loop, ceildiv, counter
-from glow.dialects.rewriting import ancestor_in, free_values, is_pure, users
-from glow.dialects.shapes import LOOPS, Window, loop_arguments, loop_inits, loop_ranges, shape_of
+from glow.dialects.index import Dim, Shape, as_loop, ceildiv, counter
+from glow.dialects.rewriting import free_values, is_pure, users
+from glow.dialects.shapes import (
+    LOOPS,
+    Window,
+    destination_of,
+    kept_axes,
+    loop_arguments,
+    loop_ranges,
+    shape_of,
+)
 from glow.dialects.structured import Structured
-from glow.dialects.types import is_memref, rank
-from glow.transforms.base import require, require_regular, transformation
+from glow.dialects.types import is_tensor, rank
+from glow.transforms.base import Refused, require, transformation
 from glow.transforms.editing import discard, erase_if_dead, structured, terminator_of
 from glow.transforms.slicing import LoopSlice, Region, region_of, slice_of, take_region
 from glow.transforms.tiling import tile_length, tile_using_for, tile_using_forall
@@ -28,75 +36,131 @@ def fuse_into_containing_op(op: Operation, container: Operation) -> list[Operati
     """Gives the ops that take its place inside. The op itself stays only if something outside needs it."""
     require(op.results, "it has no result, and fusion follows tensors; schedule it before bufferization")
     require(not op.is_ancestor(container) and not container.is_ancestor(op), "it is not outside the containing op")
-    reads_memory = any(is_memref(value.type) for value in free_values([op]))
-    require(is_pure(op) and not reads_memory, "it touches memory, which the containing op may change in the meantime")
+    require(is_pure(op), "it touches memory, which the containing op may change in the meantime")
     uses = [use for result in op.results for use in result.uses if container.is_ancestor(use.operation)]
     require(uses, "the containing op does not use its result")
-    carried = {use: _slice_of_carried(op, use) for use in uses if use.operation.name in LOOPS}
+    carried = {use: _slice_of_carried(op, use) for use in uses if _is_init(use)}
     fused = [_fuse_destination(structured(op), use, piece) for use, piece in carried.items()]
     for user in dict.fromkeys(use.operation for use in uses if use not in carried):
-        fused.append(_fuse_at(op, user))
+        if user.name == "tensor.dim" and (destination := destination_of(user.operands[0])) is not None:
+            user.operands[0] = destination
+        else:
+            fused.append(_fuse_at(op, user))
     erase_if_dead(*op.results)
     return fused
 
 
+def _is_init(use: Use) -> bool:
+    return use.operation.name in LOOPS and is_tensor(use.operation.operands[use.index].type)
+
+
 def _is_plain_slice(op: Operation) -> bool:
-    is_slice = op.name == "tensor.extract_slice" and rank(op.results[0].type) == rank(op.operands[0].type)
-    return is_slice and set(Window.of(op).steps) <= {1}
+    return op.name == "tensor.extract_slice" and set(Window.of(op).steps) <= {1}
 
 
 def _fuse_at(op: Operation, user: Operation) -> Operation:
     """Where no slice can be computed, all of the op is, and so again in each iteration."""
-    emit = Emitter.sharing(user)
+    emit = Emitter.sharing(_statement_of(user))
     emit.location = op.location
     part = slice_of(op, region_of(Window.of(user), shape_of(user.operands[0]))) if _is_plain_slice(user) else None
     if part is None:
         copy = emit.insert(op.clone())
-        user.operands = [copy.results[x.index] if isinstance(x, OpResult) and x.op is op else x for x in user.operands]
+        copies: dict[SSAValue, SSAValue] = dict(zip(op.results, copy.results))
+        user.operands = [copies.get(operand, operand) for operand in user.operands]
         return copy
     tile = part.emit(emit, partial(take_region, emit))
-    discard(user, [shaped.cast(emit, tile.results[0], user.results[0].type)])
+    discard(user, [_as_taken_by(emit, tile.results[0], user)])
     return tile
 
 
+def _statement_of(op: Operation) -> Operation:
+    """The op, or the one around it if that takes no more ops: a structured op, a pad or the end of an `scf.forall`."""
+    parent = op.parent_op()
+    assert parent is not None
+    return _statement_of(parent) if parent.name.startswith(("linalg.", "tensor.", "scf.forall.")) else op
+
+
+def _as_taken_by(emit: Emitter, tile: SSAValue, extract: Operation) -> SSAValue:
+    """With the type of that slice, which may lack axes of size 1."""
+    type = extract.results[0].type
+    if rank(type) < rank(tile.type):
+        window = Window.dense([0] * rank(tile.type), Window.of(extract).sizes)
+        tile = shaped.take(emit, tile, window, kept_axes(extract, type))
+    return shaped.cast(emit, tile, type)
+
+
 def _slice_of_carried(op: Operation, use: Use) -> Operation:
-    """For a result that a loop starts from: the slice of it that each iteration takes, and no other does."""
-    loops, value = [], use.operation.operands[use.index]
-    following: list[Operation] = [use.operation]
-    while len(following) == 1 and following[0].name in LOOPS and value in loop_inits(following[0]):
-        loops += following
-        value = loop_arguments(loops[-1])[list(loop_inits(loops[-1])).index(value)]
-        following = [user for user in users(value) if user.name != "tensor.dim"]
-    pieces = [user for user in following if _is_plain_slice(user)]
-    inserts = [user for user in following if user.name.endswith("insert_slice") and user.operands[1] is value]
-    reason = "the loop carries its result from one iteration to the next, which the op would then start afresh"
-    require(len(pieces) == len(inserts) == 1 and len(following) == 2, reason)
-    window = Window.of(pieces[0])
-    require(window == Window.of(inserts[0]) and _covers_once(window, shape_of(value), loops), reason)
+    piece = _own_slice(use)
+    if piece is None:
+        raise Refused("the loop carries its result from one iteration to the next, and the op would start afresh")
     view = Structured.of(op)
     require(view is not None and view.is_regular, "the loop starts from its result, so it must be a structured op")
-    return pieces[0]
+    return piece
 
 
-def _covers_once(window: Window, shape: Sequence[Dim], loops: Sequence[Operation]) -> bool:
+def _own_slice(init: Use) -> Operation | None:
+    """For a tensor that a loop starts from: the slice of it that each iteration takes, and no other does."""
+    found = _final_insert(init)
+    if found is None:
+        return None
+    _, pieces = found
+    return pieces[0] if len(pieces) == 1 else None
+
+
+def _final_insert(init: Use) -> tuple[Operation, list[Operation]] | None:
+    """The one insert by which loops write each element of a tensor once, and the ops that take the same slice before.
+
+    None if they do anything else with that tensor.
+    """
+    loops, uses = [], [init]
+    while len(uses) == 1 and _is_init(uses[0]):
+        loop = uses[0].operation
+        position = uses[0].index - (len(loop.operands) - len(loop.results))
+        if loops and not _is_only_yielded(loop.results[position], loops[-1]):
+            return None
+        loops.append(loop)
+        carried = loop_arguments(loop)[position]
+        uses = [use for use in carried.uses if use.operation.name != "tensor.dim"]
+    pieces = [use.operation for use in uses if use.operation.name == "tensor.extract_slice"]
+    others = [use for use in uses if use.operation not in pieces]
+    if len(others) != 1 or not others[0].operation.name.endswith("insert_slice"):
+        return None
+    insert = others[0].operation
+    window = Window.of(insert)
+    if not all(_is_only_yielded(result, loops[-1]) for result in insert.results):
+        return None
+    if any(Window.of(piece) != window for piece in pieces) or not _covers_once(window, shape_of(carried), loops):
+        return None
+    tiles = [insert.operands[0], *(piece.results[0] for piece in pieces)]
+    return (insert, pieces) if all(rank(tile.type) == rank(carried.type) for tile in tiles) else None
+
+
+def _is_only_yielded(value: SSAValue, loop: Operation) -> bool:
+    return value.get_user_of_unique_use() is terminator_of(loop)
+
+
+def _covers_once(window: Window, shape: Shape, loops: Sequence[Operation]) -> bool:
     """Whether each counter steps through one axis from end to end, and the window takes the other axes whole."""
-    spans = dict(region_of(window, tuple(shape)))
+    spans = dict(region_of(window, shape))
     for loop in loops:
         for argument, (start, stop, step) in zip(loop.regions[0].block.args, loop_ranges(loop)):
             position = counter(argument, start, stop, step)
-            walked = (x for x, span in spans.items() if start == 0 and _walks(position, stop, step, span, shape[x]))
-            if spans.pop(next(walked, -1), None) is None:
+            walked = [axis for axis, span in spans.items() if _walks(position, stop, step, span, shape[axis])]
+            if start != 0 or not walked:
                 return False
+            del spans[walked[0]]
     return not spans
 
 
 def _walks(position: Dim, stop: Dim, step: Dim, span: tuple[Dim, Dim], extent: Dim) -> bool:
+    """The counter is where a tile starts, or else the number of the tile."""
     start, length = span
-    if start == position and stop == extent:
+    if (start, stop) == (position, extent):
         return length == tile_length(extent, start, step)
-    size = start // position if start != 0 else 0
-    is_scaled = step == 1 and size != 0 and start == position * size and stop == ceildiv(extent, size)
-    return is_scaled and length == tile_length(extent, start, size)
+    size = start // position
+    if size == 0:
+        return False
+    return (step, start, stop, length) == (1, position * size, ceildiv(extent, size), tile_length(extent, start, size))
 
 
 def _fuse_destination(op: Structured, use: Use, piece: Operation) -> Operation:
@@ -120,60 +184,51 @@ def tile_and_fuse(
     op: Structured, sizes: Sequence[Dim] = (), interchange: Sequence[int] = (), use_forall: bool = False
 ) -> tuple[Operation, ...]:
     """Tiles the op, and fuses its producers and theirs for as long as that computes no more than a slice."""
-    tile, *loops = (
-        tile_using_forall(op, sizes, interchange=interchange) if use_forall else tile_using_for(op, sizes, interchange)
-    )
-    tried: set[Operation] = set()
-    while loops and (found := [x for x in _sliced_producers(loops) if x not in tried]):
-        tried.add(found[0])
-        fuse_into_containing_op(found[0], loops[0])
+    if use_forall:
+        tile, *loops = tile_using_forall(op, sizes, interchange=interchange)
+    else:
+        tile, *loops = tile_using_for(op, sizes, interchange)
+    while loops and (found := next(_sliced_producers(loops[0]), None)) is not None:
+        fuse_into_containing_op(found, loops[0])
     return tile, *loops
 
 
-def _sliced_producers(loops: Sequence[Operation]) -> list[Operation]:
-    """The producers outside the loops of which these use nothing but slices."""
-    found = []
-    for value in free_values(loops[:1]):
+def _sliced_producers(loop: Operation) -> Iterator[Operation]:
+    """The producers outside the loop of which it uses nothing but slices."""
+    for value in free_values([loop]):
         op = value.owner
-        if not isinstance(op, Operation) or len(op.results) != 1 or not is_pure(op) or slice_of(op, {}) is None:
+        if not isinstance(op, Operation) or not is_pure(op) or slice_of(op, {}) is None:
             continue
-        inside = [user for user in users(value) if loops[0].is_ancestor(user) and user.name != "tensor.dim"]
-        if inside and all(_is_plain_slice(user) or _is_cut_apart(value, user, loops) for user in inside):
-            found.append(op)
-    return found
+        inside = [use for use in value.uses if loop.is_ancestor(use.operation) and use.operation.name != "tensor.dim"]
+        if inside and all(_takes_slices(use, op) for use in inside):
+            yield op
 
 
-def _is_cut_apart(value: SSAValue, user: Operation, loops: Sequence[Operation]) -> bool:
-    if user is not loops[0] or Structured.of(value.owner) is None:
-        return False
-    carried = loop_arguments(loops[-1])[list(loop_inits(user)).index(value)]
-    return any(_is_plain_slice(x) and _covers_once(Window.of(x), shape_of(value), loops) for x in users(carried))
+def _takes_slices(use: Use, op: Operation) -> bool:
+    if _is_init(use):
+        return Structured.of(op) is not None and _own_slice(use) is not None
+    return _is_plain_slice(use.operation)
 
 
 def fuse_consumer(op: Structured, loop: Operation) -> Operation:
     """Moves an elementwise user of a loop's result into the loop, where it works on each slice as that is finished."""
-    require_regular(op)
     require(loop.name in LOOPS and len(loop.results) == 1, "the containing op must be a loop with one result")
     (result,) = loop.results
     require(op.is_elementwise and op.is_on_tensors, "it is not an elementwise op on tensors")
     require(users(result) == [op.op] and op.op.parent is loop.parent, "it is not the one user of the loop's result")
-    reads = {access for access in op.inputs if access.value is result}
-    is_one_to_one = len(reads) == 1 and next(iter(reads)).subscripts == op.output.subscripts
-    require(is_one_to_one and op.output.value is not result, "it does not map the result element by element")
+    reads = {access.subscripts for access in op.inputs if access.value is result}
+    require(reads == {op.output.subscripts}, "it does not map the result element by element")
     require(op.output.value.type == result.type, "its result has another type than the loop's")
-    (carried,) = loop_arguments(loop)
-    inserts = [user for user in users(carried) if user.name.endswith("insert_slice") and user.operands[1] is carried]
-    is_final = len(inserts) == 1 and _covers_once(Window.of(inserts[0]), shape_of(carried), [loop])
-    require(is_final, "no iteration finishes a slice of the result")
-    insert, window = inserts[0], Window.of(inserts[0])
-    own = [user for user in users(carried) if user is not insert and user.name != "tensor.dim"]
-    require(all(_is_plain_slice(x) and Window.of(x) == window for x in own), "an iteration reads another's slice")
-    require(insert.parent is loop.regions[0].block or loop.name == "scf.forall", "the slice is inserted conditionally")
+    found = _final_insert(Use(loop, len(loop.operands) - 1))
+    if found is None:
+        raise Refused("no iteration finishes a slice of the result that is its own")
+    insert, _ = found
+    window, carried = Window.of(insert), insert.operands[1]
 
     # The op's other operands may be defined after the loop.
     loop.detach()
     Emitter.at(op.op).insert(loop)
-    emit = Emitter.at(ancestor_in(loop.regions[0].block, insert) or terminator_of(loop))
+    emit = Emitter.at(_statement_of(insert))
     spans = {as_loop(op.output.subscripts[axis]) or 0: x for axis, x in region_of(window, shape_of(carried)).items()}
     finished = insert.operands[0]
 

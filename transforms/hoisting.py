@@ -7,17 +7,18 @@ becomes
     vector.transfer_write %last, %tile
 """
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, OpResult, SSAValue
 
-from glow.analysis.aliasing import accesses_of, root_of
-from glow.analysis.transfers import READ, WRITE, Transfer
+from glow.analysis.aliasing import VIEWS, root_of
+from glow.analysis.transfers import WRITE, Transfer
 from glow.dialects.emitter import Emitter
 from glow.dialects.patterns import apply_patterns
 from glow.dialects.rewriting import ops_in, replace, users
-from glow.dialects.shapes import Window, loop_arguments, loop_inits
-from glow.dialects.types import is_memref, is_tensor
-from glow.transforms.base import transformation
-from glow.transforms.editing import add_carried, hoist_out_of, is_speculatable, terminator_of
+from glow.dialects.shapes import ALL_LOOPS, Window, loop_arguments, loop_inits, producer
+from glow.dialects.types import is_memref
+from glow.transforms.base import require, transformation
+from glow.transforms.editing import add_carried, hoist_out_of, terminator_of
 from glow.transforms.simplification import (
     forward_written_vector,
     skip_overwritten_write,
@@ -52,51 +53,76 @@ def hoist_all_subsets(parent: Operation) -> Operation:
 @transformation("apply_licm", on="any", consumes=False)
 def hoist_invariant_code(loop: Operation) -> None:
     """Moves the ops that have no effects, cannot fail and do not depend on the iteration before the loop."""
+    require(loop.name in ALL_LOOPS, "it is not a loop")
     for op in [op for region in loop.regions for block in region.blocks for op in block.ops]:
-        if op.results and op.name != "tensor.empty" and is_speculatable(op):
+        if op.name != "tensor.empty":
             hoist_out_of(loop, op.results)
 
 
 def _pair_on_tensor(loop: Operation) -> tuple[Operation, Operation] | None:
     for argument, yielded in zip(loop_arguments(loop), terminator_of(loop).operands):
-        write = yielded.owner
-        if not is_tensor(argument.type) or not isinstance(write, Operation) or not yielded.has_one_use():
+        write = producer(yielded, WRITE, "tensor.insert_slice")
+        if write is None or write.operands[1] is not argument or not yielded.has_one_use():
             continue
         reads = [user for user in users(argument) if user is not write]
-        is_update = write.name in (WRITE, "tensor.insert_slice") and write.operands[1] is argument
-        if is_update and len(reads) == 1 and _is_invariant_pair(loop, reads[0], write):
+        if len(reads) == 1 and _is_invariant_pair(loop, reads[0], write):
             return reads[0], write
     return None
 
 
 def _pair_on_buffer(loop: Operation) -> tuple[Operation, Operation] | None:
-    """Buffers with different roots are taken not to overlap, unless the loop calls a function."""
-    if any(op.name == "func.call" for op in ops_in(loop)):
+    """A function that the loop calls may touch any buffer."""
+    writes = [op for op in loop.regions[0].block.ops if op.name == WRITE and not op.results]
+    if not writes or any(op.name == "func.call" for op in ops_in(loop)):
         return None
-    for write in loop.regions[0].block.ops:
-        if write.name == WRITE and is_memref((buffer := write.operands[1]).type):
-            uses = {use.operation for use in accesses_of(root_of(buffer)) if loop.is_ancestor(use.operation)}
-            reads = [op for op in uses if op is not write and op.name != "memref.dim"]
-            is_pair = len(reads) == 1 and reads[0].operands[0] is buffer and reads[0].parent is write.parent
-            if is_pair and reads[0].is_before_in_block(write) and _is_invariant_pair(loop, reads[0], write):
-                return reads[0], write
+    for write in writes:
+        buffer = write.operands[1]
+        reads = [op for op in loop.walk() if op is not write and _may_touch(op, buffer)]
+        if len(reads) != 1 or reads[0].operands[0] is not buffer or not reads[0].is_before_in_block(write):
+            continue
+        if _is_invariant_pair(loop, reads[0], write):
+            return reads[0], write
     return None
+
+
+def _may_touch(op: Operation, buffer: SSAValue) -> bool:
+    if op.name in (*VIEWS, "memref.dim", "memref.prefetch"):
+        return False
+    return any(is_memref(operand.type) and _may_overlap(root_of(operand), root_of(buffer)) for operand in op.operands)
+
+
+def _may_overlap(a: SSAValue, b: SSAValue) -> bool:
+    """Allocations, globals and a function's arguments are taken to lie apart. A branch may give any of them."""
+    globals = [producer(root, "memref.get_global") for root in (a, b)]
+    if globals[0] and globals[1]:
+        return globals[0].properties["name"] == globals[1].properties["name"]
+    return a is b or not (_is_named_memory(a) and _is_named_memory(b))
+
+
+def _is_named_memory(root: SSAValue) -> bool:
+    if isinstance(root, OpResult):
+        return root.op.name in ("memref.alloc", "memref.alloca", "memref.get_global", "bufferization.to_buffer")
+    return isinstance(function := root.owner.parent_op(), FuncOp) and root in function.args
 
 
 def _is_invariant_pair(loop: Operation, read: Operation, write: Operation) -> bool:
     """Whether the two touch the same elements in the same way. If so, what says which ones is moved out of the loop."""
-    if read.parent is not write.parent or read.results[:1] == () or read.results[0].type != write.operands[0].type:
+    if read.parent is not write.parent or read.result_types != (write.operands[0].type,):
         return False
-    if write.name == WRITE:
-        first, second = Transfer.of(read), Transfer.of(write)
-        if read.name != READ or first is None or second is None or (first.box, first.axes) != (second.box, second.axes):
-            return False
-        if first.padding is not None and (first.counts != first.shape or first.mask is not None):
-            return False
-    elif read.name != "tensor.extract_slice" or Window.of(read) != Window.of(write):
+    if not (_is_same_transfer(read, write) if write.name == WRITE else _is_same_slice(read, write)):
         return False
-    buffers: list[SSAValue] = [] if write.results else [write.operands[1]]
+    buffers = [operand for operand in write.operands if is_memref(operand.type)]
     return hoist_out_of(loop, [*buffers, *read.operands[1:], *write.operands[2:]])
+
+
+def _is_same_transfer(read: Operation, write: Operation) -> bool:
+    first, second = Transfer.of(read), Transfer.of(write)
+    assert second is not None
+    return first is not None and first.box == second.box and first.axes == second.axes and not first.shows_padding
+
+
+def _is_same_slice(read: Operation, write: Operation) -> bool:
+    return read.name == "tensor.extract_slice" and Window.of(read) == Window.of(write)
 
 
 def _hoist(loop: Operation, read: Operation, write: Operation) -> None:

@@ -14,10 +14,12 @@ from xdsl.ir import Attribute, Operation
 from glow.dialects import shaped
 from glow.dialects.attributes import int_array
 from glow.dialects.emitter import Emitter, segment_sizes
-from glow.dialects.index import as_loop, ceildiv, is_multiple, loop, loops_in
+from glow.dialects.extensions.linalg_packing import Packing
+from glow.dialects.index import Dim, as_loop, ceildiv, is_multiple, is_nonnegative, loop, loops_in
+from glow.dialects.locations import located
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access, Structured, Tracer
-from glow.dialects.types import element_type
+from glow.dialects.types import element_type, rank
 from glow.transforms.base import for_each_loop, require, require_reorderable, transformation
 from glow.transforms.editing import discard, replay
 from glow.transforms.padding import require_harmless_padding
@@ -27,7 +29,6 @@ from glow.transforms.padding import require_harmless_padding
 def pack(op: Structured, sizes: Sequence[int]) -> Operation:
     """The loops within the tiles come after all the others. A last tile that is not full is padded with zeros."""
     sizes = for_each_loop(op, sizes)
-    require(all(isinstance(size, int) for size in sizes), "the sizes must be numbers")
     tiles = {position: size for position, size in enumerate(sizes) if size}
     uneven = {position for position, size in tiles.items() if not is_multiple(op.extents[position], size)}
     require_harmless_padding(op, uneven, [0] * len(op.op.operands))
@@ -51,6 +52,51 @@ def pack(op: Structured, sizes: Sequence[int]) -> Operation:
         result = emit.op("linalg.unpack", operands, [op.output.value.type], **layout).results[0]
     discard(op.op, [result])
     return new
+
+
+def as_structured(op: Operation) -> Operation:
+    """Replaces a `linalg.pack` or a `linalg.unpack` by a copy with a loop for each axis of its result."""
+    if not isinstance(op, Packing):
+        return op
+    copy = as_copy(op)
+    discard(op, copy.results)
+    return copy
+
+
+def as_copy(op: Packing) -> Operation:
+    emit, (source, target) = Emitter.at(op), op.operands[:2]
+    tiles = _tiles_of(op)
+    _check_room(emit, op)
+    tracer = Tracer.with_loops(emit, shape_of(target), [False] * rank(target.type))
+    point, count = tracer.point, len(op.outer_axes)
+    if op.name == "linalg.unpack":
+        outer = [point[axis] // tiles.get(axis, 1) for axis in op.outer_axes]
+        subscripts = [*outer, *(point[axis] % size for axis, size in tiles.items())]
+    else:
+        outer_loops, within = dict(zip(op.outer_axes, range(count))), dict(zip(tiles, point[count:]))
+        subscripts = [point[outer_loops[x]] * tiles.get(x, 1) + within.get(x, 0) for x in range(count)]
+        if op.is_padded:
+            whole = {axis: tracer.extents[outer_loops[axis]] * size for axis, size in tiles.items()}
+            high = [whole.get(axis, size) - size for axis, size in enumerate(shape_of(source))]
+            source = shaped.pad(emit, source, [0] * count, high, op.operands[2])
+    copy = tracer.finish([Access(target, point)], [tracer.read(Access(source, tuple(subscripts)))])
+    copy.attributes.update(op.attributes)
+    return copy
+
+
+def _tiles_of(op: Packing) -> dict[int, Dim]:
+    return dict(zip(op.tiled_axes, shape_of(op.operands[op.PACKED])[len(op.outer_axes) :]))
+
+
+def _check_room(emit: Emitter, op: Packing) -> None:
+    """Stops the run unless the tiles hold the plain tensor."""
+    tiles, plain, packed = _tiles_of(op), shape_of(op.operands[1 - op.PACKED]), shape_of(op.operands[op.PACKED])
+    for axis, count in zip(op.outer_axes, packed):
+        spare = count * tiles.get(axis, 1) - plain[axis]
+        is_exact = axis not in tiles or (op.PACKED and not op.is_padded)
+        if spare != 0 and (is_exact or not is_nonnegative(spare)):
+            fits = emit.compare("eq" if is_exact else "sge", *emit.indices((spare, 0)))
+            emit.check(fits, located(op, "has operands whose sizes disagree"))
 
 
 def _tiled_axes(access: Access, tiles: Mapping[int, int]) -> dict[int, int]:

@@ -17,9 +17,9 @@ from glow.dialects.index import Dim, at, bounds, ceildiv, loop, loops_in, minimu
 from glow.dialects.rewriting import retype
 from glow.dialects.shapes import Window, producer, shape_of
 from glow.dialects.structured import WIDENINGS, Access, Structured, identity_of
-from glow.dialects.types import element_type, is_tensor, tensor_type
+from glow.dialects.types import element_type, is_float, is_tensor, tensor_type
 from glow.transforms.base import require, require_loop, require_regular, transformation
-from glow.transforms.editing import discard, with_operands
+from glow.transforms.editing import copied, discard, maker_of, with_operands
 from glow.transforms.slicing import rises, take_region
 from glow.transforms.vectorization import DIVISIONS
 
@@ -46,13 +46,12 @@ def pad(
     operands = (*op.inputs, *op.outputs)
     values = list(padding_values) or [0] * len(operands)
     require(len(values) == len(operands), f"it has {len(operands)} operands, and {len(values)} padding values")
+    for access, value in zip(operands, values):
+        element = element_type(access.value.type)
+        require(is_float(element) or isinstance(value, int), f"{value} cannot pad an operand of type {element}")
     extents = list(op.extents)
     for position, multiple in zip(padding_dimensions, multiples or [1] * len(padding_dimensions)):
-        require_loop(op, position)
-        require(isinstance(multiple, int) and multiple > 0, "a multiple must be a number of 1 or more")
-        most = bounds(extents[position])[1]
-        require(most < math.inf or multiple > 1, f"its loop {position} has no static bound; tile it first")
-        extents[position] = ceildiv(int(most) if most < math.inf else extents[position], multiple) * multiple
+        extents[position] = _padded_extent(op, position, multiple)
     grown = {position for position, extent in enumerate(extents) if extent != op.extents[position]}
     require_harmless_padding(op, grown, values)
     moving = (x for access in operands for x in access.subscripts if loops_in([x]) & grown)
@@ -63,14 +62,25 @@ def pad(
     new, output = with_operands(emit, op, padded), op.output.value
     window = Window.dense([0] * len(op.output.subscripts), shape_of(output))
     result = shaped.cast(emit, shaped.take(emit, new.results[0], window), output.type)
-    copy = None if copy_back_op == "none" else shaped.insert(emit, result, output, window)
-    pads = [
-        made
-        for value, old in zip(padded, operands)
-        if value is not old.value and (made := producer(value, "tensor.pad"))
-    ]
-    discard(op.op, [copy or result])
-    return new, pads, None if copy is None else producer(copy, "tensor.insert_slice")
+    pads = [maker_of(value) for value, old in zip(padded, operands) if value is not old.value]
+    if copy_back_op == "none":
+        discard(op.op, [result])
+        return new, pads, None
+    result = (
+        copied(emit, result, output) if copy_back_op == "linalg.copy" else shaped.insert(emit, result, output, window)
+    )
+    discard(op.op, [result])
+    return new, pads, maker_of(result)
+
+
+def _padded_extent(op: Structured, position: int, multiple: int) -> Dim:
+    require_loop(op, position)
+    require(multiple > 0, "a multiple must be 1 or more")
+    extent = op.extents[position]
+    if (most := bounds(extent)[1]) < math.inf:
+        return ceildiv(int(most), multiple) * multiple
+    require(multiple > 1, f"its loop {position} has no static bound; tile it first")
+    return ceildiv(extent, multiple) * multiple
 
 
 def require_harmless_padding(op: Structured, loops: set[int], values: Sequence[float]) -> None:

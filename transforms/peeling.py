@@ -21,7 +21,7 @@ from glow.transforms.editing import discard
 def peel(
     loop: Operation, peel_front: bool = False, fail_if_already_divisible: bool = False
 ) -> tuple[Operation, Operation | None]:
-    """Gives the two loops, in the order in which they run. With `peel_front`, the first step is split off."""
+    """Gives the main loop, and the one for the last step, or with `peel_front` for the first."""
     require(loop.operands[0].type == INDEX, "its counter is not an index")
     ((start, stop, step),) = loop_ranges(loop)
     require(isinstance(step, int) and step > 0, "its step is not a positive constant")
@@ -30,17 +30,19 @@ def peel(
     if not peel_front and is_multiple(length, step):
         require(not fail_if_already_divisible, "its step divides its length already")
         return loop, None
-    split = start + step if peel_front else start + length // step * step
-    emit = Emitter.sharing(loop)
-    first = emit.insert(loop.clone())
-    if not peel_front:
+    first = Emitter.at(loop).insert(loop.clone())
+    if peel_front:
+        split = minimum(start + step, stop)
+    else:
+        split = start + length // step * step
         rests = (remainders(length, step) or set()) - {0}
         _set_tile_length(first, step)
         _set_tile_length(loop, rests.pop() if len(rests) == 1 else length % step)
-    bounds = Emitter.sharing(first).indices((minimum(split, stop) if peel_front else split, split))
-    first.operands[1] = bounds[0]
-    loop.operands = [bounds[1], *loop.operands[1:FOR_BOUNDS], *first.results]
-    return first, loop
+    emit = Emitter.sharing(first)
+    first.operands[1] = emit.index(split)
+    second_start = emit.index(start + step if peel_front else split)
+    loop.operands = [second_start, *loop.operands[1:FOR_BOUNDS], *first.results]
+    return (loop, first) if peel_front else (first, loop)
 
 
 def _set_tile_length(loop: Operation, length: Dim) -> None:

@@ -34,7 +34,6 @@ from glow.dialects.types import (
     I32,
     element_bytes,
     element_type,
-    is_memref,
     is_row_major,
     is_static,
     is_tensor,
@@ -103,16 +102,15 @@ def _counters_around(op: Operation) -> Iterator[_Counter]:
     """From the innermost outwards."""
     parent = op.parent_op()
     while parent is not None:
-        ranges = loop_ranges(parent) if parent.name in LOOPS else []
-        for argument, (start, stop, step) in reversed(
-            list(zip(parent.regions[0].block.args, ranges) if ranges else [])
-        ):
-            yield _Counter((counter(argument, start, stop, step) - start) // step, ceildiv(stop - start, step))
+        if parent.name in LOOPS:
+            ranges = list(zip(parent.regions[0].block.args, loop_ranges(parent)))
+            for argument, (start, stop, step) in reversed(ranges):
+                yield _Counter((counter(argument, start, stop, step) - start) // step, ceildiv(stop - start, step))
         parent = parent.parent_op()
 
 
 def _stream_of(access: Access, counters: list[_Counter]) -> _Stream | None:
-    if not (is_tensor(access.value.type) or is_memref(access.value.type)):
+    if not access.subscripts:
         return None
     first = through_slices(Access(access.value, (0,) * len(access.subscripts)))
     type = first.value.type
@@ -122,8 +120,11 @@ def _stream_of(access: Access, counters: list[_Counter]) -> _Stream | None:
     moving = [found.moves(address) for found in counters]
     swept = [*moving, False].index(False)
     reused = [*moving, True].index(True, swept)
-    atom = as_atom(counters[0].number) if 0 < swept < reused else None
-    stride = address.terms.get(atom, 0) if atom is not None and isinstance(address, Expr) else 0
+    if not 0 < swept < reused:
+        return None
+    assert isinstance(address, Expr)
+    atom = as_atom(counters[0].number)
+    stride = 0 if atom is None else address.terms.get(atom, 0)
     return _Stream(first.value, address, stride, counters[:swept], counters[swept:reused]) if stride > 0 else None
 
 

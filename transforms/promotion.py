@@ -14,46 +14,38 @@ from xdsl.ir import Operation, SSAValue
 from glow.dialects import shaped
 from glow.dialects.emitter import Emitter
 from glow.dialects.shapes import shape_of
-from glow.dialects.structured import Access, Structured, Tracer
-from glow.dialects.types import is_tensor, rank
+from glow.dialects.structured import Structured
+from glow.dialects.types import rank
 from glow.transforms.base import require, transformation
-from glow.transforms.editing import discard, with_operands
+from glow.transforms.editing import copied, discard, with_operands
 
-
-@transformation(
-    "structured.promote",
-    operands="operands_to_promote",
-    ignoring=[
-        "use_alloca",
-        "alignment",
-        "use_full_tile_buffers",
-        "use_full_tiles_by_default",
-        "use_original_subview_size",
-    ],
+PLACEMENT = (
+    "use_alloca",
+    "alignment",
+    "use_full_tile_buffers",
+    "use_full_tiles_by_default",
+    "use_original_subview_size",
 )
+"""These options say where upstream puts the copies, which `plan-memory` decides here."""
+
+
+@transformation("structured.promote", operands="operands_to_promote", ignoring=PLACEMENT)
 def promote(op: Structured, operands: Sequence[int] = ()) -> Operation:
-    """By default it takes all the arrays. An output is copied back. `plan-memory` decides where the copies lie."""
+    """By default it takes all the arrays. An output is copied back."""
     given = list(op.op.operands)
     arrays = [position for position, value in enumerate(given) if rank(value.type)]
     require(set(operands) <= set(arrays), f"only its operands {arrays} are arrays")
     emit, promoted = Emitter.at(op.op), list(given)
+    overwrites_all = op.is_regular and not op.reads_output and not op.reduction_loops
     for position in operands or arrays:
         promoted[position] = shaped.scratch(emit, shape_of(given[position]), given[position])
-        if position < len(op.inputs) or op.reads_output or not op.is_regular:
-            promoted[position] = _copied(emit, given[position], promoted[position])
+        if position < len(op.inputs) or not overwrites_all:
+            promoted[position] = copied(emit, given[position], promoted[position])
     new = with_operands(emit, op, promoted)
-    results = list[SSAValue](new.results)
-    for number, position in enumerate(range(len(op.inputs), len(given))):
+    outputs = range(len(op.inputs), len(given))
+    results: list[SSAValue] = list(new.results) or [promoted[position] for position in outputs]
+    for number, position in enumerate(outputs):
         if promoted[position] is not given[position]:
-            written = _copied(emit, results[number] if results else promoted[position], given[position])
-            results[number : number + 1] = [written] if results else []
+            results[number] = copied(emit, results[number], given[position])
     discard(op.op, results)
     return new
-
-
-def _copied(emit: Emitter, source: SSAValue, target: SSAValue) -> SSAValue:
-    if not is_tensor(target.type):
-        emit.op("memref.copy", [source, target])
-        return target
-    tracer = Tracer.with_loops(emit, shape_of(target), [False] * rank(target.type))
-    return tracer.finish([Access(target, tracer.point)], [tracer.read(Access(source, tracer.point))]).results[0]

@@ -7,10 +7,10 @@ from xdsl.ir import Operation
 
 from glow.dialects import shaped
 from glow.dialects.emitter import CONTRACT, Emitter
-from glow.dialects.index import Dim, loop
-from glow.dialects.shapes import loop_arguments, shape_of
+from glow.dialects.index import loop
+from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access, Structured, Tracer, fill, identity_of
-from glow.dialects.types import element_type, is_tensor
+from glow.dialects.types import element_type
 from glow.transforms.base import (
     for_each_loop,
     require,
@@ -19,18 +19,16 @@ from glow.transforms.base import (
     require_reorderable,
     transformation,
 )
-from glow.transforms.editing import discard, replay, structured, terminator_of
+from glow.transforms.editing import discard, replay, structured
 from glow.transforms.slicing import LoopSlice, take_region, window_of
-from glow.transforms.tiling import tile_length
+from glow.transforms.tiling import insert_tile, open_tiles
 
 
 @transformation("structured.tile_reduction_using_for", sizes="tile_sizes", ignoring=["reduction_dims"])
-def tile_reduction_using_for(
-    op: Structured, sizes: Sequence[int]
-) -> tuple[Operation, Operation, Operation, list[Operation]]:
+def tile_reduction_using_for(op: Structured, sizes: Sequence[int]) -> tuple[Operation, Operation, Operation, Operation]:
     """Each position in a tile gets a partial result of its own, so a tile can be the lanes of a vector.
 
-    It gives the fill that starts those, the op for one tile, the op that combines them, and the loops.
+    It gives the fill that starts those, the op for one tile, the op that combines them, and the outermost loop.
 
         %0 = linalg.generic ...sum of 640... outs(%zero : tensor<f32>)
     becomes, for the sizes [64],
@@ -41,35 +39,24 @@ def tile_reduction_using_for(
     sizes = for_each_loop(op, sizes)
     tiled = [position for position, size in enumerate(sizes) if size]
     require(tiled and set(tiled) <= set(op.reduction_loops), f"only its reductions {op.reduction_loops} take a size")
-    combiner, outer, element = require_reorderable(op), Emitter.sharing(op.op), element_type(op.output.value.type)
-    kept = len(op.output.subscripts)
+    combiner = require_reorderable(op)
+    outer, element = Emitter.sharing(op.op), element_type(op.output.value.type)
     parts = shaped.scratch(outer, [*shape_of(op.output.value), *(sizes[x] for x in tiled)], op.output.value)
     start = fill(outer, outer.constant(identity_of(combiner, element), element), parts)
-    emit, carried = outer, list(start.results)
-    loops: list[Operation] = []
-    spans: dict[int, tuple[Dim, Dim]] = {}
-    for position in tiled:
-        tiles, emit, first = emit.open_for(0, op.extents[position], sizes[position], carried)
-        for enclosing in loops[-1:]:
-            terminator_of(enclosing).operands = tiles.results
-        loops.append(tiles)
-        spans[position] = first, tile_length(op.extents[position], first, sizes[position])
-        carried = list(loop_arguments(tiles))  # type: ignore[arg-type]
+    nest, spans = open_tiles(outer, op, {position: sizes[position] for position in tiled}, start.results)
 
-    whole = carried[0] if carried else parts
-    region = {kept + axis: (0, spans[position][1]) for axis, position in enumerate(tiled)}
+    # Tensors pass through the loops, and a buffer stays as it is.
+    (whole,) = nest.carried or [parts]
     subscripts = (*op.output.subscripts, *map(loop, tiled))
-    target = take_region(emit, whole, region)
-    tile = _accumulating_apart(emit, LoopSlice(op, spans), tiled, Access(target, subscripts))
-    if carried:
-        inserted = tile.results[0] if target is whole else None
-        terminator_of(loops[-1]).operands = [
-            inserted or shaped.insert(emit, tile.results[0], whole, window_of(whole, region))
-        ]
+    region = {axis: (0, spans[position][1]) for axis, position in enumerate(tiled, len(op.output.subscripts))}
+    target = take_region(nest.emit, whole, region)
+    tile = _accumulating_apart(nest.emit, LoopSlice(op, spans), tiled, Access(target, subscripts))
+    inserted = [insert_tile(nest.emit, result, whole, window_of(whole, region)) for result in tile.results]
+    (finished,) = nest.close(inserted) or [parts]
 
-    merge = _combining(outer, op, Access(loops[0].results[0] if carried else parts, subscripts), sizes)
+    merge = _combining(outer, op, Access(finished, subscripts), sizes)
     discard(op.op, merge.results)
-    return start, tile, merge, loops
+    return start, tile, merge, nest.loops[0]
 
 
 def _accumulating_apart(emit: Emitter, part: LoopSlice, tiled: Sequence[int], output: Access) -> Operation:
@@ -106,7 +93,6 @@ def split_remainder(op: Structured, loop: int, multiple: int) -> tuple[Operation
     emit, extent = Emitter.sharing(op.op), op.extents[loop]
     take, split = partial(take_region, emit), extent // multiple * multiple
     main = LoopSlice(op, {loop: (0, split)}).emit(emit, take)
-    sums = main.results if is_tensor(op.output.value.type) else ()
-    rest = LoopSlice(op, {loop: (split, extent % multiple)}).emit(emit, take, sums)
+    rest = LoopSlice(op, {loop: (split, extent % multiple)}).emit(emit, take, main.results)
     discard(op.op, rest.results)
     return main, rest

@@ -34,8 +34,7 @@ def forward_written_vector(op: Operation) -> Outcome:
     read = Transfer.of(op)
     assert read is not None
     write = _written_before(read, read.array)
-    has_gaps = read.counts != read.shape or read.mask is not None
-    if write is None or (has_gaps and read.padding is not None):
+    if write is None or read.shows_padding:
         return None
     return rearranged(Emitter.at(op), write.op.operands[0], write, read)
 
@@ -77,8 +76,9 @@ def read_inside_branches(op: Operation) -> Outcome:
     """So that each branch's write can be forwarded."""
     read, branch = Transfer.of(op), producer(op.operands[0], "scf.if")
     assert read is not None
-    if branch is None or branch.parent is not op.parent or not isinstance(read.array, OpResult):
+    if branch is None or branch.parent is not op.parent:
         return None
+    assert isinstance(read.array, OpResult)
     yields = [terminator_of(branch, region) for region in range(2)]
     tensors = [terminator.operands[read.array.index] for terminator in yields]
     if not all(_written_before(read, tensor) for tensor in tensors) or not _lift_above(branch, op.operands[1:]):
@@ -156,8 +156,8 @@ def drop_unchanged_values(loop: Operation) -> Outcome:
 
 def stop_carrying_unchanged(loop: Operation) -> bool:
     """Gives whether the loop carried anything that it does not change."""
-    triples = list(zip(loop_arguments(loop), loop_inits(loop), loop.results))
-    unchanged = [x for x, yielded in zip(triples, terminator_of(loop).operands) if yielded in x[:2]]
+    carried = zip(loop_arguments(loop), loop_inits(loop), loop.results, terminator_of(loop).operands)
+    unchanged = [(argument, init, result) for argument, init, result, yielded in carried if yielded in (argument, init)]
     for argument, init, result in unchanged:
         argument.replace_all_uses_with(init)
         result.replace_all_uses_with(init)
@@ -166,6 +166,11 @@ def stop_carrying_unchanged(loop: Operation) -> bool:
 
 
 PATTERNS = (
-    *(forward_written_vector, read_inside_branches, skip_overwritten_write, fold_whole_slice),
-    *(forward_written_element, inline_single_step, drop_unchanged_values),
+    forward_written_vector,
+    forward_written_element,
+    read_inside_branches,
+    skip_overwritten_write,
+    fold_whole_slice,
+    inline_single_step,
+    drop_unchanged_values,
 )

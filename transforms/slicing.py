@@ -34,7 +34,7 @@ from glow.dialects.rewriting import retype
 from glow.dialects.shapes import Window, padding_of, padding_value, producer, shape_of
 from glow.dialects.structured import Access, Structured, Tracer
 from glow.dialects.types import element_type, rank, tensor_type
-from glow.transforms.editing import replay, with_operands
+from glow.transforms.editing import maker_of, replay, with_operands
 
 Region = Mapping[int, tuple[Dim, Dim]]
 """A start and a length, by axis or by loop. The others are taken whole."""
@@ -130,6 +130,13 @@ class LoopSlice:
             found[access.value] = region
         return found
 
+    @property
+    def written(self) -> list[_Shifted]:
+        """For each output. Plain loops index those, so a box is written."""
+        found = [shifted for shifted in map(self.shifted, self.op.outputs) if shifted is not None]
+        assert len(found) == len(self.op.outputs)
+        return found
+
     def shifted(self, access: Access) -> _Shifted | None:
         region, subscripts = {}, list(access.subscripts)
         for axis, subscript in enumerate(access.subscripts):
@@ -166,9 +173,8 @@ class LoopSlice:
 
     def emit(self, emit: Emitter, take: Take, outputs: Sequence[SSAValue] = ()) -> Operation:
         """`outputs` are the slices to write, if they are not to be taken from the op's own."""
-        written = [self.shifted(output) for output in self.op.outputs]
-        assert None not in written
-        given = outputs or [take(x.value, shifted.region) for x, shifted in zip(self.op.outputs, filter(None, written))]
+        written = self.written
+        given = outputs or [take(x.value, shifted.region) for x, shifted in zip(self.op.outputs, written)]
         tiles = self._input_tiles(emit, take)
         if self._keeps_its_form():
             operands = [*(tiles.get(access, access).value for access in self.op.inputs), *given]
@@ -176,7 +182,7 @@ class LoopSlice:
         tracer = Tracer.with_loops(emit, self.extents, self.op.is_reduction)
         point = [start + step for start, step in zip(self.starts, tracer.point)]
         moved = {access.at(point): tile for access, tile in tiles.items()}
-        accesses = [Access(value, shifted.subscripts) for value, shifted in zip(given, filter(None, written))]
+        accesses = [Access(value, shifted.subscripts) for value, shifted in zip(given, written)]
         return replay(self.op, tracer, point, accesses, lambda access: moved.get(access, access))
 
     def _keeps_its_form(self) -> bool:
@@ -198,9 +204,8 @@ class LoopSlice:
                 continue
             if access.value not in taken:
                 taken[access.value] = take(access.value, shared[access.value])
-            tiles[access] = Access(
-                _trimmed(emit, taken[access.value], shifted, shared[access.value]), shifted.subscripts
-            )
+            trimmed = _trimmed(emit, taken[access.value], shifted, shared[access.value])
+            tiles[access] = Access(trimmed, shifted.subscripts)
         return tiles
 
 
@@ -219,7 +224,9 @@ def rises(subscript: Dim) -> bool:
 def _step_within(extent: Dim, position: int) -> Dim:
     """Stands for a loop's position in its tile. Unlike the loop's own variable, it knows its bound."""
     most = bounds(extent)[1]
-    return loop(position) if math.isinf(most) else variable(Lane(int(most), position)) if most > 1 else 0
+    if math.isinf(most):
+        return loop(position)
+    return variable(Lane(int(most), position)) if most > 1 else 0
 
 
 def _as_loop(atom: Atom) -> Dim:
@@ -253,6 +260,4 @@ class PadSlice:
         source, fill = self.op.operands[0], padding_value(self.op)
         assert fill is not None
         padded = shaped.pad(emit, take(source, self.needs[source]), self.low, self.high, fill)
-        new = retype(padded, tensor_type(self.shape, element_type(padded.type))).owner
-        assert isinstance(new, Operation)
-        return new
+        return maker_of(retype(padded, tensor_type(self.shape, element_type(padded.type))))

@@ -8,7 +8,7 @@ becomes, for the sizes [6, 0, 0],
     }
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from xdsl.ir import Attribute, Operation, SSAValue
@@ -28,33 +28,31 @@ from glow.transforms.base import (
     require_reorderable,
     transformation,
 )
-from glow.transforms.editing import discard, terminator_of
+from glow.transforms.editing import LoopNest, discard, maker_of
 from glow.transforms.slicing import LoopSlice, Region, region_of, take_region, window_of
 
 
 @transformation("structured.tile_using_for", sizes="static_sizes", ignoring=["scalable_sizes"])
 def tile_using_for(op: Structured, sizes: Sequence[Dim], interchange: Sequence[int] = ()) -> tuple[Operation, ...]:
     """Gives the op for one tile, and an `scf.for` for each size that is not 0. `interchange` orders those loops."""
-    sizes = for_each_loop(op, sizes)
+    sizes = _tile_sizes(op, sizes)
     tiled = _tiled_loops(op, sizes, interchange)
     if _reorders_terms(op, sizes, tiled):
         require_reorderable(op)
-    emit, carried = Emitter.sharing(op.op), _destinations(op)
-    loops: list[Operation] = []
-    spans: dict[int, tuple[Dim, Dim]] = {}
-    for position in tiled:
-        loop, emit, start = emit.open_for(0, op.extents[position], sizes[position], carried)
-        for outer in loops[-1:]:
-            terminator_of(outer).operands = loop.results
-        loops.append(loop)
-        spans[position] = start, tile_length(op.extents[position], start, sizes[position])
-        carried = loop_arguments(loop)
-    if not loops:
+    if not tiled:
         return (op.op,)
-    tile, windows = _emit_tile(emit, op, spans, carried)
-    terminator_of(loops[-1]).operands = list(map(partial(_inserted, emit), tile.results, carried, windows))
-    discard(op.op, loops[0].results)
-    return tile, *loops
+    nest, spans = open_tiles(Emitter.sharing(op.op), op, {x: sizes[x] for x in tiled}, _destinations(op))
+    tile, windows = _emit_tile(nest.emit, op, spans, nest.carried)
+    inserted = [insert_tile(nest.emit, *parts) for parts in zip(tile.results, nest.carried, windows)]
+    discard(op.op, nest.close(inserted))
+    return tile, *nest.loops
+
+
+def open_tiles(emit: Emitter, op: Structured, sizes: Mapping[int, Dim], carried: Values) -> tuple[LoopNest, Region]:
+    """Loops over the tiles, in the order of `sizes`, and the part of the op's loops that one iteration covers."""
+    nest = LoopNest.open(emit, [(op.extents[position], size) for position, size in sizes.items()], carried)
+    starts = zip(sizes, nest.counters)
+    return nest, {x: (start, tile_length(op.extents[x], start, sizes[x])) for x, start in starts}
 
 
 @transformation("structured.tile_using_forall", sizes="static_tile_sizes", num_threads="static_num_threads")
@@ -73,7 +71,7 @@ def tile_using_forall(
     if num_threads:
         counts = for_each_loop(op, num_threads, "numbers of threads")
         sizes = [0 if count == 0 else maximum(ceildiv(extent, count), 1) for extent, count in zip(op.extents, counts)]
-    sizes = for_each_loop(op, sizes)
+    sizes = _tile_sizes(op, sizes)
     tiled = _tiled_loops(op, sizes, interchange)
     require(tiled, "all the sizes are 0")
     require(len(mapping) in (0, len(tiled)), f"it has {len(tiled)} tiled loops, and the mapping {len(mapping)} entries")
@@ -100,13 +98,16 @@ def even_size(op: Structured, loop: int, at_most: int, multiple: int = 1) -> Ope
     require(0 < multiple <= at_most, "at_most must be at least multiple, and that at least 1")
     steps, most = ceildiv(op.extents[loop], multiple), at_most // multiple
     size = minimum(maximum(steps - 1, 0) // maximum(ceildiv(steps, most), 1) + 1, most)
-    computed = Emitter.sharing(op.op).index(size * multiple).owner
-    assert isinstance(computed, Operation)
-    return computed
+    return maker_of(Emitter.sharing(op.op).index(size * multiple))
 
 
 def tile_length(extent: Dim, start: Dim, size: Dim) -> Dim:
     return size if is_multiple(extent, size) else minimum(size, extent - start)
+
+
+def _tile_sizes(op: Structured, given: Sequence[Dim]) -> list[Dim]:
+    """A size that is computed counts as 1 if it turns out to be less, so that the loop ends."""
+    return [size if isinstance(size, int) else maximum(size, 1) for size in for_each_loop(op, given)]
 
 
 def _tiled_loops(op: Structured, sizes: Sequence[Dim], interchange: Sequence[int]) -> list[int]:
@@ -132,12 +133,12 @@ def _destinations(op: Structured) -> Values:
 def _emit_tile(emit: Emitter, op: Structured, spans: Region, carried: Values) -> tuple[Operation, list[Window]]:
     """The op for one tile, and where each of its results goes in the tensors that the loops carry."""
     part = LoopSlice(op, spans)
-    regions = [shifted.region for shifted in map(part.shifted, op.outputs) if shifted is not None]
+    regions = [shifted.region for shifted in part.written]
     outputs = [take_region(emit, whole, region) for whole, region in zip(carried, regions)]
     windows = [window_of(output.value, region) for output, region in zip(op.outputs, regions)]
     return part.emit(emit, partial(take_region, emit), outputs), windows
 
 
-def _inserted(emit: Emitter, part: SSAValue, whole: SSAValue, window: Window) -> SSAValue:
+def insert_tile(emit: Emitter, part: SSAValue, whole: SSAValue, window: Window) -> SSAValue:
     is_all = not region_of(window, window_of(whole, {}).sizes)
     return part if is_all else shaped.insert(emit, part, whole, window)

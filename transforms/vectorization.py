@@ -8,6 +8,7 @@ becomes
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.dialects.linalg.attrs import IteratorType
@@ -19,7 +20,7 @@ from glow.dialects.attributes import get, int_array
 from glow.dialects.emitter import CONTRACT, Emitter
 from glow.dialects.extensions.vector import IteratorTypeAttr
 from glow.dialects.gpu_schedule import THREADS_ATTRIBUTE
-from glow.dialects.index import Dim, bounds, is_nonnegative, loop, symbol
+from glow.dialects.index import Dim, bounds, loop, symbol
 from glow.dialects.rewriting import ops_in
 from glow.dialects.schedule import MAX_TILE_ELEMENTS
 from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int, dim_of, producer
@@ -40,38 +41,48 @@ Value = SSAValue | Dim
 @transformation(
     "structured.vectorize",
     sizes="static_vector_sizes",
-    ignoring=["scalable_sizes", "vectorize_nd_extract", "create_named_contraction"],
+    ignoring=[
+        "scalable_sizes",
+        "vectorize_nd_extract",
+        "create_named_contraction",
+        "assume_dynamic_dims_match_vec_sizes",
+    ],
 )
 def vectorize(op: Structured, sizes: Sequence[int] = ()) -> None:
-    """A loop of dynamic length is masked. Its vectors are as long as it can be, unless `sizes` has their lengths."""
+    """A loop of dynamic length is masked. Its vectors are as long as it can be, unless `sizes` has their lengths.
+
+    If the loop has no static bound, it needs a size, and the run stops with an error if the loop is longer than that.
+    """
     require_regular(op)
     sizes = _vector_sizes(op, sizes)
     if any(sizes[position] > 1 for position in op.reduction_loops):
         require_reorderable(op)
+    for position, (extent, size) in enumerate(zip(op.extents, sizes)):
+        if bounds(extent)[1] == math.inf:
+            emit = Emitter.sharing(op.op)
+            fits = emit.compare("sle", *emit.indices((extent, size)))
+            emit.check(fits, f"loop {position} of a vectorised op has more than the {size} steps that its vectors hold")
     discard(op.op, _Vectorizer(op, sizes).emit())
 
 
-@transformation(
-    "structured.vectorize_children_and_apply_patterns",
-    on="any",
-    ignoring=[
-        *(
-            "vectorize_padding",
-            "vectorize_nd_extract",
-            "flatten_1d_depthwise_conv",
-            "fold_type_extensions_into_contract",
-        ),
-        *("disable_multi_reduction_to_contract_patterns", "disable_transfer_permutation_map_lowering_patterns"),
-    ],
+PATTERN_OPTIONS = (
+    "vectorize_padding",
+    "vectorize_nd_extract",
+    "flatten_1d_depthwise_conv",
+    "fold_type_extensions_into_contract",
+    "disable_multi_reduction_to_contract_patterns",
+    "disable_transfer_permutation_map_lowering_patterns",
 )
+"""They choose among upstream's patterns, and change no result."""
+
+
+@transformation("structured.vectorize_children_and_apply_patterns", on="any", ignoring=PATTERN_OPTIONS)
 def vectorize_children(parent: Operation) -> Operation:
     """Vectorises those ops inside that are small enough, and simplifies the result."""
+    # Each op is looked at when its turn comes, since its operands are the results of those before it.
     for op in filter(None, map(Structured.of, ops_in(parent))):
-        try:
-            if op.op.parent is not None:
-                vectorize(op)
-        except Refused:
-            continue
+        with suppress(Refused):
+            vectorize(op)
     simplify(parent)
     return parent
 
@@ -81,14 +92,15 @@ def _vector_sizes(op: Structured, given: Sequence[int]) -> list[int]:
     sizes = []
     for position, extent in enumerate(op.extents):
         most = bounds(extent)[1]
-        require(most < math.inf, f"its loop {position} has no static bound; tile it first")
+        require(given or most < math.inf, f"its loop {position} has no static bound; tile it first")
         require(most > 0, f"its loop {position} is empty")
-        sizes.append(given[position] if given else int(most))
-        fits = isinstance(sizes[-1], int) and is_nonnegative(sizes[-1] - extent)
-        require(fits, f"its loop {position} may have {most:.0f} steps, and the vectors hold only {sizes[-1]}")
-    elements = math.prod(sizes)
+        size = given[position] if given else int(most)
+        require(size > 0, "a size must be 1 or more")
+        require(most <= size or most == math.inf, f"its loop {position} may have {most:.0f} steps, not just {size}")
+        sizes.append(size)
+    points = math.prod(sizes)
     limit = MAX_TILE_ELEMENTS * _threads_sharing(op.op)
-    require(elements <= limit, f"it has {elements} points, and the limit is {limit}; tile it first")
+    require(points <= limit, f"it has {points} points, and the limit is {limit}; tile it first")
     return sizes
 
 
@@ -134,9 +146,9 @@ class _Vectorizer:
         return vectors.write(output, result, self.parallel)
 
     def _bind(self, old: SSAValue, new: Value) -> None:
-        self.values[old] = dim_of(new) if isinstance(new, SSAValue) and new.type == INDEX else new
-        if isinstance(new, SSAValue) and new.type != INDEX and old.type == INDEX:
-            self.values[old] = symbol(new)
+        if isinstance(new, SSAValue) and old.type == INDEX:
+            new = dim_of(new) if new.type == INDEX else symbol(new)
+        self.values[old] = new
 
     def _value(self, value: SSAValue) -> Value:
         if value in self.values:

@@ -12,7 +12,7 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, OpTrait, 
 from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.attributes import get
-from glow.dialects.transform.syntax import end_with_yield, parse_op, print_op
+from glow.dialects.transform.syntax import check_parts, end_with_yield, parse_op, print_op
 
 PLAIN = "% attrs functional"
 IN_PLACE = "% attrs operands"
@@ -55,7 +55,8 @@ SYNTAX = {
     "[ filter_result_type = filter_result_type:attribute ] [ filter_operand_types = filter_operand_types:attribute ] "
     f"in {PLAIN}",
     "structured.pack": "% packed_sizes = static_packed_sizes:sizes attrs functional",
-    "structured.pad": "% [ pad_to_multiple_of static_pad_to_multiple_of:sizes ] attrs functional",
+    "structured.pad": "% [ pad_to_multiple_of static_pad_to_multiple_of:sizes ] "
+    "[ use_prescribed_tensor_shapes use_prescribed_tensor_shapes:flag ] attrs functional",
     "structured.promote": PLAIN,
     "structured.tile_reduction_using_for": "% [ reduction_dims = reduction_dims:list ] by tile_sizes = tile_sizes:list "
     "attrs functional",
@@ -142,6 +143,7 @@ class TransformOp(Operation):
         print_op(self.DESCRIPTION, printer, self)
 
     def verify_(self) -> None:
+        check_parts(self.DESCRIPTION, self)
         for type in (*self.operand_types, *self.result_types):
             if not isinstance(type, AnyOpType | OpType | AnyParamType | ParamType):
                 raise VerifyException(f"{type} is not the type of a handle or of a parameter")

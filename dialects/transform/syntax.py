@@ -25,6 +25,7 @@ from xdsl.dialects.builtin import StringAttr, SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.attributes import from_attribute, int_array, integer, to_attribute
 from glow.dialects.context import op_class
@@ -60,13 +61,12 @@ def _integers(parser: Parser) -> list[int]:
 
 def _between(opening: str, closing: str, inner: Kind) -> Kind:
     def parse(parser: Parser) -> Attribute:
-        for word in opening.split():
-            parser.parse_characters(word)
+        parser.parse_characters(opening)
         attribute = inner.parse(parser)
         parser.parse_characters(closing)
         return attribute
 
-    return Kind(parse, lambda attribute: f"{opening.replace('( ', '(')}{inner.text(attribute)}{closing}")
+    return Kind(parse, lambda attribute: f"{opening}{inner.text(attribute)}{closing}")
 
 
 def _one_of(words: Sequence[str]) -> Kind:
@@ -158,6 +158,15 @@ def _parse_types(token: str, parser: Parser, parts: Parts) -> Sequence[Attribute
     if token == "arrow" and parser.parse_optional_punctuation("->"):
         return listed()
     return given if token == "same" else ()
+
+
+def check_parts(description: str, op: Operation) -> None:
+    """The generic form can leave out anything."""
+    required = [tokens[0] for is_optional, tokens in _groups(description) if not is_optional]
+    if len(op.operands) < required.count("%"):
+        raise VerifyException(f"expected {required.count('%')} handles as operands")
+    if [len(region.blocks) for region in op.regions] != [1] * required.count("region"):
+        raise VerifyException(f"expected {required.count('region')} regions of one block")
 
 
 def end_with_yield(block: Block) -> None:

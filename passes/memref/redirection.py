@@ -35,8 +35,7 @@ def can_redirect(temporary: SSAValue, copy: Structured) -> bool:
 
 
 def _is_plain(transfer: Transfer) -> bool:
-    has_padding = transfer.padding is not None and transfer.counts != transfer.shape
-    return bool(transfer.shape) and None not in transfer.axes and transfer.mask is None and not has_padding
+    return bool(transfer.shape) and None not in transfer.axes and transfer.mask is None and not transfer.shows_padding
 
 
 def _reshapes_before(copy: Structured) -> list[Operation]:

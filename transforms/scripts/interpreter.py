@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import pkgutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,25 +9,25 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, UnitAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from glow import transforms
-from glow.dialects.attributes import from_attribute
 from glow.dialects.locations import describe, located
 from glow.dialects.schedule import SCHEDULE_ATTRIBUTE
-from glow.dialects.shapes import dim_of
 from glow.dialects.structured import Structured
 from glow.dialects.transform.ops import OpType
-from glow.dialects.transform.syntax import DERIVED
-from glow.dialects.types import INDEX
-from glow.support.errors import IRError, suggestion
-from glow.transforms.base import TRANSFORMATIONS, Refused, Transformation, require
+from glow.support.errors import IRError
+from glow.transforms.base import TRANSFORMATIONS, Refused, Transformation, require, require_structured
+from glow.transforms.packing import as_structured
+from glow.transforms.scripts.arguments import arguments_for, named_attributes, size_for
 
 Payload = list[Any]
-Command = Callable[["Interpreter", Operation, list[Payload]], Sequence[Payload]]
+Command = Callable[..., Sequence[Payload]]
 COMMANDS: dict[str, Command] = {}
-"""The ops that work on whole handles, where a transformation works on one op at a time."""
+"""The ops that work on whole handles, where a transformation works on one op at a time.
+
+Each takes the interpreter, the script's op and the payloads of its operands, and then the op's attributes by name.
+"""
 MAX_CALLS = 32
 """Sequences that include each other."""
 
@@ -60,13 +59,20 @@ class Interpreter:
         self._consumers: dict[SSAValue, Operation] = {}
         self._depth = 0
 
-    def run(self, body: Block, arguments: Sequence[Payload], until: Operation | None = None) -> list[Payload]:
-        """Runs a sequence, or its ops up to and with `until`, and gives what it yields."""
+    def run(
+        self, body: Block, arguments: Sequence[Payload], until: Operation | None = None, suppress: bool = False
+    ) -> list[Payload]:
+        """Runs a sequence, or its ops up to and with `until`, and gives what it yields.
+
+        With `suppress`, an op that is refused gives empty handles, and the next one runs.
+        """
         owner = body.parent_op()
-        if len(arguments) != len(body.args) or self._depth >= MAX_CALLS:
+        if self._depth >= MAX_CALLS:
             assert owner is not None
-            reason = f"takes {len(body.args)} handles, and gets {len(arguments)}"
-            raise IRError(located(owner, "includes itself" if self._depth >= MAX_CALLS else reason))
+            raise IRError(located(owner, "includes itself"))
+        if len(arguments) != len(body.args):
+            assert owner is not None
+            raise IRError(located(owner, f"takes {len(body.args)} handles, and gets {len(arguments)}"))
         self._bind(body.args, arguments)
         self._depth += 1
         try:
@@ -74,18 +80,25 @@ class Interpreter:
                 if op.name == "transform.yield":
                     return self._operands(op)
                 if op.name not in self.skipped:
-                    self._step(op)
+                    self._bind(op.results, self._attempt(op) if suppress else self._step(op))
                 if op is until:
                     break
         finally:
             self._depth -= 1
         return []
 
-    def _step(self, op: Operation) -> None:
+    def _attempt(self, op: Operation) -> Sequence[Payload]:
+        try:
+            return self._step(op)
+        except ScriptError:
+            return [[] for _ in op.results]
+
+    def _step(self, op: Operation) -> Sequence[Payload]:
         operands = self._operands(op)
         try:
             if op.name in COMMANDS:
-                results = COMMANDS[op.name](self, op, operands)
+                arguments = arguments_for(COMMANDS[op.name], 3, named_attributes(op, {}, ()))
+                results = COMMANDS[op.name](self, op, operands, **arguments)
             else:
                 require(op.name in TRANSFORMATIONS, "Glow does not have this transformation here")
                 results = self._transform(op, TRANSFORMATIONS[op.name], operands)
@@ -94,7 +107,7 @@ class Interpreter:
                 _check_type(result.type, payload)
         except Refused as refusal:
             raise ScriptError(located(op, f"cannot be applied: {refusal}")) from None
-        self._bind(op.results, results)
+        return results
 
     def _bind(self, handles: Sequence[SSAValue], payloads: Sequence[Payload]) -> None:
         for handle, payload in zip(handles, payloads):
@@ -120,21 +133,37 @@ class Interpreter:
             op.attributes.pop(SCHEDULE_ATTRIBUTE, None)
 
     def _transform(self, op: Operation, transformation: Transformation, operands: list[Payload]) -> list[Payload]:
-        targets, *others = operands
-        require(all(isinstance(target, Operation) for target in targets), "its operand is a parameter, not a handle")
-        require(not transformation.consumes or len(set(targets)) == len(targets), "its handle holds an op twice")
-        results: list[Payload] = [[] for _ in op.results]
+        targets, others = ops_of(operands[0]), operands[1:]
+        attributes = named_attributes(op, transformation.parameters, transformation.ignored)
         if transformation.consumes:
+            for number, target in enumerate(targets):
+                require(not _is_within(target, targets[:number]), "its handle has an op twice, or after its parent")
             self.consume(op, targets)
+        results: list[Payload] = [[] for _ in op.results]
         for number, target in enumerate(targets):
-            arguments = _arguments(op, transformation, [_size(x, number, len(targets)) for x in others])
+            if _is_erased(target):
+                continue
+            sizes = [size_for(targets, number, payload) for payload in others]
+            arguments = arguments_for(transformation.function, 1, attributes, sizes)
             with blaming(op, target):
-                made = transformation.function(_view(target, transformation), **arguments)
-            parts = made if isinstance(made, tuple) else () if made is None else (made,)
-            require(len(parts) == len(results), f"it gives {len(parts)} handles, not {len(results)}")
-            for handle, part in zip(results, parts):
-                handle += part if isinstance(part, list) else [] if part is None else [part]
+                made = _as_payloads(transformation.function(_view(target, transformation), **arguments))
+            require(len(made) == len(results), f"it gives {len(made)} handles, not {len(results)}")
+            for handle, payload in zip(results, made):
+                handle += payload
         return results
+
+
+def ops_of(payload: Payload) -> list[Operation]:
+    require(all(isinstance(item, Operation) for item in payload), "its operand is a parameter, not a handle")
+    return payload
+
+
+def _as_payloads(returned: object) -> list[Payload]:
+    """One for each handle that a transformation gives."""
+    if returned is None:
+        return []
+    parts = returned if isinstance(returned, tuple) else (returned,)
+    return [[part] if isinstance(part, Operation) else list(part or ()) for part in parts]
 
 
 @contextmanager
@@ -164,58 +193,12 @@ def _is_erased(item: object) -> bool:
 
 def _check_type(type: Attribute, payload: Payload) -> None:
     if isinstance(type, OpType):
-        for op in payload:
+        for op in ops_of(payload):
             require(op.name == type.data, f"'{op.name}' does not fit a handle of type {type}")
 
 
 def _view(target: Operation, transformation: Transformation) -> Structured | Operation:
     if transformation.target == "structured":
-        structured = Structured.of(target)
-        require(structured is not None, "it is not a structured op")
-        return structured or target
+        return require_structured(as_structured(target))
     require(transformation.target in ("any", target.name), f"it is not an {transformation.target}")
     return target
-
-
-def _size(payload: Payload, number: int, count: int) -> Any:
-    """What a parameter, or a handle to ops that compute an index, says for one of so many targets."""
-    require(len(payload) in (1, count), f"a size has {len(payload)} values, and there are {count} ops")
-    item = payload[number if len(payload) > 1 else 0]
-    if isinstance(item, Attribute):
-        require(type(from_attribute(item)) is int, f"{item} is not a size")
-        return from_attribute(item)
-    require(item.result_types == (INDEX,), f"'{item.name}' does not compute an index")
-    return dim_of(item.results[0])
-
-
-def _arguments(op: Operation, transformation: Transformation, dynamic: list[Any]) -> dict[str, Any]:
-    parameters, sizes = _parameters(transformation.function), iter(dynamic)
-    arguments: dict[str, Any] = {}
-    for key, attribute in op.properties.items():
-        if key in transformation.ignored or key in DERIVED:
-            continue
-        name = transformation.parameters.get(key, key)
-        require(name in parameters, f"it has no attribute '{key}'{suggestion(key, parameters)}")
-        value = True if isinstance(attribute, UnitAttr) else from_attribute(attribute)
-        wanted = str(parameters[name].annotation)
-        require(_is_of_kind(value, wanted), f"{attribute} does not suit its attribute '{key}'")
-        if isinstance(value, list):
-            value = [next(sizes, None) if entry == DYNAMIC_INDEX else entry for entry in value]
-            require("Sequence[int]" not in wanted or all(isinstance(x, int) for x in value), "the sizes must be static")
-        arguments[name] = value
-    for name, parameter in parameters.items():
-        require(name in arguments or parameter.default is not parameter.empty, f"it needs the attribute '{name}'")
-    return arguments
-
-
-@cache
-def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    return dict(list(inspect.signature(function).parameters.items())[1:])
-
-
-def _is_of_kind(value: object, annotation: str) -> bool:
-    _, is_list, item = annotation.partition("Sequence[")
-    if is_list:
-        return isinstance(value, list) and all(_is_of_kind(entry, item) for entry in value)
-    kinds: dict[str, tuple[type, ...]] = {"int": (int,), "float": (int, float), "bool": (bool,), "str": (str,)}
-    return next((type(value) in accepted for name, accepted in kinds.items() if name in annotation), True)

@@ -235,8 +235,6 @@ def _reduction(group: Group, plan: _Plan) -> None:
         *ops, loops = script.op("structured.tile_reduction_using_for", [part], *names, tile_sizes=sizes)
         for handle in ops:
             script.op("structured.vectorize", [handle])
-        if others:
-            loops = script.op("split_handle", [loops], "outermost", "inner", overflow_result=1)[0]
         _keep_sums_in_registers(script, plan, loops, BLOCK_TERMS)
     for position, alone in enumerate(group.apart()):
         if position != group.root_position:

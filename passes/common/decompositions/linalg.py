@@ -8,55 +8,17 @@ from glow.dialects import shaped
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.extensions.linalg_packing import Packing
-from glow.dialects.index import Dim, is_nonnegative
-from glow.dialects.locations import located
 from glow.dialects.patterns import Outcome
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access, Tracer, fill, identity_of
 from glow.dialects.types import element_type
 from glow.passes.common.decompositions import decomposes
+from glow.transforms.packing import as_copy
 
 
-def _tiles_of(op: Packing) -> dict[int, Dim]:
-    return dict(zip(op.tiled_axes, shape_of(op.operands[op.PACKED])[len(op.outer_axes) :]))
-
-
-def _check_room(emit: Emitter, op: Packing) -> None:
-    """Stops the run unless the tiles hold the plain tensor."""
-    tiles, plain, packed = _tiles_of(op), shape_of(op.operands[1 - op.PACKED]), shape_of(op.operands[op.PACKED])
-    for axis, count in zip(op.outer_axes, packed):
-        spare = count * tiles.get(axis, 1) - plain[axis]
-        is_exact = axis not in tiles or (op.PACKED and not op.is_padded)
-        if spare != 0 and (is_exact or not is_nonnegative(spare)):
-            fits = emit.compare("eq" if is_exact else "sge", *emit.indices((spare, 0)))
-            emit.check(fits, located(op, "has operands whose sizes disagree"))
-
-
-@decomposes("linalg.pack")
-def _pack(op: Packing) -> Outcome:
-    emit, tiles, (source, target) = Emitter.at(op), _tiles_of(op), op.operands[:2]
-    shape, count = shape_of(target), len(op.outer_axes)
-    _check_room(emit, op)
-    if op.is_padded:
-        high = [
-            shape[op.outer_axes.index(axis)] * tiles.get(axis, 1) - size if axis in tiles else 0
-            for axis, size in enumerate(shape_of(source))
-        ]
-        source = shaped.pad(emit, source, [0] * count, high, op.operands[2])
-    tracer = Tracer(emit, shape)
-    within = dict(zip(tiles, tracer.point[count:]))
-    subscripts = (tracer.point[op.outer_axes.index(x)] * tiles.get(x, 1) + within.get(x, 0) for x in range(count))
-    return tracer.finish([Access(target, tracer.point)], [tracer.read(Access(source, tuple(subscripts)))]).results
-
-
-@decomposes("linalg.unpack")
-def _unpack(op: Packing) -> Outcome:
-    tiles, (source, target) = _tiles_of(op), op.operands[:2]
-    _check_room(Emitter.at(op), op)
-    tracer = Tracer(Emitter.at(op), shape_of(target))
-    outer = [tracer.point[axis] // tiles.get(axis, 1) for axis in op.outer_axes]
-    element = tracer.read(Access(source, (*outer, *(tracer.point[axis] % size for axis, size in tiles.items()))))
-    return tracer.finish([Access(target, tracer.point)], [element]).results
+@decomposes("linalg.pack", "linalg.unpack")
+def _packing(op: Packing) -> Outcome:
+    return as_copy(op).results
 
 
 def _written(op: Operation) -> SSAValue:
