@@ -13,12 +13,13 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from glow.analysis.aliasing import VIEWS, root_of
 from glow.analysis.transfers import WRITE, Transfer
 from glow.dialects.emitter import Emitter
+from glow.dialects.index import Size, Symbol, leaves
 from glow.dialects.patterns import apply_patterns
 from glow.dialects.rewriting import ops_in, replace, users
-from glow.dialects.shapes import ALL_LOOPS, Window, loop_arguments, loop_inits, producer
+from glow.dialects.shapes import ALL_LOOPS, Window, dim_of, loop_arguments, loop_inits, producer
 from glow.dialects.types import is_memref
 from glow.transforms.base import require, transformation
-from glow.transforms.editing import add_carried, hoist_out_of, terminator_of
+from glow.transforms.editing import add_carried, hoist_out_of, is_defined_in, terminator_of
 from glow.transforms.simplification import (
     forward_written_vector,
     skip_overwritten_write,
@@ -37,6 +38,7 @@ def hoist_subsets(loop: Operation) -> None:
             hoist_subsets(inner)
     if sum(op.name == WRITE for op in loop.regions[0].block.ops) > 1:
         apply_patterns(loop, [forward_written_vector, skip_overwritten_write])
+    _hoist_sizes(loop)
     while (pair := _pair_on_tensor(loop) or _pair_on_buffer(loop)) is not None:
         _hoist(loop, *pair)
     stop_carrying_unchanged(loop)
@@ -57,6 +59,14 @@ def hoist_invariant_code(loop: Operation) -> None:
     for op in [op for region in loop.regions for block in region.blocks for op in block.ops]:
         if op.name != "tensor.empty":
             hoist_out_of(loop, op.results)
+
+
+def _hoist_sizes(loop: Operation) -> None:
+    """The size of a slice may be the same in each iteration although its place is not. Masks are made from those."""
+    for query in [op for op in loop.regions[0].block.ops if op.name in ("tensor.dim", "memref.dim")]:
+        size = dim_of(query.results[0])
+        if not any(is_defined_in(leaf.value, loop) for leaf in leaves(size) if isinstance(leaf, Symbol | Size)):
+            replace(query, [Emitter.at(loop).index(size)])
 
 
 def _pair_on_tensor(loop: Operation) -> tuple[Operation, Operation] | None:

@@ -66,9 +66,10 @@ def pad(
     if copy_back_op == "none":
         discard(op.op, [result])
         return new, pads, None
-    result = (
-        copied(emit, result, output) if copy_back_op == "linalg.copy" else shaped.insert(emit, result, output, window)
-    )
+    if copy_back_op == "linalg.copy":
+        result = copied(emit, result, output)
+    else:
+        result = shaped.insert(emit, result, output, window)
     discard(op.op, [result])
     return new, pads, maker_of(result)
 

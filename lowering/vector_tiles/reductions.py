@@ -92,13 +92,16 @@ def lower_multi_reduction(tiles: Tiles, op: Operation) -> dict[Shape, SSAValue]:
     extents = dict(enumerate(static_sizes(source.type)))
     kept = [axis for axis in extents if axis not in get(op, "reduction_dims")]
     combiner = combiner_named(op.properties["kind"], element_type(source.type))
-    multiply = producer(source, "arith.mulf")
-    fuses = combiner == "arith.addf" and multiply is not None and multiply.properties.get("fastmath") == CONTRACT
+    multiply = producer(source, "arith.mulf") if combiner == "arith.addf" else None
+    flags: dict[str, Attribute] = {}
+    if multiply is not None and source.has_one_use():
+        # This is how upstream spells a sum of products.
+        flags["fastmath"] = multiply.properties["fastmath"] = CONTRACT
 
     def term(point: Point) -> SSAValue:
         return tiles.value(source, tuple(point[axis] for axis in extents))
 
-    return _Reduction(tiles, start, extents, kept, combiner, term, {"fastmath": CONTRACT} if fuses else {}).lowered()
+    return _Reduction(tiles, start, extents, kept, combiner, term, flags).lowered()
 
 
 def lower_contract(tiles: Tiles, op: ContractOp, dot: DotProduct | None) -> dict[Shape, SSAValue]:

@@ -3,7 +3,6 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from glow.analysis.transfers import WRITE
@@ -43,7 +42,7 @@ class ApplySchedules(ModulePass):
             if function in scripts:
                 # `pack-weights` has done the packing, since that concerns the callers too.
                 Interpreter(skipped=[PACK_WEIGHTS]).run(scripts[function].regions[0].block, [[function]])
-            elif any(inner.name.startswith("linalg.") or inner.name == "memref.copy" for inner in ops_in(function)):
+            else:
                 _apply_strategies(function, machine_of(op))
             ops = ops_in(function)
             for inner in ops:
@@ -56,8 +55,11 @@ class ApplySchedules(ModulePass):
 
 def _apply_strategies(function: FuncOp, machine: Machine) -> None:
     """Each nest runs its part of the script apart, so that one which fails leaves the others as they would be."""
-    nests = scheduled_nests(function)
-    enclosing: list[Operation | None] = [nest.root.op.parent_op() for nest, _ in nests]
+    ops = ops_in(function)
+    has_work = any(op.name.startswith("linalg.") or op.name == "memref.copy" for op in ops)
+    nests = scheduled_nests(function) if has_work else []
+    steps = [*(nest.root.op for nest, _ in nests), *(op for op in ops if op.name == WRITE and op.results)]
+    enclosing = dict.fromkeys(step.parent_op() for step in steps)
     scripts = [Script() for _ in nests]
     for script, (nest, schedule) in zip(scripts, nests):
         write_strategy(script, nest, schedule, machine)
@@ -66,8 +68,8 @@ def _apply_strategies(function: FuncOp, machine: Machine) -> None:
             Interpreter().run(script.block, [nest.ops])
         except ScriptError as error:
             remark(function, f"is not fully scheduled: {str(error).splitlines()[0]}")
-    # An op that was a step of someone else's tiling has left vectors that this loop can carry.
-    for loop in dict.fromkeys(enclosing):
-        if loop is not None and loop.name == "scf.for":
+    # A step of someone else's tiling has left vectors that this loop can carry.
+    for loop in enclosing:
+        if loop is not None and loop.name == "scf.for" and function.is_ancestor(loop):
             simplify(loop)
             hoist_subsets(loop)
