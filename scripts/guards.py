@@ -3,7 +3,8 @@
 A guard is the test of
 - an `if` that gives up: it raises, skips an iteration, or returns nothing, a constant, a message or its own argument;
 - an `if` without `else`, after which its function or loop ends or gives up;
-- a conditional expression of which one side gives up, or a `case`.
+- a conditional expression of which one side gives up, or a `case`;
+- a call of `require`.
 
 Each operand of `and` and `or` is a guard of its own, also behind a named condition, inside `all` and `any`, and in what
 a function of type `bool` returns. The filters of comprehensions and the tests of `while` loops are not guards.
@@ -65,6 +66,8 @@ class _Function:
                     yield node.test, False
                 case ast.IfExp() if _is_nothing(node.orelse):
                     yield node.test, True
+                case ast.Call(func=ast.Name(id="require"), args=[test, *_]):
+                    yield test, True
                 case ast.match_case(guard=ast.expr() as test):
                     yield test, True
                 case ast.Return(value=ast.BoolOp() as test) if is_predicate:

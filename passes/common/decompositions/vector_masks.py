@@ -12,7 +12,7 @@ from glow.dialects.index import Shape, is_nonnegative
 from glow.dialects.locations import located
 from glow.dialects.patterns import Outcome
 from glow.dialects.structured import identity_of
-from glow.dialects.types import I1, element_type, is_float, is_scalable, like, vector_type
+from glow.dialects.types import I1, element_type, is_float, is_scalable, like, static_sizes, vector_type
 from glow.lowering.vector_to_scf.transfers import transposed
 from glow.passes.common.decompositions import decomposes
 from glow.support.errors import UnsupportedError
@@ -46,11 +46,32 @@ def _with_mask(emit: Emitter, op: Operation, mask: SSAValue) -> Values:
         new.operands[-2] = emit.pure("arith.andi", [op.operands[-2], mask])
     elif op.name in ("vector.reduction", "vector.multi_reduction"):
         combiner = combiner_named(op.properties["kind"], element_type(op.operands[0].type))
-        new.operands[0] = _only_terms(emit, op.operands[0], mask, combiner)
+        new.operands[0] = _masked_terms(emit, op, mask, combiner)
     results = emit.insert(new).results
     if op.name == "vector.outerproduct" and (start := op.operands[2:]):
         return [emit.select(mask, results[0], start[0])]
     return results
+
+
+def _masked_terms(emit: Emitter, op: Operation, mask: SSAValue, combiner: str) -> SSAValue:
+    terms, counts, reduced = op.operands[0], mask_counts(mask), get(op, "reduction_dims")
+    if counts is None or reduced is None:
+        return _only_terms(emit, terms, mask, combiner)
+    if not _is_stored_within(op, tuple(count for axis, count in enumerate(counts) if axis not in reduced)):
+        return _only_terms(emit, terms, mask, combiner)
+    vectors = Vectors(emit, dict(enumerate(static_sizes(terms.type))), dict(enumerate(counts)))
+    return vectors.masked(terms, reduced, identity_of(combiner, element_type(terms.type)))
+
+
+def _is_stored_within(op: Operation, box: Shape) -> bool:
+    """Whether nothing sees a masked op's results outside that box, so that they need no select."""
+    holder = op.parent_op()
+    assert holder is not None
+    write = Transfer.of(holder.results[0].get_user_of_unique_use())
+    if write is None or mask_axes(write.axes) != list(range(len(box))):
+        return False
+    around = write.op.parent_op()
+    return around is not None and around.name == "vector.mask" and mask_counts(around.operands[0]) == box
 
 
 def _only_terms(emit: Emitter, terms: SSAValue, mask: SSAValue, combiner: str) -> SSAValue:
@@ -69,6 +90,8 @@ def _masked_contraction(emit: Emitter, op: ContractOp, mask: SSAValue) -> SSAVal
         new.operands = [*_masked_factors(emit, op, summed, counts), op.acc]
         total = emit.insert(new).results[0]
         if all(is_nonnegative(counts[loop] - op.extents[loop]) for loop in kept):
+            return total
+        if _is_stored_within(op, tuple(counts[loop] for loop in kept)):
             return total
         inside = emit.pure("vector.create_mask", emit.indices([counts[loop] for loop in kept]), like(total.type, I1))
         return emit.select(inside, total, op.acc)

@@ -25,3 +25,17 @@ func.func private @triple(%x: f32) -> f32 attributes {glow.kernel} {
   %y = arith.mulf %x, %factor : f32
   func.return %y : f32
 }
+
+// Without an integer contraction, a constant does not become an argument.
+// CHECK: private @plus_one(%x: f32)
+// CHECK: private @plus_two(%x: f32)
+func.func private @plus_one(%x: f32) -> f32 attributes {glow.kernel} {
+  %term = arith.constant 1.0 : f32
+  %y = arith.addf %x, %term : f32
+  func.return %y : f32
+}
+func.func private @plus_two(%x: f32) -> f32 attributes {glow.kernel} {
+  %term = arith.constant 2.0 : f32
+  %y = arith.addf %x, %term : f32
+  func.return %y : f32
+}

@@ -1,0 +1,52 @@
+// RUN: glow-opt %s --mlir-print-local-scope --decompose-ops | filecheck %s
+
+!op = !transform.any_op
+
+// CHECK-LABEL: @packing
+// CHECK: tensor.pad %x low[0] high[1]
+// CHECK: (d0, d1) -> ({{.*}}d0 * 4{{.*}} + d1
+// CHECK: d0 floordiv 4{{.*}}d0 mod 4
+func.func @packing(%x: tensor<7xf32>, %tiles: tensor<2x4xf32>, %zero: f32) -> tensor<7xf32> {
+  %0 = linalg.pack %x padding_value(%zero : f32) inner_dims_pos = [0] inner_tiles = [4] into %tiles : tensor<7xf32> -> tensor<2x4xf32>
+  %1 = linalg.unpack %0 inner_dims_pos = [0] inner_tiles = [4] into %x : tensor<2x4xf32> -> tensor<7xf32>
+  return %1 : tensor<7xf32>
+}
+
+// The mask becomes an operand. The rows that are masked off are not stored, so their sums need no select.
+// CHECK-LABEL: @masks
+// CHECK-NOT: arith.select
+// CHECK: vector.multi_reduction
+// CHECK-NEXT: vector.create_mask
+// CHECK-NEXT: vector.transfer_write %{{.*}}, %m[%n], %{{.*}}
+func.func @masks(%terms: vector<4x2xf32>, %start: vector<4xf32>, %m: memref<?xf32>, %n: index) {
+  %c2 = arith.constant 2 : index
+  %box = vector.create_mask %n, %c2 : vector<4x2xi1>
+  %sums = vector.mask %box { vector.multi_reduction <add>, %terms, %start [1] : vector<4x2xf32> to vector<4xf32> }
+      : vector<4x2xi1> -> vector<4xf32>
+  %rows = vector.create_mask %n : vector<4xi1>
+  vector.mask %rows { vector.transfer_write %sums, %m[%n] : vector<4xf32>, memref<?xf32> } : vector<4xi1>
+  return
+}
+
+// CHECK-LABEL: @masked_rows_are_seen
+// CHECK: arith.select
+func.func @masked_rows_are_seen(%terms: vector<4x2xf32>, %start: vector<4xf32>, %m: memref<?xf32>, %n: index) {
+  %c2 = arith.constant 2 : index
+  %box = vector.create_mask %n, %c2 : vector<4x2xi1>
+  %sums = vector.mask %box { vector.multi_reduction <add>, %terms, %start [1] : vector<4x2xf32> to vector<4xf32> }
+      : vector<4x2xi1> -> vector<4xf32>
+  vector.transfer_write %sums, %m[%n] : vector<4xf32>, memref<?xf32>
+  return
+}
+
+// The script for the interpreter goes, and those for kernels stay.
+// CHECK-NOT: @__transform_main
+// CHECK: named_sequence @kernel
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+  }
+}
+module attributes {transform.with_named_sequence, glow.schedules} {
+  transform.named_sequence @kernel(%kernel: !op) {
+  }
+}

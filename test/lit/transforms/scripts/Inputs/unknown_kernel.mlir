@@ -1,0 +1,2 @@
+transform.named_sequence @frist(%kernel: !transform.any_op) {
+}
