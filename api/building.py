@@ -122,7 +122,8 @@ class _KernelNames(Instrumentation):
         self.names: set[str] = set()
 
     def before_pass(self, step: ModulePass, op: Operation) -> None:
-        if step.name in SCRIPT_PASSES and isinstance(op, ModuleOp) and scripts_of(op) is not None:
+        reads_scripts = step.name in (*SCRIPT_PASSES, "pack-weights")
+        if reads_scripts and isinstance(op, ModuleOp) and scripts_of(op) is not None:
             self.names |= kernel_names(op)
 
 
@@ -184,7 +185,7 @@ class _Builder:
             scripts.detach()
             scripts.attributes[FOR_ALL_PIECES] = UnitAttr()
             builder = replace(self, manager=replace(self.manager, instruments=[*self.manager.instruments, kernels]))
-        self._run([partition] if pieces_of(module) else steps, module, [*steps, *every])
+        self._run(self._edited([partition] if pieces_of(module) else steps, [*steps, *every]), module)
         bundles = {}
         for name, piece in pieces_of(module).items():
             backend = backend_named(get(piece, BACKEND_ATTRIBUTE))
