@@ -222,7 +222,7 @@ def _parse_groups(reader: MapReader, extreme: str) -> Attribute:
         return 1
 
     lengths = reader.parser.parse_comma_separated_list(Parser.Delimiter.PAREN, group)
-    return DenseIntOrFPElementsAttr.from_list(tensor_type([len(lengths)], I32), lengths)  # type: ignore[arg-type]
+    return DenseIntOrFPElementsAttr.from_list(tensor_type([len(lengths)], I32), lengths)  # type: ignore[type-var]
 
 
 def _print_groups(printer: Printer, bounds: Sequence[Bound], extreme: str) -> None:

@@ -19,7 +19,7 @@ from xdsl.traits import Pure
 from glow.dialects.attributes import get
 from glow.dialects.extensions.common import refines, require
 from glow.dialects.extensions.vector_shapes import Axis, axes_of, require_type, vector_or_scalar
-from glow.dialects.types import I1, I64, INDEX, bit_width, element_type
+from glow.dialects.types import I1, I64, INDEX, bit_width, element_type, static_sizes
 
 POISON_INDEX = -1
 """As a position, it makes the result poison."""
@@ -89,8 +89,8 @@ class ShapeCastOp(IRDLOperation):
     assembly_format = "$source attr-dict `:` type($source) `to` type($result)"
 
     def verify_(self) -> None:
-        def contents(type: VectorType) -> object:
-            return math.prod(type.get_shape()), type.get_num_scalable_dims(), type.element_type
+        def contents(type: Attribute) -> object:
+            return math.prod(static_sizes(type)), sum(axis.is_scalable for axis in axes_of(type)), element_type(type)
 
         source, result = self.source.type, self.result.type
         require(contents(source) == contents(result), f"cannot cast {source} to {result}")

@@ -91,6 +91,9 @@ def lower_multi_reduction(tiles: Tiles, op: Operation) -> dict[Shape, SSAValue]:
     source, start = op.operands
     extents = dict(enumerate(static_sizes(source.type)))
     kept = [axis for axis in extents if axis not in get(op, "reduction_dims")]
+    if len(kept) == len(extents):
+        # Upstream ignores the accumulator of a reduction over no axes.
+        return {point: tiles.vector(source, point) for point in points_of(static_sizes(source.type), tiles.lanes)}
     combiner = combiner_named(op.properties["kind"], element_type(source.type))
     multiply = producer(source, "arith.mulf") if combiner == "arith.addf" else None
     flags: dict[str, Attribute] = {}

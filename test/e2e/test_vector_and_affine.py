@@ -52,6 +52,14 @@ CASES = {
         [X],
         [X[:, [1, 0, 3, 2, 5, 4]], X[[3, 1], [5, 1]]],
     ),
+    "reduction_over_no_axes": Case(
+        """func.func @f(%x: vector<6xi32>, %start: vector<6xi32>) -> vector<6xi32> {
+          %0 = vector.multi_reduction <add>, %x, %start [] : vector<6xi32> to vector<6xi32>
+          return %0 : vector<6xi32>
+        }""",
+        [ROW, X[2]],
+        [ROW],
+    ),
     "expand_and_compress": Case(
         """!v = vector<6xi32>
         func.func @f(%x: memref<6xi32>, %mask: vector<6xi1>, %v: !v) -> (!v, memref<6xi32>) {

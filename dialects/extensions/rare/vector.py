@@ -42,7 +42,9 @@ from glow.dialects.extensions.vector_shapes import (
 from glow.dialects.types import (
     element_type,
     is_static,
+    memref_type,
     sizes,
+    static_layout,
 )
 
 
@@ -144,8 +146,8 @@ class TypeCastOp(IRDLOperation):
 
         for type in (self.memref.type, self.result.type):
             require(is_static(type), f"{type} must have a static shape")
-            dense = MemRefType(element_type(type), type.get_shape()).get_strides()
-            require(type.get_strides() == dense, f"{type} must be row-major")
+            dense = memref_type(sizes(type), element_type(type))
+            require(static_layout(type)[0] == static_layout(dense)[0], f"{type} must be row-major")
         require(scalars(self.memref.type) == scalars(self.result.type), "the two types must hold the same scalars")
 
 

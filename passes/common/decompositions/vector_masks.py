@@ -44,7 +44,7 @@ def _with_mask(emit: Emitter, op: Operation, mask: SSAValue) -> Values:
         new.properties["operandSegmentSizes"] = segment_sizes(*get(op, "operandSegmentSizes")[:-1], 1)
     elif op.name == "vector.gather":
         new.operands[-2] = emit.pure("arith.andi", [op.operands[-2], mask])
-    elif op.name in ("vector.reduction", "vector.multi_reduction"):
+    elif op.name == "vector.reduction" or get(op, "reduction_dims"):
         combiner = combiner_named(op.properties["kind"], element_type(op.operands[0].type))
         new.operands[0] = _masked_terms(emit, op, mask, combiner)
     results = emit.insert(new).results
@@ -98,6 +98,8 @@ def _masked_contraction(emit: Emitter, op: ContractOp, mask: SSAValue) -> SSAVal
     factors = [_spread(emit, op, factor, loops) for factor, loops in zip(op.operands[:2], op.loops)]
     products = emit.pure("arith.mulf" if is_float(element) else "arith.muli", factors)
     terms = transposed(emit, _only_terms(emit, products, mask, combiner), [*kept, *summed])
+    if not summed:
+        return emit.pure(combiner, [op.acc, terms])
     reduced = int_array(range(len(kept), len(op.extents)))
     return emit.pure("vector.multi_reduction", [terms, op.acc], kind=combining_kind(combiner), reduction_dims=reduced)
 
