@@ -1,3 +1,1 @@
-"""From the affine dialect to scf, memref and arith."""
-
-PASSES = ("lower-affine",)
+"""From the affine dialect to scf, memref and arith, for the pass `lower-affine`."""

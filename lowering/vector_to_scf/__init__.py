@@ -1,3 +1,1 @@
-"""From transfers and prints of whole vectors to loops over their rows."""
-
-PASSES = ("convert-vector-to-scf",)
+"""From transfers and prints of whole vectors to loops over their rows, for the pass `convert-vector-to-scf`."""

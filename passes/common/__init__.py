@@ -9,5 +9,6 @@ PASSES = (
     "decompose-ops",
     "declare-interface",
     "keep-state",
+    "lower-affine",
     "transform-interpreter",
 )

@@ -10,12 +10,10 @@ Registry = Mapping[str, Callable[[], type[ModulePass]]]
 
 _REWRITES = ("common", "onnx", "quantization", "partitioning", "linalg", "memref", "vector", "gpu")
 _CONVERSIONS = (
-    "affine_to_scf",
     "onnx_to_linalg",
     "bufferization",
     "linalg_to_loops",
     "vector_tiles",
-    "vector_to_scf",
     "to_llvm",
 )
 FOLDERS: Mapping[str, tuple[str, ...]] = {

@@ -1,3 +1,3 @@
 """Passes of the vector stage."""
 
-PASSES = ("expand-math", "parallelize-loops", "plan-memory")
+PASSES = ("convert-vector-to-scf", "expand-math", "parallelize-loops", "plan-memory")
