@@ -45,7 +45,8 @@ def escapes(use: Use) -> bool:
     if FRESH_ATTRIBUTE in op.attributes:
         return False
     hands_on = op.has_trait(IsTerminator) or op.name.startswith(("scf.", "builtin.")) or op.name.endswith("as_index")
-    return hands_on or any(is_memref(type) or is_unranked_memref(type) for type in op.result_types)
+    is_kept = op.name == "bufferization.to_tensor" or (op.name.endswith(".store") and use.index == 0)
+    return hands_on or is_kept or any(is_memref(type) or is_unranked_memref(type) for type in op.result_types)
 
 
 def may_write(use: Use) -> bool:

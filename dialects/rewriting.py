@@ -1,15 +1,16 @@
 """Small edits and questions that many passes share."""
 
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Literal
 
-from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, ModuleOp
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, FunctionType, MemRefType, ModuleOp, UnrankedMemRefType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
-from xdsl.traits import IsTerminator, is_side_effect_free
+from xdsl.traits import IsTerminator, NoMemoryEffect, RecursiveMemoryEffect, is_side_effect_free
 
 from glow.dialects.attributes import get
-from glow.dialects.types import is_memref
 
 READS = (
     "affine.load",
@@ -22,6 +23,9 @@ READS = (
     "vector.transfer_read",
 )
 _ALLOCATIONS = {"memref.alloc", "memref.alloca"}
+_BUFFERS = (MemRefType, UnrankedMemRefType)
+_COMPUTING_DIALECTS = ("affine", "arith", "linalg", "math", "onnx", "scf", "tensor", "vector")
+"""xDSL declares no effects for many of their ops. They touch only the buffers that they are given."""
 
 
 def replace(op: Operation, values: Sequence[SSAValue] = ()) -> None:
@@ -72,21 +76,41 @@ def free_values(ops: Iterable[Operation]) -> list[SSAValue]:
 
 
 def is_pure(op: Operation) -> bool:
-    """Whether an op's results depend on its operands alone, and it does nothing else."""
-    if op.name.startswith(("linalg.", "onnx.", "tensor.", "arith.", "math.", "vector.", "scf.")):
-        if op.name in ("vector.print", "scf.while") or any(is_memref(operand.type) for operand in op.operands):
-            return False
-        return all(is_pure(inner) for region in op.regions for block in region.blocks for inner in block.ops)
-    return is_side_effect_free(op)
+    """Whether an op's results depend on its operands alone, and it does nothing else. An unknown op is not pure."""
+    if op.name == "scf.while":
+        return False  # It may never end.
+    effects = _effects_of(type(op))
+    if effects == "own":
+        return is_side_effect_free(op)
+    if effects == "on buffers" and any(operand.type.__class__ in _BUFFERS for operand in op.operands):
+        return False
+    return all(is_pure(inner) for region in op.regions for block in region.blocks for inner in block.ops)
+
+
+@cache
+def _effects_of(kind: type[Operation]) -> Literal["none", "on buffers", "own"]:
+    """Beside those of the ops inside it. Asking for traits is slow, so it is done once for each class."""
+    dialect = kind.dialect_name()
+    is_transparent = any(
+        kind.has_trait(x, value_if_unregistered=False) for x in (NoMemoryEffect, RecursiveMemoryEffect)
+    )
+    if is_transparent and dialect != "linalg":
+        return "none"
+    return "on buffers" if dialect in _COMPUTING_DIALECTS and kind.name != "vector.print" else "own"
+
+
+def is_removable(op: Operation) -> bool:
+    """Whether only its results keep it."""
+    if not op.results or op.has_trait(IsTerminator):
+        return False
+    return op.name in READS or op.name in _ALLOCATIONS or is_pure(op)
 
 
 def is_dead(op: Operation) -> bool:
     for result in op.results:
         if result.first_use is not None:
             return False
-    if not op.results or op.has_trait(IsTerminator):
-        return False
-    return op.name in READS or op.name in _ALLOCATIONS or is_pure(op)
+    return is_removable(op)
 
 
 def erase_dead_ops(root: Operation) -> None:

@@ -108,6 +108,11 @@ def loop_ranges(loop: Operation, read: Callable[[SSAValue], Dim] = dim_of) -> li
     return list(zip(*(mixed(get(loop, name), dynamic, read) for name, dynamic in zip(names, segments(loop)))))
 
 
+def is_unsigned(loop: Operation) -> bool:
+    """Whether an `scf.for` compares its counter with its stop as unsigned."""
+    return loop.get_attr_or_prop("unsignedCmp") is not None
+
+
 def loop_inits(loop: Operation) -> Sequence[SSAValue]:
     """What an `scf.for` or an `scf.forall` starts from."""
     return loop.operands[len(loop.operands) - len(loop.results) :]
@@ -145,6 +150,11 @@ def only_updates(loop: Operation, position: int) -> bool:
 def literal(value: SSAValue) -> Dim:
     """For `Window.of`: a dynamic entry stays dynamic even if it is constant, since the op's types were made so."""
     return symbol(value) if isinstance(dim := dim_of(value), int) else dim
+
+
+def as_given(value: SSAValue) -> Dim:
+    """For `Window.of`: a constant, or else the value itself, so that nothing is computed again."""
+    return dim_of(value, depth=0)
 
 
 def mixed(static: Sequence[int | None], dynamic: Sequence[SSAValue], read: Callable[[SSAValue], Dim] = dim_of) -> Shape:

@@ -11,7 +11,7 @@ from glow.backends.registry import PIPELINES
 from glow.passes.base import OperationPass, Pipeline
 from glow.passes.manager.pipeline_parser import options_of, parse_pipeline
 from glow.passes.manager.reference import description_of, usage_of
-from glow.passes.manager.registry import FOLDERS, PASSES
+from glow.passes.manager.registry import FOLDERS, PASSES, UPSTREAM
 from glow.passes.manager.runner import passes_in, runs_on_functions
 
 PAGE = Path(__file__).parent.parent / "docs" / "passes.md"
@@ -20,6 +20,7 @@ HEADINGS = {
     "common": "Passes for any stage",
     "quantization": "Passes that quantize",
     "partitioning": "Passes that partition",
+    **dict.fromkeys(UPSTREAM, "Upstream's passes"),
 }
 INTRODUCTION = """\
 # Passes

@@ -8,6 +8,7 @@ from xdsl.context import Context
 
 from glow.backends.registry import PIPELINES, all_passes
 from glow.passes.manager.editing import stopping_after
+from glow.passes.manager.equivalents import advice_on
 from glow.passes.manager.pipeline_parser import parse_pipeline
 from glow.passes.manager.plugins import Plugins, xdsl_passes
 from glow.passes.manager.reference import summary_of, usage_of
@@ -43,7 +44,7 @@ def _pass_of_flag(parser: argparse.ArgumentParser, flag: str, registry: Registry
     name = spelt.lstrip("-")
     if name not in registry:
         known = [*registry, *(option[2:] for option in option_names(parser) if option.startswith("--"))]
-        hint = suggestion(name, known).replace("'", "'--", 1)
+        hint = advice_on(name) or suggestion(name, known).replace("'", "'--", 1)
         parser.error(f"unknown option or pass '{spelt}'{hint}")
     if not options or re.fullmatch(r"\{.*\}", options):
         return f"{name}{options}"

@@ -44,6 +44,13 @@ def hoist_subsets(loop: Operation) -> None:
     stop_carrying_unchanged(loop)
 
 
+def hoist_tensor_subsets(loop: Operation) -> None:
+    """Of this loop alone, and of no buffer, since nothing says that two buffers are apart."""
+    while (pair := _pair_on_tensor(loop)) is not None:
+        _hoist(loop, *pair)
+    stop_carrying_unchanged(loop)
+
+
 @transformation("structured.hoist_redundant_vector_transfers", on="any")
 def hoist_all_subsets(parent: Operation) -> Operation:
     for loop in reversed(ops_in(parent)):

@@ -17,6 +17,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from glow.passes.manager.equivalents import advice_on
 from glow.passes.manager.plugins import load_plugins, plugin_failure
 from glow.passes.manager.registry import Registry
 from glow.passes.manager.runner import ANY, Nested, Step, can_run_on, passes_in
@@ -124,7 +125,7 @@ class _Reader:
                 raise self.error(name, f"it is nested more than {MAX_NESTING} deep")
             return Nested(str(name), tuple(self.steps(rest[0], name, depth + 1)))
         if name not in self.registry:
-            raise self.error(name, f"unknown pass '{name}'{suggestion(name, self.registry)}")
+            raise self.error(name, f"unknown pass '{name}'{advice_on(name) or suggestion(name, self.registry)}")
         step = self.instantiate(self.registry[name](), name, rest)
         if anchor != ModuleOp.name and not all(
             can_run_on(s, _op_class(anchor) or Operation) for s in passes_in([step])

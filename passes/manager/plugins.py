@@ -32,6 +32,16 @@ from glow.targets.backend import Backend
 ENTRY_POINT_GROUP = "xdsl.universe"
 PROGRAM_PASS = "mlir-opt"
 """The one of xDSL's passes that starts a program: whichever its options name."""
+FAULTY_PASSES = {
+    **dict.fromkeys(("licm", "control-flow-hoist"), "it runs a division that may trap where that was not going to run"),
+    "loop-hoist-memref": "it keeps a store from the calls in its loop",
+    "constant-fold-interp": "it folds nothing in Glow's context",
+    "linalg-fuse-multiply-add": "it makes an invalid op",
+    "scf-for-loop-unroll": "it miscounts the steps of unsigned loops",
+    "scf-parallel-loop-tiling": "it fails on loops with reductions",
+    "test-constant-folding": "it fails on operands that are not constants",
+}
+"""Those of xDSL that are not offered, each with the reason."""
 
 T = TypeVar("T")
 
@@ -54,7 +64,7 @@ class Plugins:
 
 
 def xdsl_passes() -> Registry:
-    return get_all_passes()
+    return {name: load for name, load in get_all_passes().items() if name not in FAULTY_PASSES}
 
 
 def load_plugins(files: Iterable[PathLike] = ()) -> Plugins:

@@ -9,6 +9,8 @@ from xdsl.passes import ModulePass
 Registry = Mapping[str, Callable[[], type[ModulePass]]]
 
 _REWRITES = ("common", "onnx", "quantization", "partitioning", "linalg", "memref", "vector", "gpu")
+UPSTREAM = ("general", "structured", "buffers", "loops", "affine")
+"""The folders of the passes that have the names of upstream's, and that no pipeline of Glow's runs."""
 _CONVERSIONS = (
     "onnx_to_linalg",
     "bufferization",
@@ -23,6 +25,7 @@ FOLDERS: Mapping[str, tuple[str, ...]] = {
         "backends.cpu.schedules",
         "backends.gpu.schedules",
         *(f"lowering.{name}" for name in _CONVERSIONS),
+        *(f"passes.{name}" for name in UPSTREAM),
     )
 }
 """Each folder's `__init__` lists its passes. The pass `fold-batch-norm` is in the file fold_batch_norm.py."""

@@ -53,7 +53,7 @@ class PlanMemory(ModulePass):
         machine = machine_of(op) if TARGET_ATTRIBUTE in op.attributes else MACHINES["x86-64"]
         plan = _Plan(op, Arena(self.alignment or machine.alignment), machine.has_threads)
         for function in plan.callers_first():
-            buffers = list(_buffers(function))
+            buffers = list(local_buffers(function))
             plan.add_frame(function, buffers)
             stacked = _for_the_stack(buffers) if machine.has_threads else {}
             for buffer in buffers:
@@ -98,7 +98,7 @@ class _Buffer:
             Emitter.at(self.last_user.next_op).op("memref.dealloc", [self.value])
 
 
-def _buffers(function: FuncOp) -> Iterator[_Buffer]:
+def local_buffers(function: FuncOp) -> Iterator[_Buffer]:
     """The buffers that the function owns and that never leave it."""
     ops = list(function.walk())
     begins = {op: position for position, op in enumerate(ops)}

@@ -34,7 +34,7 @@ class Verdict:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         return Verdict(
             "crash",
-            f"{type(error).__name__} in {frame.name}: {error}\n{''.join(traceback.format_exception(error, -5))}",
+            f"{type(error).__name__} in {frame.name}: {error}\n{''.join(traceback.format_exception(error, limit=-5))}",
         )
 
 

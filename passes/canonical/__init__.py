@@ -1,0 +1,1 @@
+"""The patterns of `canonicalize`, in a file for each dialect."""

@@ -1,0 +1,29 @@
+// RUN: glow-opt %s --buffer-deallocation-pipeline | filecheck %s
+
+!m = memref<4xf32>
+
+// CHECK-LABEL: @last_use(
+// CHECK: memref.copy %view
+// CHECK-NEXT: memref.dealloc %t
+func.func @last_use(%out: memref<?xf32>) {
+  %t = memref.alloc() : !m
+  %view = memref.cast %t : !m to memref<?xf32>
+  memref.copy %view, %out : memref<?xf32> to memref<?xf32>
+  return
+}
+
+// CHECK-LABEL: @declined(
+// CHECK: memref.dealloc %freed
+// CHECK-NOT: memref.dealloc
+func.func @declined(%c: i1, %other: !m, %table: memref<!m>) -> (!m, !m, tensor<4xf32>) {
+  %freed = memref.alloc() : !m
+  memref.dealloc %freed : !m
+  %returned = memref.alloc() : !m
+  %chosen = memref.alloc() : !m
+  %either = arith.select %c, %chosen, %other : !m
+  %stored = memref.alloc() : !m
+  memref.store %stored, %table[] : memref<!m>
+  %converted = memref.alloc() : !m
+  %tensor = bufferization.to_tensor %converted : !m to tensor<4xf32>
+  return %returned, %either, %tensor : !m, !m, tensor<4xf32>
+}

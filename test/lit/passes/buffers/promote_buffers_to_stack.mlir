@@ -1,0 +1,22 @@
+// RUN: glow-opt %s --promote-buffers-to-stack=max-alloc-size-in-bytes=16 | filecheck %s
+
+// CHECK-LABEL: @small(
+// CHECK-NEXT: memref.alloca() {alignment = 64
+// CHECK-NEXT: memref.copy
+// CHECK-NEXT: return
+func.func @small(%out: memref<4xf32>) {
+  %t = memref.alloc() {alignment = 64} : memref<4xf32>
+  memref.copy %t, %out : memref<4xf32> to memref<4xf32>
+  memref.dealloc %t : memref<4xf32>
+  return
+}
+
+// CHECK-LABEL: @declined(
+// CHECK-NOT: memref.alloca
+func.func @declined(%n: index) -> memref<4xf32> {
+  %large = memref.alloc() : memref<5xf32>
+  %dynamic = memref.alloc(%n) : memref<?xf32>
+  scf.for %i = %n to %n step %n { %repeated = memref.alloc() : memref<4xf32> }
+  %returned = memref.alloc() : memref<4xf32>
+  return %returned : memref<4xf32>
+}
