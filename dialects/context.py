@@ -111,9 +111,9 @@ def op_class(name: str) -> type[Operation]:
 
 def is_own(op: Operation) -> bool:
     """Whether it is of one of Glow's dialects, and not of a plugin's or an unknown one."""
-    return _is_own(type(op))
+    return is_own_class(type(op))
 
 
 @cache
-def _is_own(kind: type[Operation]) -> bool:
+def is_own_class(kind: type[Operation]) -> bool:
     return _shared_context().get_optional_op(kind.name) is kind

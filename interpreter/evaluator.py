@@ -21,6 +21,7 @@ from glow.dialects.weights import array_of, constant_array
 from glow.interpreter.arithmetic import evaluate_arithmetic
 from glow.interpreter.structured import evaluate_packing, evaluate_structured
 from glow.operators.conversion import convert_module
+from glow.operators.meanings import evaluated, has_numpy_meaning, leave_for_interpreter
 from glow.runtime.arguments import input_arrays, output_values
 from glow.support.arrays import Array
 from glow.support.errors import RunError, UnsupportedError
@@ -29,6 +30,7 @@ from glow.support.errors import RunError, UnsupportedError
 def interpret(module: ModuleOp, inputs: Sequence[Any]) -> list[Any]:
     """Runs the entry function of a module at the onnx or the linalg stage."""
     module = module.clone()
+    leave_for_interpreter(module)
     convert_module(module)
     interface = interface_of(module)
     arrays = input_arrays(interface, {info.name: value for info, value in zip(interface.inputs, inputs)})
@@ -127,6 +129,8 @@ class Evaluator:
                 if not operands[0].all():
                     raise RunError(get(op, "msg"))
                 return []
+        if has_numpy_meaning(op):
+            return evaluated(op, operands)
         raise _unsupported(op)
 
     def _structured(self, op: Structured, operands: Sequence[Array]) -> list[Array]:

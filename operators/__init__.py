@@ -9,6 +9,7 @@ def cube(x: Tensor) -> Tensor:
 
 from glow.dialects.index import Dim
 from glow.operators.custom import lowers
+from glow.operators.meanings import evaluates
 from glow.operators.registry import standard
 from glow.operators.scalars import Scalar
 from glow.operators.tensor import (
@@ -33,6 +34,7 @@ __all__ = [
     "concatenate",
     "constant",
     "elementwise",
+    "evaluates",
     "full",
     "generate",
     "lowers",

@@ -35,6 +35,7 @@ from glow.dialects.shapes import producer
 from glow.dialects.types import compatible, dtype_of, element_type, signless_type, sizes, tensor_type
 from glow.operators.forms import Form
 from glow.operators.graph import CAST, GraphLowering, is_supported
+from glow.operators.meanings import has_definition
 from glow.operators.site import building_at
 from glow.operators.tensor import Tensor
 from glow.operators.values import form_of, part_types, taken_apart
@@ -46,6 +47,10 @@ def is_onnx(op: Operation) -> bool:
     return op.name.startswith("onnx.")
 
 
+def _is_converted(op: Operation) -> bool:
+    return is_onnx(op) or has_definition(op)
+
+
 def require_supported(module: ModuleOp) -> None:
     """Refuses a module with operators that have no definition, naming them all."""
     found = [op for op in ops_in(module) if isinstance(op, OnnxOp) and not is_supported(op)]
@@ -54,7 +59,7 @@ def require_supported(module: ModuleOp) -> None:
 
 
 def convert_module(module: ModuleOp) -> None:
-    """Replaces every onnx op, and makes every tensor's integers signless."""
+    """Replaces every onnx op and every user's op that has a definition, and makes every tensor's integers signless."""
     require_supported(module)
     if find_entry(module) is not None:
         # The signature is about to forget which integers are unsigned.
@@ -62,14 +67,14 @@ def convert_module(module: ModuleOp) -> None:
     called = {get(op, "callee") for op in ops_in(module) if op.name == "func.call"}
     for function in functions(module):
         types = function.function_type.inputs
-        if any(map(is_onnx, ops_in(function))) or any(is_container(t) or _signless(t) != t for t in types):
+        if any(map(_is_converted, ops_in(function))) or any(is_container(t) or _signless(t) != t for t in types):
             _convert_function(function, keeps_signature=function.sym_name.data in called)
     module.attributes.pop(OPSET_ATTRIBUTE, None)
 
 
 def _convert_function(function: FuncOp, keeps_signature: bool) -> None:
     for block in blocks_in(function):
-        if not is_onnx(block.parent_op() or function) and any(map(is_onnx, block.ops)):
+        if not is_onnx(block.parent_op() or function) and any(map(_is_converted, block.ops)):
             _convert_block(function, block, keeps_signature)
     erase_dead_ops(function)
     for block in blocks_in(function):
@@ -88,17 +93,19 @@ def _convert_block(function: FuncOp, block: Block, keeps_signature: bool) -> Non
     ops = list(block.ops)
     emit = Emitter.at(ops[0])
     graph = GraphLowering.of(function, emit)
-    for op in filter(is_onnx, ops):
+    for op in filter(_is_converted, ops):
         emit.move_to(op)
         if isinstance(op, OnnxOp):
             graph.lower(op)
+        elif has_definition(op):
+            graph.lower_users_op(op)
         for result in op.results:
             for use in [use for use in result.uses if not _is_lowered_with(use.operation, block)]:
                 if result.type == NONE:
                     continue
                 is_free = use.operation.name == "func.return" and not keeps_signature and len(function.body.blocks) == 1
                 value = _replacement(graph, result, is_free)
-                if is_onnx(use.operation) and value.type != result.type:
+                if _is_converted(use.operation) and value.type != result.type:
                     value = emit.value(CAST, [value], result.type)
                 use.operation.operands[use.index] = value
 
@@ -106,7 +113,7 @@ def _convert_block(function: FuncOp, block: Block, keeps_signature: bool) -> Non
 def _is_lowered_with(user: Operation, block: Block) -> bool:
     """Whether it is an onnx op of the block, or in a subgraph of one."""
     holder = ancestor_in(block, user)
-    return holder is not None and is_onnx(holder)
+    return holder is not None and _is_converted(holder)
 
 
 def _replacement(graph: GraphLowering, result: OpResult, may_change_type: bool) -> SSAValue:

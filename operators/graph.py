@@ -19,12 +19,13 @@ from glow.dialects.shapes import shape_of
 from glow.dialects.types import dtype_of, element_type, signless_type, sizes, tensor_type
 from glow.dialects.weights import constant_attribute, retyped
 from glow.operators.forms import Form
+from glow.operators.meanings import built, has_definition
 from glow.operators.precision import in_working_precision
 from glow.operators.registry import definitions
 from glow.operators.site import Site, building_at, site
 from glow.operators.tensor import Tensor
 from glow.operators.values import Value, assembled, form_of, part_types
-from glow.support.errors import GlowError, ModelError, UnsupportedError
+from glow.support.errors import GlowError, ModelError, PluginError, UnsupportedError
 from glow.support.limits import check_shape
 
 CAST = "builtin.unrealized_conversion_cast"
@@ -86,6 +87,18 @@ class GraphLowering:
             _current.reset(token)
         self.values.update(zip(op.results, results))
         return results
+
+    def lower_users_op(self, op: Operation) -> None:
+        """For an op of a plugin's dialect that has a definition."""
+        self.site.outer.location = op.location
+        try:
+            with building_at(self.site):
+                results = built(op, [self.value(operand) for operand in op.operands])
+        except PluginError:
+            raise
+        except GlowError as error:
+            raise type(error)(located(op, str(error))) from None
+        self.values.update(zip(op.results, results))
 
     def value(self, value: SSAValue) -> Value:
         """What a value became. Constants and arguments are brought to signless types on first use."""
@@ -151,6 +164,8 @@ def subgraph(block: Block, arguments: Sequence[Value] = (), is_unrolled: bool = 
         for op in ops:
             if isinstance(op, OnnxOp):
                 graph.lower(op)
+            elif has_definition(op):
+                graph.lower_users_op(op)
             elif not is_supported(op):
                 raise UnsupportedError(located(op, "is not of the onnx dialect"))
         return [graph.value(value) for value in terminator.operands]

@@ -9,6 +9,8 @@ from importlib import import_module
 from itertools import islice
 from typing import Any, TypeVar
 
+from xdsl.ir import Operation
+
 from glow.dialects.attributes import from_attribute
 from glow.dialects.onnx.ops import OnnxOp
 from glow.dialects.onnx.schemas import schema_of
@@ -50,11 +52,18 @@ class Definition:
 class CustomDefinition(Definition):
     """Of an operator without a schema. The function's signature serves as one."""
 
-    def __call__(self, op: OnnxOp, inputs: Sequence[Any]) -> Sequence[Any]:
+    def __call__(self, op: Operation, inputs: Sequence[Any]) -> Sequence[Any]:
+        results = self.unchecked_results(op, inputs)
+        for result in results:
+            if not isinstance(result, Tensor):
+                raise ModelError(f"has a definition that gives a {type(result).__name__}, not a Tensor")
+        return results
+
+    def unchecked_results(self, op: Operation, inputs: Sequence[Any]) -> Sequence[Any]:
         parameters = inspect.signature(self.function).parameters.values()
         given = {
             name: from_attribute(value)
-            for name, value in op.attributes.items()
+            for name, value in (op.properties | op.attributes).items()
             if name not in (*NAMING_ATTRIBUTES, *self.ignored) and "." not in name
         }
         for name in given.keys() - self.keywords:
@@ -62,11 +71,7 @@ class CustomDefinition(Definition):
         for parameter in parameters:
             if parameter.kind == parameter.KEYWORD_ONLY:
                 _check_attribute(parameter, given.get(parameter.name))
-        results = self.results(_bound_inputs(list(parameters), list(inputs)), given, len(op.results))
-        for result in results:
-            if not isinstance(result, Tensor):
-                raise ModelError(f"has a definition that gives a {type(result).__name__}, not a Tensor")
-        return results
+        return self.results(_bound_inputs(list(parameters), list(inputs)), given, len(op.results))
 
 
 def _check_attribute(parameter: inspect.Parameter, value: object) -> None:
@@ -91,6 +96,11 @@ def _bound_inputs(parameters: Sequence[inspect.Parameter], inputs: list[Any]) ->
     return inputs
 
 
+def keywords_of(function: Callable[..., Any]) -> tuple[str, ...]:
+    parameters = inspect.signature(function).parameters.values()
+    return tuple(parameter.name for parameter in parameters if parameter.kind == parameter.KEYWORD_ONLY)
+
+
 _definitions: dict[str, Definition] = {}
 
 
@@ -103,10 +113,8 @@ def lowers(operator: str, ignoring: tuple[str, ...] = ()) -> Callable[[Function]
     """
 
     def register(function: Function) -> Function:
-        parameters = inspect.signature(function).parameters.values()
-        keywords = tuple(parameter.name for parameter in parameters if parameter.kind == parameter.KEYWORD_ONLY)
         kind = CustomDefinition if schema_of(operator) is None else Definition
-        _definitions[operator] = kind(function, keywords, ignoring)
+        _definitions[operator] = kind(function, keywords_of(function), ignoring)
         return function
 
     return register

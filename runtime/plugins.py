@@ -1,15 +1,16 @@
 """Reports the failures of code from outside Glow as that code's own."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import FunctionType
 
 from glow.support.errors import GlowError, PluginError
 
 FRAMEWORKS = ("glow", "xdsl", "importlib", "contextlib")
 
 
-def is_from_plugin(kind: type) -> bool:
+def is_from_plugin(kind: type | Callable[..., object]) -> bool:
     return kind.__module__.partition(".")[0] not in FRAMEWORKS
 
 
@@ -34,6 +35,6 @@ def blamed_on(owner: object, what: str) -> Iterator[None]:
     except (GlowError, MemoryError):
         raise
     except (Exception, SystemExit) as error:
-        if is_from_plugin(owner if isinstance(owner, type) else type(owner)):
+        if is_from_plugin(owner if isinstance(owner, type | FunctionType) else type(owner)):
             raise plugin_failure(what, error) from error
         raise

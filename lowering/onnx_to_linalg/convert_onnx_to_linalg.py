@@ -12,7 +12,7 @@ from glow.support.errors import PipelineError
 
 @dataclass(frozen=True)
 class ConvertOnnxToLinalg(ModulePass):
-    """Replaces each onnx op by what its definition emits. Ops of other dialects stay.
+    """Replaces each onnx op by what its definition emits. It does the same for a plugin's op that has one.
 
     If any operator has no definition, it names them all and changes nothing. The operators in `keep` stay whole, with
     their types, for a backend that has its own way to run them. That does not reach into subgraphs.
