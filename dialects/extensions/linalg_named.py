@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, Self
 
-from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, DenseIntOrFPElementsAttr
+from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, DenseIntOrFPElementsAttr, ShapedType
 from xdsl.dialects.linalg import Linalg
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation, NamedOperation
 from xdsl.dialects.linalg.attrs import IteratorTypeAttr
@@ -90,8 +90,10 @@ class NamedOp(NamedOperation):
         if self.FORMULA:
             return _maps_of(self.FORMULA, self.strides, self.dilations)
         count = rank(self.operands[-1].type)
-        every = to_map(count, identity(count))
-        return ArrayAttr([to_map(count, ()), every] if self.name == "linalg.fill" else [every] * len(self.operands))
+        # An input may be a scalar.
+        return ArrayAttr(
+            to_map(count, identity(count) if isinstance(x, ShapedType) else ()) for x in self.operand_types
+        )
 
     def get_iterator_types(self) -> ArrayAttr[IteratorTypeAttr]:
         return iterator_types(self.get_indexing_maps().data[-1])

@@ -166,7 +166,7 @@ class LlvmEmitter(Emitter):
             is_off = self.pure(
                 "arith.andi", [is_off, self.compare("slt" if name == "floordivsi" else "sge", signs, zero)]
             )
-        step = self.pure("arith.extui", [is_off], type)
+        step = is_off if is_off.type == type else self.pure("arith.extui", [is_off], type)
         return self.pure("arith.subi" if name == "floordivsi" else "arith.addi", [quotient, step])
 
     def _call_c(self, name: str, x: SSAValue) -> SSAValue:

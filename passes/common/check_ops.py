@@ -7,7 +7,16 @@ from xdsl.ir import Attribute, Operation
 from glow.dialects.attributes import get
 from glow.dialects.context import STANDARD_DIALECTS
 from glow.dialects.locations import located
-from glow.dialects.types import bit_width, dtype_of, element_type, is_float, is_row_major, is_scalable, is_strided
+from glow.dialects.types import (
+    bit_width,
+    dtype_of,
+    element_type,
+    is_float,
+    is_memref,
+    is_row_major,
+    is_scalable,
+    is_strided,
+)
 from glow.passes.base import OperationPass
 from glow.support.errors import UnsupportedError
 
@@ -75,6 +84,8 @@ def _reason_for_type(type: Attribute) -> str:
         return f"the layout of {type} has no strides"
     if is_scalable(type):
         return "scalable vectors are not supported"
+    if is_memref(element):
+        return "a memref cannot hold memrefs"
     if element is not type:
         return _reason_for_type(element)
     if isinstance(type, ComplexType):

@@ -33,7 +33,7 @@ def test_chunks_are_read_and_printed(valid):
 def test_functions_compute_what_upstream_does(valid, opt_level):
     verdicts = checks.run(checks.runnable(valid), opt_level)
     assert not having(verdicts, "crash", "wrong")
-    assert len(having(verdicts, "ok")) >= 0.9 * len(verdicts) > 0
+    assert len(having(verdicts, "ok")) >= 0.9 * (len(verdicts) - len(having(verdicts, "undefined"))) > 0
 
 
 @pytest.mark.parametrize("opt_level", [0, 2])

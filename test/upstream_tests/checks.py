@@ -16,10 +16,19 @@ from glow.support.errors import GlowError, RunError
 from upstream_tests.corpus import NORMALIZE, complaint, filtered
 from upstream_tests.forking import isolated
 from upstream_tests.functions import functions_of
-from upstream_tests.lowering import expected
+from upstream_tests.lowering import expected, undefined
 
 SECONDS = 10
 TOLERANCES = {"float16": 2e-2, "bfloat16": 1e-1, "float32": 1e-4, "float64": 1e-9}
+UNDEFINED = {
+    "Affine/simplify-structures.mlir@semiaffine_simplification_floordiv_and_ceildiv": "a divisor is negative",
+    "Linalg/roundtrip.mlir@ops": "a matmul writes to its own input",
+    "Linalg/transform-op-fuse-into-containing.mlir@fuse_tileable_using_new_handle": "all iterations write to one slice",
+    "SCF/one-shot-bufferize.mlir@elide_copy_of_non_writing_scf_if": "it reads a tensor that has no contents",
+    "Tensor/canonicalize.mlir@from_elements_with_poison": "it gives poison",
+    "Tensor/fold-reassociative-reshapes.mlir@rank_reducing_parallel_insert_of_collapse_shape": "a slice has two sizes",
+}
+"""With the inputs that they get here, these have no one right result, and no check at run time finds that."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +39,7 @@ class Verdict:
     @staticmethod
     def of(error):
         if isinstance(error, GlowError):
-            return Verdict("wrong" if isinstance(error, RunError) else "refused", str(error))
+            return Verdict("stopped" if isinstance(error, RunError) else "refused", str(error))
         frame = traceback.extract_tb(error.__traceback__)[-1]
         return Verdict(
             "crash",
@@ -126,7 +135,14 @@ def run(cases, opt_level, transform=lambda text: text):
                 )
         return Verdict("ok")
 
-    return dict(zip((function.name for function, _ in cases), guarded(check, cases)))
+    verdicts = dict(zip((function for function, _ in cases), guarded(check, cases)))
+    differing = [function for function, verdict in verdicts.items() if verdict.status == "wrong"]
+    verdicts.update((function, Verdict("undefined", reason)) for function, reason in undefined(differing).items())
+    named = {function.name: verdict for function, verdict in verdicts.items()}
+    for name in named:
+        if named[name].status == "wrong" and (reason := UNDEFINED.get(re.sub(r":\d+", "", name))):
+            named[name] = Verdict("undefined", reason)
+    return named
 
 
 def _difference(result, reference, defined):

@@ -4,6 +4,7 @@ import os
 import pickle
 import signal
 import sys
+import traceback
 
 
 def isolated(function, items, seconds, crashed):
@@ -34,5 +35,7 @@ def _serve(function, items, seconds, writing):
                 signal.setitimer(signal.ITIMER_PROF, 0)
                 pipe.write(result)
                 pipe.flush()
+    except BaseException:
+        traceback.print_exc()
     finally:
         os._exit(0)

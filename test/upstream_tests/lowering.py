@@ -105,20 +105,35 @@ class Expected:
 
 def expected(functions):
     """For each function an `Expected`, or why it is not runnable."""
-    script = CORPUS / "lower.mlir"
-    if not script.exists() or script.read_text() != SCRIPT:
-        script.write_text(SCRIPT)
-    passes = f"builtin.module(transform-preload-library{{transform-library-paths={script}}},{PIPELINE})"
     by_text = {function.text: function for function in functions}
 
     def compute(texts):
         batch = [by_text[text] for text in texts]
-        lowered = run_tool(("mlir-opt-22", f"--pass-pipeline={passes}"), list(map(_wrapped, batch)))
-        valid = [x if x and "unrealized_conversion_cast" not in x else "module {}" for x in lowered]
-        translated = run_tool(("mlir-translate-22", "--mlir-to-llvmir"), valid)
-        return isolated(_run, list(zip(batch, translated)), SECONDS, "upstream's code ends in {}".format)
+        return isolated(_run, list(zip(batch, _translated(batch))), SECONDS, "upstream's code ends in {}".format)
 
     return remembered((PIPELINE, SCRIPT, SUPPORT), [function.text for function in functions], compute)
+
+
+def undefined(functions):
+    """Those whose results are arbitrary in a way that three runs do not show, each with the reason."""
+    reasons = {}
+    for function, text in zip(functions, _translated(functions)):
+        if re.search(r"(?m)^(?!.*(insertvalue|insertelement|shufflevector)).* poison\b|poison, \d+$", text):
+            reasons[function] = "it computes with poison"
+        elif "extract_aligned_pointer_as_index" in function.text:
+            reasons[function] = "it gives an address"
+    return reasons
+
+
+def _translated(functions):
+    """The LLVM IR of each, which lacks the wrapper if upstream cannot lower it."""
+    script = CORPUS / "lower.mlir"
+    if not script.exists() or script.read_text() != SCRIPT:
+        script.write_text(SCRIPT)
+    passes = f"builtin.module(transform-preload-library{{transform-library-paths={script}}},{PIPELINE})"
+    lowered = run_tool(("mlir-opt-22", f"--pass-pipeline={passes}"), list(map(_wrapped, functions)))
+    valid = [x if x and "unrealized_conversion_cast" not in x else "module {}" for x in lowered]
+    return run_tool(("mlir-translate-22", "--mlir-to-llvmir"), valid)
 
 
 def _wrapped(function):
