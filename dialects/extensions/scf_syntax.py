@@ -100,7 +100,8 @@ class ExecuteRegionOp(scf.ExecuteRegionOp):
     def parse(cls, parser: Parser) -> Self:
         types = parse_results(parser)
         flags = {"no_inline": UnitAttr()} if parser.parse_optional_keyword("no_inline") else {}
-        return cls(types, parser.parse_region(), parser.parse_optional_attr_dict() | flags)
+        body = parser.parse_region()
+        return cls.create(result_types=types, regions=[body], attributes=parser.parse_optional_attr_dict() | flags)
 
     def print(self, printer: Printer) -> None:
         _print_results(printer, self)

@@ -2,6 +2,7 @@
 
 import bisect
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ from xdsl.dialects.builtin import (
     StringAttr,
     UnregisteredOp,
 )
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.exceptions import ParseError
@@ -48,6 +49,8 @@ from glow.support.errors import GlowError, IRError, suggestion
 from glow.support.sidecars import sidecar_folder
 
 _ALIAS_DEFINITION = re.compile(r"^[ \t]*(#[\w$.-]+)\s*=", re.MULTILINE)
+_ONLY_SUFFIXES = re.compile(r"(_\d+)+")
+"""xDSL strips these from a name, and later fails on the empty one."""
 _UNDECLARED_PROPERTIES = {
     "bufferization.alloc_tensor": ("memory_space",),
     "func.call": ("arg_attrs", "res_attrs", "no_inline"),
@@ -87,6 +90,12 @@ class GlowParser(Parser):
             if name in op.properties:
                 op.attributes[name] = op.properties.pop(name)
         return op
+
+    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span[Any]) -> None:
+        super()._register_ssa_definition(name, values, span)
+        if _ONLY_SUFFIXES.fullmatch(name):
+            for value in values:
+                value.name_hint = None
 
     def parse_ranked_shape(self) -> tuple[list[int], Attribute]:
         """There may be spaces around each `x`."""

@@ -13,8 +13,8 @@ from glow.passes.common.decompositions import decompose
 class DecomposeOps(OperationPass):
     """Rewrites rare ops as common ones, and drops the scripts that a module holds for `transform-interpreter`.
 
-    Packing becomes a pad and a copy, an outer product a contraction, and a `vector.mask` an operand or a select. A
-    tensor that is allocated or materialised is an empty or an inserted one. The scripts for kernels stay.
+    Packing becomes a pad and a copy, softmax two reductions, the index dialect arith, and a `vector.mask` an operand or
+    a select. The folder `decompositions` has them all. The scripts for kernels stay.
 
         %0 = linalg.unpack %tiles inner_dims_pos = [0] inner_tiles = [8] into %y
     becomes

@@ -406,3 +406,75 @@ func.func @named(%a: !matrix, %b: !bytes, %w: !words, %c: !bits) {
   %6 = linalg.copy ins(%a : !matrix) outs(%w : !words) -> !words
   return
 }
+
+// -----
+func.func @rare_scalars(%a: f32, %i: i32, %x: index, %s: f8E8M0FNU, %q: f4E2M1FN, %v: vector<[4]xf32>) {
+  %0 = arith.truncf %a to_nearest_away fastmath<fast> : f32 to f16
+  %1 = arith.divsi %i, %i exact : i32
+  %2 = arith.trunci %i overflow<nsw> {note} : i32 to i8
+  %3 = arith.scaling_extf %q, %s fastmath<fast> : f4E2M1FN, f8E8M0FNU to f32
+  %4 = arith.scaling_truncf %a, %s upward : f32, f8E8M0FNU to f4E2M1FN
+  %5 = arith.cmpf olt, %v, %v fastmath<nnan> {note} : vector<[4]xf32>
+  %6 = math.clampf %a to [%a, %a] fastmath<fast> : f32
+  %7:2 = math.sincos %a : f32
+  %8 = math.isnan %v : vector<[4]xf32>
+  %9 = index.cmp ult(%x, %x)
+  %10 = index.bool.constant true
+  %11 = index.sizeof
+  %12 = index.constant 3
+  %13 = index.ceildivs %x, %12
+  %_1 = index.castu %x : index to i8
+  %14 = affine.apply affine_map<(d0)[s0, s1] -> (d0 * s0 + d0 mod s1)>(%x)[%x, %12]
+  %15 = scf.for unsigned %j = %i to %i step %i iter_args(%sum = %a) -> f32 : i32 {
+    scf.yield %sum : f32
+  }
+  scf.execute_region no_inline {
+    scf.yield
+  }
+  %16 = func.constant @callee : (f32) -> f32
+  %17 = func.call_indirect %16(%a) : (f32) -> f32
+  return
+}
+func.func private @callee(f32) -> f32
+
+// -----
+func.func @rare_buffers(%m: memref<4 x f32>, %n: memref<i32>, %shape: memref<1xindex>, %i: i32, %x: index, %c: i1) {
+  %0 = memref.atomic_rmw xori %i, %n[] : (i32, memref<i32>) -> i32
+  %1 = memref.generic_atomic_rmw %n[] : memref<i32> {
+  ^bb0(%old: i32):
+    memref.atomic_yield %old : i32
+  }
+  %2 = memref.realloc %m(%x) {alignment = 8} : memref<4xf32> to memref<?xf32>
+  %3 = memref.distinct_objects %m : memref<4xf32>
+  %4 = memref.transpose %m (i) -> (i) : memref<4xf32> to memref<4xf32, strided<[1]>>
+  %5 = memref.reshape %m(%shape) : (memref<4xf32>, memref<1xindex>) -> memref<?xf32>
+  %6 = memref.memory_space_cast %m : memref<4xf32> to memref<4xf32, 1>
+  %7 = memref.load %m[%x] {alignment = 8} : memref<4xf32>
+  memref.dma_start %m[%x], %6[%x], %x, %n[], %x, %x : memref<4xf32>, memref<4xf32, 1>, memref<i32>
+  %8 = bufferization.dealloc (%m : memref<4xf32>) if (%c) retain (%2 : memref<?xf32>)
+  %9 = bufferization.to_tensor %4 restrict writable : memref<4xf32, strided<[1]>> to tensor<4xf32>
+  bufferization.materialize_in_destination %9 in writable %4 : (tensor<4xf32>, memref<4xf32, strided<[1]>>) -> ()
+  bufferization.dealloc_tensor %9 : tensor<4xf32>
+  return
+}
+
+// -----
+!t = tensor<4x4xf32>
+#a = affine_map<(m, n, k) -> (k, m)>
+#b = affine_map<(m, n, k) -> (n, k)>
+#c = affine_map<(m, n, k) -> (m, n)>
+ml_program.global private mutable @seed(dense<0> : tensor<i64>) : tensor<i64>
+func.func @rare_tensors(%t: !t, %at: tensor<2x1xindex>, %f: tensor<2x3x3x5xf32>, %w: tensor<6x6x5x2xf32>) {
+  %0 = tensor.gather %t[%at] gather_dims([0]) unique : (!t, tensor<2x1xindex>) -> tensor<2x4xf32>
+  %1 = tensor.scatter %0 into %t[%at] scatter_dims([0]) unique : (tensor<2x4xf32>, !t, tensor<2x1xindex>) -> !t
+  %2 = tensor.bitcast %t : !t to tensor<4x4xi32>
+  %3 = tensor.rank %t : !t
+  %4 = linalg.softmax dimension(1) ins(%t : !t) outs(%t : !t) -> !t
+  %5 = linalg.elementwise kind=#linalg.elementwise_kind<max_signed> ins(%t, %t : !t, !t) outs(%t : !t) -> !t
+  %6 = linalg.contract indexing_maps = [#a, #b, #c] ins(%t, %t : !t, !t) outs(%t : !t) -> !t
+  %7 = linalg.winograd_filter_transform fmr(F_4_3) ins(%f : tensor<2x3x3x5xf32>) outs(%w : tensor<6x6x5x2xf32>)
+       -> tensor<6x6x5x2xf32>
+  %8 = ml_program.global_load @seed : tensor<i64>
+  ml_program.global_store @seed = %8 : tensor<i64>
+  return
+}

@@ -17,3 +17,32 @@ func.func @one_tensor(%x: tensor<?xf32>) -> tensor<?xf32> {
   %0 = linalg.add ins(%x, %x : tensor<?xf32>, tensor<?xf32>) outs(%x : tensor<?xf32>) -> tensor<?xf32>
   func.return %0 : tensor<?xf32>
 }
+
+// CHECK-LABEL: @rearranged
+// CHECK: cf.assert {{.*}} 'tensor.expand_shape' disagree
+// CHECK: cf.assert {{.*}} 'tensor.concat' disagree
+// CHECK: cf.assert {{.*}} 'tensor.pad' disagree
+// CHECK: cf.assert {{.*}} 'tensor.insert_slice' disagree
+// CHECK: cf.assert {{.*}} 'tensor.reshape' disagree
+func.func @rearranged(%x: tensor<?xf32>, %y: tensor<8xf32>, %n: index, %zero: f32, %shape: tensor<1xindex>) {
+  %0 = tensor.expand_shape %x [[0, 1]] output_shape [%n, 2] : tensor<?xf32> into tensor<?x2xf32>
+  %1 = tensor.concat dim(0) %x, %x : (tensor<?xf32>, tensor<?xf32>) -> tensor<8xf32>
+  %2 = tensor.pad %x low[1] high[1] {
+  ^bb0(%i: index):
+    tensor.yield %zero : f32
+  } : tensor<?xf32> to tensor<8xf32>
+  %3 = tensor.insert_slice %x into %y[0] [%n] [1] : tensor<?xf32> into tensor<8xf32>
+  %4 = tensor.reshape %x(%shape) : (tensor<?xf32>, tensor<1xindex>) -> tensor<?xf32>
+  func.return
+}
+
+// A static slice is verified, and one in a loop is trusted.
+// CHECK-LABEL: @tiled
+// CHECK-NOT: cf.assert
+func.func @tiled(%x: tensor<8xf32>, %n: index) {
+  %0 = tensor.extract_slice %x[2] [4] [1] : tensor<8xf32> to tensor<4xf32>
+  scf.forall (%i) in (%n) {
+    %1 = tensor.extract_slice %x[%i] [1] [1] : tensor<8xf32> to tensor<1xf32>
+  }
+  func.return
+}

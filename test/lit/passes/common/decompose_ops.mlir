@@ -39,6 +39,56 @@ func.func @masked_rows_are_seen(%terms: vector<4x2xf32>, %start: vector<4xf32>, 
   return
 }
 
+// Dynamic sizes might not fit.
+// CHECK-LABEL: @packed
+// CHECK: cf.assert
+// CHECK: linalg.generic
+func.func @packed(%x: tensor<?xf32>, %tiles: tensor<?x8xf32>) -> tensor<?x8xf32> {
+  %0 = linalg.pack %x inner_dims_pos = [0] inner_tiles = [8] into %tiles : tensor<?xf32> -> tensor<?x8xf32>
+  return %0 : tensor<?x8xf32>
+}
+
+// An op on tensors gets a body, in which it is decomposed.
+// CHECK-LABEL: @in_a_body
+// CHECK: linalg.generic
+// CHECK: arith.cmpf uno
+func.func @in_a_body(%x: tensor<4xf32>) -> tensor<4xi1> {
+  %0 = math.isnan %x : tensor<4xf32>
+  return %0 : tensor<4xi1>
+}
+
+// CHECK-LABEL: @hidden_rank
+// CHECK-NEXT: arith.constant 2 : index
+// CHECK-NEXT: return
+func.func @hidden_rank(%x: tensor<4x8xf32>) -> index {
+  %0 = tensor.cast %x : tensor<4x8xf32> to tensor<*xf32>
+  %1 = tensor.rank %0 : tensor<*xf32>
+  return %1 : index
+}
+
+// CHECK-LABEL: @stays
+// CHECK-NEXT: tensor.rank
+// CHECK-NEXT: tensor.cast
+// CHECK-NEXT: tensor.cast
+// CHECK-NEXT: func.call_indirect
+// CHECK-NEXT: arith.truncf {{.*}} f16
+// CHECK-NEXT: arith.truncf {{.*}} upward
+// CHECK-NEXT: ub.poison
+// CHECK-NEXT: scf.for %{{.*}} = %n to %n
+func.func @stays(%t: tensor<*xf32>, %x: tensor<4xf32>, %f: () -> f32, %n: index) -> (index, tensor<5xf32>, f16, f8E5M2, f32) {
+  %rank = tensor.rank %t : tensor<*xf32>
+  %hidden = tensor.cast %x : tensor<4xf32> to tensor<*xf32>
+  %unfit = tensor.cast %hidden : tensor<*xf32> to tensor<5xf32>
+  %unknown = func.call_indirect %f() : () -> f32
+  %nearest = arith.truncf %unknown : f32 to f16
+  %narrow = arith.truncf %unknown upward : f32 to f8E5M2
+  %scalar = ub.poison : f32
+  %signed = scf.for %i = %n to %n step %n iter_args(%y = %scalar) -> f32 {
+    scf.yield %y : f32
+  }
+  return %rank, %unfit, %nearest, %narrow, %signed : index, tensor<5xf32>, f16, f8E5M2, f32
+}
+
 // The script for the interpreter goes, and those for kernels stay.
 // CHECK-NOT: @__transform_main
 // CHECK: named_sequence @kernel
