@@ -12,7 +12,7 @@ func.func @shown(%x: tensor<4xf32>) {
 
 // CHECK: 'complex.abs' cannot run: complex numbers are not supported (and 1 more like it)
 // CHECK: 'arith.addf' cannot run: scalable vectors are not supported
-// CHECK: 'arith.mulf' cannot run: a tensor needs a rank
+// CHECK: 'tensor.rank' cannot run: a tensor needs a rank
 // CHECK: 'arith.truncf' cannot run: a float of fewer than 16 bits is only rounded to the nearest even value
 // CHECK: 'arith.extf' cannot run: the element type f80 is not supported
 // CHECK: 'memref.alloc' cannot run: only a memref without a layout can be allocated
@@ -24,7 +24,7 @@ func.func @refused(%z: complex<f32>, %v: vector<[4]xf32>, %t: tensor<*xf32>, %m:
   %0 = complex.abs %z : complex<f32>
   %1 = complex.abs %z : complex<f32>
   %2 = arith.addf %v, %v : vector<[4]xf32>
-  %3 = arith.mulf %t, %t : tensor<*xf32>
+  %3 = tensor.rank %t : tensor<*xf32>
   %4 = arith.truncf %0 upward : f32 to f8E5M2
   %5 = arith.extf %0 : f32 to f80
   %6 = memref.alloc() : memref<4xf32, strided<[2]>>
