@@ -57,6 +57,8 @@ class Packing(IRDLOperation):
             self.operands[1].type
         ):
             raise VerifyException("the source and the result must have the element type of the destination")
+        if self.is_padded and self.operands[2].type != element_type(self.result.type):
+            raise VerifyException("the padding_value must be an element")
         steps = {axis: None if tile == DYNAMIC_INDEX else tile for axis, tile in zip(axes, tiles)}
         expected: list[int | None] = []
         for axis in self.outer_axes:
@@ -77,12 +79,12 @@ class Packing(IRDLOperation):
             parser.parse_punctuation("=")
             return int_array(parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_integer))
 
-        source, padding, properties = parser.parse_operand(), [], {}
+        source, padding, properties = parser.parse_unresolved_operand(), [], {}
         if cls.PACKED and parser.parse_optional_keyword("padding_value"):
             with parser.in_parens():
-                padding.append(parser.parse_operand())
+                value = parser.parse_unresolved_operand()
                 parser.parse_punctuation(":")
-                parser.parse_type()
+                padding.append(parser.resolve_operand(value, parser.parse_type()))
         if parser.parse_optional_keyword("outer_dims_perm"):
             properties["outer_dims_perm"] = integers()
         parser.parse_keyword("inner_dims_pos")
@@ -92,14 +94,14 @@ class Packing(IRDLOperation):
         entries = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, partial(parse_index, parser))
         properties["static_inner_tiles"], tiles = split_indices(entries)
         parser.parse_keyword("into")
-        dest, attributes = parser.parse_operand(), parser.parse_optional_attr_dict()
+        dest, attributes = parser.parse_unresolved_operand(), parser.parse_optional_attr_dict()
         parser.parse_punctuation(":")
-        parser.parse_type()
+        source_type = parser.parse_type()
         parser.parse_punctuation("->")
+        types = [parser.parse_type()]
         if cls.PACKED:
             properties["operandSegmentSizes"] = int_array([1, 1, len(padding), len(tiles)], I32)
-        operands = [source, dest, *padding, *tiles]
-        types = [parser.parse_type()]
+        operands = [*parser.resolve_operands([source, dest], [source_type, *types], parser.pos), *padding, *tiles]
         return cls.create(operands=operands, result_types=types, properties=properties, attributes=attributes)
 
     def print(self, printer: Printer) -> None:

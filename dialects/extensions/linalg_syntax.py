@@ -6,11 +6,12 @@ from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.attrs import IteratorTypeAttr
 from xdsl.ir import Attribute, SSAValue
+from xdsl.ir.affine import AffineDimExpr, AffineExpr
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from glow.dialects.types import element_type, is_tensor
+from glow.dialects.types import Sizes, element_type, is_tensor, sizes
 
 
 def parse_operands(parser: Parser) -> tuple[Sequence[SSAValue], Sequence[SSAValue]]:
@@ -65,3 +66,16 @@ def verify_results(op: LinalgStructuredOperation) -> None:
         raise VerifyException("expected a result of the same type for each output tensor")
     if last is None or last.name != "linalg.yield" or tuple(last.operand_types) != tuple(map(element_type, outputs)):
         raise VerifyException("the body must yield an element of each output")
+    shapes = [sizes(type) for type in op.operand_types]
+    if any(0 in shape for shape in shapes):
+        _verify_empty_axes(op, shapes)
+
+
+def _verify_empty_axes(op: LinalgStructuredOperation, shapes: Sequence[Sizes]) -> None:
+    """xDSL's verifier skips an axis of size 0."""
+    extents: dict[AffineExpr, int] = {}
+    for map, shape in zip(op.get_indexing_maps(), shapes):
+        for subscript, size in zip(map.data.results, shape):
+            is_plain = isinstance(subscript, AffineDimExpr)
+            if is_plain and size is not None and extents.setdefault(subscript, size) != size:
+                raise VerifyException(f"the operands give loop {subscript} the extents {extents[subscript]} and {size}")

@@ -84,12 +84,12 @@ def _reason_for_type(type: Attribute) -> str:
         return f"the layout of {type} has no strides"
     if is_scalable(type):
         return "scalable vectors are not supported"
+    if isinstance(type, ComplexType):
+        return "complex numbers are not supported"
     if is_memref(element):
         return "a memref cannot hold memrefs"
     if element is not type:
         return _reason_for_type(element)
-    if isinstance(type, ComplexType):
-        return "complex numbers are not supported"
     try:
         if is_float(type):
             dtype_of(type)

@@ -47,6 +47,8 @@ CASES = {
     "%0 = scf.while : () -> f32 { scf.condition(%c) %n : i32 } do { ^b(%y: f32): scf.yield }": "passes on",
     "%0 = arith.constant 0 : index scf.parallel (%j) = (%0) to (%i) step (%0) {}": "must be positive",
     "cf.br ^next(%n : i32) ^next(%y: f32):": r"it passes \(i32\)",
+    "%0 = tensor.empty() : tensor<4x0xf32> %1 = linalg.exp ins(%t : tensor<4x8xf32>) outs(%0 : tensor<4x0xf32>) "
+    "-> tensor<4x0xf32>": "the extents 8 and 0",
     "%0 = linalg.softmax dimension(1) ins(%d : tensor<?xf32>) outs(%d : tensor<?xf32>) -> tensor<?xf32>": "the rank",
 }
 
