@@ -47,8 +47,6 @@ CASES = {
     "%0 = scf.while : () -> f32 { scf.condition(%c) %n : i32 } do { ^b(%y: f32): scf.yield }": "passes on",
     "%0 = arith.constant 0 : index scf.parallel (%j) = (%0) to (%i) step (%0) {}": "must be positive",
     "cf.br ^next(%n : i32) ^next(%y: f32):": r"it passes \(i32\)",
-    "%0 = tensor.empty() : tensor<4x0xf32> %1 = linalg.exp ins(%t : tensor<4x8xf32>) outs(%0 : tensor<4x0xf32>) "
-    "-> tensor<4x0xf32>": "the extents 8 and 0",
     "%0 = linalg.softmax dimension(1) ins(%d : tensor<?xf32>) outs(%d : tensor<?xf32>) -> tensor<?xf32>": "the rank",
 }
 
@@ -65,3 +63,10 @@ def test_upstream_refuses_each_too():
     done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
     assert done.stdout.count("func.func") == 1
     assert done.stderr.count("error:") >= len(CASES)
+
+
+def test_an_empty_axis_must_belong_to_an_empty_loop():
+    """Upstream lets this through, and then writes out of bounds."""
+    op = "%1 = linalg.exp ins(%t : tensor<4x8xf32>) outs(%0 : tensor<4x0xf32>) -> tensor<4x0xf32>"
+    with pytest.raises(IRError, match="the extents 8 and 0"):
+        parsed(f"{HEADER}%0 = tensor.empty() : tensor<4x0xf32>\n{op}\nreturn }}")
