@@ -82,6 +82,8 @@ acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) $(PUBLISHED) $(SENTENC
 	$(BIN)/python benchmarks/tflite_speed.py --check
 	$(BIN)/python benchmarks/torch_compile.py --check
 	$(BIN)/python benchmarks/gpu_fusion.py --check
+	$(BIN)/python benchmarks/dense_layer.py --check
+	$(BIN)/python benchmarks/scheduling_guide.py --check
 
 # For a machine with a GPU.
 gpu-check: $(READY) $(ZOO)
