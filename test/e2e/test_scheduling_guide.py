@@ -4,7 +4,8 @@ import numpy as np
 from opt_runner import glow_opt
 from tutorials import blocks_of, save_listing
 
-from oracle import assert_close, build, normal
+from glow.dialects.transform.ops import SYNTAX
+from oracle import ROOT, assert_close, build, normal
 
 BLOCKS = blocks_of("scheduling-guide.md")
 
@@ -36,3 +37,8 @@ def test_each_step_computes_the_convolution(tmp_path):
         executable = build(tmp_path / "conv.mlir", schedules=script)
         inputs = {info.name: x for info, x in zip(executable.inputs, (image, filters))}
         assert_close(executable.run(inputs), [expected])
+
+
+def test_the_manuals_list_every_transform_op():
+    text = "".join((ROOT / "docs" / page).read_text() for page in ("schedules.md", "gpu-compiler.md"))
+    assert [name for name in SYNTAX if not re.search(rf"[`.]{re.escape(name.removeprefix('glow.'))}`", text)] == []
