@@ -13,7 +13,7 @@ from glow.dialects.index import Dim, is_multiple, maximum, minimum, remainders
 from glow.dialects.rewriting import ops_in
 from glow.dialects.shapes import FOR_BOUNDS, INDEX_ARITHMETIC, dim_of, loop_ranges
 from glow.dialects.types import INDEX
-from glow.transforms.base import require, transformation
+from glow.transforms.base import Refused, require, transformation
 from glow.transforms.editing import discard
 
 
@@ -24,8 +24,8 @@ def peel(
     """Gives the main loop, and the one for the last step, or with `peel_front` for the first."""
     require(loop.operands[0].type == INDEX, "its counter is not an index")
     ((start, stop, step),) = loop_ranges(loop)
-    require(isinstance(step, int) and step > 0, "its step is not a positive constant")
-    assert isinstance(step, int)
+    if not isinstance(step, int):
+        raise Refused("its step is not a constant")
     length = maximum(stop - start, 0)
     if not peel_front and is_multiple(length, step):
         require(not fail_if_already_divisible, "its step divides its length already")

@@ -116,10 +116,10 @@ class _Forwarding:
             obstacle = self._conflict(uses, transfer, copies)
             fits = is_aligned and self._fits(temporary, source, target)
             can_move = fits or can_redirect(temporary, transfer)
-            if obstacle is None and not (can_move and self._hoist(target, allocation)):
-                obstacle = (
-                    "its destination is not defined early enough, or has a layout that its other users cannot take"
-                )
+            if obstacle is None and not can_move:
+                obstacle = "its destination has a layout that the other users of its input cannot take"
+            elif obstacle is None and not self._hoist(target, allocation):
+                obstacle = "its destination is not defined early enough"
             if obstacle is not None:
                 remark(transfer.op, f"not updated in place: {obstacle}")
                 continue
@@ -155,12 +155,12 @@ class _Forwarding:
         if target.type == temporary.type:
             return source is temporary or is_static(target.type)
         if is_row_major(target.type):
-            return is_static(target.type) and is_static(temporary.type) and byte_size(target.type) > 0
+            return is_static(target.type) and byte_size(target.type) > 0
         if source is temporary:
             return _takes_any_layout(temporary)
         # The way back through a collapse is an expansion, which any layout allows.
         collapse = producer(source, "memref.collapse_shape")
-        if collapse is None or collapse.operands[0] is not temporary or not is_static(temporary.type):
+        if collapse is None or not is_static(temporary.type):
             return False
         return _takes_any_layout(source) and _takes_any_layout(temporary, besides=collapse)
 
@@ -178,8 +178,9 @@ class _Forwarding:
 
     def _redirect(self, op: Operation, buffer: SSAValue) -> None:
         """Replaces an op by a buffer. If the layouts differ, so will those of the subviews."""
-        subviews = [user for user in users(op.results[0]) if user.name == "memref.subview"]
-        for subview in subviews if op.results[0].type != buffer.type else ():
+        is_alike = op.results[0].type == buffer.type
+        subviews = [] if is_alike else [user for user in users(op.results[0]) if user.name == "memref.subview"]
+        for subview in subviews:
             previous, window = subview.prev_op, Window.of(subview, symbol)
             new = shaped.take(Emitter.at(subview), buffer, window, kept_axes(subview, subview.results[0].type))
             if subview.parent is self.block:

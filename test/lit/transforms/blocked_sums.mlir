@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --split-input-file --transform-interpreter | filecheck %s
+// RUN: glow-opt %s --split-input-file --verify-diagnostics --transform-interpreter | filecheck %s
 
 !op = !transform.any_op
 
@@ -21,7 +21,7 @@ func.func @long_sum(%x: f32) -> f32 {
 
 // These are a product, a factor of a multiply-add, a maximum, and two sums that change places.
 // CHECK-LABEL: @no_sums
-// CHECK-NOT: step %c4
+// CHECK-NOT: -0.0
 // CHECK: return
 func.func @no_sums(%x: f32, %v: vector<2xf32>) -> (f32, vector<2xf32>, f32, f32) {
   %c0 = arith.constant 0 : index
@@ -72,5 +72,23 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     %loops = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
     transform.glow.sum_in_blocks %loops {terms = 1} : !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @empty_blocks(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %m tile_sizes [5] : (!op) -> (!op, !op)
+    // expected-error@+1 {{a block needs at least 1 term}}
+    transform.glow.sum_in_blocks %loop {terms = 0} : !op
   }
 }

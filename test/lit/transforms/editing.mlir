@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --split-input-file --transform-interpreter | filecheck %s
+// RUN: glow-opt %s --split-input-file --transform-interpreter --merge-kernels | filecheck %s
 
 !t = tensor<8xf32>
 !op = !transform.any_op
@@ -90,5 +90,80 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
     %new = transform.structured.promote %m : (!op) -> !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+// One operand of the write moves with the loop, so neither leaves it.
+// CHECK-LABEL: @partly_invariant
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: arith.addi
+// CHECK-NEXT: vector.transfer_read
+func.func @partly_invariant(%m: memref<8xf32>, %first: index, %n: index, %pad: f32) {
+  scf.for %i = %first to %n step %n {
+    %place = arith.addi %i, %n : index
+    %v = vector.transfer_read %m[%place], %pad {in_bounds = [true]} : memref<8xf32>, vector<4xf32>
+    vector.transfer_write %v, %m[%place] {in_bounds = [true]} : vector<4xf32>, memref<8xf32>
+  }
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    transform.loop.hoist_loop_invariant_subsets %loop : !op
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+// The branch loses its tensor, and has no argument to lose.
+// CHECK-LABEL: @dropped_result
+// CHECK: scf.if %c -> (vector<4xf32>)
+func.func @dropped_result(%c: i1, %x: !t, %v: vector<4xf32>, %i: index, %pad: f32) -> vector<4xf32> {
+  %1 = scf.if %c -> !t {
+    %then = vector.transfer_write %v, %x[%i] {in_bounds = [true]} : vector<4xf32>, !t
+    scf.yield %then : !t
+  } else {
+    %else = vector.transfer_write %v, %x[%i] {in_bounds = [true]} : vector<4xf32>, !t
+    scf.yield %else : !t
+  }
+  %0 = vector.transfer_read %1[%i], %pad {in_bounds = [true]} : !t, vector<4xf32>
+  return %0 : vector<4xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    transform.apply_patterns to %root { transform.apply_patterns.canonicalization } : !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+// The ops of a kernel are sorted by the dataflow, unless one has an effect.
+// CHECK-LABEL: @pure
+// CHECK-NEXT: arith.negf
+// CHECK-LABEL: @effect
+// CHECK-NEXT: memref.load
+// CHECK-NEXT: memref.store
+func.func private @pure(%x: f32) -> (f32, f32) attributes {glow.kernel} {
+  %b = math.exp %x : f32
+  %a = arith.negf %x : f32
+  return %a, %b : f32, f32
+}
+func.func private @effect(%x: f32, %m: memref<f32>) -> f32 attributes {glow.kernel} {
+  %old = memref.load %m[] : memref<f32>
+  memref.store %x, %m[] : memref<f32>
+  return %old : f32
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    transform.apply_dce to %root : !op
   }
 }

@@ -86,3 +86,23 @@ module attributes {transform.with_named_sequence} {
     %new:3 = transform.glow.flatten_loops %m {loops = [1, 2]} : (!op) -> (!op, !op, !op)
   }
 }
+
+// -----
+
+!t = tensor<3x5xf32>
+!op = !transform.any_op
+
+// A tensor can get any layout.
+// CHECK-LABEL: @slice_as_output
+// CHECK: tensor<15xf32>
+func.func @slice_as_output(%x: f32, %wide: tensor<3x9xf32>) -> !t {
+  %part = tensor.extract_slice %wide[0, 0] [3, 5] [1, 1] : tensor<3x9xf32> to !t
+  %0 = linalg.fill ins(%x : f32) outs(%part : !t) -> !t
+  return %0 : !t
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %fill = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+    %new:3 = transform.glow.flatten_loops %fill {loops = [1, 0]} : (!op) -> (!op, !op, !op)
+  }
+}

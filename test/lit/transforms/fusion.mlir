@@ -378,3 +378,452 @@ module attributes {transform.with_named_sequence} {
     %fused, %same = transform.structured.fuse_into_containing_op %g into %loop : (!op, !op) -> (!op, !op)
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+func.func @on_buffers(%a: memref<10x7xf32>, %b: memref<7x12xf32>, %c: memref<10x12xf32>) {
+  // expected-note@+1 {{this is the op}}
+  linalg.matmul ins(%a, %b : memref<10x7xf32>, memref<7x12xf32>) outs(%c : memref<10x12xf32>)
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it has no result}}
+    %fused, %same = transform.structured.fuse_into_containing_op %m into %root : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @inside_already(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %m tile_sizes [5] : (!op) -> (!op, !op)
+    // expected-error@+1 {{it is not outside the containing op}}
+    %fused, %same = transform.structured.fuse_into_containing_op %tile into %loop : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+func.func @loop_into_its_tile(%x: !t) -> tensor<8xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.exp ins(%x : !t) outs(%x : !t) -> !t
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %exp = transform.structured.match ops{["linalg.exp"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %exp tile_sizes [4] : (!op) -> (!op, !op)
+    // expected-error@+1 {{it is not outside the containing op}}
+    %fused, %same = transform.structured.fuse_into_containing_op %loop into %tile : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+func.func @unused(%x: !t) -> tensor<8xf32> {
+  %1 = linalg.exp ins(%x : !t) outs(%x : !t) -> !t
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.log ins(%1 : !t) outs(%x : !t) -> !t
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %exp = transform.structured.match ops{["linalg.exp"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %exp tile_sizes [4] : (!op) -> (!op, !op)
+    %log = transform.structured.match ops{["linalg.log"]} in %root : (!op) -> !op
+    // expected-error@+1 {{the containing op does not use its result}}
+    %fused, %same = transform.structured.fuse_into_containing_op %log into %loop : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+// A bound is no tensor that the loop carries.
+// CHECK-LABEL: @bound
+// CHECK: arith.addi
+func.func @bound(%n: index) {
+  %stop = arith.addi %n, %n : index
+  scf.for %i = %n to %stop step %n {
+  }
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %add = transform.structured.match ops{["arith.addi"]} in %root : (!op) -> !op
+    %loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    %fused, %same = transform.structured.fuse_into_containing_op %add into %loop : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!part = tensor<4xf32>
+!op = !transform.any_op
+
+func.func @starts_from_a_join(%x: !t, %zero: f32) -> tensor<8xf32> {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  // expected-note@+1 {{this is the op}}
+  %1 = tensor.concat dim(0) %x : (!t) -> !t
+  %0 = scf.for %i = %c0 to %c8 step %c4 iter_args(%t = %1) -> !t {
+    %part = tensor.extract_slice %t[%i] [4] [1] : !t to !part
+    %new = tensor.insert_slice %part into %t[%i] [4] [1] : !part into !t
+    scf.yield %new : !t
+  }
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %join = transform.structured.match ops{["tensor.concat"]} in %root : (!op) -> !op
+    %loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error@+1 {{so it must be a structured op}}
+    %fused, %same = transform.structured.fuse_into_containing_op %join into %loop : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!part = tensor<4xf32>
+!op = !transform.any_op
+
+func.func @starts_from_a_scatter(%x: !t, %half: !part) -> tensor<8xf32> {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  // expected-note@+1 {{this is the op}}
+  %1 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i * 2)>],
+      iterator_types = ["parallel"]} ins(%half : !part) outs(%x : !t) {
+  ^bb0(%e: f32, %old: f32):
+    linalg.yield %e : f32
+  } -> !t
+  %0 = scf.for %i = %c0 to %c8 step %c4 iter_args(%t = %1) -> !t {
+    %part = tensor.extract_slice %t[%i] [4] [1] : !t to !part
+    %new = tensor.insert_slice %part into %t[%i] [4] [1] : !part into !t
+    scf.yield %new : !t
+  }
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %g = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error@+1 {{so it must be a structured op}}
+    %fused, %same = transform.structured.fuse_into_containing_op %g into %loop : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @inner_result_is_read(%x: tensor<8x8xf32>, %zero: f32) -> tensor<8x8xf32> {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  // expected-note@+1 {{this is the op}}
+  %1 = linalg.fill ins(%zero : f32) outs(%x : tensor<8x8xf32>) -> tensor<8x8xf32>
+  %0 = scf.for %i = %c0 to %c8 step %c4 iter_args(%t = %1) -> tensor<8x8xf32> {
+    %inner = scf.for %j = %c0 to %c8 step %c4 iter_args(%u = %t) -> tensor<8x8xf32> {
+      %part = tensor.extract_slice %u[%i, %j] [4, 4] [1, 1] : tensor<8x8xf32> to tensor<4x4xf32>
+      %new = tensor.insert_slice %part into %u[%i, %j] [4, 4] [1, 1] : tensor<4x4xf32> into tensor<8x8xf32>
+      scf.yield %new : tensor<8x8xf32>
+    }
+    %corner = tensor.extract %inner[%c4, %c4] : tensor<8x8xf32>
+    scf.yield %inner : tensor<8x8xf32>
+  }
+  return %0 : tensor<8x8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %fill = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+    %loop = transform.get_consumers_of_result %fill[0] : (!op) -> !op
+    // expected-error@+1 {{the loop carries its result}}
+    %fused, %same = transform.structured.fuse_into_containing_op %fill into %loop : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!part = tensor<4xf32>
+!op = !transform.any_op
+
+func.func @never_inserts(%x: !t, %zero: f32) -> tensor<8xf32> {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  // expected-note@+1 {{this is the op}}
+  %1 = linalg.fill ins(%zero : f32) outs(%x : !t) -> !t
+  %0 = scf.for %i = %c0 to %c8 step %c4 iter_args(%t = %1) -> !t {
+    %part = tensor.extract_slice %t[%i] [4] [1] : !t to !part
+    scf.yield %x : !t
+  }
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %fill = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+    %loop = transform.get_consumers_of_result %fill[0] : (!op) -> !op
+    // expected-error@+1 {{the loop carries its result}}
+    %fused, %same = transform.structured.fuse_into_containing_op %fill into %loop : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!part = tensor<4xf32>
+!op = !transform.any_op
+
+func.func @only_shortened(%x: !t, %zero: f32) -> tensor<8xf32> {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  // expected-note@+1 {{this is the op}}
+  %1 = linalg.fill ins(%zero : f32) outs(%x : !t) -> !t
+  %0 = scf.for %i = %c0 to %c8 step %c4 iter_args(%t = %1) -> !t {
+    %part = tensor.extract_slice %t[0] [4] [1] : !t to !part
+    %new = tensor.insert_slice %part into %t[0] [4] [1] : !part into !t
+    scf.yield %new : !t
+  }
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %fill = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+    %loop = transform.get_consumers_of_result %fill[0] : (!op) -> !op
+    // expected-error@+1 {{the loop carries its result}}
+    %fused, %same = transform.structured.fuse_into_containing_op %fill into %loop : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+// `fuse` leaves a pad that the loop starts from, a join, and an op of which it needs only the size.
+// CHECK-LABEL: @stopping_points
+// CHECK: tensor.pad
+// CHECK: tensor.concat
+// CHECK: linalg.exp
+// CHECK: scf.for
+func.func @stopping_points(%x: !t, %short: tensor<6xf32>, %zero: f32) -> tensor<8xf32> {
+  %c0 = arith.constant 0 : index
+  %padded = tensor.pad %short low[1] high[1] {
+  ^bb0(%i: index):
+    tensor.yield %zero : f32
+  } : tensor<6xf32> to !t
+  %joined = tensor.concat dim(0) %x : (!t) -> !t
+  %measured = linalg.exp ins(%x : !t) outs(%x : !t) -> !t
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%x, %joined : !t, !t) outs(%padded : !t) {
+  ^bb0(%e: f32, %f: f32, %old: f32):
+    %n = tensor.dim %measured, %c0 : !t
+    %k = arith.index_cast %n : index to i32
+    %v = arith.sitofp %k : i32 to f32
+    %s = arith.addf %e, %f : f32
+    %p = arith.mulf %s, %old : f32
+    linalg.yield %p : f32
+  } -> !t
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %g = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.fuse %g tile_sizes [4] : (!op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+func.func @no_loop(%x: !t) -> tensor<8xf32> {
+  %1 = linalg.exp ins(%x : !t) outs(%x : !t) -> !t
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.log ins(%1 : !t) outs(%x : !t) -> !t
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %loop = transform.structured.match ops{["linalg.exp"]} in %root : (!op) -> !op
+    %user = transform.structured.match ops{["linalg.log"]} in %root : (!op) -> !op
+    // expected-error@+1 {{must be a loop with one result}}
+    %fused = transform.glow.fuse_consumer %user into %loop : (!op, !op) -> !op
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+func.func @two_results(%x: !t) -> tensor<8xf32> {
+  %1:2 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} outs(%x, %x : !t, !t) {
+  ^bb0(%old: f32, %old2: f32):
+    linalg.yield %old2, %old : f32, f32
+  } -> (!t, !t)
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.log ins(%1#0 : !t) outs(%x : !t) -> !t
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %exp = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %exp tile_sizes [4] : (!op) -> (!op, !op)
+    %user = transform.structured.match ops{["linalg.log"]} in %root : (!op) -> !op
+    // expected-error@+1 {{must be a loop with one result}}
+    %fused = transform.glow.fuse_consumer %user into %loop : (!op, !op) -> !op
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+func.func @accumulates(%x: !t) -> tensor<8xf32> {
+  %1 = linalg.exp ins(%x : !t) outs(%x : !t) -> !t
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%1 : !t) outs(%x : !t) {
+  ^bb0(%e: f32, %old: f32):
+    %s = arith.addf %e, %old : f32
+    linalg.yield %s : f32
+  } -> !t
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %exp = transform.structured.match ops{["linalg.exp"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %exp tile_sizes [4] : (!op) -> (!op, !op)
+    %user = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it is not an elementwise op on tensors}}
+    %fused = transform.glow.fuse_consumer %user into %loop : (!op, !op) -> !op
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+func.func @consumer_reads_memory(%x: !t, %m: memref<f32>) -> tensor<8xf32> {
+  %1 = linalg.exp ins(%x : !t) outs(%x : !t) -> !t
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%1 : !t) outs(%x : !t) {
+  ^bb0(%e: f32, %old: f32):
+    %v = memref.load %m[] : memref<f32>
+    linalg.yield %v : f32
+  } -> !t
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %exp = transform.structured.match ops{["linalg.exp"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %exp tile_sizes [4] : (!op) -> (!op, !op)
+    %user = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it is not an elementwise op on tensors}}
+    %fused = transform.glow.fuse_consumer %user into %loop : (!op, !op) -> !op
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+func.func @second_user(%x: !t) -> (!t, !t) {
+  %1 = linalg.exp ins(%x : !t) outs(%x : !t) -> !t
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.log ins(%1 : !t) outs(%x : !t) -> !t
+  return %0, %1 : !t, !t
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %exp = transform.structured.match ops{["linalg.exp"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %exp tile_sizes [4] : (!op) -> (!op, !op)
+    %user = transform.structured.match ops{["linalg.log"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it is not the one user}}
+    %fused = transform.glow.fuse_consumer %user into %loop : (!op, !op) -> !op
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+func.func @conditional_user(%x: !t, %c: i1) -> tensor<8xf32> {
+  %1 = linalg.exp ins(%x : !t) outs(%x : !t) -> !t
+  %0 = scf.if %c -> !t {
+    // expected-note@+1 {{this is the op}}
+    %2 = linalg.log ins(%1 : !t) outs(%x : !t) -> !t
+    scf.yield %2 : !t
+  } else {
+    scf.yield %x : !t
+  }
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %exp = transform.structured.match ops{["linalg.exp"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %exp tile_sizes [4] : (!op) -> (!op, !op)
+    %user = transform.structured.match ops{["linalg.log"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it is not the one user}}
+    %fused = transform.glow.fuse_consumer %user into %loop : (!op, !op) -> !op
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+func.func @other_type(%x: !t, %y: tensor<8xi32>) -> tensor<8xi32> {
+  %1 = linalg.exp ins(%x : !t) outs(%x : !t) -> !t
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%1 : !t) outs(%y : tensor<8xi32>) {
+  ^bb0(%e: f32, %old: i32):
+    %n = arith.fptosi %e : f32 to i32
+    linalg.yield %n : i32
+  } -> tensor<8xi32>
+  return %0 : tensor<8xi32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %exp = transform.structured.match ops{["linalg.exp"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %exp tile_sizes [4] : (!op) -> (!op, !op)
+    %user = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    // expected-error@+1 {{another type}}
+    %fused = transform.glow.fuse_consumer %user into %loop : (!op, !op) -> !op
+  }
+}

@@ -220,7 +220,7 @@ func.func @same_global(%m: !m, %first: index, %n: index, %pad: f32) {
 }
 
 // CHECK-LABEL: @transposing
-// CHECK: scf.for {{.*}} step %n {
+// CHECK-NEXT: scf.for {{.*}} step %n {
 func.func @transposing(%m: memref<4x4xf32>, %first: index, %n: index, %pad: f32) {
   scf.for %i = %first to %n step %n {
     %old = vector.transfer_read %m[%n, %n], %pad {in_bounds = [true, true]} : memref<4x4xf32>, vector<4x4xf32>
@@ -319,5 +319,91 @@ module attributes {transform.with_named_sequence} {
     %function = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
     // expected-error@+1 {{it is not a loop}}
     transform.apply_licm to %function : !op
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!m = memref<8xf32>
+!v = vector<4xf32>
+!op = !transform.any_op
+
+// Nothing leaves these loops either.
+// CHECK-LABEL: @writes_a_chosen_buffer
+// CHECK-NOT: -> (vector
+// CHECK: return
+func.func @writes_a_chosen_buffer(%m: !m, %first: index, %n: index, %pad: f32, %c: i1, %other: !m) {
+  %either = arith.select %c, %m, %other : !m
+  scf.for %i = %first to %n step %n {
+    %old = vector.transfer_read %either[%n], %pad {in_bounds = [true]} : !m, !v
+    %next = arith.addf %old, %old : !v
+    vector.transfer_write %next, %either[%n] {in_bounds = [true]} : !v, !m
+    memref.store %pad, %m[%i] : !m
+  }
+  return
+}
+
+// CHECK-LABEL: @carried_buffer
+// CHECK-NOT: -> (vector
+// CHECK: return
+func.func @carried_buffer(%m: !m, %first: index, %n: index, %pad: f32) {
+  %last = scf.for %j = %first to %n step %n iter_args(%same = %m) -> !m {
+  scf.for %i = %first to %n step %n {
+    %old = vector.transfer_read %m[%n], %pad {in_bounds = [true]} : !m, !v
+    %next = arith.addf %old, %old : !v
+    vector.transfer_write %next, %m[%n] {in_bounds = [true]} : !v, !m
+    memref.store %pad, %same[%i] : !m
+  }
+  scf.yield %same : !m
+  }
+  return
+}
+
+// CHECK-LABEL: @argument_of_a_block
+// CHECK-NOT: -> (vector
+// CHECK: return
+func.func @argument_of_a_block(%m: !m, %first: index, %n: index, %pad: f32) {
+  cf.br ^next(%m : !m)
+  ^next(%same: !m):
+  scf.for %i = %first to %n step %n {
+    %old = vector.transfer_read %m[%n], %pad {in_bounds = [true]} : !m, !v
+    %next = arith.addf %old, %old : !v
+    vector.transfer_write %next, %m[%n] {in_bounds = [true]} : !v, !m
+    memref.store %pad, %same[%i] : !m
+  }
+  return
+}
+
+// CHECK-LABEL: @conditional_read
+// CHECK-NOT: -> (vector<4xf32>, 
+// CHECK: scf.if
+// CHECK-NEXT: vector.transfer_read
+func.func @conditional_read(%x: !t, %first: index, %n: index, %pad: f32, %c: i1, %v: !v) -> tensor<8xf32> {
+  %0 = scf.for %i = %first to %n step %n iter_args(%t = %x) -> !t {
+    scf.if %c {
+      %old = vector.transfer_read %t[%n], %pad {in_bounds = [true]} : !t, !v
+      vector.print %old : !v
+    }
+    %new = vector.transfer_write %v, %t[%n] {in_bounds = [true]} : !v, !t
+    scf.yield %new : !t
+  }
+  return %0 : tensor<8xf32>
+}
+
+// CHECK-LABEL: @other_rank
+// CHECK: scf.for {{.*}} -> (tensor<8xf32>) {
+func.func @other_rank(%x: !t, %first: index, %n: index) -> tensor<8xf32> {
+  %0 = scf.for %i = %first to %n step %n iter_args(%t = %x) -> !t {
+    %one = tensor.extract_slice %t[0] [1] [1] : !t to tensor<f32>
+    %row = tensor.expand_shape %one [] output_shape [1] : tensor<f32> into tensor<1xf32>
+    %new = tensor.insert_slice %row into %t[0] [1] [1] : tensor<1xf32> into !t
+    scf.yield %new : !t
+  }
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %new = transform.structured.hoist_redundant_vector_transfers %root : (!op) -> !op
   }
 }

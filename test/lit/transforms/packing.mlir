@@ -87,3 +87,20 @@ module attributes {transform.with_named_sequence} {
     %new = transform.structured.pack %conv packed_sizes = [2, 0] : (!op) -> !op
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+// CHECK-LABEL: @padded
+// CHECK-NEXT: tensor.pad
+func.func @padded(%x: tensor<7xf32>, %y: tensor<2x4xf32>, %zero: f32) -> tensor<2x4xf32> {
+  %0 = linalg.pack %x padding_value(%zero : f32) inner_dims_pos = [0] inner_tiles = [4] into %y : tensor<7xf32> -> tensor<2x4xf32>
+  return %0 : tensor<2x4xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %pack = transform.structured.match ops{["linalg.pack"]} in %root : (!op) -> !op
+    %copy = transform.structured.generalize %pack : (!op) -> !op
+  }
+}

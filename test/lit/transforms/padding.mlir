@@ -178,3 +178,147 @@ module attributes {transform.with_named_sequence} {
     %new:3 = transform.structured.pad %m {padding_dimensions = [0]} : (!op) -> (!op, !op, !op)
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+func.func @transposed(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{transposed paddings are not supported}}
+    %new:3 = transform.structured.pad %m {transpose_paddings = [[1, 0]]} : (!op) -> (!op, !op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @unknown_copy(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{copy_back_op must be one of}}
+    %new:3 = transform.structured.pad %m {copy_back_op = "memcpy"} : (!op) -> (!op, !op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @two_multiples(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{a multiple for each padded loop}}
+    %new:3 = transform.structured.pad %m pad_to_multiple_of [4, 4] {padding_dimensions = [0]} : (!op) -> (!op, !op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @one_value(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it has 3 operands, and 1 padding values}}
+    %new:3 = transform.structured.pad %m {padding_values = [0.0 : f32]} : (!op) -> (!op, !op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @multiple_of_zero(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{a multiple must be 1 or more}}
+    %new:3 = transform.structured.pad %m pad_to_multiple_of [0] {padding_dimensions = [0]} : (!op) -> (!op, !op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @on_buffers(%a: memref<10x7xf32>, %b: memref<7x12xf32>, %c: memref<10x12xf32>) {
+  // expected-note@+1 {{this is the op}}
+  linalg.matmul ins(%a, %b : memref<10x7xf32>, memref<7x12xf32>) outs(%c : memref<10x12xf32>)
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it works on buffers}}
+    %new:3 = transform.structured.pad %m {padding_dimensions = [0]} : (!op) -> (!op, !op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @integers(%y: tensor<3xi32>) -> tensor<3xi32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} outs(%y : tensor<3xi32>) {
+  ^bb0(%old: i32):
+    linalg.yield %old : i32
+  } -> tensor<3xi32>
+  return %0 : tensor<3xi32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %g = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    // expected-error@+1 {{0.5 cannot pad an operand of type i32}}
+    %new:3 = transform.structured.pad %g {padding_values = [0.5 : f32]} : (!op) -> (!op, !op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @reversed(%x: tensor<3xf32>) -> tensor<3xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (2 - i)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%x : tensor<3xf32>) outs(%x : tensor<3xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    linalg.yield %e : f32
+  } -> tensor<3xf32>
+  return %0 : tensor<3xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %g = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    // expected-error@+1 {{a subscript divides or reverses a padded loop}}
+    %new:3 = transform.structured.pad %g pad_to_multiple_of [4] {padding_dimensions = [0]} : (!op) -> (!op, !op, !op)
+  }
+}

@@ -75,7 +75,25 @@ func.func @dynamic_step(%n: index) {
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     %loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
-    // expected-error@+1 {{its step is not a positive constant}}
+    // expected-error@+1 {{its step is not a constant}}
+    %main, %peeled = transform.loop.peel %loop : (!op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @narrow_counter(%n: i32) {
+  // expected-note@+1 {{this is the op}}
+  scf.for %i = %n to %n step %n : i32 {
+  }
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error@+1 {{its counter is not an index}}
     %main, %peeled = transform.loop.peel %loop : (!op) -> (!op, !op)
   }
 }

@@ -79,3 +79,54 @@ module attributes {transform.with_named_sequence} {
     %main, %rest = transform.glow.split_remainder %g {loop = 1, multiple = 3} : (!op) -> (!op, !op)
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_sizes(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{only its reductions [2] take a size}}
+    %new:4 = transform.structured.tile_reduction_using_for %m by tile_sizes = [0, 0, 0] : (!op) -> (!op, !op, !op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @remainder_of_rows(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it needs a reduction loop}}
+    %main, %rest = transform.glow.split_remainder %m {loop = 0, multiple = 4} : (!op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @multiple_of_zero(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{a multiple of 1 or more}}
+    %main, %rest = transform.glow.split_remainder %m {loop = 2, multiple = 0} : (!op) -> (!op, !op)
+  }
+}

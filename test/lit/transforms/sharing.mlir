@@ -23,6 +23,22 @@ func.func @loads_and_empty_tensors(%m: memref<f32>, %x: f32) -> (f32, f32, !t, !
   return %a, %b, %c, %d : f32, f32, !t, !t
 }
 
+// CHECK-LABEL: @returns
+// CHECK-COUNT-2: linalg.yield
+func.func @returns(%x: !t) -> !t {
+  %1 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} outs(%x : !t) {
+  ^bb0(%old: f32):
+    linalg.yield %old : f32
+  } -> !t
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} outs(%1 : !t) {
+  ^bb0(%old: f32):
+    linalg.yield %old : f32
+  } -> !t
+  return %0 : !t
+}
+
 // CHECK-LABEL: @branches
 // CHECK-COUNT-2: scf.yield %x
 func.func @branches(%c: i1, %x: f32) -> f32 {

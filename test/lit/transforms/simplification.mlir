@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --transform-interpreter | filecheck %s
+// RUN: glow-opt %s --split-input-file --transform-interpreter | filecheck %s
 
 !t = tensor<8xf32>
 !v = vector<4xf32>
@@ -158,6 +158,68 @@ func.func @unchanged(%x: f32, %n: index) -> f32 {
     scf.yield %s : f32
   }
   return %0 : f32
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    transform.apply_patterns to %root { transform.apply_patterns.canonicalization } : !op
+  }
+}
+
+// -----
+
+!t = tensor<8xf32>
+!v = vector<4xf32>
+!op = !transform.any_op
+
+// Only the first element is known to be the one that was written.
+// CHECK-LABEL: @elements
+// CHECK: vector.extract %one[0]
+// CHECK-COUNT-4: tensor.extract
+func.func @elements(%x: !t, %one: vector<1xf32>, %v: !v, %mask: vector<1xi1>, %i: index, %j: index) -> (f32, f32, f32, f32, f32) {
+  %t0 = vector.transfer_write %one, %x[%i] {in_bounds = [true]} : vector<1xf32>, !t
+  %e0 = tensor.extract %t0[%i] : !t
+  %t1 = vector.transfer_write %one, %x[%i] {in_bounds = [true]} : vector<1xf32>, !t
+  %e1 = tensor.extract %t1[%j] : !t
+  %t2 = vector.transfer_write %one, %x[%i], %mask {in_bounds = [true]} : vector<1xf32>, !t
+  %e2 = tensor.extract %t2[%i] : !t
+  %t3 = vector.transfer_write %one, %x[%i] : vector<1xf32>, !t
+  %e3 = tensor.extract %t3[%i] : !t
+  %t4 = vector.transfer_write %v, %x[%i] {in_bounds = [true]} : !v, !t
+  %e4 = tensor.extract %t4[%i] : !t
+  return %e0, %e1, %e2, %e3, %e4 : f32, f32, f32, f32, f32
+}
+
+// What comes before the branch, in its block or in an outer one, need not move.
+// CHECK-LABEL: @early_operands
+// CHECK: scf.if %c -> (vector<4xf32>)
+func.func @early_operands(%c: i1, %x: !t, %v: !v, %n: index, %e: f32) {
+  %pad = arith.negf %e : f32
+  scf.for %j = %n to %n step %n {
+    %i = arith.addi %j, %n : index
+    %0 = scf.if %c -> !t {
+      %then = vector.transfer_write %v, %x[%i] {in_bounds = [true]} : !v, !t
+      scf.yield %then : !t
+    } else {
+      %else = vector.transfer_write %v, %x[%i] {in_bounds = [true]} : !v, !t
+      scf.yield %else : !t
+    }
+    %1 = vector.transfer_read %0[%i], %pad {in_bounds = [true]} : !t, !v
+    vector.print %1 : !v
+  }
+  return
+}
+
+// These bounds wrap around, which an index would not.
+// CHECK-LABEL: @wrapping_counter
+// CHECK: scf.for
+func.func @wrapping_counter(%x: f32) {
+  %most = arith.constant 127 : i8
+  %one = arith.constant 1 : i8
+  %start = arith.addi %most, %one : i8
+  scf.for %i = %start to %most step %one : i8 {
+    vector.print %x : f32
+  }
+  return
 }
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {

@@ -167,3 +167,62 @@ module attributes {transform.with_named_sequence} {
     %tile, %loop = transform.structured.fuse %last tile_sizes [4] : (!op) -> (!op, !op)
   }
 }
+
+// -----
+
+!t = tensor<8xf32>
+!op = !transform.any_op
+
+// The whole loop divides a subscript, and has no bound.
+// CHECK-LABEL: @unbounded_pattern
+// CHECK: tensor.extract %x
+func.func @unbounded_pattern(%x: tensor<?xf32>, %y: tensor<8x?xf32>) -> tensor<8x?xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i + j floordiv 2)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<?xf32>) outs(%y : tensor<8x?xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    linalg.yield %e : f32
+  } -> tensor<8x?xf32>
+  return %0 : tensor<8x?xf32>
+}
+
+// A shorter last tile would start elsewhere.
+// CHECK-LABEL: @reversed_and_uneven
+// CHECK: tensor.extract %x
+func.func @reversed_and_uneven(%x: tensor<7xf32>) -> tensor<7xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (6 - i)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%x : tensor<7xf32>) outs(%x : tensor<7xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    linalg.yield %e : f32
+  } -> tensor<7xf32>
+  return %0 : tensor<7xf32>
+}
+
+// CHECK-LABEL: @divided_and_uneven
+// CHECK-NOT: tensor.extract %
+// CHECK: return
+func.func @divided_and_uneven(%x: tensor<4xf32>, %y: tensor<7xf32>) -> tensor<7xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i floordiv 2)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%x : tensor<4xf32>) outs(%y : tensor<7xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    linalg.yield %e : f32
+  } -> tensor<7xf32>
+  return %0 : tensor<7xf32>
+}
+
+// An axis that no tiled loop walks stays whole.
+// CHECK-LABEL: @other_axis
+// CHECK: tensor.extract_slice %x[%{{.*}}, 0] [4, 3]
+func.func @other_axis(%x: tensor<8x3xf32>, %y: !t) -> tensor<8xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i, 1)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%x : tensor<8x3xf32>) outs(%y : !t) {
+  ^bb0(%e: f32, %old: f32):
+    linalg.yield %e : f32
+  } -> !t
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %g = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %tile, %loop = transform.structured.tile_using_for %g tile_sizes [4] : (!op) -> (!op, !op)
+  }
+}

@@ -70,3 +70,54 @@ module attributes {transform.with_named_sequence} {
     %new = transform.glow.skip_masked %g : (!op) -> !op
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+func.func @static(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{is static already}}
+    %new:3 = transform.glow.specialize %m {loop = 0, extent = 1} : (!op) -> (!op, !op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @empty(%a: tensor<?x7xf32>, %b: tensor<7x12xf32>, %c: tensor<?x12xf32>) -> tensor<?x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<?x7xf32>, tensor<7x12xf32>) outs(%c : tensor<?x12xf32>) -> tensor<?x12xf32>
+  return %0 : tensor<?x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{the extent must be at least 1}}
+    %new:3 = transform.glow.specialize %m {loop = 0, extent = 0} : (!op) -> (!op, !op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_mask(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it is not a sum whose terms are masked}}
+    %new = transform.glow.skip_masked %m : (!op) -> !op
+  }
+}

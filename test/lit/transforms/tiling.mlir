@@ -179,3 +179,134 @@ module attributes {transform.with_named_sequence} {
     %tile, %loops:2 = transform.structured.tile_using_for %m tile_sizes [2, 2] interchange = [1, 1] : (!op) -> (!op, !op, !op)
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+func.func @both(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{either tile_sizes or num_threads}}
+    %tile, %loop = transform.structured.tile_using_forall %m num_threads [2] tile_sizes [2] : (!op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_loop(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{all the sizes are 0}}
+    %tile, %loop = transform.structured.tile_using_forall %m tile_sizes [0] : (!op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @mapping(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it has 1 tiled loops, and the mapping 2 entries}}
+    %tile, %loop = transform.structured.tile_using_forall %m tile_sizes [2] (mapping = [#gpu.block<y>, #gpu.block<x>]) : (!op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @large_multiple(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{at_most must be at least multiple}}
+    %size = transform.glow.even_size %m {loop = 0, at_most = 4, multiple = 8} : (!op) -> !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @shared_element(%x: tensor<8xf32>, %y: tensor<f32>) -> tensor<f32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>],
+      iterator_types = ["parallel"]} ins(%x : tensor<8xf32>) outs(%y : tensor<f32>) {
+  ^bb0(%e: f32, %old: f32):
+    linalg.yield %e : f32
+  } -> tensor<f32>
+  return %0 : tensor<f32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %g = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    // expected-error@+1 {{its tiles cannot run in parallel}}
+    %tile, %loop = transform.structured.tile_using_forall %g tile_sizes [4] : (!op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @declared_a_reduction(%x: tensor<8xf32>) -> tensor<8xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>],
+      iterator_types = ["reduction"]} outs(%x : tensor<8xf32>) {
+  ^bb0(%old: f32):
+    linalg.yield %old : f32
+  } -> tensor<8xf32>
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %g = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    // expected-error@+1 {{its tiles cannot run in parallel}}
+    %tile, %loop = transform.structured.tile_using_forall %g tile_sizes [4] : (!op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @scatter(%x: tensor<4xf32>, %y: tensor<8xf32>) -> tensor<8xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i * 2)>],
+      iterator_types = ["parallel"]} ins(%x : tensor<4xf32>) outs(%y : tensor<8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    linalg.yield %e : f32
+  } -> tensor<8xf32>
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %g = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    // expected-error@+1 {{an output is not indexed by plain loops}}
+    %tile, %loop = transform.structured.tile_using_for %g tile_sizes [2] : (!op) -> (!op, !op)
+  }
+}

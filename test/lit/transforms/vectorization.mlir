@@ -133,3 +133,125 @@ module attributes {transform.with_named_sequence} {
     transform.structured.vectorize %m : !op
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+func.func @one_size(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it has 3 loops, and 1 sizes are given}}
+    transform.structured.vectorize %m vector_sizes [16] : !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @empty(%a: tensor<0x7xf32>, %b: tensor<7x12xf32>, %c: tensor<0x12xf32>) -> tensor<0x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<0x7xf32>, tensor<7x12xf32>) outs(%c : tensor<0x12xf32>) -> tensor<0x12xf32>
+  return %0 : tensor<0x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{its loop 0 is empty}}
+    transform.structured.vectorize %m : !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @size_of_zero(%a: tensor<?x7xf32>, %b: tensor<7x12xf32>, %c: tensor<?x12xf32>) -> tensor<?x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<?x7xf32>, tensor<7x12xf32>) outs(%c : tensor<?x12xf32>) -> tensor<?x12xf32>
+  return %0 : tensor<?x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{a size must be 1 or more}}
+    transform.structured.vectorize %m vector_sizes [0, 12, 7] : !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+// Neither the product nor the sum is also computed apart, and a bounded loop needs no check.
+// CHECK-LABEL: @nothing_else
+// CHECK-NOT: {{arith.mulf|arith.addf|cf.assert}}
+// CHECK: return
+func.func @nothing_else(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+
+// The product has a second user, which needs it.
+// CHECK-LABEL: @shared_product
+// CHECK: arith.mulf
+// CHECK: arith.negf
+// CHECK: vector.contract
+func.func @shared_product(%x: tensor<8xf32>, %y: tensor<f32>) -> tensor<f32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>],
+      iterator_types = ["reduction"]} ins(%x : tensor<8xf32>) outs(%y : tensor<f32>) {
+  ^bb0(%e: f32, %old: f32):
+    %p = arith.mulf %e, %e : f32
+    %n = arith.negf %p : f32
+    %s = arith.addf %old, %p : f32
+    linalg.yield %s : f32
+  } -> tensor<f32>
+  return %0 : tensor<f32>
+}
+
+// CHECK-LABEL: @one_term
+// CHECK: arith.addf {{.*}} vector<8xf32>
+func.func @one_term(%x: tensor<8x1xf32>, %y: tensor<8xf32>) -> tensor<8xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>],
+      iterator_types = ["parallel", "reduction"]} ins(%x : tensor<8x1xf32>) outs(%y : tensor<8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %s = arith.addf %old, %e : f32
+    linalg.yield %s : f32
+  } -> tensor<8xf32>
+  return %0 : tensor<8xf32>
+}
+
+// CHECK-LABEL: @no_combiner
+// CHECK: arith.subf
+func.func @no_combiner(%x: tensor<8x?xf32>, %y: tensor<8xf32>, %n: index) -> tensor<8xf32> {
+  %c1 = arith.constant 1 : index
+  %k = arith.minsi %n, %c1 : index
+  %z = tensor.extract_slice %x[0, 0] [8, %k] [1, 1] : tensor<8x?xf32> to tensor<8x?xf32>
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>],
+      iterator_types = ["parallel", "reduction"]} ins(%z : tensor<8x?xf32>) outs(%y : tensor<8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %s = arith.subf %e, %old : f32
+    linalg.yield %s : f32
+  } -> tensor<8xf32>
+  return %0 : tensor<8xf32>
+}
+
+// CHECK-LABEL: @old_elements_are_not_read
+// CHECK-NOT: vector.transfer_read
+// CHECK: return
+func.func @old_elements_are_not_read(%x: f32, %m: memref<8xf32>) {
+  linalg.fill ins(%x : f32) outs(%m : memref<8xf32>)
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %ops = transform.structured.match interface{LinalgOp} in %root : (!op) -> !op
+    transform.structured.vectorize %ops : !op
+  }
+}

@@ -71,3 +71,25 @@ module attributes {transform.with_named_sequence} {
     transform.structured.vectorize %m vector_sizes [2, 4, 4] : !op
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+// CHECK-LABEL: @one_row_of_a_buffer
+// CHECK: vector.transfer_read %x[%c1, %c0]
+// CHECK: vector.transfer_write
+func.func @one_row_of_a_buffer(%x: memref<4x4xf32>, %y: memref<4xf32>) {
+  linalg.generic {indexing_maps = [affine_map<(i) -> (1, i)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%x : memref<4x4xf32>) outs(%y : memref<4xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    linalg.yield %e : f32
+  }
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %g = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    transform.structured.vectorize %g : !op
+  }
+}

@@ -5,6 +5,7 @@
 // The four terms of a dot product lie side by side.
 // CHECK-LABEL: @dot_products
 // CHECK: arith.constant {{.*}} : tensor<2x1x2x4xi8>
+// CHECK-NOT: xi1>
 // CHECK: d1 floordiv 2{{.*}}d2 floordiv 4
 func.func @dot_products(%a: tensor<2x4xi8>, %c: tensor<2x3xi32>) -> tensor<2x3xi32> {
   %w = arith.constant dense<1> : tensor<4x3xi8>
@@ -74,7 +75,7 @@ func.func @left_alone(%a: tensor<4x4xf32>, %b: tensor<4x4xf32>) -> tensor<4x4xf3
 // The constant has another user, and only it gave the reduction its extent.
 // CHECK-LABEL: @window
 // CHECK: arith.constant {{.*}} : tensor<4x3xf32>
-// CHECK: floordiv 2
+// CHECK: floordiv 2{{.*}}tensor<3xi1>
 func.func @window(%a: tensor<5xf32>, %c: tensor<2x?xf32>) -> (tensor<2x?xf32>, tensor<4x3xf32>) {
   %w = arith.constant dense<1.0> : tensor<4x3xf32>
   %0 = linalg.generic {indexing_maps = [affine_map<(m, n, k) -> (m + k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>],
@@ -107,5 +108,73 @@ module attributes {transform.with_named_sequence} {
     %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
     // expected-error@+1 {{the depth does not divide its last loop}}
     transform.glow.pack_weights %m {column_loop = 1, panel = 2, depth = 4} : !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @reduction_as_columns(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{column_loop must be among its parallel loops}}
+    transform.glow.pack_weights %m {column_loop = 2, panel = 2} : !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_panel(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{must be at least 1}}
+    transform.glow.pack_weights %m {column_loop = 1, panel = 0} : !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_depth(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{must be at least 1}}
+    transform.glow.pack_weights %m {column_loop = 1, panel = 2, depth = 0} : !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_contraction(%x: tensor<8xf32>) -> tensor<8xf32> {
+  // expected-note@+1 {{this is the op}}
+  %0 = linalg.exp ins(%x : tensor<8xf32>) outs(%x : tensor<8xf32>) -> tensor<8xf32>
+  return %0 : tensor<8xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.exp"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it is not a contraction}}
+    transform.glow.pack_weights %m {column_loop = 0, panel = 2} : !op
   }
 }

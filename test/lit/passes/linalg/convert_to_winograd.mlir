@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --pass-pipeline='builtin.module(declare-interface{cpu=icelake-server},fold-constants,convert-onnx-to-linalg,convert-to-channels-last,fuse-elementwise,convert-to-winograd)' | filecheck %s
+// RUN: glow-opt %S/Inputs/convolutions.mlir --convert-to-winograd='tile=2 nodes=conv' | filecheck %S/Inputs/convolutions.mlir
 
 !image = tensor<1x64x30x30xf32>
 !weights = tensor<64x64x3x3xf32>

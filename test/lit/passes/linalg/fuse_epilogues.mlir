@@ -38,6 +38,24 @@ func.func @transposed(%x: !square) -> !square {
   func.return %1 : !square
 }
 
+// CHECK-LABEL: @read_twice
+// CHECK-NOT: call
+func.func @read_twice(%x: !square) -> !square {
+  // expected-remark@+1 {{no epilogue is fused: its user}}
+  %0 = linalg.matmul ins(%x, %x : !square, !square) outs(%x : !square) -> !square
+  %1 = linalg.add ins(%0, %0 : !square, !square) outs(%x : !square) -> !square
+  func.return %1 : !square
+}
+
+// The user has a schedule of its own, so it was never meant to be an epilogue.
+// CHECK-LABEL: @scheduled_user
+// CHECK-NOT: call
+func.func @scheduled_user(%x: !square) -> !square {
+  %0 = linalg.matmul ins(%x, %x : !square, !square) outs(%x : !square) -> !square
+  %1 = linalg.tanh {glow.schedule = {}} ins(%0 : !square) outs(%x : !square) -> !square
+  func.return %1 : !square
+}
+
 // Neither a reduction nor a return could have been an epilogue, so there is no remark.
 // CHECK-LABEL: @no_elementwise_user
 // CHECK-NOT: call
@@ -58,3 +76,5 @@ func.func @unused(%x: !square) {
 // CHECK-NEXT: linalg.fill
 // CHECK-NEXT: linalg.matmul
 // CHECK-NEXT: linalg.tanh
+
+

@@ -1,4 +1,8 @@
 // RUN: glow-opt %s --pass-pipeline='builtin.module(declare-interface{cpu=haswell},convert-onnx-to-linalg,fuse-elementwise,fuse-tiles)' | filecheck %s
+// RUN: glow-opt %S/Inputs/chains.mlir --split-input-file --fuse-tiles='size=2 nodes=in*' | filecheck %S/Inputs/chains.mlir
+// RUN: not glow-opt %s --fuse-tiles=size=-1 2>&1 | filecheck %s --check-prefix=NEGATIVE
+
+// NEGATIVE: needs a size that is not negative
 
 !heads = tensor<12x128x32xf32>
 !keys = tensor<12x32x128xf32>

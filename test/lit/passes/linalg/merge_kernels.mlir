@@ -27,15 +27,59 @@ func.func private @triple(%x: f32) -> f32 attributes {glow.kernel} {
 }
 
 // Without an integer contraction, a constant does not become an argument.
-// CHECK: private @plus_one(%x: f32)
-// CHECK: private @plus_two(%x: f32)
-func.func private @plus_one(%x: f32) -> f32 attributes {glow.kernel} {
+// CHECK: private @plus_one(
+// CHECK: private @plus_two(
+func.func private @plus_one(%x: tensor<4xf32>) -> tensor<4xf32> attributes {glow.kernel} {
   %term = arith.constant 1.0 : f32
-  %y = arith.addf %x, %term : f32
-  func.return %y : f32
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} outs(%x : tensor<4xf32>) {
+  ^bb0(%old: f32):
+    %s = arith.addf %old, %term : f32
+    linalg.yield %s : f32
+  } -> tensor<4xf32>
+  func.return %0 : tensor<4xf32>
 }
-func.func private @plus_two(%x: f32) -> f32 attributes {glow.kernel} {
+func.func private @plus_two(%x: tensor<4xf32>) -> tensor<4xf32> attributes {glow.kernel} {
   %term = arith.constant 2.0 : f32
-  %y = arith.addf %x, %term : f32
-  func.return %y : f32
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} outs(%x : tensor<4xf32>) {
+  ^bb0(%old: f32):
+    %s = arith.addf %old, %term : f32
+    linalg.yield %s : f32
+  } -> tensor<4xf32>
+  func.return %0 : tensor<4xf32>
+}
+
+// With one it does, if it differs.
+// CHECK: private @quantized(%x: tensor<4xi8>, %y: tensor<i32>, %{{[^ ]*}}: i32) ->
+// CHECK-NOT: @other_offset
+func.func private @quantized(%x: tensor<4xi8>, %y: tensor<i32>) -> (tensor<i32>, i32, i32) attributes {glow.kernel} {
+  %0 = linalg.generic {indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>],
+      iterator_types = ["reduction"]} ins(%x, %x : tensor<4xi8>, tensor<4xi8>) outs(%y : tensor<i32>) {
+  ^bb0(%e: i8, %f: i8, %old: i32):
+    %a = arith.extsi %e : i8 to i32
+    %b = arith.extsi %f : i8 to i32
+    %p = arith.muli %a, %b : i32
+    %s = arith.addi %old, %p : i32
+    linalg.yield %s : i32
+  } -> tensor<i32>
+  %own = arith.constant 1 : i32
+  %same = arith.constant 9 : i32
+  %1 = arith.addi %own, %same : i32
+  func.return %0, %1, %1 : tensor<i32>, i32, i32
+}
+func.func private @other_offset(%x: tensor<4xi8>, %y: tensor<i32>) -> (tensor<i32>, i32, i32) attributes {glow.kernel} {
+  %0 = linalg.generic {indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>],
+      iterator_types = ["reduction"]} ins(%x, %x : tensor<4xi8>, tensor<4xi8>) outs(%y : tensor<i32>) {
+  ^bb0(%e: i8, %f: i8, %old: i32):
+    %a = arith.extsi %e : i8 to i32
+    %b = arith.extsi %f : i8 to i32
+    %p = arith.muli %a, %b : i32
+    %s = arith.addi %old, %p : i32
+    linalg.yield %s : i32
+  } -> tensor<i32>
+  %own = arith.constant 2 : i32
+  %same = arith.constant 9 : i32
+  %1 = arith.addi %own, %same : i32
+  func.return %0, %1, %1 : tensor<i32>, i32, i32
 }

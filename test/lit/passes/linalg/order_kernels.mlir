@@ -32,6 +32,16 @@ func.func @check_between(%x: !small, %y: !small, %fine: i1) -> (!small, !small) 
   func.return %c, %d : !small, !small
 }
 
+// The peak is the same in any order.
+// CHECK-LABEL: @no_gain
+// CHECK-NEXT: %b = func.call
+func.func @no_gain(%x: !small, %y: !small) -> (!large, !large) {
+  %b = func.call @grow(%y) : (!small) -> !large
+  %a = func.call @grow(%x) : (!small) -> !large
+  %view = tensor.cast %b : !large to !large
+  func.return %a, %view : !large, !large
+}
+
 func.func private @grow(%x: !small) -> !large attributes {glow.kernel} {
   %0 = tensor.empty() : !large
   func.return %0 : !large

@@ -56,6 +56,33 @@ func.func @two_ops(%x: !t) -> !t {
 
 // -----
 
+// One operand is an argument, and the exponential lies outside the branch.
+// CHECK-LABEL: @join_in_a_branch
+// CHECK-NEXT: %[[OUTSIDE:.*]] = func.call
+// CHECK-NEXT: scf.if
+// CHECK-NEXT: func.call {{.*}}(%[[OUTSIDE]], %y)
+func.func @join_in_a_branch(%c: i1, %x: tensor<4xf32>, %y: tensor<4xf32>, %z: tensor<8xf32>) -> tensor<8xf32> {
+  %outside = linalg.exp ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
+  %0 = scf.if %c -> tensor<8xf32> {
+    %all = tensor.concat dim(0) %outside, %y : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
+    scf.yield %all : tensor<8xf32>
+  } else {
+    scf.yield %z : tensor<8xf32>
+  }
+  func.return %0 : tensor<8xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @is_a_kernel
+// CHECK-NEXT: linalg.exp
+func.func private @is_a_kernel(%x: tensor<4xf32>) -> tensor<4xf32> attributes {glow.kernel} {
+  %0 = linalg.exp ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
+  func.return %0 : tensor<4xf32>
+}
+
+// -----
+
 // CHECK-LABEL: @on_memrefs
 // CHECK-NEXT: linalg.fill
 // CHECK-NOT: glow.kernel

@@ -93,6 +93,10 @@ func.func @in_a_parallel_loop(%x: !t, %m: memref<f32>) {
 // CHECK-LABEL: @arguments
 // CHECK-NEXT: arith.constant dense
 // CHECK-NEXT: call @elementwise{{.*}}(%x, %offset, %size, %w, %count)
+// The loop over tiles is one kernel, with its op inside.
+// CHECK: private @chain(
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: linalg.exp
 // CHECK: private @elementwise{{.*}}: tensor<8x8xf32>, %{{[^ ]*}}: index, %{{[^ ]*}}: index {glow.size}, %{{[^ ]*}}: tensor<8xf32>, %{{[^ ]*}}: i32)
 func.func @arguments(%x: !t, %offset: index, %size: index, %count: i32) -> tensor<?xf32> {
   %w = arith.constant dense<1.0> : tensor<8xf32>

@@ -12,6 +12,7 @@
 func.func @transposed(%v: !v, %i: index, %pad: f32, %out: !m {glow.output = 0}) {
   %tmp = memref.alloc() : !m
   vector.transfer_write %v, %tmp[%i, %i] {in_bounds = [true, true]} : !v, !m
+  %size = memref.dim %tmp, %i : !m
   linalg.transpose ins(%tmp : !m) outs(%out : !m) permutation = [1, 0]
   return
 }
@@ -129,7 +130,7 @@ func.func @never_written(%v: !v, %i: index, %pad: f32, %out: !m {glow.output = 0
 }
 
 // CHECK-LABEL: @reshape_has_another_reader
-// CHECK: memref.alloc
+// CHECK: vector.transfer_write %v, %tmp
 func.func @reshape_has_another_reader(%v: !v, %i: index, %pad: f32, %out: memref<8x2xf32> {glow.output = 0}) {
   %tmp = memref.alloc() : !m
   vector.transfer_write %v, %tmp[%i, %i] {in_bounds = [true, true]} : !v, !m

@@ -376,3 +376,121 @@ func.func @conditional_update(%x: !row, %c: i1, %out: !row {glow.output = 0}) {
 
 func.func private @fill(!row)
 func.func private @fill_square(memref<2x4xf32>)
+
+// CHECK-LABEL: @reads_one_column
+// CHECK: memref.alloc
+func.func @reads_one_column(%x: !row, %start: f32, %out: memref<8x1xf32> {glow.output = 0}) {
+  %a = memref.alloc() : memref<8x4xf32>
+  linalg.fill ins(%start : f32) outs(%a : memref<8x4xf32>)
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i, 0)>, affine_map<(i) -> (i, 0)>],
+      iterator_types = ["parallel"]} ins(%a : memref<8x4xf32>) outs(%out : memref<8x1xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %n = arith.negf %e : f32
+    linalg.yield %n : f32
+  }
+  func.return
+}
+
+// CHECK-LABEL: @reshaped_destination_is_written
+// CHECK: memref.alloc
+func.func @reshaped_destination_is_written(%x: !row, %e: f32, %out: memref<16xf32> {glow.output = 0}) {
+  %own = memref.subview %out[0] [8] [1] : memref<16xf32> to memref<8xf32, strided<[1]>>
+  %all = memref.expand_shape %out [[0, 1]] output_shape [4, 4] : memref<16xf32> into memref<4x4xf32>
+  %a = memref.alloc() : !row
+  linalg.exp ins(%x : !row) outs(%a : !row)
+  linalg.fill ins(%e : f32) outs(%all : memref<4x4xf32>)
+  memref.copy %a, %own : !row to memref<8xf32, strided<[1]>>
+  func.return
+}
+
+// CHECK-LABEL: @only_used_in_a_loop
+// CHECK: memref.alloc
+func.func @only_used_in_a_loop(%x: !row, %n: index, %out: !row {glow.output = 0}) {
+  %a = memref.alloc() : !row
+  scf.for %i = %n to %n step %n {
+    linalg.exp ins(%x : !row) outs(%a : !row)
+    linalg.log ins(%a : !row) outs(%out : !row)
+  }
+  func.return
+}
+
+// CHECK-LABEL: @read_afterwards
+// CHECK: memref.alloc
+func.func @read_afterwards(%x: !row, %y: !row, %out: !row {glow.output = 0}) {
+  %a = memref.alloc() : !row
+  linalg.exp ins(%x : !row) outs(%a : !row)
+  linalg.log ins(%a : !row) outs(%out : !row)
+  linalg.abs ins(%a : !row) outs(%y : !row)
+  func.return
+}
+
+// CHECK-LABEL: @dynamic
+// CHECK-NOT: memref.alloc
+// CHECK: return
+func.func @dynamic(%x: !row, %n: index, %e: f32, %out: memref<?xf32> {glow.output = 0}) {
+  %a = memref.alloc(%n) : memref<?xf32>
+  linalg.fill ins(%e : f32) outs(%a : memref<?xf32>)
+  memref.copy %a, %out : memref<?xf32> to memref<?xf32>
+  func.return
+}
+
+// CHECK-LABEL: @reshaped_and_back
+// CHECK-NOT: memref.alloc
+// CHECK: return
+func.func @reshaped_and_back(%x: !row, %out: !row {glow.output = 0}) {
+  %a = memref.alloc() : !row
+  linalg.exp ins(%x : !row) outs(%a : !row)
+  %square = memref.expand_shape %a [[0, 1]] output_shape [2, 4] : !row into memref<2x4xf32>
+  %flat = memref.collapse_shape %square [[0, 1]] : memref<2x4xf32> into !row
+  memref.copy %flat, %out : !row to !row
+  func.return
+}
+
+// CHECK-LABEL: @no_elements
+// CHECK: memref.alloc
+func.func @no_elements(%x: !row, %e: f32, %out: memref<0xf32> {glow.output = 0}) {
+  %a = memref.alloc() : memref<0x4xf32>
+  linalg.fill ins(%e : f32) outs(%a : memref<0x4xf32>)
+  %flat = memref.collapse_shape %a [[0, 1]] : memref<0x4xf32> into memref<0xf32>
+  memref.copy %flat, %out : memref<0xf32> to memref<0xf32>
+  func.return
+}
+
+// CHECK-LABEL: @place_is_loaded_earlier
+// CHECK-NOT: memref.alloc
+// CHECK: return
+func.func @place_is_loaded_earlier(%x: !row, %place: memref<index>, %out: memref<32xf32> {glow.output = 0}) {
+  %i = memref.load %place[] : memref<index>
+  %a = memref.alloc() : !row
+  linalg.exp ins(%x : !row) outs(%a : !row)
+  %own = memref.subview %out[%i] [8] [1] : memref<32xf32> to memref<8xf32, strided<[1], offset: ?>>
+  memref.copy %a, %own : !row to memref<8xf32, strided<[1], offset: ?>>
+  func.return
+}
+
+// CHECK-LABEL: @place_comes_from_a_branch
+// CHECK: memref.alloc
+func.func @place_comes_from_a_branch(%x: !row, %c: i1, %n: index, %out: memref<32xf32> {glow.output = 0}) {
+  %a = memref.alloc() : !row
+  linalg.exp ins(%x : !row) outs(%a : !row)
+  %twice = arith.addi %n, %n : index
+  %i = scf.if %c -> index {
+    scf.yield %twice : index
+  } else {
+    scf.yield %n : index
+  }
+  %own = memref.subview %out[%i] [8] [1] : memref<32xf32> to memref<8xf32, strided<[1], offset: ?>>
+  memref.copy %a, %own : !row to memref<8xf32, strided<[1], offset: ?>>
+  func.return
+}
+
+// CHECK-LABEL: @place_depends_on_the_temporary
+// CHECK: memref.alloc
+func.func @place_depends_on_the_temporary(%x: !row, %axis: index, %out: memref<32xf32> {glow.output = 0}) {
+  %a = memref.alloc() : !row
+  linalg.exp ins(%x : !row) outs(%a : !row)
+  %i = memref.dim %a, %axis : !row
+  %own = memref.subview %out[%i] [8] [1] : memref<32xf32> to memref<8xf32, strided<[1], offset: ?>>
+  memref.copy %a, %own : !row to memref<8xf32, strided<[1], offset: ?>>
+  func.return
+}

@@ -135,3 +135,54 @@ module attributes {transform.with_named_sequence} {
     %tile, %loop = transform.structured.tile_using_for %m tile_sizes [%size] : (!op, !op) -> (!op, !op)
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_size(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %size = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error@+1 {{a size has 0 values}}
+    %tile, %loop = transform.structured.tile_using_for %m tile_sizes [%size] : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_index(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %size = transform.structured.match ops{["func.return"]} in %root : (!op) -> !op
+    // expected-error@+1 {{'func.return' does not compute an index}}
+    %tile, %loop = transform.structured.tile_using_for %m tile_sizes [%size] : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_number(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %size = transform.param.constant "five" -> !transform.any_param
+    // expected-error@+1 {{is not a size}}
+    %tile, %loop = transform.structured.tile_using_for %m tile_sizes [%size] : (!op, !transform.any_param) -> (!op, !op)
+  }
+}

@@ -163,3 +163,138 @@ module attributes {transform.with_named_sequence} {
     %none = transform.get_producer_of_operand %function[0] : (!op) -> !op
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+func.func @too_many(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %two = transform.structured.match ops{["linalg.matmul", "func.return"]} in %root : (!op) -> !op
+    // expected-error@+1 {{its handle holds 2 ops, and it has 1 results}}
+    %a = transform.split_handle %two : (!op) -> !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @empty(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %none = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error@+1 {{its handle holds 0 ops}}
+    %a = transform.split_handle %none {pass_through_empty_handle = false} : (!op) -> !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_parent(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{has no such parent}}
+    %loop = transform.get_parent_op %m {op_name = "scf.for"} : (!op) -> !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @argument(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{no op makes that operand}}
+    %maker = transform.get_producer_of_operand %m[0] : (!op) -> !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_result(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{has no such result}}
+    %users = transform.get_consumers_of_result %m[1] : (!op) -> !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @uneven_handles(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %none = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error@+1 {{its handles hold different numbers of ops}}
+    transform.foreach %m, %none : !op, !op {
+    ^bb0(%a: !op, %b: !op):
+    }
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_container(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %none = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error@+1 {{the handle of the containing op is empty}}
+    %fused, %same = transform.structured.fuse_into_containing_op %m into %none : (!op, !op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @no_loop(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %none = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error@+1 {{as many loops as consumers}}
+    %fused = transform.glow.fuse_consumer %m into %none : (!op, !op) -> !op
+  }
+}

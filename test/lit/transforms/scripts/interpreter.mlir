@@ -172,3 +172,73 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op, %other: !op) {
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+func.func @parameter(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %four = transform.param.constant 4 : i64 -> !transform.param<i64>
+    %generic = transform.structured.generalize %m : (!op) -> !op
+    // expected-error@+1 {{its operand is a parameter, not a handle}}
+    transform.structured.vectorize %four : !transform.param<i64>
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @pattern_outside_its_region(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{Glow does not have this transformation here}}
+    transform.apply_patterns.canonicalization
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @command_with_two_results(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    // expected-error@+1 {{it gives 1 handles, not 2}}
+    %a, %b = transform.get_parent_op %m : (!op) -> (!op, !op)
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+// Only the handles to the consumed op end.
+// CHECK-LABEL: @other_handle
+// CHECK: kept
+func.func @other_handle(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    %end = transform.structured.match ops{["func.return"]} in %root : (!op) -> !op
+    %generic = transform.structured.generalize %m : (!op) -> !op
+    transform.annotate %end "kept" : !op
+  }
+}

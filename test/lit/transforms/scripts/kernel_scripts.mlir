@@ -1,6 +1,7 @@
 // RUN: glow-opt %s --schedules=%S/Inputs/schedules.mlir --glow-to-linalg --emit-schedules=- | filecheck %s
 // RUN: glow-opt %s --schedules=%S/Inputs/schedules.mlir --glow-to-memref --stop-after=apply-schedules | filecheck %s --check-prefix=APPLIED
 // RUN: not glow-opt %s --schedules=%S/Inputs/unknown_kernel.mlir --glow-to-memref 2>&1 | filecheck %s --check-prefix=UNKNOWN
+// RUN: glow-opt %s --glow-to-linalg --emit-schedules=- | filecheck %s --check-prefix=DEFAULT
 // RUN: not glow-opt %s --schedules=%s --glow-to-memref 2>&1 | filecheck %s --check-prefix=NO-SCRIPTS
 
 !t = tensor<8xf32>
@@ -22,6 +23,8 @@
 // CHECK: named_sequence @third(
 // CHECK: glow.label = "elementwise"
 
+// DEFAULT: named_sequence @first(
+// DEFAULT-NOT: @second(
 // UNKNOWN: unknown_kernel.mlir:1:1: error: {{.*}} is for the kernel 'frist', which the model lacks; the nearest names are 'first'
 // NO-SCRIPTS: 'func.func' does not belong in a file of schedules
 func.func @main_graph(%x: !t, %y: !t) -> (!t, !t, !t) {

@@ -1,0 +1,255 @@
+// For fuse_tiles.mlir, which forces tiles of 2 for the nodes whose names start with "in".
+
+// Three ops make one chain.
+// CHECK-LABEL: @forced
+// CHECK-NEXT: call
+// CHECK-NEXT: return
+// CHECK: scf.forall {{.*}} in (4)
+// CHECK-NOT: call
+func.func @forced(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %2 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%2 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// The consumer is another node.
+// CHECK-LABEL: @last_is_not_admitted
+// CHECK-NOT: call
+// CHECK: return
+func.func @last_is_not_admitted(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("out")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// The producer is another node.
+// CHECK-LABEL: @first_is_not_admitted
+// CHECK-NOT: call
+// CHECK: return
+func.func @first_is_not_admitted(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("out")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// The first result is needed whole.
+// CHECK-LABEL: @second_user
+// CHECK-NOT: call
+// CHECK: return
+func.func @second_user(%x: tensor<8x8xf32>) -> (tensor<8x8xf32>, tensor<8x8xf32>) {
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0, %1 : tensor<8x8xf32>, tensor<8x8xf32>
+}
+
+// -----
+
+// A tile of rows would cut the vectors of the producer.
+// CHECK-LABEL: @columns
+// CHECK-NOT: call
+// CHECK: return
+func.func @columns(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (j, i)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// Each tile needs all of the first result.
+// CHECK-LABEL: @one_row_for_all
+// CHECK-NOT: call
+// CHECK: return
+func.func @one_row_for_all(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (0, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// The consumer reads rows in two places.
+// CHECK-LABEL: @two_places
+// CHECK-NOT: call
+// CHECK: return
+func.func @two_places(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (7 - i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1, %1 : tensor<8x8xf32>, tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %f: f32, %old: f32):
+    %s = arith.addf %e, %f : f32
+    linalg.yield %s : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// Two members need different rows of the first result, which therefore stays outside.
+// CHECK-LABEL: @users_disagree
+// CHECK-NEXT: linalg.generic
+// CHECK: call
+func.func @users_disagree(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %2 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (7 - i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%2 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1, %2 : tensor<8x8xf32>, tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %f: f32, %old: f32):
+    %s = arith.addf %e, %f : f32
+    linalg.yield %s : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// The producer must not move past the store.
+// CHECK-LABEL: @reads_memory
+// CHECK-NOT: call
+// CHECK: return
+func.func @reads_memory(%x: tensor<8x8xf32>, %m: memref<f32>, %new: f32) -> tensor<8x8xf32> {
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = memref.load %m[] : memref<f32>
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  memref.store %new, %m[] : memref<f32>
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// The producer has two results.
+// CHECK-LABEL: @two_results
+// CHECK-NOT: call
+// CHECK: return
+func.func @two_results(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %1:2 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} outs(%x, %x : tensor<8x8xf32>, tensor<8x8xf32>) {
+  ^bb0(%old: f32, %old2: f32):
+    linalg.yield %old2, %old : f32, f32
+  } -> (tensor<8x8xf32>, tensor<8x8xf32>) loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1#0 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// The tiles would have no static bound.
+// CHECK-LABEL: @unbounded
+// CHECK-NOT: call
+// CHECK: return
+func.func @unbounded(%x: tensor<8x?xf32>) -> tensor<8x?xf32> {
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x?xf32>) outs(%x : tensor<8x?xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x?xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1 : tensor<8x?xf32>) outs(%x : tensor<8x?xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x?xf32> loc("in")
+  return %0 : tensor<8x?xf32>
+}
