@@ -87,7 +87,7 @@ class _Convolution:
     @staticmethod
     def match(root: Structured) -> "_Convolution | None":
         output = root.output
-        if not root.is_contraction or root.factors != root.body.args[:2]:
+        if root.factors != root.body.args[:2]:
             return None
         if rank(output.value.type) != 4 or len(root.reduction_loops) != 3:
             return None

@@ -121,10 +121,10 @@ def _nest_ending_in(last: Operation) -> list[Operation]:
 def _part_of(op: Operation, region: Region) -> Slice | None:
     """None if the op cannot be cut so, or would then lose its whole vectors."""
     part = slice_of(op, region) if op.name in ("linalg.generic", "linalg.fill", "tensor.pad") else None
-    if isinstance(part, LoopSlice) and not (
-        part.op.is_on_tensors and part.spans.keys().isdisjoint(_register_loops(part.op))
-    ):
-        return None
+    if isinstance(part, LoopSlice):
+        keeps_vectors = part.spans.keys().isdisjoint(_register_loops(part.op))
+        if not part.op.is_on_tensors or not keeps_vectors:
+            return None
     return None if part is None or part.needs is None else part
 
 
@@ -273,7 +273,7 @@ class _Chain:
             op = max(waiting, key=self.positions.__getitem__)
             waiting.remove(op)
             is_private = op is self.last or all(user in self.parts for user in users(op.results[0]))
-            may_join = is_private and len(op.results) == 1 and is_among(op, self.options.nodes)
+            may_join = is_private and is_among(op, self.options.nodes)
             if may_join and self._try(nest := self.nest_ending_in(op)):
                 made = (value for member in nest for value in _made_here(member, nest))
                 waiting.update(x.op for x in made if x.op in self.positions)

@@ -160,7 +160,7 @@ class _Forwarding:
             return _takes_any_layout(temporary)
         # The way back through a collapse is an expansion, which any layout allows.
         collapse = producer(source, "memref.collapse_shape")
-        if collapse is None or not is_static(temporary.type):
+        if not is_static(temporary.type):
             return False
         return _takes_any_layout(source) and _takes_any_layout(temporary, besides=collapse)
 

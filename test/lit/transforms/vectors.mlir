@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --split-input-file --mlir-print-local-scope --transform-interpreter | filecheck %s
+// RUN: glow-opt %s --split-input-file --mlir-print-local-scope --transform-interpreter --update-in-place | filecheck %s
 
 !t = tensor<4x4xf32>
 !op = !transform.any_op
@@ -91,5 +91,26 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     %g = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
     transform.structured.vectorize %g : !op
+  }
+}
+
+// -----
+
+// The destination has no axis for the vector's rows.
+// CHECK-LABEL: @dropped_axis
+// CHECK: vector.scatter %out
+func.func @dropped_axis(%v: vector<1x4xf32>, %out: memref<4xf32> {glow.output = 0}) {
+  %c0 = arith.constant 0 : index
+  %tmp = memref.alloc() : memref<1x4xf32>
+  vector.transfer_write %v, %tmp[%c0, %c0] {in_bounds = [true, true]} : vector<1x4xf32>, memref<1x4xf32>
+  linalg.generic {indexing_maps = [affine_map<(x) -> (0, x)>, affine_map<(x) -> (x)>],
+      iterator_types = ["parallel"]} ins(%tmp : memref<1x4xf32>) outs(%out : memref<4xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    linalg.yield %e : f32
+  }
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
   }
 }

@@ -17,12 +17,14 @@ func.func @branches(%x: !small, %y: !small) -> (!small, !small) {
 }
 
 // CHECK-LABEL: @check_between
+// CHECK-NEXT: cf.assert
 // CHECK-NEXT: %a = func.call @grow
 // CHECK-NEXT: cf.assert
 // CHECK-NEXT: %b = func.call @grow
 // CHECK-NEXT: cf.assert
 // CHECK-NEXT: %c = func.call @shrink
 func.func @check_between(%x: !small, %y: !small, %fine: i1) -> (!small, !small) {
+  cf.assert %fine, "before"
   %a = func.call @grow(%x) : (!small) -> !large
   cf.assert %fine, "first"
   %b = func.call @grow(%y) : (!small) -> !large

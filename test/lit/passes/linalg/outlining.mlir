@@ -89,6 +89,21 @@ func.func @in_a_parallel_loop(%x: !t, %m: memref<f32>) {
   return
 }
 
+// The body of a tensor op takes no call.
+// CHECK-LABEL: @in_a_body
+// CHECK-NEXT: tensor.generate
+// CHECK-NOT: call
+// CHECK: tensor.yield
+func.func @in_a_body(%x: !t) -> tensor<8xf32> {
+  %0 = tensor.generate {
+  ^bb0(%i: index):
+    %1 = linalg.exp ins(%x : !t) outs(%x : !t) -> !t
+    %e = tensor.extract %1[%i, %i] : !t
+    tensor.yield %e : f32
+  } : tensor<8xf32>
+  return %0 : tensor<8xf32>
+}
+
 // Scalar constants, slices and empty tensors are copied in, and weights are passed. Only a size is marked as one.
 // CHECK-LABEL: @arguments
 // CHECK-NEXT: arith.constant dense

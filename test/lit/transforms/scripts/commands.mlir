@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --split-input-file --verify-diagnostics --transform-interpreter | filecheck %s
+// RUN: glow-opt %s --split-input-file --verify-diagnostics --transform-interpreter --apply-schedules | filecheck %s
 
 !t = tensor<4xf32>
 !op = !transform.any_op
@@ -296,5 +296,23 @@ module attributes {transform.with_named_sequence} {
     %none = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
     // expected-error@+1 {{as many loops as consumers}}
     %fused = transform.glow.fuse_consumer %m into %none : (!op, !op) -> !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func private @kernel() attributes {glow.kernel} {
+  return
+}
+module attributes {transform.with_named_sequence, glow.schedules} {
+  transform.named_sequence @kernel(%root: !op) {
+    // expected-error@+1 {{a kernel's script cannot run passes}}
+    %new = transform.apply_registered_pass "cse" to %root : (!op) -> !op
+  }
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
   }
 }

@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --split-input-file --verify-diagnostics --transform-interpreter | filecheck %s
+// RUN: glow-opt %s --split-input-file --verify-diagnostics --transform-interpreter --pack-weights | filecheck %s
 
 !op = !transform.any_op
 
@@ -240,5 +240,28 @@ module attributes {transform.with_named_sequence} {
     %end = transform.structured.match ops{["func.return"]} in %root : (!op) -> !op
     %generic = transform.structured.generalize %m : (!op) -> !op
     transform.annotate %end "kept" : !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+// `pack-weights` runs a script only as far as its packing.
+// CHECK-LABEL: private @kernel
+// CHECK-NEXT: linalg.matmul
+func.func private @kernel(%a: tensor<10x7xf32>, %b: tensor<7x12xf32>, %c: tensor<10x12xf32>) -> tensor<10x12xf32> attributes {glow.kernel} {
+  %0 = linalg.matmul ins(%a, %b : tensor<10x7xf32>, tensor<7x12xf32>) outs(%c : tensor<10x12xf32>) -> tensor<10x12xf32>
+  return %0 : tensor<10x12xf32>
+}
+module attributes {transform.with_named_sequence, glow.schedules} {
+  transform.named_sequence @kernel(%root: !op) {
+    %m = transform.structured.match ops{["linalg.matmul"]} in %root : (!op) -> !op
+    transform.glow.pack_weights %m {column_loop = 1, panel = 4} : !op
+    %tile, %loop = transform.structured.tile_using_for %m tile_sizes [5] : (!op) -> (!op, !op)
+  }
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
   }
 }

@@ -253,3 +253,91 @@ func.func @unbounded(%x: tensor<8x?xf32>) -> tensor<8x?xf32> {
   } -> tensor<8x?xf32> loc("in")
   return %0 : tensor<8x?xf32>
 }
+
+// -----
+
+// The middle op needs no one slice of the first result, so both stay outside.
+// CHECK-LABEL: @producer_reads_two_places
+// CHECK-NOT: call
+// CHECK: return
+func.func @producer_reads_two_places(%x: tensor<8x8xf32>, %zero: f32) -> tensor<8x8xf32> {
+  %2 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (7 - i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%2, %2 : tensor<8x8xf32>, tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %f: f32, %old: f32):
+    %s = arith.addf %e, %f : f32
+    linalg.yield %s : f32
+  } -> tensor<8x8xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1, %2 : tensor<8x8xf32>, tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %f: f32, %old: f32):
+    %s = arith.addf %e, %f : f32
+    linalg.yield %s : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// A third user does not settle that.
+// CHECK-LABEL: @third_user
+// CHECK-NEXT: linalg.generic
+// CHECK: call
+func.func @third_user(%x: tensor<8x8xf32>, %zero: f32) -> tensor<8x8xf32> {
+  %3 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %2 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%3 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (7 - i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%2, %3 : tensor<8x8xf32>, tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %f: f32, %old: f32):
+    %s = arith.addf %e, %f : f32
+    linalg.yield %s : f32
+  } -> tensor<8x8xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1, %3 : tensor<8x8xf32>, tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %f: f32, %old: f32):
+    %s = arith.addf %e, %f : f32
+    linalg.yield %s : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// A pad joins the chain with its producer.
+// CHECK-LABEL: @pad
+// CHECK-NOT: tensor.pad
+// CHECK: call
+func.func @pad(%x: tensor<8x8xf32>, %zero: f32) -> tensor<8x8xf32> {
+  %2 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  %1 = tensor.pad %2 low[0, 0] high[0, 0] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %zero : f32
+  } : tensor<8x8xf32> to tensor<8x8xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1 : tensor<8x8xf32>) outs(%x : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
