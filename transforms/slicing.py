@@ -152,6 +152,8 @@ class LoopSlice:
         if not rises(subscript):
             return None
         assert isinstance(subscript, Expr)
+        if any(self.extents[position] == 0 for position in loops_in([subscript])):
+            return subscript, (0, 0)
         dropped = min(subscript.constant, 0)
         start, last = at([subscript - subscript.constant], self.starts)[0], [extent - 1 for extent in self.extents]
         return subscript - dropped, (start + dropped, at([subscript - dropped], last)[0] + 1)

@@ -167,3 +167,19 @@ module attributes {transform.with_named_sequence} {
     transform.apply_dce to %root : !op
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+// An unused op would come after the terminator.
+// CHECK-LABEL: @unused_op
+// CHECK-NEXT: math.exp
+func.func private @unused_op(%x: f32) -> f32 attributes {glow.kernel} {
+  %unused = math.exp %x : f32
+  return %x : f32
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+  }
+}

@@ -226,3 +226,27 @@ module attributes {transform.with_named_sequence} {
     %tile, %loop = transform.structured.tile_using_for %g tile_sizes [4] : (!op) -> (!op, !op)
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+// The main part has no taps, and reads nothing.
+// CHECK-LABEL: @empty_part
+// CHECK: tensor.extract_slice %x[0] [0] [1]
+func.func @empty_part(%x: tensor<3xf32>, %w: tensor<2xf32>, %y: tensor<f32>) -> tensor<f32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(k) -> (k * 2)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>],
+      iterator_types = ["reduction"]} ins(%x, %w : tensor<3xf32>, tensor<2xf32>) outs(%y : tensor<f32>) {
+  ^bb0(%e: f32, %f: f32, %old: f32):
+    %p = arith.mulf %e, %f : f32
+    %s = arith.addf %old, %p : f32
+    linalg.yield %s : f32
+  } -> tensor<f32>
+  return %0 : tensor<f32>
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %g = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %main, %rest = transform.glow.split_remainder %g {loop = 0, multiple = 4} : (!op) -> (!op, !op)
+  }
+}
