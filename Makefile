@@ -29,7 +29,7 @@ demo: $(READY) links
 	$(BIN)/python examples/digits/demo.py
 
 test: $(READY)
-	$(BIN)/lit --succinct --verbose test/lit
+	$(BIN)/lit --succinct --verbose test/lit examples/passes
 	$(BIN)/pytest --quiet --numprocesses=auto
 
 lint: $(READY) links
@@ -37,7 +37,7 @@ lint: $(READY) links
 	$(BIN)/ruff format --check .
 	MYPYPATH=$(SOURCE) $(BIN)/mypy -p glow
 	MYPYPATH=$(SOURCE) $(BIN)/mypy --cache-dir=build/mypy-scripts benchmarks scripts examples/digits examples/mnist \
-		examples/accelerator/glow_systolic
+		examples/accelerator/glow_systolic examples/passes/*_*.py
 
 # Editors and mypy cannot see through the mapping of folders to packages, so the environment gets a tree of links.
 links: $(READY)

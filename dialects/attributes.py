@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any
 
+import numpy as np
 from xdsl.dialects.builtin import (
     ArrayAttr,
     DenseArrayBase,
@@ -20,6 +21,34 @@ from xdsl.ir import Attribute, Operation
 
 from glow.dialects.types import F32, I1, I64
 
+PLAIN_TYPES = frozenset(
+    (
+        bool,
+        int,
+        float,
+        str,
+        list,
+        tuple,
+        range,
+        dict,
+        type(None),
+        np.ndarray,
+        np.int32,
+        np.int64,
+        np.float32,
+        np.float64,
+    )
+)
+"""What a pass's author may give where an attribute belongs. Looking here is faster than asking `isinstance`."""
+
+
+def has_plain_values(given: Mapping[str, object]) -> bool:
+    # For the one or two that an op has, this loop is faster than `any`.
+    for value in given.values():  # noqa: SIM110
+        if type(value) in PLAIN_TYPES:
+            return True
+    return False
+
 
 def to_attribute(value: object) -> Attribute:
     """Ints become i64, floats f32, None the unit attribute, and lists and dicts arrays and dictionaries."""
@@ -30,6 +59,8 @@ def to_attribute(value: object) -> Attribute:
             return UnitAttr()
         case bool():
             return IntegerAttr.from_bool(value)
+        case np.generic():
+            return to_attribute(value.item())
         case int():
             return integer(value)
         case float():

@@ -1,6 +1,8 @@
 """The xDSL context that knows Glow's dialects."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, partial
 from importlib import import_module
 
@@ -10,6 +12,7 @@ from xdsl.ir import Dialect, Operation
 
 from glow.dialects import fast_paths, semi_affine
 from glow.dialects.onnx.ops import onnx_op_class
+from glow.dialects.onnx.schemas import operators
 from glow.dialects.onnx.types import ONNX_TYPES
 from glow.dialects.onnx_mlir import ONNX_MLIR_ATTRIBUTES, onnx_mlir_op_class
 
@@ -107,6 +110,33 @@ def _shared_context() -> GlowContext:
 @cache
 def op_class(name: str) -> type[Operation]:
     return _shared_context().get_op(name)
+
+
+_compiling_with: ContextVar[Context | None] = ContextVar("context", default=None)
+
+
+@contextmanager
+def compiling_with(context: Context) -> Iterator[None]:
+    """Meanwhile, an `Emitter` creates every op that the context knows, and so those of its plugins."""
+    token = _compiling_with.set(context)
+    try:
+        yield
+    finally:
+        _compiling_with.reset(token)
+
+
+def find_op_class(name: str) -> type[Operation] | None:
+    """One of Glow's own, or else one of the context that is being compiled with."""
+    context = _compiling_with.get()
+    return _shared_context().get_optional_op(name) or (context.get_optional_op(name) if context else None)
+
+
+def similar_op_names(name: str) -> list[str]:
+    """Those that a misspelt name may stand for: the ops of onnx, and of each dialect that has been used."""
+    loaded = (
+        kind.name for context in (_shared_context(), _compiling_with.get()) if context for kind in context.loaded_ops
+    )
+    return [*loaded, *_rare_ops(name.partition(".")[0]), *(f"onnx.{operator}" for operator in operators())]
 
 
 def is_own(op: Operation) -> bool:

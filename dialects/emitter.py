@@ -21,9 +21,10 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.dialects.utils import FastMathFlag
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
+from xdsl.utils.exceptions import UnregisteredConstructException
 
-from glow.dialects.attributes import int_array, integer
-from glow.dialects.context import op_class
+from glow.dialects.attributes import has_plain_values, int_array, integer
+from glow.dialects.creation import OpName, create_with_care, own_signature
 from glow.dialects.extensions.common import FLOAT_PREDICATES, INTEGER_PREDICATES
 from glow.dialects.index import Atom, Binary, Dim, Product, Size, Symbol, counter, is_nonnegative, maximum, symbol
 from glow.dialects.module import is_kernel
@@ -132,35 +133,55 @@ class Emitter:
 
     def op(
         self,
-        name: str,
+        name: OpName,
         operands: Values = (),
         types: Sequence[Attribute] = (),
         /,
         *bodies: Block,
-        **properties: Attribute,
+        **properties: object,
     ) -> Operation:
         """Creates an op, with a region for each of `bodies`."""
-        regions = [Region(body) for body in bodies]
-        op = op_class(name).create(
-            operands=operands, result_types=types, properties=properties, regions=regions, location=self.location
-        )
-        return self.insert(op)
+        regions = [Region(body) for body in bodies] if bodies else ()
+        try:
+            signature = own_signature(name)
+            fits = len(operands) in signature.operands and len(types) in signature.results
+            if fits and not (properties and (signature.is_onnx or has_plain_values(properties))):
+                op = signature.kind.create(
+                    operands=operands,
+                    result_types=types,
+                    properties=properties,
+                    regions=regions,
+                    location=self.location,
+                )
+                return self.insert(op)
+        except (UnregisteredConstructException, AttributeError, TypeError):
+            # It is a plugin's op, or a mistake that needs explaining.
+            pass
+        return self.insert(create_with_care(name, operands, types, properties, regions, self.location))
 
-    def value(self, name: str, operands: Values, type: Attribute, /, **properties: Attribute) -> SSAValue:
+    def value(self, name: OpName, operands: Values, type: Attribute | None = None, /, **properties: object) -> SSAValue:
         """Creates an op with one result, here and now."""
-        return self.op(name, operands, [type], **properties).results[0]
+        return self.op(name, operands, [] if type is None else [type], **properties).results[0]
 
-    def pure(self, name: str, operands: Values, type: Attribute | None = None, /, **properties: Attribute) -> SSAValue:
+    def pure(self, name: str, operands: Values, type: Attribute | None = None, /, **properties: object) -> SSAValue:
         """The result of an op without effects. Its type is by default that of its last operand."""
-        type = type or operands[-1].type
-        is_safe = name.partition(".")[2] not in _DIVISIONS or self._is_safe_divisor(operands[1])
-        home = self._home(operands) if is_safe else self
-        key = (name, *operands, type, *properties.values())
-        if key not in home._known:
+        try:
+            type = type or operands[-1].type
+            is_safe = name.partition(".")[2] not in _DIVISIONS or self._is_safe_divisor(operands[1])
+            home = self._home(operands) if is_safe else self
+            key = (name, *operands, type, *properties.values())
+            known = home._known.get(key)
+        except (AttributeError, IndexError, TypeError):
+            # A list cannot be part of a key. Anything else is a mistake, which `value` explains.
+            return self.value(name, operands, type, **properties)
+        if known is None:
             home.location, kept = self.location, home.location
-            home._known[key] = home.value(name, operands, type, **properties)
+            known = home.op(name, operands, [type], **properties).results[0]
             home.location = kept
-        return home._known[key]
+            # As keys, the plain numbers 0.0 and -0.0 would be one.
+            if not properties or not has_plain_values(properties):
+                home._known[key] = known
+        return known
 
     @staticmethod
     def can_run_anywhere(op: Operation) -> bool:

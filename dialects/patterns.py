@@ -23,12 +23,14 @@ from typing import Any
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
+from glow.dialects.context import STANDARD_DIALECTS, find_op_class, similar_op_names
 from glow.dialects.locations import located
 from glow.dialects.remarks import remark
 from glow.dialects.rewriting import is_dead, ops_in, replace
-from glow.support.errors import IRError
+from glow.runtime.plugins import is_from_plugin
+from glow.support.errors import EmitError, IRError, suggestion
 
-Outcome = SSAValue | Sequence[SSAValue] | Mapping[SSAValue, SSAValue] | None
+Outcome = Operation | SSAValue | Sequence[SSAValue] | Mapping[SSAValue, SSAValue] | None
 """What replaces the op's results. A pattern that replaces those of other ops maps each old value to the new one."""
 Pattern = Callable[[Operation], Outcome]
 
@@ -55,6 +57,9 @@ def pattern(root: str | Callable[[Operation], Any], *others: str) -> Callable[[C
     view = named if isinstance(root, str) else root
 
     def decorate(rewrite: Callable[[Any], Outcome]) -> Pattern:
+        if isinstance(root, str) and is_from_plugin(rewrite):
+            _check_spelling([root, *others])
+
         @wraps(rewrite)
         def attempt(op: Operation) -> Outcome:
             matched = view(op)
@@ -63,6 +68,14 @@ def pattern(root: str | Callable[[Operation], Any], *others: str) -> Callable[[C
         return attempt
 
     return decorate
+
+
+def _check_spelling(names: Sequence[str]) -> None:
+    """A pattern for a misspelt name would never apply. The ops of a plugin's dialect are not known yet."""
+    for name in names:
+        dialect, dot, _ = name.partition(".")
+        if (not dot or dialect in ("onnx", *STANDARD_DIALECTS)) and find_op_class(name) is None:
+            raise EmitError(f"there is no op '{name}'{suggestion(name, similar_op_names(name))}")
 
 
 def apply_patterns(
@@ -122,7 +135,7 @@ class _Driver:
                 self._visit_next(_without_dead(self._emitted_before(op)))
         return False
 
-    def _commit(self, op: Operation, outcome: SSAValue | Sequence[SSAValue] | Mapping[SSAValue, SSAValue]) -> None:
+    def _commit(self, op: Operation, outcome: Outcome) -> None:
         emitted = self._emitted_before(op)
         if isinstance(outcome, Mapping):
             self._visit_users(op.results)
@@ -135,7 +148,7 @@ class _Driver:
             self._release(outcome)
         else:
             self._visit_users(op.results)
-            replace(op, [outcome] if isinstance(outcome, SSAValue) else outcome)
+            replace(op, _as_values(op, outcome))
         self._visit_next(_without_dead(emitted))
 
     def _emitted_before(self, op: Operation) -> list[Operation]:
@@ -169,6 +182,17 @@ class _Driver:
             elif isinstance(value, OpResult) and value.op.parent is not None and is_dead(value.op):
                 released += value.op.operands
                 replace(value.op)
+
+
+def _as_values(op: Operation, outcome: object) -> Sequence[SSAValue]:
+    """An op stands for its results."""
+    given = outcome.results if isinstance(outcome, Operation) else outcome
+    values = given if isinstance(given, Sequence) else [given]
+    if not all(isinstance(value, SSAValue) for value in values):
+        raise EmitError(located(op, f"cannot be replaced by {outcome!r}: a pattern returns values, or None"))
+    if any(result.first_use for result in op.results[len(values) :]):
+        raise EmitError(located(op, f"has {len(op.results)} results, and its pattern gives {len(values)} values"))
+    return values
 
 
 def _all_ops_in(op: Operation) -> list[Operation]:

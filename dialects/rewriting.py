@@ -11,6 +11,8 @@ from xdsl.rewriter import Rewriter
 from xdsl.traits import IsTerminator, NoMemoryEffect, RecursiveMemoryEffect, is_side_effect_free
 
 from glow.dialects.attributes import get
+from glow.dialects.locations import located
+from glow.support.errors import EmitError
 
 READS = (
     "affine.load",
@@ -30,6 +32,8 @@ _COMPUTING_DIALECTS = ("affine", "arith", "linalg", "math", "onnx", "scf", "tens
 
 def replace(op: Operation, values: Sequence[SSAValue] = ()) -> None:
     """Erases an op, and gives its users these values instead of its results."""
+    if not hasattr(values, "__iter__"):
+        raise EmitError(located(op, "is replaced by a list of values, such as [value] or new_op.results"))
     for result, value in zip(op.results, values):
         result.replace_all_uses_with(value)
     op.detach()

@@ -7,6 +7,7 @@ definition, an illegal schedule, and all that is in `glow.dialects.checks`, such
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove, NoTerminator
 
+from glow.dialects.attributes import PLAIN_TYPES
 from glow.dialects.checks import checks_of
 from glow.dialects.locations import describe, located
 from glow.support.errors import GlowError, IRError
@@ -22,6 +23,7 @@ def _verify(op: Operation, visible: set[SSAValue]) -> None:
             message = located(op, f"uses operand #{position} where it is not defined")
             where = describe(operand.owner.location) if isinstance(operand.owner, Operation) else ""
             raise IRError(f"{message}\n{where}: note: the operand is defined here" if where else message)
+    _require_attributes(op)
     if op.regions:
         inner = set() if op.has_trait(IsolatedFromAbove, value_if_unregistered=False) else visible
         for region in op.regions:
@@ -40,6 +42,16 @@ def _verify(op: Operation, visible: set[SSAValue]) -> None:
         raise IRError(located(op, f"is invalid: {reason}")) from None
     if "glow.schedule" in op.attributes:
         _verify_schedule(op)
+
+
+def _require_attributes(op: Operation) -> None:
+    """A pass may have stored anything in an op."""
+    for name, value in (*op.properties.items(), *op.attributes.items()):
+        if type(value) in PLAIN_TYPES:
+            raise IRError(located(op, f"has the plain value {value!r} as its '{name}'; store to_attribute({value!r})"))
+    for result in op.results:
+        if type(result.type) in PLAIN_TYPES:
+            raise IRError(located(op, f"has {result.type!r} as a result type, which is not a type such as F32"))
 
 
 def _verify_schedule(op: Operation) -> None:

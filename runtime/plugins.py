@@ -5,13 +5,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FunctionType
 
-from glow.support.errors import GlowError, PluginError
+from glow.support.errors import EmitError, GlowError, PluginError
 
 FRAMEWORKS = ("glow", "xdsl", "importlib", "contextlib")
 
 
 def is_from_plugin(kind: type | Callable[..., object]) -> bool:
     return kind.__module__.partition(".")[0] not in FRAMEWORKS
+
+
+def is_crash(error: BaseException) -> bool:
+    """Whether it comes of a mistake in code, so that the author of that needs the traceback."""
+    return isinstance(error, EmitError) or not isinstance(error, GlowError | MemoryError)
 
 
 def plugin_failure(what: str, error: BaseException) -> PluginError:
@@ -32,9 +37,7 @@ def blamed_on(owner: object, what: str) -> Iterator[None]:
     """If `owner` is a plugin's, a crash inside becomes a `PluginError` that starts with `what`."""
     try:
         yield
-    except (GlowError, MemoryError):
-        raise
     except (Exception, SystemExit) as error:
-        if is_from_plugin(owner if isinstance(owner, type | FunctionType) else type(owner)):
+        if is_crash(error) and is_from_plugin(owner if isinstance(owner, type | FunctionType) else type(owner)):
             raise plugin_failure(what, error) from error
         raise

@@ -24,6 +24,10 @@ class IRError(GlowError):
     """IR does not parse or verify."""
 
 
+class EmitError(IRError):
+    """A pass asked for an op that cannot be made, or a pattern gave what cannot replace its op."""
+
+
 class PipelineError(GlowError):
     """A pass pipeline or a compiler option is malformed."""
 

@@ -7,6 +7,9 @@ from typing import Any, Literal, TypeVar
 from xdsl.ir import Operation
 
 from glow.dialects.structured import Structured
+from glow.dialects.transform.ops import OF_A_PLUGIN, SYNTAX, new_op_class
+from glow.runtime.plugins import is_from_plugin
+from glow.support.errors import PluginError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Target = Literal["structured", "scf.for", "scf.forall", "gpu.launch", "any"]
@@ -32,6 +35,11 @@ class Transformation:
 
 
 TRANSFORMATIONS: dict[str, Transformation] = {}
+"""Glow's own. That of a plugin is known only to its op's class, and so only where the plugin has been loaded."""
+
+
+def transformation_of(op: Operation) -> Transformation | None:
+    return getattr(op, "transformation", None) or TRANSFORMATIONS.get(op.name)
 
 
 def transformation(
@@ -50,10 +58,22 @@ def transformation(
 
     def register(function: Function) -> Function:
         parameters = {attribute: parameter for parameter, attribute in attributes.items()}
-        TRANSFORMATIONS[f"transform.{name}"] = Transformation(function, on, consumes, parameters, ignoring)
+        meaning = Transformation(function, on, consumes, parameters, ignoring)
+        if is_from_plugin(function):
+            vars(function)["transform_op"] = _op_of_plugin(name, meaning)
+        else:
+            TRANSFORMATIONS[f"transform.{name}"] = meaning
         return function
 
     return register
+
+
+def _op_of_plugin(name: str, meaning: Transformation) -> type[Operation]:
+    own = name.removeprefix("transform.")
+    if own in (*SYNTAX, "named_sequence"):
+        raise PluginError(f"there is an op 'transform.{own}' already; rename the transformation")
+    kind = new_op_class(own, OF_A_PLUGIN)
+    return type(kind.__name__, (kind,), {"transformation": meaning, "__module__": meaning.function.__module__})
 
 
 def for_each_loop(op: Structured, given: Sequence[Any], what: str = "sizes") -> list[Any]:

@@ -85,8 +85,10 @@ class OnnxOp(Operation):
                 raise VerifyException(f"attribute '{name}' is missing")
         for name in (*self.attributes, *self.properties):
             is_foreign = "." in name or name == "onnx_node_name"
-            if name in self.properties or not (name in self.schema.attributes or is_foreign):
+            if not (name in self.schema.attributes or is_foreign):
                 raise VerifyException(f"unknown attribute '{name}'{suggestion(name, self.schema.attributes)}")
+            if name in self.properties:
+                raise VerifyException(f"'{name}' must be among its attributes, in {{...}}, and not its properties")
 
     def _verify_values(
         self, role: str, parameters: Sequence[Parameter], values: Sequence[SSAValue], bound: dict[str, Attribute]

@@ -16,6 +16,7 @@ from glow.dialects.transform.syntax import check_parts, end_with_yield, parse_op
 
 PLAIN = "% attrs functional"
 IN_PLACE = "% attrs operands"
+OF_A_PLUGIN = "% attrs either"
 SYNTAX = {
     "annotate": "% name:string attrs operands",
     "apply_cse": f"to {IN_PLACE}",
@@ -189,7 +190,7 @@ class NamedSequenceOp(Operation):
             raise VerifyException("expected it to yield a handle for each of its results")
 
 
-def _op_class(name: str, description: str) -> type[Operation]:
+def new_op_class(name: str, description: str) -> type[Operation]:
     special: dict[str, list[OpTrait]] = {"yield": [IsTerminator()], "apply_patterns": [NoTerminator()]}
     fields = {"name": f"transform.{name}", "DESCRIPTION": description, "traits": traits_def(*special.get(name, []))}
     return type(name.title().replace(".", "").replace("_", "") + "Op", (TransformOp,), fields)
@@ -197,6 +198,6 @@ def _op_class(name: str, description: str) -> type[Operation]:
 
 Transform = Dialect(
     "transform",
-    [NamedSequenceOp, *(_op_class(name, description) for name, description in SYNTAX.items())],
+    [NamedSequenceOp, *(new_op_class(name, description) for name, description in SYNTAX.items())],
     [AnyOpType, AnyParamType, OpType, ParamType],
 )

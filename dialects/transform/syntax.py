@@ -9,6 +9,7 @@ A description is a list of tokens:
     region
     functional      `: (operand types) -> result types`
     operands        `: operand types`
+    either          as `functional`, or as `operands` if the op has no results
     same            `: type`, which is that of the one result too
     arrow           `: operand types -> result types`, where the results are optional
     result          `-> type` or `to type`, after a literal
@@ -21,7 +22,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from xdsl.dialects.builtin import StringAttr, SymbolRefAttr, UnitAttr
+from xdsl.dialects.builtin import FunctionType, StringAttr, SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -137,7 +138,7 @@ def _parse_token(token: str, parser: Parser, parts: Parts) -> None:
     elif token == "region":
         region = parser.parse_region()
         parts.regions.append(region if region.blocks else Region(Block()))
-    elif token in ("functional", "operands", "same", "arrow", "result"):
+    elif token in ("functional", "operands", "either", "same", "arrow", "result"):
         parts.types = _parse_types(token, parser, parts)
     else:
         parser.parse_characters(token)
@@ -155,6 +156,8 @@ def _parse_types(token: str, parser: Parser, parts: Parts) -> Sequence[Attribute
     if token == "functional":
         return parser.parse_function_type().outputs.data
     given = listed()
+    if token == "either" and isinstance(given[0], FunctionType):
+        return given[0].outputs.data
     if token == "arrow" and parser.parse_optional_punctuation("->"):
         return listed()
     return given if token == "same" else ()
@@ -193,6 +196,8 @@ def _is_set(op: Operation, token: str) -> bool:
 
 
 def _print_token(token: str, printer: Printer, op: Operation, operands: Iterator[SSAValue]) -> None:
+    if token == "either":
+        token = "functional" if op.results else "operands"
     name, _, kind = token.partition(":")
     results = ", ".join(map(str, op.result_types))
     if kind not in _GLUED and token != "," and not (token in ("%*", "operands") and not op.operands):

@@ -178,7 +178,9 @@ class _GraphImporter:
         for name in schema.subgraphs if schema else ():
             attributes.pop(name, None)
         operands = [value or self._omitted() for value in inputs]
-        op = self.emit.op(f"onnx.{node.operator}", operands, node.types, *map(self._subgraph, graphs))
+        # For a node without outputs, the verifier names the one that is missing.
+        types = node.types or ([NONE] if schema else [])
+        op = self.emit.op(f"onnx.{node.operator}", operands, types, *map(self._subgraph, graphs))
         op.attributes.update((name, onnx_attribute(value)) for name, value in sorted(attributes.items()))
         return list(op.results)
 

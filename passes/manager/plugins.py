@@ -1,4 +1,4 @@
-"""Passes and dialects from outside Glow: a user's files, installed packages, and xDSL itself."""
+"""Passes, dialects and transform ops from outside Glow: a user's files, installed packages, and xDSL itself."""
 
 import importlib.metadata
 import itertools
@@ -7,15 +7,15 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import TypeVar
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
-from xdsl.ir import Dialect
+from xdsl.ir import Dialect, Operation
 from xdsl.passes import ModulePass
 from xdsl.transforms import get_all_passes
 
@@ -53,6 +53,7 @@ _broken: set[str] = set()
 class Plugins:
     passes: Registry
     dialects: Mapping[str, Callable[[], Dialect]]
+    transform_ops: Mapping[str, type[Operation]] = field(default_factory=dict)
 
     def new_context(self) -> Context:
         """Glow's dialects, then the plugins', then the rest of xDSL's."""
@@ -60,6 +61,8 @@ class Plugins:
         for name, load in {**get_all_dialects(), **self.dialects}.items():
             if name not in context.registered_dialect_names:
                 context.register_dialect(name, load)
+        for kind in self.transform_ops.values():
+            context.load_op(kind)
         return context
 
 
@@ -70,6 +73,7 @@ def xdsl_passes() -> Registry:
 def load_plugins(files: Iterable[PathLike] = ()) -> Plugins:
     """What installed packages and backends offer, and what these Python files define."""
     passes, dialects = dict(installed_plugins().passes), dict(installed_plugins().dialects)
+    transform_ops: dict[str, type[Operation]] = {}
     defined: dict[tuple[str, str], object] = {}
     for path in map(Path, files):
         module = _execute(path.resolve(), read_bytes(path, PluginError), os.fspath(path))
@@ -77,6 +81,10 @@ def load_plugins(files: Iterable[PathLike] = ()) -> Plugins:
             if isinstance(member, Dialect) and _defines(module, *member.operations, *member.attributes):
                 kind, taken = "dialect", member.name in ("onnx", *new_context().registered_dialect_names)
                 dialects[member.name] = partial(_itself, member)
+            elif isinstance(member, FunctionType) and "transform_op" in vars(member):
+                member = vars(member)["transform_op"]
+                kind, taken = "transform op", False
+                transform_ops[member.name] = member
             elif _is_named(member, ModulePass) and _defines(module, member):
                 kind, taken = "pass", member.name in PASSES
                 passes[member.name] = partial(_itself, member)
@@ -91,7 +99,7 @@ def load_plugins(files: Iterable[PathLike] = ()) -> Plugins:
             with _reported(name):
                 offers = _backend_offers(backend_class(name))
                 passes, dialects = {**offers.passes, **passes}, {**offers.dialects, **dialects}
-    return Plugins(passes, dialects)
+    return Plugins(passes, dialects, transform_ops)
 
 
 @contextmanager

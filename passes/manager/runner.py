@@ -13,11 +13,13 @@ from xdsl.traits import IsolatedFromAbove
 from xdsl.utils.exceptions import DiagnosticException, PassFailedException
 
 from glow.dialects.attributes import get
+from glow.dialects.context import compiling_with
 from glow.dialects.verifier import verify
 from glow.passes.base import FunctionPass, OperationPass, Pipeline
 from glow.passes.manager.plugins import is_from_plugin, plugin_failure
 from glow.passes.manager.shape_verifier import ShapeVerifier
-from glow.support.errors import GlowError, IRError, ModelError
+from glow.runtime.plugins import is_crash
+from glow.support.errors import IRError, ModelError
 from glow.support.garbage import collection_paused
 from glow.support.progress import Progress
 
@@ -98,7 +100,7 @@ class PassManager:
     _shapes: ShapeVerifier = field(default_factory=ShapeVerifier, init=False)
 
     def run(self, steps: Sequence[Step], module: ModuleOp) -> None:
-        with collection_paused():
+        with collection_paused(), compiling_with(self.context):
             if self.verify_each:
                 self._shapes.accept(module)
             for instrument in self.instruments:
@@ -146,10 +148,8 @@ class PassManager:
                 step.run(op)  # type: ignore[arg-type]
             else:
                 return self._apply_alone(step, op)
-        except (GlowError, MemoryError):
-            raise
         except (Exception, SystemExit) as error:
-            if is_from_plugin(type(step)):
+            if is_from_plugin(type(step)) and is_crash(error):
                 raise plugin_failure(f"the pass {step.name} failed", error) from error
             if isinstance(error, DiagnosticException | PassFailedException) and "xdsl." in type(step).__module__:
                 raise IRError(f"the pass {step.name} failed: {str(error).partition(chr(10))[0]}") from error

@@ -73,6 +73,8 @@ def _parameters(function: Callable[..., Any], positional: int) -> dict[str, insp
 
 def _suits(value: object, annotation: Any) -> bool:
     origin, parts = get_origin(annotation), get_args(annotation)
+    if annotation in (inspect.Parameter.empty, Any):
+        return True
     if origin is Sequence:
         return isinstance(value, list) and all(_suits(entry, parts[0]) for entry in value)
     if origin is UnionType:

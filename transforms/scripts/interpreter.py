@@ -10,14 +10,17 @@ from importlib import import_module
 from typing import Any
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.traits import IsolatedFromAbove
 
 from glow import transforms
 from glow.dialects.locations import describe, located
 from glow.dialects.schedule import SCHEDULE_ATTRIBUTE
 from glow.dialects.structured import Structured
 from glow.dialects.transform.ops import OpType
+from glow.dialects.verifier import verify
+from glow.runtime.plugins import is_crash, is_from_plugin, plugin_failure
 from glow.support.errors import IRError
-from glow.transforms.base import TRANSFORMATIONS, Refused, Transformation, require, require_structured
+from glow.transforms.base import Refused, Transformation, require, require_structured, transformation_of
 from glow.transforms.packing import as_structured
 from glow.transforms.scripts.arguments import arguments_for, named_attributes, size_for
 
@@ -99,9 +102,10 @@ class Interpreter:
             if op.name in COMMANDS:
                 arguments = arguments_for(COMMANDS[op.name], 3, named_attributes(op, {}, ()))
                 results = COMMANDS[op.name](self, op, operands, **arguments)
+            elif (transformation := transformation_of(op)) is not None:
+                results = self._transform(op, transformation, operands)
             else:
-                require(op.name in TRANSFORMATIONS, "Glow does not have this transformation here")
-                results = self._transform(op, TRANSFORMATIONS[op.name], operands)
+                raise Refused("Glow does not have this transformation here")
             require(len(results) == len(op.results), f"it gives {len(results)} handles, not {len(op.results)}")
             for result, payload in zip(op.results, results):
                 _check_type(result.type, payload)
@@ -145,7 +149,7 @@ class Interpreter:
                 continue
             sizes = [size_for(targets, number, payload) for payload in others]
             arguments = arguments_for(transformation.function, 1, attributes, sizes)
-            with blaming(op, target):
+            with blaming(op, target), _distrusting(op, target, transformation):
                 made = _as_payloads(transformation.function(_view(target, transformation), **arguments))
             require(len(made) == len(results), f"it gives {len(made)} handles, not {len(results)}")
             for handle, payload in zip(results, made):
@@ -174,6 +178,27 @@ def blaming(op: Operation, target: Operation) -> Iterator[None]:
     except Refused as refusal:
         message = located(op, f"cannot be applied to '{target.name}': {refusal}")
         raise ScriptError(_with_note(message, target, "this is the op")) from None
+
+
+@contextmanager
+def _distrusting(op: Operation, target: Operation, transformation: Transformation) -> Iterator[None]:
+    """A plugin's transformation that crashes, or leaves invalid IR, is named."""
+    if not is_from_plugin(transformation.function):
+        yield
+        return
+    scope = target
+    while not scope.has_trait(IsolatedFromAbove) and (parent := scope.parent_op()) is not None:
+        scope = parent
+    try:
+        yield
+    except Exception as error:
+        if is_crash(error) and not isinstance(error, Refused):
+            raise plugin_failure(located(op, "failed"), error) from error
+        raise
+    try:
+        verify(scope)
+    except IRError as error:
+        raise IRError(_with_note(f"{error} (after '{op.name}')", op, "this op made it")) from None
 
 
 def _with_note(message: str, op: Operation, note: str) -> str:
