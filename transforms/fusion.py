@@ -112,7 +112,8 @@ def _final_insert(init: Use) -> tuple[Operation, list[Operation]] | None:
 
     None if they do anything else with that tensor.
     """
-    loops, uses = [], [init]
+    loops: list[Operation] = []
+    uses = [init]
     while len(uses) == 1 and _is_init(uses[0]):
         loop = uses[0].operation
         position = uses[0].index - (len(loop.operands) - len(loop.results))

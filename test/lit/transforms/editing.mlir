@@ -174,10 +174,14 @@ module attributes {transform.with_named_sequence} {
 
 // An unused op would come after the terminator.
 // CHECK-LABEL: @unused_op
+// CHECK-NEXT: scf.for
 // CHECK-NEXT: math.exp
-func.func private @unused_op(%x: f32) -> f32 attributes {glow.kernel} {
-  %unused = math.exp %x : f32
-  return %x : f32
+func.func private @unused_op(%x: f32, %n: index) -> f32 attributes {glow.kernel} {
+  %0 = scf.for %i = %n to %n step %n iter_args(%same = %x) -> f32 {
+    %unused = math.exp %x : f32
+    scf.yield %same : f32
+  }
+  return %0 : f32
 }
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
