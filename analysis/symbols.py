@@ -14,7 +14,8 @@ def modules_in(root: Operation) -> list[ModuleOp]:
 
 
 def is_public(symbol: Operation) -> bool:
-    return get(symbol, "sym_visibility") in (None, "public")
+    """Whether something outside its module may refer to it."""
+    return bool(get(symbol, "sym_visibility") != "private")
 
 
 def references(op: Operation) -> Iterator[str]:

@@ -22,7 +22,7 @@ from glow.dialects.branches import splice
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, Symbol, as_atom, delinearize, dot, row_major_strides
 from glow.dialects.patterns import CHANGED_IN_PLACE, Outcome, pattern
-from glow.dialects.shapes import constant_int, loop_inits, segments
+from glow.dialects.shapes import constant_int, loop_inits, producer, segments
 from glow.passes.canonical.scf import inline_region
 
 
@@ -101,4 +101,16 @@ def compute_constant_indices(op: Operation) -> Outcome:
     return Emitter.at(op).indices(delinearize(known[0], shape))
 
 
-PATTERNS = (compose_map, compose_bounds, inline_short_loop, take_known_branch, compute_constant_indices)
+@pattern("affine.linearize_index")
+def undo_delinearization(op: Operation) -> Outcome:
+    indices, basis = segments(op)
+    inner = producer(indices[0], "affine.delinearize_index")
+    if inner is None or tuple(inner.results) != tuple(indices) or tuple(inner.operands[1:]) != tuple(basis):
+        return None
+    return inner.operands[0] if get(op, "static_basis") == get(inner, "static_basis") else None
+
+
+PATTERNS = (
+    *(compose_map, compose_bounds, inline_short_loop, take_known_branch),
+    *(compute_constant_indices, undo_delinearization),
+)

@@ -108,6 +108,16 @@ def cancel_addition(op: Operation) -> Outcome:
     return total.operands[0] if total.operands[1] is op.operands[1] else total.operands[1]
 
 
+@pattern("arith.andi", "arith.ori", "arith.xori")
+def fold_repeated_operand(op: Operation) -> Outcome:
+    """`(x & y) & y` is `x & y`, and `(x ^ y) ^ y` is `x`."""
+    for first, second in (op.operands, op.operands[::-1]):
+        if (inner := producer(first, op.name)) is not None and second in inner.operands:
+            other = inner.operands[0] if inner.operands[1] is second else inner.operands[1]
+            return other if op.name == "arith.xori" else first
+    return None
+
+
 @pattern("arith.negf")
 def cancel_negations(op: Operation) -> Outcome:
     inner = producer(op.operands[0], "arith.negf")
@@ -161,5 +171,5 @@ def join_casts(op: Operation) -> Outcome:
 PATTERNS = (
     *(compute_constant, put_constant_last, skip_neutral_operand, absorb_operand, fold_equal_operands),
     *(combine_constants, cancel_subtraction, cancel_addition, cancel_negations, invert_comparison, fold_select),
-    *(undo_widening, undo_index_cast, join_casts),
+    *(fold_repeated_operand, undo_widening, undo_index_cast, join_casts),
 )

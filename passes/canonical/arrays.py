@@ -13,6 +13,8 @@ from glow.passes.canonical.matching import checked, plain_pattern, plain_produce
 
 EXPANSIONS = ("tensor.expand_shape", "memref.expand_shape")
 COLLAPSES = ("tensor.collapse_shape", "memref.collapse_shape")
+_SIZE_OPERANDS = {"tensor.generate": 0, "tensor.splat": 1, "memref.view": 2}
+"""Where the dynamic sizes start, for the ops that `shape_of` does not look through."""
 
 
 @plain_pattern("tensor.dim", "memref.dim")
@@ -25,6 +27,8 @@ def forward_size(op: Operation) -> Outcome:
     size = shape_of(array, depth=1)[axis]
     if cast is not None and not isinstance(size, int):
         size = shape_of(cast.operands[0], depth=0)[axis]
+    if (maker := plain_producer(array, *_SIZE_OPERANDS)) is not None:
+        size = mixed(sizes(array.type), maker.operands[_SIZE_OPERANDS[maker.name] :], as_given)[axis]
     return None if Size(array, axis) in leaves(size) else Emitter.at(op).index(size)
 
 

@@ -9,7 +9,8 @@ from glow.dialects.patterns import CHANGED_IN_PLACE, Outcome, pattern
 from glow.dialects.rewriting import replace
 from glow.dialects.shapes import producer
 from glow.dialects.structured import Structured
-from glow.passes.canonical.matching import before_cast, has_plain_types, is_valid
+from glow.dialects.types import is_tensor
+from glow.passes.canonical.matching import before_cast, checked, has_plain_types, is_valid
 from glow.transforms.editing import with_operands
 
 
@@ -27,7 +28,9 @@ def skip_identity(op: Structured) -> Outcome:
         return None
     if not op.op.results:
         return [] if source == op.output else None
-    return source.value if op.op.name != "linalg.copy" and source.value.type == op.output.value.type else None
+    if op.op.name == "linalg.copy" or not is_tensor(source.value.type):
+        return None
+    return checked(shaped.cast(Emitter.at(op.op), source.value, op.output.value.type))
 
 
 @pattern(_plain)

@@ -48,6 +48,16 @@ def forward_unchanged_values(loop: Operation) -> Outcome:
     return replaced or None
 
 
+@pattern("scf.for")
+def forward_outer_values(loop: Operation) -> Outcome:
+    """A loop that takes a step and yields a value from outside gives that value."""
+    start, stop = map(constant_int, loop.operands[:2])
+    if start is None or stop is None or not 0 <= start < stop:
+        return None
+    pairs = zip(loop.results, terminator_of(loop).operands)
+    return {result: value for result, value in pairs if result.first_use and not is_defined_in(value, loop)} or None
+
+
 @pattern("scf.if")
 def take_known_branch(op: Operation) -> Outcome:
     condition = constant_int(op.operands[0])
@@ -91,5 +101,5 @@ def inline_failing_test(op: Operation) -> Outcome:
 
 PATTERNS = (
     *(erase_idle_op, inline_short_loop, forward_unchanged_values, take_known_branch, select_outer_values),
-    *(take_known_case, inline_single_block, inline_failing_test),
+    *(forward_outer_values, take_known_case, inline_single_block, inline_failing_test),
 )

@@ -9,7 +9,7 @@ from glow.dialects.attributes import get, int_array, to_attribute
 from glow.dialects.emitter import Emitter
 from glow.dialects.patterns import CHANGED_IN_PLACE, Outcome
 from glow.dialects.shapes import constant_int
-from glow.dialects.types import is_vector, sizes, static_sizes
+from glow.dialects.types import is_vector, rank, sizes, static_sizes
 from glow.passes.canonical.constants import constant_of, constant_result
 from glow.passes.canonical.matching import plain_pattern, plain_producer, skip_casts
 from glow.transforms.simplification import forward_written_vector, skip_overwritten_write
@@ -95,6 +95,55 @@ def extract_known_part(op: Operation) -> Outcome:
     return CHANGED_IN_PLACE
 
 
+@plain_pattern("vector.extract")
+def join_extractions(op: Operation) -> Outcome:
+    inner = plain_producer(op.operands[0], op.name)
+    first, second = inner and _position_of(inner), _position_of(op)
+    if inner is None or first is None or second is None or len(first) == rank(inner.operands[0].type):
+        return None
+    position = int_array(first + second)
+    return Emitter.at(op).value(op.name, inner.operands, op.results[0].type, static_position=position)
+
+
+@plain_pattern("vector.insert")
+def insert_constant(op: Operation) -> Outcome:
+    part, whole, position = constant_of(op.operands[0]), constant_of(op.operands[1]), _position_of(op)
+    if part is None or whole is None or position is None:
+        return None
+    result = whole.copy()
+    result[tuple(position)] = part
+    return constant_result(op, result)
+
+
+@plain_pattern("vector.extract_strided_slice")
+def slice_constant(op: Operation) -> Outcome:
+    array = constant_of(op.operands[0])
+    box = tuple(slice(start, start + size) for start, size in zip(get(op, "offsets"), get(op, "sizes")))
+    return None if array is None else constant_result(op, array[box])
+
+
+@plain_pattern("vector.shuffle")
+def fold_shuffle(op: Operation) -> Outcome:
+    (first, second), mask = op.operands, get(op, "mask")
+    if rank(first.type) == 0:
+        return None
+    for source, start in ((first, 0), (second, static_sizes(first.type)[0])):
+        if mask == list(range(start, start + static_sizes(source.type)[0])):
+            return source
+    a, b = constant_of(first), constant_of(second)
+    return None if a is None or b is None else constant_result(op, np.concatenate([a, b])[mask])
+
+
+@plain_pattern("vector.constant_mask")
+def fold_uniform_mask(op: Operation) -> Outcome:
+    """A mask that a `vector.mask` or a transfer uses stays, since their lowering reads it as a box."""
+    box = get(op, "mask_dim_sizes")
+    if any(use.operation.name in ("vector.mask", READ, WRITE) for use in op.results[0].uses):
+        return None
+    is_full = tuple(box) == (static_sizes(op.results[0].type) or (1,))
+    return constant_result(op, is_full) if is_full or 0 in box else None
+
+
 @plain_pattern("vector.insert", "vector.insert_strided_slice")
 def skip_whole_insertion(op: Operation) -> Outcome:
     return op.operands[0] if op.operands[0].type == op.results[0].type else None
@@ -133,5 +182,6 @@ def read_before_cast(op: Operation) -> Outcome:
 PATTERNS = (
     *(skip_same_type, join_repeated_op, broadcast_constant, rearrange_splat, fold_transpose, make_position_static),
     *(extract_known_part, skip_whole_insertion, make_mask_static, mark_in_bounds, read_before_cast),
+    *(join_extractions, insert_constant, slice_constant, fold_shuffle, fold_uniform_mask),
     *(plain_pattern(READ)(forward_written_vector), plain_pattern(WRITE)(skip_overwritten_write)),
 )

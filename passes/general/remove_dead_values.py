@@ -1,20 +1,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import ArrayAttr, FunctionType, ModuleOp
+from xdsl.dialects.builtin import ArrayAttr, FunctionType
 from xdsl.dialects.func import FuncOp
-from xdsl.passes import ModulePass
+from xdsl.ir import Operation
 
 from glow.analysis.channels import call_channels, closed_functions, local_channels
 from glow.analysis.symbols import modules_in
 from glow.dialects.patterns import apply_patterns
+from glow.passes.base import OperationPass
 from glow.passes.canonical.dead_values import remove_dead_channels
 from glow.passes.canonical.scf import erase_idle_op
 
 
 @dataclass(frozen=True)
-class RemoveDeadValues(ModulePass):
+class RemoveDeadValues(OperationPass):
     """Removes the arguments and results of functions, loops, branches and blocks that nothing needs, and the ops that
     only compute those.
 
@@ -29,15 +29,15 @@ class RemoveDeadValues(ModulePass):
 
     name = "remove-dead-values"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
+    def run(self, root: Operation) -> None:
         # An op with regions that dies may have been the last user of further values.
         while True:
-            apply_patterns(op, [erase_idle_op])
-            if not _remove_once(op):
+            apply_patterns(root, [erase_idle_op])
+            if not _remove_once(root):
                 return
 
 
-def _remove_once(root: ModuleOp) -> bool:
+def _remove_once(root: Operation) -> bool:
     closed = (item for module in modules_in(root) for item in closed_functions(module).items())
     signatures = {function: call_channels(function, calls) for function, calls in closed}
     passed = [channel for signature in signatures.values() for group in signature for channel in group]

@@ -1,16 +1,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from xdsl.context import Context
-from xdsl.dialects.builtin import IntegerAttr, ModuleOp, UnitAttr
+from xdsl.dialects.builtin import IntegerAttr, UnitAttr
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
-from xdsl.passes import ModulePass
 
 from glow.analysis.channels import Channel, Operand, call_channels, closed_functions, local_channels
 from glow.analysis.symbols import modules_in
 from glow.dialects.branches import edges_of
 from glow.dialects.emitter import Emitter
-from glow.dialects.rewriting import erase_dead_ops
+from glow.dialects.rewriting import erase_dead_ops, free_values
+from glow.passes.base import OperationPass
 from glow.passes.canonical.constants import attribute_of, evaluated, gather_constants, has_fixed_body
 
 VARYING = UnitAttr()
@@ -18,7 +17,7 @@ VARYING = UnitAttr()
 
 
 @dataclass(frozen=True)
-class Sccp(ModulePass):
+class Sccp(OperationPass):
     """Replaces the values that are constant on every path that can run, through loops, branches and private functions.
 
     It leaves the control flow as it is, for `canonicalize`. The arguments of a public function may be anything.
@@ -31,20 +30,20 @@ class Sccp(ModulePass):
 
     name = "sccp"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for value, constant in _Propagation(op).solve().items():
+    def run(self, root: Operation) -> None:
+        for value, constant in _Propagation(root).solve().items():
             place = value.op if isinstance(value, OpResult) else value.owner.first_op  # type: ignore[union-attr]
             is_new = constant is not VARYING and value.first_use and attribute_of(value) is None
             if is_new and place is not None and not has_fixed_body(place.parent_op() or place):
                 value.replace_all_uses_with(Emitter.at(place).value("arith.constant", (), value.type, value=constant))
-        erase_dead_ops(op)
-        gather_constants(op)
+        erase_dead_ops(root)
+        gather_constants(root)
 
 
 class _Propagation:
     """It starts from the hope that no block runs and every value is constant, and gives that up where it must."""
 
-    def __init__(self, root: ModuleOp) -> None:
+    def __init__(self, root: Operation) -> None:
         closed = {
             function: calls for module in modules_in(root) for function, calls in closed_functions(module).items()
         }
@@ -57,7 +56,7 @@ class _Propagation:
         for function, calls in closed.items():
             for call in calls:
                 self.callees[call].append(function.body.blocks[0])
-        self.known: dict[SSAValue, Attribute] = {}
+        self.known: dict[SSAValue, Attribute] = dict.fromkeys(free_values([root]), VARYING)
         self.reached: set[Block] = set()
         self.waiting: list[Operation] = [root]
 

@@ -8,6 +8,7 @@ from glow.dialects.rewriting import users
 from glow.dialects.structured import Access, Structured, Tracer
 from glow.dialects.types import element_type
 from glow.passes.base import OperationPass
+from glow.passes.canonical.arrays import forward_size
 from glow.passes.canonical.constants import attribute_for, constant_of
 from glow.passes.canonical.matching import plain_producer
 from glow.passes.structured.views import rewritable_generic
@@ -29,7 +30,7 @@ class LinalgFuseElementwiseOps(OperationPass):
     name = "linalg-fuse-elementwise-ops"
 
     def run(self, root: Operation) -> None:
-        apply_patterns(root, [fuse_producers])
+        apply_patterns(root, [fuse_producers, forward_size])
 
 
 @pattern(rewritable_generic)

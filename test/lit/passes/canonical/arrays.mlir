@@ -106,10 +106,10 @@ func.func @static_fill(%f: f32) -> tensor<?xf32> {
 
 // CHECK-LABEL: @lanes(
 // CHECK-NEXT: %[[OLD:\w+]] = vector.extract %v[0]
-// CHECK-NEXT: %[[MASK:\w+]] = vector.constant_mask [4]
+// CHECK-NEXT: %[[MASK:\w+]] = vector.constant_mask [3]
 // CHECK-NEXT: return %f, %f, %[[OLD]], %v, %[[MASK]]
 func.func @lanes(%v: vector<4xf32>, %f: f32) -> (f32, f32, f32, vector<4xf32>, vector<4xi1>) {
-  %c9 = arith.constant 9 : index
+  %c3 = arith.constant 3 : index
   %splat = vector.broadcast %f : f32 to vector<4xf32>
   %0 = vector.extract %splat[2] : f32 from vector<4xf32>
   %changed = vector.insert %f, %v[1] : f32 into vector<4xf32>
@@ -117,7 +117,7 @@ func.func @lanes(%v: vector<4xf32>, %f: f32) -> (f32, f32, f32, vector<4xf32>, v
   %2 = vector.extract %changed[0] : f32 from vector<4xf32>
   %square = vector.shape_cast %v : vector<4xf32> to vector<2x2xf32>
   %3 = vector.shape_cast %square : vector<2x2xf32> to vector<4xf32>
-  %4 = vector.create_mask %c9 : vector<4xi1>
+  %4 = vector.create_mask %c3 : vector<4xi1>
   return %0, %1, %2, %3, %4 : f32, f32, f32, vector<4xf32>, vector<4xi1>
 }
 
@@ -134,4 +134,19 @@ func.func @transfers(%x: tensor<6xf32>, %v: vector<4xf32>, %f: f32) -> (vector<4
   %1 = vector.transfer_read %x[%c0], %f : tensor<6xf32>, vector<4xf32>
   %2 = vector.transfer_read %x[%c3], %f : tensor<6xf32>, vector<4xf32>
   return %0, %1, %2 : vector<4xf32>, vector<4xf32>, vector<4xf32>
+}
+
+// CHECK-LABEL: @constant_lanes(
+// CHECK-NEXT: arith.constant dense<[9, 1]>
+// CHECK-NEXT: arith.constant dense<true>
+// CHECK-NEXT: return
+func.func @constant_lanes() -> (vector<2xi32>, vector<4xi1>) {
+  %c9 = arith.constant 9 : index
+  %nine = arith.constant 9 : i32
+  %v = arith.constant dense<[0, 1, 2, 3]> : vector<4xi32>
+  %changed = vector.insert %nine, %v[2] : i32 into vector<4xi32>
+  %part = vector.extract_strided_slice %changed {offsets = [1], sizes = [2], strides = [1]} : vector<4xi32> to vector<2xi32>
+  %0 = vector.shuffle %part, %v [1, 3] : vector<2xi32>, vector<4xi32>
+  %1 = vector.create_mask %c9 : vector<4xi1>
+  return %0, %1 : vector<2xi32>, vector<4xi1>
 }

@@ -129,3 +129,15 @@ func.func @affine(%m: memref<32xf32>, %x: f32, %n: index) -> index {
   %0 = affine.min affine_map<(d0) -> (d0 + 1, d0)>(%n)
   return %0 : index
 }
+
+// The second loop may take no step.
+// CHECK-LABEL: @outer_value(
+// CHECK: %[[EITHER:\w+]] = scf.for
+// CHECK: return %y, %[[EITHER]]
+func.func @outer_value(%x: f32, %y: f32, %n: index) -> (f32, f32) {
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %0 = scf.for %i = %c1 to %c8 step %c1 iter_args(%a = %x) -> (f32) { scf.yield %y : f32 }
+  %1 = scf.for %i = %c1 to %n step %c1 iter_args(%a = %x) -> (f32) { scf.yield %y : f32 }
+  return %0, %1 : f32, f32
+}

@@ -1,4 +1,10 @@
 // RUN: glow-opt %s --split-input-file --sccp | filecheck %s
+// RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(func.func(sccp))' | filecheck %s --check-prefix=ALONE
+
+// On one function, it knows nothing of the callers.
+// ALONE: return %one,
+// ALONE-LABEL: func.func private @private(
+// ALONE-NEXT: arith.addi
 
 // The first value stays 1 in every iteration, and the second does not.
 // CHECK-LABEL: @through_a_loop(
