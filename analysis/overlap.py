@@ -28,7 +28,7 @@ class Overlap:
             return False
         a, b = (b, a) if isinstance(b, BlockArgument) else (a, b)
         if not isinstance(a, BlockArgument):
-            return get(a.owner, "name") == get(b.owner, "name")  # type: ignore[arg-type]
+            return bool(get(a.owner, "name") == get(b.owner, "name"))  # type: ignore[arg-type]
         if a in asked:
             return True
         for call in self._users[get(a.block.parent_op(), "sym_name")]:  # type: ignore[arg-type]

@@ -9,6 +9,7 @@ from glow.dialects.types import is_tensor
 from glow.lowering.affine_to_scf.ops import lower
 from glow.lowering.bufferization.bufferize import Bufferize
 from glow.lowering.onnx_to_linalg.convert_elementwise_to_linalg import ConvertElementwiseToLinalg
+from glow.passes.common.check_sizes import CheckSizes
 from glow.passes.common.decompositions import decompose
 from glow.passes.memref.update_in_place import UpdateInPlace
 
@@ -21,7 +22,7 @@ class OneShotBufferize(ModulePass):
 
     It takes upstream's options, but always converts the functions' signatures, to row-major memrefs, and lets loops
     yield allocations. Unlike upstream's, it never writes to a function's tensor arguments, and a static result becomes
-    a last argument, as after `buffer-results-to-out-params`.
+    a last argument, as after `buffer-results-to-out-params`. Dynamic sizes that might not fit get a check.
 
         func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> { %0 = linalg.generic ins(%x) ...; return %0 }
     becomes
@@ -41,5 +42,5 @@ class OneShotBufferize(ModulePass):
         for inner in dict.fromkeys(inner for carrier in carriers for inner in carrier.walk()):
             lower(inner)
         decompose(op)
-        for step in (ConvertElementwiseToLinalg(), Bufferize(), UpdateInPlace()):
+        for step in (ConvertElementwiseToLinalg(), CheckSizes(), Bufferize(), UpdateInPlace()):
             step.apply(ctx, op)

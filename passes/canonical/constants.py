@@ -7,7 +7,7 @@ import numpy as np
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr, bf16, f16, i16
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from glow.dialects.emitter import Emitter
+from glow.dialects.emitter import Emitter, uniform_attribute
 from glow.dialects.rewriting import replace
 from glow.dialects.shapes import producer
 from glow.dialects.types import F32, F64, I1, I8, I32, I64, INDEX, dtype_of, element_type, is_float, is_static, sizes
@@ -65,9 +65,7 @@ def attribute_for(elements: Array | float, type: Attribute) -> Attribute | None:
         return None
     if element_type(type) is not type:
         return DenseIntOrFPElementsAttr(type, BytesAttr(array.tobytes()))  # type: ignore[arg-type]
-    if is_float(type):
-        return FloatAttr(float(array), type)  # type: ignore[type-var]
-    return IntegerAttr(int(array), type, truncate_bits=True)  # type: ignore[call-overload, no-any-return]
+    return uniform_attribute(float(array) if is_float(type) else int(array), type)
 
 
 def materialize(op: Operation, attribute: Attribute | None) -> SSAValue | None:

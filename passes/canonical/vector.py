@@ -98,8 +98,10 @@ def extract_known_part(op: Operation) -> Outcome:
 @plain_pattern("vector.extract")
 def join_extractions(op: Operation) -> Outcome:
     inner = plain_producer(op.operands[0], op.name)
-    first, second = inner and _position_of(inner), _position_of(op)
-    if inner is None or first is None or second is None or len(first) == rank(inner.operands[0].type):
+    if inner is None:
+        return None
+    first, second = _position_of(inner), _position_of(op)
+    if first is None or second is None or len(first) == rank(inner.operands[0].type):
         return None
     position = int_array(first + second)
     return Emitter.at(op).value(op.name, inner.operands, op.results[0].type, static_position=position)

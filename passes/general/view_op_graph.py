@@ -31,7 +31,10 @@ class ViewOpGraph(OperationPass):
     print_result_types: bool = True
 
     def run(self, root: Operation) -> None:
-        nodes = [*root.walk(), *(argument for block in root.walk_blocks() for argument in block.args)]
+        nodes: list[Operation | BlockArgument] = [
+            *root.walk(),
+            *(argument for block in root.walk_blocks() for argument in block.args),
+        ]
         numbers = {node: number for number, node in enumerate(nodes)}
         lines = [*self._nodes(root, numbers), *self._edges(root, numbers)]
         print("digraph G {", *(f"  {line}" for line in lines), "}", sep="\n", file=sys.stderr)

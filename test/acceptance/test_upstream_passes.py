@@ -34,7 +34,7 @@ def sweep():
 @pytest.mark.parametrize("pipeline", [*passes.ALONE, *passes.CHAINS])
 def test_passes_keep_the_results(sweep, pipeline):
     verdicts = sweep.run(pipeline)
-    assert not having(verdicts, "crash", "wrong", "refused", "misprinted")
+    assert not having(verdicts, "crash", "wrong", "stopped", "refused", "misprinted")
     assert verdicts or pipeline in CHANGING_NOTHING
 
 

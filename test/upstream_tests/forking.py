@@ -6,6 +6,8 @@ import signal
 import sys
 import traceback
 
+STALLED_SECONDS = 60
+
 
 def isolated(function, items, seconds, crashed):
     """The result for each item, or `crashed(reason)`. A case may use so many seconds of CPU time."""
@@ -31,6 +33,8 @@ def _serve(function, items, seconds, writing):
         with open(writing, "wb") as pipe:
             for item in items:
                 signal.setitimer(signal.ITIMER_PROF, seconds)
+                # A process whose heap is corrupt can wait for a lock forever.
+                signal.alarm(STALLED_SECONDS)
                 result = pickle.dumps(function(item))
                 signal.setitimer(signal.ITIMER_PROF, 0)
                 pipe.write(result)

@@ -33,6 +33,8 @@ CHAINS = (
     "canonicalize,lower-affine,scf-for-loop-peeling,canonicalize",
 )
 """Few of the tests hold what the later passes work on, so the earlier ones make it."""
+BATCH = 100
+"""A few functions write past their buffers. A later one in their process may then crash, and gets a second try."""
 
 
 class Sweep:
@@ -59,12 +61,16 @@ class Sweep:
                 verdicts[function.name] = Verdict.of(error)
         cases = [case for case, _, _ in self.cases]
         changed = [case for case in cases if case[0].text in texts]
-        verdicts |= checks.run(changed, opt_level, texts.__getitem__)
+        for first in range(0, len(changed), BATCH):
+            verdicts |= checks.run(changed[first : first + BATCH], opt_level, texts.__getitem__)
+        for case in [case for case in changed if verdicts[case[0].name].status == "crash"]:
+            verdicts |= checks.run([case], opt_level, texts.__getitem__)
         for (function, _), read_back in zip(changed, filtered(NORMALIZE, [texts[x.text] for x, _ in changed])):
             if not read_back:
                 verdicts[function.name] = Verdict("misprinted", complaint(texts[function.text]))
         failed = [case for case in cases if verdicts.get(case[0].name, Verdict("ok")).status != "ok"]
         for name, unaided in checks.run(failed, opt_level).items():
-            if unaided.status != "ok" and verdicts[name].status in ("refused", unaided.status):
+            has_crashed_alone = verdicts[name].status == "crash" != unaided.status
+            if unaided.status != "ok" and not has_crashed_alone:
                 del verdicts[name]
         return verdicts
