@@ -108,7 +108,9 @@ def _threads_sharing(op: Operation | None) -> int:
     """On a GPU, the threads of a block divide its vectors among them."""
     while op is not None and op.name != "scf.forall":
         op = op.parent_op()
-    return 1 if op is None else get(op, THREADS_ATTRIBUTE) or 1
+    if op is None or not any(entry.name == "gpu.block" for entry in get(op, "mapping") or ()):
+        return 1
+    return get(op, THREADS_ATTRIBUTE) or 1
 
 
 class _Vectorizer:

@@ -12,7 +12,6 @@ from typing import Any
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
-from glow import transforms
 from glow.dialects.locations import describe, located
 from glow.dialects.schedule import SCHEDULE_ATTRIBUTE
 from glow.dialects.structured import Structured
@@ -48,15 +47,16 @@ def command(*names: str) -> Callable[[Command], Command]:
 
 
 @cache
-def _load_transformations() -> None:
-    for module in pkgutil.walk_packages(transforms.__path__, f"{transforms.__name__}."):
+def _load_transformations(package: str) -> None:
+    for module in pkgutil.iter_modules(import_module(package).__path__, f"{package}."):
         import_module(module.name)
 
 
 class Interpreter:
     def __init__(self, skipped: Collection[str] = (), run_pass: Callable[[str, Operation], None] | None = None) -> None:
         """It passes over the ops whose names are in `skipped`. `run_pass` takes the text of a pass, and an op."""
-        _load_transformations()
+        _load_transformations("glow.transforms")
+        import_module("glow.transforms.scripts.commands")
         self.skipped, self.run_pass = skipped, run_pass
         self._handles: dict[SSAValue, Payload] = {}
         self._consumers: dict[SSAValue, Operation] = {}
@@ -98,6 +98,9 @@ class Interpreter:
 
     def _step(self, op: Operation) -> Sequence[Payload]:
         operands = self._operands(op)
+        if op.name not in COMMANDS and op.name not in TRANSFORMATIONS:
+            # Compiling for a CPU need not wait for these.
+            _load_transformations("glow.transforms.gpu")
         try:
             if op.name in COMMANDS:
                 arguments = arguments_for(COMMANDS[op.name], 3, named_attributes(op, {}, ()))

@@ -8,11 +8,13 @@ from xdsl.passes import ModulePass
 from glow.backends.gpu.schedules.scripts import default_script, host_nests
 from glow.dialects.gpu_schedule import gpu_of
 from glow.dialects.module import functions
+from glow.dialects.remarks import remark
 from glow.dialects.rewriting import ops_in, replace
 from glow.dialects.types import is_tensor
 from glow.lowering.to_gpu.launches import Launcher
+from glow.targets.gpu import Gpu
 from glow.transforms.scripts.building import LABEL_ATTRIBUTE, label_ops
-from glow.transforms.scripts.interpreter import Interpreter
+from glow.transforms.scripts.interpreter import Interpreter, ScriptError
 from glow.transforms.scripts.kernel_scripts import scripts_by_kernel, scripts_of
 from glow.transforms.simplification import simplify
 
@@ -45,13 +47,21 @@ class ApplyGpuSchedules(ModulePass):
                 Interpreter().run(scripts[function].regions[0].block, [[function]])
                 simplify(function)
             elif host_nests(function):
-                Interpreter().run(default_script(function, gpu).block, [[function]])
+                _apply_strategies(function, gpu)
             for inner in ops_in(function):
                 inner.attributes.pop(LABEL_ATTRIBUTE, None)
             if function.body.blocks and not _has_tensors(function):
                 launcher.convert(function, self.merge)
         if (holder := scripts_of(op)) is not None:
             replace(holder)
+
+
+def _apply_strategies(function: FuncOp, gpu: Gpu) -> None:
+    """If a step is refused, the ops that are left still run, in their plain form."""
+    try:
+        Interpreter().run(default_script(function, gpu).block, [[function]])
+    except ScriptError as error:
+        remark(function, f"is not fully scheduled: {str(error).splitlines()[0]}")
 
 
 def _has_tensors(function: FuncOp) -> bool:
