@@ -92,7 +92,8 @@ def _take_buffers(emit: Emitter, launches: Sequence[Operation]) -> list[SSAValue
             elif storage_of(value) not in arguments:
                 arguments[storage_of(value)] = block.insert_arg(value.type, len(buffers))
                 buffers.append(value)
-            value.replace_uses_with_if(arguments[storage_of(value)], lambda use, x=body: x.is_ancestor(use.operation))  # type: ignore[misc]
+            for use in [use for use in value.uses if body.is_ancestor(use.operation)]:
+                use.operation.operands[use.index] = arguments[storage_of(value)]
     for op in (op for launch in launches for op in ops_in(launch)):
         op.attributes.pop(OWNERS_ATTRIBUTE, None)
         if op.name == "memref.alloc":
