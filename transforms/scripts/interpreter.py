@@ -98,7 +98,7 @@ class Interpreter:
 
     def _step(self, op: Operation) -> Sequence[Payload]:
         operands = self._operands(op)
-        if op.name not in COMMANDS and op.name not in TRANSFORMATIONS:
+        if op.name not in COMMANDS and transformation_of(op) is None:
             # Compiling for a CPU need not wait for these.
             _load_transformations("glow.transforms.gpu")
         try:
