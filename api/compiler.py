@@ -17,12 +17,13 @@ from glow.runtime.executable import Executable, thread_count
 from glow.runtime.partition_plan import placement_of
 from glow.runtime.partition_report import Placement
 from glow.single_items import for_single_items
-from glow.support.errors import GlowWarning, PipelineError
+from glow.support.errors import GlowError, GlowWarning, PipelineError
 from glow.support.files import PathLike, TextFile
 from glow.support.garbage import collection_paused
 from glow.support.unpinned import UnpinnedShapesError
 from glow.targets.backend import CPU
 from glow.targets.bundle import Bundle
+from glow.tuned_schedules import tuned_for, warn_of_other_processor
 
 if TYPE_CHECKING:
     from xdsl.passes import ModulePass
@@ -129,27 +130,40 @@ def compile_bundle(
     **options: Any,
 ) -> Bundle:
     """`options` are those of `build_bundle`."""
-    if schedules is not None:
-        options["schedules"] = TextFile.read(schedules)
+    scripts = None if schedules is None else TextFile.read(schedules)
+    try:
+        bundle = _cached_or_built(model, shapes, cache, scripts, options)
+    except GlowError:
+        if tuned_for(scripts) is None:
+            raise
+        # For another processor, a model may be cut into other kernels.
+        bundle = _cached_or_built(model, shapes, cache, None, options)
+        if not warn_of_other_processor(scripts, bundle, "they do not fit, so the default ones run"):
+            raise
+    else:
+        warn_of_other_processor(scripts, bundle)
+    _warn_of_fallback(bundle)
+    if on_placement is not None:
+        on_placement(placement_of(bundle))
+    return bundle
 
+
+def _cached_or_built(
+    model: Source, shapes: Shapes | None, cache: bool, schedules: TextFile | None, options: Mapping[str, Any]
+) -> Bundle:
     def build() -> Bundle:
         # One collection at the end then frees all the IR. Importing the compiler makes many objects, too.
         with collection_paused():
             from glow.building import build_bundle
 
-            return build_bundle(model, shapes, cache_kernels=cache, **options)
+            return build_bundle(model, shapes, schedules=schedules, cache_kernels=cache, **options)
 
     if cache and _uses_only_glow(options):
         # A command and `glow.compile` spell "no pins" differently, and should share their entries.
         settings = [shapes or None, options.get("pins") or None, *map(options.get, _CACHED_OPTIONS)]
-        make = partial(_reusing_callers, model, settings, options["schedules"], build) if schedules else build
-        bundle = cached(model, repr([*settings, options.get("schedules")]), make, _has_no_plugins)
-    else:
-        bundle = build()
-    _warn_of_fallback(bundle)
-    if on_placement is not None:
-        on_placement(placement_of(bundle))
-    return bundle
+        make = partial(_reusing_callers, model, settings, schedules, build) if schedules else build
+        return cached(model, repr([*settings, schedules]), make, _has_no_plugins)
+    return build()
 
 
 def _reusing_callers(model: Source, settings: list[Any], schedules: TextFile, build: Callable[[], Bundle]) -> Bundle:

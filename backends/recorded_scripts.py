@@ -21,7 +21,7 @@ from glow.transforms.scripts.kernel_scripts import (
 )
 
 
-def _default_script(kernel: FuncOp, module: ModuleOp) -> Script:
+def default_script(kernel: FuncOp, module: ModuleOp) -> Script:
     if GPU_ATTRIBUTE in module.attributes:
         return gpu_scripts.default_script(kernel, gpu_of(module))
     return cpu_scripts.default_script(kernel, machine_of(module))
@@ -36,7 +36,7 @@ def all_scripts(module: ModuleOp) -> ModuleOp:
         if kernel in given:
             holder.body.block.add_op(given[kernel].clone())
         else:
-            add_sequence(holder, kernel.sym_name.data, _default_script(kernel, module).block)
+            add_sequence(holder, kernel.sym_name.data, default_script(kernel, module).block)
     return holder
 
 

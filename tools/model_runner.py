@@ -27,6 +27,7 @@ from glow.support.inputs import allow_update
 from glow.support.interface import format_shape
 from glow.support.progress import Progress
 from glow.support.text import printable
+from glow.tools.against_default import add_comparison_options, refuse_comparison_options, run_comparison
 from glow.tools.command import (
     add_compiler_options,
     compiler_options,
@@ -61,6 +62,7 @@ def main() -> None:
         "model-runner model.onnx --shape input_ids=1x128 --benchmark --threads 2\n"
         "  model-runner resnet.onnx --image cat.jpg --labels labels.txt --resize 256 --normalize imagenet\n"
         "  model-runner resnet_compiled --dataset photos/ --outputs results/\n"
+        "  model-runner a.onnx b.onnx --load-pass-plugin mine.py --insert-after cse:mine --against-default\n"
         "  model-runner program.mlir --shared-libs microkernel.so",
     )
     parser.add_argument("model", type=Path, help="an ONNX or TFLite model, IR of any stage (.mlir), or a bundle")
@@ -79,12 +81,16 @@ def main() -> None:
     help = "write a copy of the model whose metadata keeps the options for images"
     parser.add_argument("--save-preprocessing", type=Path, metavar="OUT.onnx", help=help)
     add_compiler_options(parser)
+    add_comparison_options(parser)
     add_program_options(parser)
     add_preprocessing_options(parser)
     run_command(parser, _run)
 
 
 def _run(arguments: argparse.Namespace) -> None:
+    if arguments.against_default:
+        return run_comparison(arguments)
+    refuse_comparison_options(arguments)
     threads = thread_count(arguments.threads)
     is_profiled = arguments.profile or arguments.trace is not None
     if is_profiled and arguments.model.is_dir():

@@ -10,7 +10,7 @@ import sys
 import uuid
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -24,7 +24,7 @@ from glow.support.errors import GlowError, RunError, UnsupportedError
 from glow.targets.machine import MACHINES, Machine, host
 
 try:
-    import distributed
+    import distributed as distributed
 except ImportError:
     raise UnsupportedError(
         "a scheduler needs Dask; install Glow with its extra, as in `pip install '.[dask]'`"
@@ -47,23 +47,36 @@ def cpu_for(machine: Machine) -> str | None:
     return next(name for name in names if set(MACHINES[name].features) <= set(machine.features))
 
 
-def spread(job: Job, samples: Iterable[tuple[Sample, Content]], address: str) -> Iterator[tuple[Sample, Outcome]]:
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise GlowError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
+        yield client
+
+
+@contextmanager
+def failures_explained(address: str) -> Iterator[None]:
+    try:
+        yield
+    except (GlowError, MemoryError):
+        raise
+    except Exception as error:
+        raise RunError(
+            f"the cluster at {address} failed: {type(error).__name__}: {error}\n"
+            "its scheduler must stay up, and every worker needs this version of Glow"
+        ) from None
+
+
+def spread(job: Job, samples: Iterable[tuple[Sample, Content]], address: str) -> Iterator[tuple[Sample, Outcome]]:
+    with connected(address) as client:
         run = _Run(job, client)
         try:
-            yield from run.outcomes(iter(samples))
-        except (GlowError, MemoryError):
-            raise
-        except Exception as error:
-            raise RunError(
-                f"the cluster at {address} failed: {type(error).__name__}: {error}\n"
-                "its scheduler must stay up, and every worker needs this version of Glow"
-            ) from None
+            with failures_explained(address):
+                yield from run.outcomes(iter(samples))
         finally:
             with suppress(Exception):
                 if client.status == "running":

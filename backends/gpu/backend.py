@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class _GpuBackend(Backend):
+class GpuBackend(Backend):
     def __post_init__(self) -> None:
         self.gpu()
 
@@ -35,7 +35,7 @@ class _GpuBackend(Backend):
 
 
 @dataclass(frozen=True)
-class _Cuda(_GpuBackend):
+class _Cuda(GpuBackend):
     arch: Literal["sm_75", "sm_80", "sm_86", "sm_89", "sm_90"] = "sm_80"
     tf32: bool = False
     outputs: Literal["host", "device"] = "host"
@@ -83,7 +83,7 @@ class CudaEmulatorBackend(_Cuda):
 
 
 @dataclass(frozen=True)
-class WebGpuBackend(_GpuBackend):
+class WebGpuBackend(GpuBackend):
     name = "webgpu"
 
     adapter: str = ""

@@ -1,0 +1,109 @@
+"""The changes that are worth trying on a CPU's schedule. Whether one is legal is checked afterwards."""
+
+import math
+from collections.abc import Iterable
+
+from glow.backends.cpu.schedules.heuristics import ASSUMED_EXTENT, MAX_ROWS
+from glow.dialects.index import as_loop, bounds
+from glow.dialects.schedule import Schedule, is_in_parallel_loop
+from glow.dialects.structured import Structured
+from glow.dialects.types import element_bytes
+from glow.targets.machine import Machine
+from glow.targets.registers import contraction_rows
+
+Move = dict[str, object]
+"""New values for some entries of a schedule."""
+
+VECTORS = (1, 2, 3, 4, 5, 6, 8)
+PARTS = (1, 2, 3, 4, 6, 8, 16, 32)
+"""Into how many tasks or blocks a loop may be cut."""
+MAX_BLOCKS = 8
+"""Of a sum. They are added one by one, so more would cost accuracy."""
+DEPTHS = (1, 2, 4, 8)
+MAX_UNROLLED_STEPS = 49
+MAX_PLAIN_VECTORS = 16
+"""In a tile of an op that is no contraction, whose body needs registers too."""
+STREAMS = (1, 2, 3, 4, 6)
+
+
+def extent_of(op: Structured, loops: Iterable[int]) -> int:
+    """A dynamic size counts as the heuristics assume it."""
+    extents = (op.extents[position] for position in loops)
+    return math.prod(x if isinstance(x, int) else int(max(min(bounds(x)[1], ASSUMED_EXTENT), 1)) for x in extents)
+
+
+def cpu_moves(op: Structured, schedule: Schedule, machine: Machine) -> dict[str, list[Move]]:
+    """By the kind of change."""
+    if schedule.column_loop < 0:
+        return {}
+    lanes = machine.lanes(max(4, *(element_bytes(access.value.type) for access in (*op.read_inputs, op.output))))
+    if schedule.panel:
+        moves = {"tile": [{"panel": n * lanes, "columns": n * lanes * k} for n in VECTORS[:4] for k in STREAMS]}
+    else:
+        moves = {"tile": _tiles(op, schedule, machine, lanes)}
+    if op.reduction_loops and schedule.column_loop in op.parallel_loops:
+        moves |= _reduction_moves(op, schedule)
+    return moves if is_in_parallel_loop(op.op) else moves | _task_moves(op, schedule)
+
+
+def _tiles(op: Structured, schedule: Schedule, machine: Machine, lanes: int) -> list[Move]:
+    """A task keeps about its size in elements."""
+    width, is_product = extent_of(op, [schedule.column_loop]), _broadcasts_rows(op, schedule)
+    row_loops = schedule.row_loops or _last_other_loop(op, schedule)
+    height = extent_of(op, row_loops)
+    moves: list[Move] = []
+    for vectors in (n for n in VECTORS if schedule.wraps or (n - 1) * lanes < width):
+        most = contraction_rows(machine, vectors, op.sums_floats) if is_product else MAX_PLAIN_VECTORS // vectors
+        most = min(most, height, MAX_ROWS)
+        # A contraction wants nearly all the registers, and no tile wants a row more than its number of tiles needs.
+        for rows in range(max(most // 2, 1) if is_product else 1, most + 1):
+            if math.ceil(height / math.ceil(height / rows)) == rows:
+                move: Move = {"rows": rows, "columns": vectors * lanes}
+                move["row_loops"] = row_loops if rows > 1 else schedule.row_loops
+                move["task_rows"] = math.ceil(schedule.task_rows * schedule.rows / rows)
+                moves.append(move)
+    return moves
+
+
+def _broadcasts_rows(op: Structured, schedule: Schedule) -> bool:
+    """Whether it is a matrix product, and not a window such as a depthwise convolution."""
+    is_across = schedule.column_loop in op.parallel_loops
+    return op.is_contraction and is_across and not op.read_inputs[0].is_contiguous_in(schedule.column_loop)
+
+
+def _last_other_loop(op: Structured, schedule: Schedule) -> tuple[int, ...]:
+    loops = (as_loop(subscript) for subscript in op.output.subscripts)
+    others = [x for x in loops if x is not None and x != schedule.column_loop and op.extents[x] != 1]
+    return () if schedule.wraps else tuple(others[-1:])
+
+
+def _reduction_moves(op: Structured, schedule: Schedule) -> dict[str, list[Move]]:
+    loops, first = op.reduction_loops, extent_of(op, op.reduction_loops[:1])
+    inner = (tuple(loops[start:]) for start in range(len(loops) + 1))
+    unrolled: list[Move] = [{"unrolled_loops": x} for x in inner if extent_of(op, x) <= MAX_UNROLLED_STEPS]
+    if not _broadcasts_rows(op, schedule):
+        return {"unrolling": unrolled}
+    # With integers, the depth is that of the machine's dot product.
+    depths: list[Move] = [{"depth": depth} for depth in DEPTHS if op.integer_types is None]
+    blocks = {math.ceil(first / parts) for parts in PARTS[1:] if parts <= MAX_BLOCKS}
+    return {
+        "unrolling": unrolled + depths,
+        "blocks": [{"reduction_block": size} for size in (0, *sorted(blocks)) if size < first],
+        "prefetch": [{"prefetch": not schedule.prefetch}],
+    }
+
+
+def _task_moves(op: Structured, schedule: Schedule) -> dict[str, list[Move]]:
+    tiles = math.ceil(extent_of(op, schedule.row_loops) / schedule.rows)
+    has_columns = schedule.column_loop in op.parallel_loops
+    panels = math.ceil(extent_of(op, [schedule.column_loop]) / schedule.columns) if has_columns else 1
+    heights = {math.ceil(tiles / parts) for parts in PARTS} | {size for size in PARTS if size < tiles}
+    widths = {math.ceil(panels / parts) for parts in PARTS} | {1}
+    orders = (False, True) if tiles > 1 and panels > 1 else (schedule.columns_first,)
+    shapes: list[Move] = [
+        {"task_rows": height, "task_columns": width, "columns_first": order}
+        for height in (sorted(heights) if tiles > 1 else [schedule.task_rows])
+        for width in (sorted(widths) if panels > 1 else [schedule.task_columns])
+        for order in orders
+    ]
+    return {"tasks": shapes, "threads": [{"parallel": not schedule.parallel}]}
