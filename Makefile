@@ -73,6 +73,8 @@ acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) $(PUBLISHED) $(SENTENC
 	$(BIN)/python benchmarks/startup.py --check
 	$(BIN)/python benchmarks/compile_time.py --check
 	$(BIN)/python benchmarks/emitted_schedules.py --check
+	$(BIN)/python benchmarks/fair_comparison.py --check
+	$(BIN)/python benchmarks/tuning.py --check
 	$(BIN)/python benchmarks/bench.py --check tiny zoo serving others more
 	$(BIN)/python benchmarks/against_commit.py --at-least 0.95
 	$(BIN)/python benchmarks/quantized.py --check

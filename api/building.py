@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from itertools import dropwhile
+from typing import TYPE_CHECKING, Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
@@ -77,7 +78,8 @@ def build_bundle(
     loaded = load_plugins(plugins)
     context = loaded.new_context()
     # A pass of the user's own may leave invalid IR, which only the verifier can explain.
-    manager = PassManager(context, verify_each or bool(edits), [ShowProgress(progress)] if progress else [])
+    has_user_edits = bool(edits and not edits.are_trusted)
+    manager = PassManager(context, verify_each or has_user_edits, [ShowProgress(progress)] if progress else [])
     builder = _Builder(manager, all_passes(loaded), int(opt_level), cpu, edits or PipelineEdits(), progress)
     builder = replace(builder, verifies_kernels=verify_each, store=KernelCache() if cache_kernels else None)
     first = builder.steps_of(targets[0])
@@ -103,6 +105,19 @@ def compile_plainly(context: Context, module: ModuleOp) -> Bundle:
     if pieces_of(copy):
         return builder.compile_in_pieces(copy, [], Partition())
     return builder.compile(CpuBackend(), copy, builder.steps_of(CpuBackend()))
+
+
+def compile_from(first_pass: str, module: ModuleOp, schedules: TextFile, options: Mapping[str, Any]) -> Bundle:
+    """Finishes a copy of a whole module that `build_bundle`, with these options, had brought up to that pass."""
+    loaded, backend = load_plugins(options.get("plugins", ())), backends_named(options.get("target", CPU))[0]
+    manager, store = PassManager(loaded.new_context(), verify_each=False), KernelCache()
+    builder = _Builder(manager, all_passes(loaded), options.get("opt_level", 2), options.get("cpu"), store=store)
+    steps = (options.get("edits") or PipelineEdits()).applied_to(builder.steps_of(backend), builder.registry)
+    rest = dropwhile(lambda step: all(inner.name != first_pass for inner in passes_in([step])), steps)
+    with collection_paused():
+        copy = module.clone()
+        add_scripts(copy, read_schedules(manager.context, schedules))
+        return builder.compile(backend, copy, list(rest))
 
 
 def _needs_partition(module: ModuleOp, first: Backend, has_pins: bool) -> bool:

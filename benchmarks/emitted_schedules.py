@@ -21,9 +21,8 @@ LEAST_RATIO = 0.95
 
 @cache
 def emitted_schedules(model: Model) -> str:
-    shapes = [f"--shape={name}={'x'.join(map(str, shape))}" for name, shape in (model.pinned_shapes() or {}).items()]
     options = ["--glow-to-linalg", "--verify-each=false", "--emit-schedules=-", "-o", os.devnull]
-    return subprocess.check_output(["glow-opt", str(model.path), *shapes, *options], text=True)
+    return subprocess.check_output(["glow-opt", str(model.path), *model.shape_options(), *options], text=True)
 
 
 def holds(model: Model, rounds: int) -> bool:

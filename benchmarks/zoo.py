@@ -55,6 +55,10 @@ class Model:
         """What an engine is told in advance. A decoder's sizes change with every token."""
         return None if self.name.startswith(DECODER) or self.name in PUBLISHED else self.shapes()
 
+    def shape_options(self) -> list[str]:
+        """The same, for a command."""
+        return [f"--shape={name}={'x'.join(map(str, shape))}" for name, shape in (self.pinned_shapes() or {}).items()]
+
     def workload(self) -> Callable[[Run], list[Array]]:
         """What is timed: one inference, or a whole generation."""
         inputs = self.inputs()

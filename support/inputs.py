@@ -38,6 +38,10 @@ def note_input(path: Path) -> None:
                 inputs.paths.setdefault(_identity(path), path)
 
 
+def noted_inputs() -> list[Path]:
+    return list(_inputs.get(_Inputs()).paths.values())
+
+
 def allow_update(source: Path, output: Path) -> None:
     """Says that the output is the same kind of file as the source, and so may take its place."""
     if is_same_file(source, output):

@@ -6,13 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from xdsl.dialects.builtin import ModuleOp
+
 from glow.apps.timing.stamps import Step, TimeKernels, is_cpu_only
 from glow.apps.validation.measures import TOLERANCES, Errors
-from glow.building import build_bundle
+from glow.building import build_bundle, compile_from
 from glow.passes.manager.editing import Insertions, PipelineEdits
 from glow.runtime.executable import Executable
 from glow.runtime.feeds import named_arrays, random_inputs, typed_inputs
 from glow.support.arrays import Array
+from glow.support.files import TextFile
 from glow.support.garbage import collection_paused
 from glow.targets.bundle import Bundle
 
@@ -43,12 +46,22 @@ def can_be_stamped(options: Mapping[str, Any]) -> bool:
 
 
 def build(model: Source, options: Mapping[str, Any], stamped: bool = True, before: Insertions = ()) -> Build:
-    """`options` are the keywords of `build_bundle`, and `before` has more passes to insert."""
-    timer, edits = TimeKernels(), options.get("edits") or PipelineEdits()
-    after = [(STAMPED_AFTER, timer)] if stamped and can_be_stamped(options) else []
-    edits = replace(edits, before=[*edits.before, *before], after=[*edits.after, *after])
+    """`options` are the keywords of `build_bundle`, and `before` has more of Glow's own passes to insert."""
+    timer = TimeKernels()
     with collection_paused():
-        return Build(build_bundle(model, **{**options, "edits": edits}), timer.steps)
+        return Build(build_bundle(model, **_instrumented(options, timer if stamped else None, before)), timer.steps)
+
+
+def build_from(first_pass: str, module: ModuleOp, schedules: TextFile, options: Mapping[str, Any]) -> Build:
+    """With stamps, from a module that `build` had brought up to that pass."""
+    timer = TimeKernels()
+    return Build(compile_from(first_pass, module, schedules, _instrumented(options, timer)), timer.steps)
+
+
+def _instrumented(options: Mapping[str, Any], timer: TimeKernels | None, before: Insertions = ()) -> dict[str, Any]:
+    edits = options.get("edits") or PipelineEdits(are_trusted=True)
+    after = [(STAMPED_AFTER, timer)] if timer and can_be_stamped(options) else []
+    return {**options, "edits": replace(edits, before=[*edits.before, *before], after=[*edits.after, *after])}
 
 
 def disagreement(expected: Sequence[Feed], actual: Sequence[Feed], tolerance: float) -> str | None:

@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 from glow.support.errors import GlowError, GlowWarning, RunError
+from glow.support.inputs import note_input, noted_inputs, protecting_inputs
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -40,11 +41,13 @@ class Child(Generic[T]):
             if not connection.poll(seconds):
                 self.stop()
                 raise RunError(f"it was stopped after {seconds:.0f} s")
-            outcome, messages = connection.recv()
+            outcome, messages, inputs = connection.recv()
         except (EOFError, ConnectionError):
             status = process.wait()
             self.stop()
             raise RunError(f"it crashed ({signal.strsignal(-status) if status < 0 else f'status {status}'})") from None
+        for path in inputs:
+            note_input(path)
         for message in messages:
             warnings.warn(message, GlowWarning, stacklevel=2)
         if isinstance(outcome, GlowError | MemoryError):
@@ -81,7 +84,7 @@ class Child(Generic[T]):
 def serve(descriptor: int) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     connection = Connection(descriptor)
-    with suppress(EOFError, ConnectionError):
+    with suppress(EOFError, ConnectionError), protecting_inputs():
         held = connection.recv()
         while True:
             function, arguments, options = connection.recv()
@@ -91,7 +94,7 @@ def serve(descriptor: int) -> None:
                 except (GlowError, MemoryError) as error:
                     outcome = error
             sys.stdout.flush()
-            connection.send((outcome, [str(warning.message) for warning in caught]))
+            connection.send((outcome, [str(warning.message) for warning in caught], noted_inputs()))
 
 
 def _end_with_parent() -> None:

@@ -9,16 +9,19 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
 
-from glow.apps.timing.builds import Build, Feed, build, disagreement
+from glow.apps.timing.builds import Build, Feed, build, build_from, disagreement
 from glow.apps.timing.rounds import time_in_rounds
-from glow.apps.tuning.kernels import RecordKernels
+from glow.apps.tuning.kernels import kernel_texts
 from glow.backends.gpu.backend import GpuBackend
 from glow.cache import FOLDER_VARIABLE
 from glow.passes.manager.plugins import load_plugins
@@ -68,8 +71,9 @@ class Bench:
 
     def survey(self) -> Survey:
         start = time.monotonic()
-        default, texts = self._default
+        default, modules = self._default
         compiled = time.monotonic()
+        texts = {name: text for module in modules for name, text in kernel_texts(module).items()}
         if fault := disagreement(self._expected, default.results(self._feeds, self.threads), self.tolerance):
             raise NumericsError(f"two runs of the model disagree, so no candidate can be checked: {fault}")
         checked = time.monotonic()
@@ -87,7 +91,7 @@ class Bench:
     def measure(self, scripts: str, rounds: int, stamped: bool) -> Timing:
         """Without stamps, both builds are exactly those that a user would get."""
         default = self._default[0] if stamped else build(self.model, self._options(), stamped=False)
-        tuned = build(self.model, self._options(schedules=TextFile("the candidate", scripts)), stamped)
+        tuned = self._built_with(TextFile("the candidate", scripts), stamped)
         if fault := disagreement(self._expected, tuned.results(self._feeds, self.threads), self.tolerance):
             raise NumericsError(fault)
         before, after = time_in_rounds([default, tuned], self._feeds, self.threads, rounds)
@@ -99,16 +103,27 @@ class Bench:
         os.environ[FOLDER_VARIABLE] = self.folder
         return {**self.options, **more, "cache_kernels": True}
 
+    def _built_with(self, scripts: TextFile, stamped: bool) -> Build:
+        """The passes before the scripts do the same for every candidate, so a trial of a whole module skips them."""
+        default, modules = self._default
+        if stamped and not default.bundle.pieces:
+            return build_from(self._first_reader, modules[0], scripts, self._options())
+        return build(self.model, self._options(schedules=scripts), stamped)
+
     @cached_property
-    def _default(self) -> tuple[Build, dict[str, str]]:
+    def _first_reader(self) -> str:
+        """The first pass that reads the scripts."""
         load_plugins(self.options.get("plugins", ()))
-        backend, recorder = backends_named(self.options.get("target", CPU))[0], RecordKernels()
+        backend = backends_named(self.options.get("target", CPU))[0]
         if self.options.get("opt_level") == 0 or not (backend.name == CPU or isinstance(backend, GpuBackend)):
-            raise PipelineError(
-                "only a model that is optimised, and compiled for a CPU or a GPU, has schedules to tune"
-            )
-        first_reader = "pack-weights" if backend.name == CPU else "apply-gpu-schedules"
-        return build(self.model, self._options(), before=[(first_reader, recorder)]), recorder.texts
+            raise PipelineError("only a model that is optimised, and compiled for a CPU or a GPU, can be tuned")
+        return "pack-weights" if backend.name == CPU else "apply-gpu-schedules"
+
+    @cached_property
+    def _default(self) -> tuple[Build, list[ModuleOp]]:
+        """With the module, or each piece, as that pass finds it."""
+        copier = _CopyModules()
+        return build(self.model, self._options(), before=[(self._first_reader, copier)]), list(copier.copies.values())
 
     @cached_property
     def _feeds(self) -> Sequence[Feed]:
@@ -117,6 +132,19 @@ class Bench:
     @cached_property
     def _expected(self) -> Sequence[Feed]:
         return self._default[0].results(self._feeds, self.threads)
+
+
+@dataclass(frozen=True)
+class _CopyModules(ModulePass):
+    """Keeps a copy of each module as it first sees it."""
+
+    name = "copy-modules"
+
+    copies: dict[ModuleOp, ModuleOp] = field(default_factory=dict)
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if op not in self.copies:
+            self.copies[op] = op.clone()
 
 
 def _steps_by_kernel(made: Build) -> dict[str, set[int]]:

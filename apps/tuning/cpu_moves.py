@@ -23,6 +23,10 @@ DEPTHS = (1, 2, 4, 8)
 MAX_UNROLLED_STEPS = 49
 MAX_PLAIN_VECTORS = 16
 """In a tile of an op that is no contraction, whose body needs registers too."""
+MIN_REGISTER_SHARE = 0.55
+"""A contraction's tile with fewer sums than this share of the most that fit is never the fastest."""
+MAX_SERIAL_POINTS = 2_000_000
+"""More work than this always gains from threads."""
 STREAMS = (1, 2, 3, 4, 6)
 
 
@@ -51,18 +55,23 @@ def _tiles(op: Structured, schedule: Schedule, machine: Machine, lanes: int) -> 
     width, is_product = extent_of(op, [schedule.column_loop]), _broadcasts_rows(op, schedule)
     row_loops = schedule.row_loops or _last_other_loop(op, schedule)
     height = extent_of(op, row_loops)
-    moves: list[Move] = []
+    tiles: list[tuple[int, int]] = []
     for vectors in (n for n in VECTORS if schedule.wraps or (n - 1) * lanes < width):
         most = contraction_rows(machine, vectors, op.sums_floats) if is_product else MAX_PLAIN_VECTORS // vectors
-        most = min(most, height, MAX_ROWS)
-        # A contraction wants nearly all the registers, and no tile wants a row more than its number of tiles needs.
-        for rows in range(max(most // 2, 1) if is_product else 1, most + 1):
-            if math.ceil(height / math.ceil(height / rows)) == rows:
-                move: Move = {"rows": rows, "columns": vectors * lanes}
-                move["row_loops"] = row_loops if rows > 1 else schedule.row_loops
-                move["task_rows"] = math.ceil(schedule.task_rows * schedule.rows / rows)
-                moves.append(move)
-    return moves
+        # A row more is of no use unless it saves a tile.
+        heights = {math.ceil(height / math.ceil(height / rows)) for rows in range(1, min(most, MAX_ROWS) + 1)}
+        tiles += [(rows, vectors) for rows in sorted(heights)]
+    least = MIN_REGISTER_SHARE * max(map(math.prod, tiles)) if is_product else 0
+    return [
+        {
+            "rows": rows,
+            "columns": vectors * lanes,
+            "row_loops": row_loops if rows > 1 else schedule.row_loops,
+            "task_rows": math.ceil(schedule.task_rows * schedule.rows / rows),
+        }
+        for rows, vectors in tiles
+        if rows * vectors >= least
+    ]
 
 
 def _broadcasts_rows(op: Structured, schedule: Schedule) -> bool:
@@ -106,4 +115,5 @@ def _task_moves(op: Structured, schedule: Schedule) -> dict[str, list[Move]]:
         for width in (sorted(widths) if panels > 1 else [schedule.task_columns])
         for order in orders
     ]
-    return {"tasks": shapes, "threads": [{"parallel": not schedule.parallel}]}
+    is_small = extent_of(op, range(len(op.extents))) <= MAX_SERIAL_POINTS
+    return {"tasks": shapes, "threads": [{"parallel": not schedule.parallel}] if is_small else []}

@@ -11,6 +11,7 @@ from glow.apps.tuning.bench import Survey
 from glow.apps.tuning.search import Search
 from glow.support.errors import GlowError
 from glow.support.files import read_bytes, replacing
+from glow.support.inputs import allow_update
 from glow.support.version import VERSION
 
 FORMAT, FORMAT_VERSION = "glow-tuning", 1
@@ -42,6 +43,7 @@ def _entries(search: Search) -> list[dict[str, object]]:
 
 def read_history(path: Path, digest: str, searches: Sequence[Search]) -> bool:
     """Gives the searches what they had measured. False if that was under other conditions."""
+    allow_update(path, path)
     try:
         document = json.loads(read_bytes(path))
         if document["format"] != FORMAT:

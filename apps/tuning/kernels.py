@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.passes import ModulePass
 
 from glow.apps.tuning.cpu_moves import Move, cpu_moves, extent_of
 from glow.apps.tuning.gpu_moves import gpu_moves
@@ -31,19 +30,10 @@ Choice = tuple[Schedule | GpuSchedule, ...]
 """A schedule for each nest of a kernel."""
 
 
-@dataclass(frozen=True)
-class RecordKernels(ModulePass):
-    """Takes down the text of each kernel, in a module of its own, as it is when its script is about to run."""
-
-    name = "record-kernels"
-
-    texts: dict[str, str] = field(default_factory=dict)
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        target = {name: value for name, value in op.attributes.items() if name in (TARGET_ATTRIBUTE, GPU_ATTRIBUTE)}
-        for kernel in filter(is_kernel, functions(op)):
-            if kernel.sym_name.data not in self.texts:
-                self.texts[kernel.sym_name.data] = to_text(ModuleOp([kernel.clone()], target))
+def kernel_texts(module: ModuleOp) -> dict[str, str]:
+    """By name, each kernel in a module of its own."""
+    target = {name: value for name, value in module.attributes.items() if name in (TARGET_ATTRIBUTE, GPU_ATTRIBUTE)}
+    return {x.sym_name.data: to_text(ModuleOp([x.clone()], target)) for x in functions(module) if is_kernel(x)}
 
 
 class Kernel:

@@ -22,7 +22,7 @@ MIN_GAIN = 1.015
 MAX_ROUNDS = 12
 """A gain that so many rounds do not show is given up."""
 KIND_WEIGHTS = {"tile": 4, "tasks": 3, "unrolling": 2, "blocks": 1, "prefetch": 2, "threads": 0.5}
-SECOND_MOVE_CHANCE = 0.3
+SECOND_MOVE_CHANCE = 0.2
 BORROWING_CHANCE = 0.4
 """Of trying what has helped another kernel."""
 ATTEMPTS = 40
@@ -74,7 +74,7 @@ class Search:
         best = self.best
         for _ in range(0 if self.is_exhausted else ATTEMPTS):
             choice = self._neighbour(best, generator, helpful)
-            while generator.random() < SECOND_MOVE_CHANCE:
+            if generator.random() < SECOND_MOVE_CHANCE:
                 choice = self._neighbour(choice, generator, helpful)
             is_known = choice == best or choice in self.ratios or choice in self.failures
             if not is_known and (script := self.kernel.code_of(choice)) not in self._scripts:

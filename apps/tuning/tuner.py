@@ -63,8 +63,8 @@ class Tuner:
 
     def seconds_to_finish(self, step_seconds: float) -> float:
         """From how long a step of the search takes."""
-        timing = TRIAL_ROUNDS * self._survey.round_seconds
-        return 3 * max(step_seconds - timing, 0) + (REVIEW_ROUNDS + FINAL_ROUNDS) * self._survey.round_seconds
+        rounds = REVIEW_ROUNDS - TRIAL_ROUNDS + FINAL_ROUNDS
+        return step_seconds + self._survey.compile_seconds + rounds * self._survey.round_seconds
 
     def step(self) -> bool:
         """Runs as many trials as the lab takes at once. False if there is nothing left to try."""
@@ -79,27 +79,28 @@ class Tuner:
 
     def finish(self) -> Result:
         """The best were picked for having looked fast, so only new measurements can show that they are."""
-        while (best := self.best) and isinstance(review := self._measure(best, REVIEW_ROUNDS), str):
-            self._take(best, review)
-            while self._suspects:
-                suspects = self._suspects.popleft()
-                self._take(suspects, self._measure(suspects, TRIAL_ROUNDS))
-            if self.best == best:
-                self._report(f"the best schedules fail together, so none is kept: {review}")
-                return Result({})
-        if not best:
+        if not (kept := self._reviewed()):
             return Result({})
-        assert not isinstance(review, str)
-        gains = {name: Ratio.of(review.kernels.get(name, review.whole)).value for name in best}
-        kept = {name: choice for name, choice in best.items() if gains[name] >= MIN_GAIN}
-        return self._last_check(kept) if kept else Result({})
-
-    def _last_check(self, kept: Candidates) -> Result:
         if isinstance(final := self._measure(kept, FINAL_ROUNDS, stamped=False), str):
             self._report(f"the best schedules fail together, so none is kept: {final}")
             return Result({})
         gain = Ratio.of(final.whole, FINAL_CONFIDENCE)
         return Result(kept if gain.is_gain else {}, gain, final.default_seconds)
+
+    def _reviewed(self) -> Candidates:
+        """Those of the best that still gain when they run together."""
+        while best := self.best:
+            review = self._measure(best, REVIEW_ROUNDS)
+            self._take(best, review)
+            if not isinstance(review, str):
+                gains = {name: Ratio.of(review.kernels.get(name, review.whole)).value for name in best}
+                return {name: choice for name, choice in best.items() if gains[name] >= MIN_GAIN}
+            while self._suspects:
+                self.step()
+            if not any(choice in self.searches[name].failures for name, choice in best.items()):
+                self._report(f"the best schedules fail together, so none is kept: {review}")
+                break
+        return {}
 
     def _measure(self, candidates: Candidates, rounds: int, stamped: bool = True) -> Outcome:
         return self._lab.run([self._trial(candidates, rounds, stamped)])[0]

@@ -22,6 +22,8 @@ class PipelineEdits:
     before: Insertions = ()
     after: Insertions = ()
     skipped: Collection[str] = ()
+    are_trusted: bool = False
+    """Whether they only insert Glow's own instruments, so that the verifier need not run after every pass."""
 
     def __bool__(self) -> bool:
         return bool(self.before or self.after or self.skipped)

@@ -84,24 +84,6 @@ def test_results_may_not_go_into_the_dataset(colours):
     assert "is inside the dataset" in called(model_runner, *words, status=1).stderr
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    distributed = pytest.importorskip("distributed")
-    # Even without a dashboard, the scheduler would serve its status on a fixed port.
-    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": scheduler,
-        "local_directory": tmp_path,
-    }
-    with (
-        pytest.importorskip("dask").config.set({"distributed.scheduler.http.routes": []}),
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, scheduler_port=0, **options) as started,
-    ):
-        yield started
-
-
 def test_every_result_is_written_once_though_a_worker_is_killed(colours, cluster, tmp_path, monkeypatch):
     rows = np.arange(400, dtype=np.float32).reshape(-1, 1, 1, 1) + oracle.normal(400, 3, 4, 4)
     np.save(tmp_path / "rows.npy", rows)
