@@ -75,7 +75,7 @@ def _compare(experiment: Experiment) -> Comparison:
         edited, edited_side = _recorded_build(experiment.model, options)
         warn_of_other_processor(options.get("schedules"), edited.bundle)
         feeds = default.feeds_or_random(experiment.feeds)
-        if fault := disagreement(*(x.results(feeds, threads) for x in (default, edited)), experiment.tolerance):
+        if fault := disagreement(default.results(feeds, threads), edited.results(feeds, threads), experiment.tolerance):
             raise NumericsError(f"the edits change the results: {fault}")
         times = time_in_rounds(
             [default, edited], feeds, threads, rounds, lambda n: progress.show(f"{experiment.model}: round {n + 1}")

@@ -6,6 +6,7 @@ stays loaded. Loading it afresh makes that a part of the noise between rounds, w
 
 from __future__ import annotations
 
+import random
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -49,7 +50,7 @@ def time_in_rounds(
 ) -> list[Times]:
     """One run takes all the feeds in turn. The order of loading and that of running both alternate."""
     medians: list[list[Array]] = [[] for _ in builds]
-    counter, sides, first = _Counter(), list(range(len(builds))), np.random.default_rng().integers(4)
+    counter, sides, first = _Counter(), list(range(len(builds))), random.randrange(4)
     for number in range(rounds):
         on_round(number)
         loads_backwards, runs_backwards = divmod((first + number) % 4, 2)

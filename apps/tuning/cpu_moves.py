@@ -41,6 +41,7 @@ def cpu_moves(op: Structured, schedule: Schedule, machine: Machine) -> dict[str,
     if schedule.column_loop < 0:
         return {}
     lanes = machine.lanes(max(4, *(element_bytes(access.value.type) for access in (*op.read_inputs, op.output))))
+    moves: dict[str, list[Move]]
     if schedule.panel:
         moves = {"tile": [{"panel": n * lanes, "columns": n * lanes * k} for n in VECTORS[:4] for k in STREAMS]}
     else:

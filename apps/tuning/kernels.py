@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
-from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 
 from glow.apps.tuning.cpu_moves import Move, cpu_moves, extent_of
 from glow.apps.tuning.gpu_moves import gpu_moves
@@ -16,13 +16,12 @@ from glow.backends.recorded_scripts import default_script
 from glow.dialects.gpu_schedule import GPU_ATTRIBUTE, GPU_SCHEDULE_ATTRIBUTE, GpuSchedule, gpu_schedule_of
 from glow.dialects.module import TARGET_ATTRIBUTE, functions, is_kernel, machine_of
 from glow.dialects.remarks import listening
-from glow.dialects.rewriting import ops_in
+from glow.dialects.rewriting import fingerprint, ops_in
 from glow.dialects.schedule import SCHEDULE_ATTRIBUTE, Schedule, schedule_of
 from glow.dialects.structured import Structured
 from glow.dialects.text.parser import parse_module
 from glow.dialects.text.printer import to_text
 from glow.support.errors import IRError
-from glow.transforms.scripts.building import Script
 from glow.transforms.scripts.kernel_scripts import add_sequence, new_holder
 from glow.tuned_schedules import TUNED_ATTRIBUTE
 
@@ -43,6 +42,7 @@ class Kernel:
         self.default: Choice = tuple(schedule_of(root) or gpu_schedule_of(root.op) for root in self._roots)
         self.points = [max(extent_of(root, range(len(root.extents))), 1) for root in self._roots]
         """Of each nest, as a measure of its work."""
+        self._sequences: dict[Choice, Operation] = {}
 
     def moves(self, choice: Choice, nest: int) -> dict[str, list[Move]]:
         root, schedule = self._roots[nest], choice[nest]
@@ -54,19 +54,22 @@ class Kernel:
         """Nests that are scheduled alike stay so, as those of a GPU's chain must."""
         return tuple(replace(x, **move) if x == choice[nest] else x for x in choice)
 
-    def script(self, choice: Choice) -> Script:
-        module = self._module.clone()
-        for root, schedule in zip(_scheduled_ops(module), choice):
-            schedule.attach(root.op)
-        function = module.body.block.first_op
-        assert isinstance(function, FuncOp)
-        with listening(lambda _: None):
-            return default_script(function, module)
+    def sequence(self, choice: Choice) -> Operation:
+        """Its script, as a named sequence. An illegal choice is an `IRError`."""
+        if choice not in self._sequences:
+            module, holder = self._module.clone(), new_holder()
+            for root, schedule in zip(_scheduled_ops(module), choice):
+                schedule.attach(root.op)
+            (function,) = functions(module)
+            with listening(lambda _: None):
+                add_sequence(holder, self.name, default_script(function, module).block)
+            (self._sequences[choice],) = holder.ops
+        return self._sequences[choice]
 
-    def code_of(self, choice: Choice) -> str | None:
-        """The text of its script, which several choices may share. None if the choice is illegal."""
+    def code_of(self, choice: Choice) -> Hashable:
+        """It is equal for choices that give the same script, and None for an illegal one."""
         try:
-            return schedules_text({self: choice})
+            return fingerprint(self.sequence(choice))
         except IRError:
             return None
 
@@ -98,6 +101,5 @@ def schedules_text(choices: Mapping[Kernel, Choice], processor: str | None = Non
     holder = new_holder()
     if processor is not None:
         holder.attributes[TUNED_ATTRIBUTE] = StringAttr(processor)
-    for kernel, choice in choices.items():
-        add_sequence(holder, kernel.name, kernel.script(choice).block)
+    holder.body.block.add_ops(kernel.sequence(choice).clone() for kernel, choice in choices.items())
     return to_text(holder)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from glow.apps.timing.ratios import Ratio
@@ -42,7 +42,7 @@ class Search:
     """The default's time over that of each candidate, round by round."""
     failures: dict[Choice, str] = field(default_factory=dict)
     is_exhausted: bool = False
-    _scripts: set[str | None] = field(default_factory=set)
+    _scripts: set[Hashable] = field(default_factory=set)
 
     def gain_of(self, choice: Choice) -> Ratio:
         return Ratio.of(self.ratios.get(choice, [1]), CONFIDENCE)
