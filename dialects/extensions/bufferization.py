@@ -1,13 +1,11 @@
 """The ops between tensors and memrefs, on memrefs of any layout."""
 
 from xdsl.dialects import bufferization
-from xdsl.dialects.builtin import MemRefType, TensorType, UnitAttr, UnrankedMemRefType, UnrankedTensorType
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.irdl import IRDLOperation, operand_def, opt_prop_def, opt_result_def, result_def
 
-from glow.dialects.extensions.common import refines, require
+from glow.dialects.extensions.common import ANY_MEMREF, ANY_TENSOR, refines, require
 from glow.dialects.types import element_type, is_same_shape, is_tensor
-
-_TENSOR, _MEMREF = TensorType | UnrankedTensorType, MemRefType | UnrankedMemRefType
 
 
 class Conversion(IRDLOperation):
@@ -21,8 +19,8 @@ class Conversion(IRDLOperation):
 class ToTensorOp(Conversion):
     name = "bufferization.to_tensor"
 
-    memref = operand_def(_MEMREF)
-    tensor = result_def(_TENSOR)
+    memref = operand_def(ANY_MEMREF)
+    tensor = result_def(ANY_TENSOR)
     restrict = opt_prop_def(UnitAttr)
     writable = opt_prop_def(UnitAttr)
     assembly_format = bufferization.ToTensorOp.assembly_format
@@ -32,8 +30,8 @@ class ToTensorOp(Conversion):
 class ToBufferOp(Conversion):
     name = "bufferization.to_buffer"
 
-    tensor = operand_def(_TENSOR)
-    memref = result_def(_MEMREF)
+    tensor = operand_def(ANY_TENSOR)
+    memref = result_def(ANY_MEMREF)
     read_only = opt_prop_def(UnitAttr)
     assembly_format = "$tensor (`read_only` $read_only^)? attr-dict `:` type($tensor) `to` type($memref)"
 
@@ -42,8 +40,8 @@ class ToBufferOp(Conversion):
 class CloneOp(Conversion):
     name = "bufferization.clone"
 
-    input = operand_def(_MEMREF)
-    output = result_def(_MEMREF)
+    input = operand_def(ANY_MEMREF)
+    output = result_def(ANY_MEMREF)
     assembly_format = bufferization.CloneOp.assembly_format
 
 
@@ -51,9 +49,9 @@ class CloneOp(Conversion):
 class MaterializeInDestinationOp(Conversion):
     name = "bufferization.materialize_in_destination"
 
-    source = operand_def(_TENSOR)
-    dest = operand_def(_TENSOR | _MEMREF)
-    result = opt_result_def(_TENSOR)
+    source = operand_def(ANY_TENSOR)
+    dest = operand_def(ANY_TENSOR | ANY_MEMREF)
+    result = opt_result_def(ANY_TENSOR)
     restrict = opt_prop_def(UnitAttr)
     writable = opt_prop_def(UnitAttr)
     assembly_format = bufferization.MaterializeInDestinationOp.assembly_format

@@ -3,12 +3,22 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Self, TypeVar, cast
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, i64
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    IntegerAttr,
+    MemRefType,
+    TensorType,
+    UnrankedMemRefType,
+    UnrankedTensorType,
+    i64,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
     AnyAttr,
+    AttrConstraint,
     IRDLOperation,
     VarConstraint,
+    base,
     irdl_op_definition,
     operand_def,
     prop_def,
@@ -26,6 +36,9 @@ from glow.dialects.types import I1, like
 
 Op = TypeVar("Op", bound=IRDLOperation)
 
+ANY_TENSOR: AttrConstraint[Any] = base(TensorType) | base(UnrankedTensorType)
+ANY_MEMREF: AttrConstraint[Any] = base(MemRefType) | base(UnrankedMemRefType)
+
 INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 FLOAT_PREDICATES = (
     *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
@@ -33,11 +46,11 @@ FLOAT_PREDICATES = (
 )
 
 
-def variant(base: type[IRDLOperation], name: str, **fields: Any) -> type[Operation]:
-    """An op that differs from `base` only by its name and a few class variables."""
+def variant(parent: type[IRDLOperation], name: str, **fields: Any) -> type[Operation]:
+    """An op that differs from `parent` only by its name and a few class variables."""
     annotations = dict.fromkeys(fields, ClassVar[Any])
-    namespace = {"name": name, "__annotations__": annotations, "__module__": base.__module__, **fields}
-    return irdl_op_definition(type(name.title().replace(".", "") + "Op", (base,), namespace))
+    namespace = {"name": name, "__annotations__": annotations, "__module__": parent.__module__, **fields}
+    return irdl_op_definition(type(name.title().replace(".", "") + "Op", (parent,), namespace))
 
 
 def refines(stock: type[Operation]) -> Callable[[type[Op]], type[Op]]:

@@ -4,6 +4,7 @@ from xdsl.dialects.builtin import BoolAttr, IndexType, IntegerAttr, IntegerType
 from xdsl.ir import Data, SpacedOpaqueSyntaxAttribute
 from xdsl.irdl import (
     IRDLOperation,
+    base,
     irdl_attr_definition,
     irdl_op_definition,
     operand_def,
@@ -46,8 +47,8 @@ class Binary(IRDLOperation):
 
 
 class Cast(IRDLOperation):
-    input = operand_def(IndexType | IntegerType)
-    output = result_def(IndexType | IntegerType)
+    input = operand_def(base(IndexType) | base(IntegerType))
+    output = result_def(base(IndexType) | base(IntegerType))
     traits = traits_def(Pure())
     assembly_format = "$input attr-dict `:` type($input) `to` type($output)"
 

@@ -15,7 +15,6 @@ from xdsl.dialects.builtin import (
     MemRefType,
     StringAttr,
     UnitAttr,
-    UnrankedMemRefType,
     i32,
     i64,
 )
@@ -38,11 +37,10 @@ from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, NoMemoryEffect, SymbolOpInterface
 from xdsl.utils.exceptions import VerifyException
 
-from glow.dialects.extensions.common import in_place_of, refines, require
+from glow.dialects.extensions.common import ANY_MEMREF, in_place_of, refines, require
 from glow.dialects.extensions.directives import keyword_directive
 from glow.dialects.types import INDEX, compatible, element_type, is_float, is_memref, rank, sizes, tensor_type
 
-_ANY_MEMREF = MemRefType | UnrankedMemRefType
 ATOMIC_KINDS = (
     *("addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu"),
     *("minimumf", "minnumf", "mins", "minu", "mulf", "muli", "ori", "xori"),
@@ -116,8 +114,8 @@ class GlobalOp(IRDLOperation):
 class CopyOp(IRDLOperation):
     name = "memref.copy"
 
-    source = operand_def(_ANY_MEMREF)
-    destination = operand_def(_ANY_MEMREF)
+    source = operand_def(ANY_MEMREF)
+    destination = operand_def(ANY_MEMREF)
     traits = traits_def(MemoryReadEffect(), MemoryWriteEffect())
     assembly_format = "$source `,` $destination attr-dict `:` type($source) `to` type($destination)"
 
@@ -129,8 +127,8 @@ class CopyOp(IRDLOperation):
 class Cast(IRDLOperation):
     name = "memref.cast"
 
-    source = operand_def(_ANY_MEMREF)
-    dest = result_def(_ANY_MEMREF)
+    source = operand_def(ANY_MEMREF)
+    dest = result_def(ANY_MEMREF)
     traits = traits_def(NoMemoryEffect())
     assembly_format = "$source attr-dict `:` type($source) `to` type($dest)"
 
@@ -142,7 +140,7 @@ class Cast(IRDLOperation):
 class ReinterpretCastOp(IRDLOperation):
     name = "memref.reinterpret_cast"
 
-    source = operand_def(_ANY_MEMREF)
+    source = operand_def(ANY_MEMREF)
     offsets = var_operand_def(INDEX)
     sizes = var_operand_def(INDEX)
     strides = var_operand_def(INDEX)
@@ -186,7 +184,7 @@ class DmaStartOp(IRDLOperation):
 
     arguments = var_operand_def()
 
-    def _groups(self) -> list[Sequence[SSAValue]]:
+    def _groups(self) -> list[list[SSAValue]]:
         groups, rest = [], list(self.operands)
         while rest:
             groups.append(rest[: 1 + rank(rest[0].type)])
@@ -269,7 +267,7 @@ class PrefetchOp(IRDLOperation):
 class RankOp(IRDLOperation):
     name = "memref.rank"
 
-    source = operand_def(_ANY_MEMREF)
+    source = operand_def(ANY_MEMREF)
     rank = result_def(INDEX)
     traits = traits_def(NoMemoryEffect())
     assembly_format = "$source attr-dict `:` type($source)"
@@ -279,7 +277,7 @@ class RankOp(IRDLOperation):
 class ExtractAlignedPointerAsIndexOp(IRDLOperation):
     name = "memref.extract_aligned_pointer_as_index"
 
-    source = operand_def(_ANY_MEMREF)
+    source = operand_def(ANY_MEMREF)
     aligned_pointer = result_def(INDEX)
     traits = traits_def(NoMemoryEffect())
     assembly_format = "$source `:` type($source) `->` type($aligned_pointer) attr-dict"

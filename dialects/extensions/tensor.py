@@ -3,7 +3,7 @@
 import math
 
 from xdsl.dialects import tensor
-from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, ShapedType, TensorType, UnrankedTensorType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, ShapedType, TensorType
 from xdsl.ir import Operation
 from xdsl.irdl import (
     AttrSizedOperandSegments,
@@ -19,7 +19,7 @@ from xdsl.irdl import (
 from xdsl.traits import NoMemoryEffect, Pure, RecursiveMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 
-from glow.dialects.extensions.common import refines, require
+from glow.dialects.extensions.common import ANY_TENSOR, refines, require
 from glow.dialects.types import I64, INDEX, element_type, is_integer, is_static, rank, sizes, static_sizes
 
 
@@ -54,9 +54,9 @@ def verify_reshape_by_operand(op: Operation) -> None:
 class ReshapeOp(IRDLOperation):
     name = "tensor.reshape"
 
-    source = operand_def(TensorType | UnrankedTensorType)
+    source = operand_def(ANY_TENSOR)
     shape = operand_def(TensorType)
-    result = result_def(TensorType | UnrankedTensorType)
+    result = result_def(ANY_TENSOR)
     traits = traits_def(Pure())
     assembly_format = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
 

@@ -23,7 +23,7 @@ parser.add_argument("--scripts", action="store_true", help="also read the chunks
 parser.add_argument("--causes", type=int, default=40, help="how many causes to list")
 parser.add_argument("--examples", type=int, default=1, help="how many cases to show for each")
 parser.add_argument("--lines", type=int, default=3, help="how many lines of each case's message to show")
-options = parser.parse_args()
+options = parser.parse_intermixed_args()
 record = ROOT / f"build/upstream-{options.check}-{options.level}.json"
 known = json.loads(record.read_text()) if record.exists() else {}
 

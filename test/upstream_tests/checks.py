@@ -24,6 +24,7 @@ UNDEFINED = {
     "Affine/simplify-structures.mlir@semiaffine_simplification_floordiv_and_ceildiv": "a divisor is negative",
     "Linalg/roundtrip.mlir@ops": "a matmul writes to its own input",
     "Linalg/transform-op-fuse-into-containing.mlir@fuse_tileable_using_new_handle": "all iterations write to one slice",
+    "MemRef/canonicalize.mlir@reinterpret_constant_fold": "it gives a view that is larger than its buffer",
     "SCF/one-shot-bufferize.mlir@elide_copy_of_non_writing_scf_if": "it reads a tensor that has no contents",
     "Tensor/canonicalize.mlir@from_elements_with_poison": "it gives poison",
     "Tensor/fold-reassociative-reshapes.mlir@rank_reducing_parallel_insert_of_collapse_shape": "a slice has two sizes",
@@ -136,11 +137,15 @@ def run(cases, opt_level, transform=lambda text: text):
         return Verdict("ok")
 
     verdicts = dict(zip((function for function, _ in cases), guarded(check, cases)))
+    for case in cases:
+        if verdicts[case[0]].reason in ("SIGSEGV", "SIGABRT"):
+            # An earlier function may have written out of bounds, so this one gets a process of its own.
+            (verdicts[case[0]],) = guarded(check, [case])
     differing = [function for function, verdict in verdicts.items() if verdict.status == "wrong"]
     verdicts.update((function, Verdict("undefined", reason)) for function, reason in undefined(differing).items())
     named = {function.name: verdict for function, verdict in verdicts.items()}
     for name in named:
-        if named[name].status == "wrong" and (reason := UNDEFINED.get(re.sub(r":\d+", "", name))):
+        if named[name].status in ("wrong", "crash") and (reason := UNDEFINED.get(re.sub(r":\d+", "", name))):
             named[name] = Verdict("undefined", reason)
     return named
 

@@ -2,7 +2,6 @@
 
 from typing import ClassVar
 
-from xdsl.dialects.builtin import MemRefType, TensorType, UnrankedMemRefType, UnrankedTensorType
 from xdsl.irdl import (
     AnyInt,
     AttrSizedOperandSegments,
@@ -10,15 +9,13 @@ from xdsl.irdl import (
     IRDLOperation,
     RangeOf,
     irdl_op_definition,
-    irdl_to_attr_constraint,
     operand_def,
     var_operand_def,
     var_result_def,
 )
 
+from glow.dialects.extensions.common import ANY_MEMREF, ANY_TENSOR
 from glow.dialects.types import I1
-
-_MEMREFS = RangeOf(irdl_to_attr_constraint(MemRefType | UnrankedMemRefType))
 
 
 @irdl_op_definition
@@ -29,9 +26,9 @@ class DeallocOp(IRDLOperation):
 
     FREED: ClassVar = IntVarConstraint("FREED", AnyInt())
     RETAINED: ClassVar = IntVarConstraint("RETAINED", AnyInt())
-    memrefs = var_operand_def(_MEMREFS.of_length(FREED))
+    memrefs = var_operand_def(RangeOf(ANY_MEMREF).of_length(FREED))
     conditions = var_operand_def(RangeOf(I1).of_length(FREED))
-    retained = var_operand_def(_MEMREFS.of_length(RETAINED))
+    retained = var_operand_def(RangeOf(ANY_MEMREF).of_length(RETAINED))
     updated_conditions = var_result_def(RangeOf(I1).of_length(RETAINED))
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
     assembly_format = (
@@ -44,7 +41,7 @@ class DeallocOp(IRDLOperation):
 class DeallocTensorOp(IRDLOperation):
     name = "bufferization.dealloc_tensor"
 
-    tensor = operand_def(TensorType | UnrankedTensorType)
+    tensor = operand_def(ANY_TENSOR)
     assembly_format = "$tensor attr-dict `:` type($tensor)"
 
 

@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Self
 
-from xdsl.dialects.builtin import AffineMapAttr, IntegerAttr, MemRefType, UnrankedMemRefType
+from xdsl.dialects.builtin import AffineMapAttr, IntegerAttr, MemRefType
 from xdsl.irdl import (
     AnyAttr,
     IRDLOperation,
@@ -27,7 +27,7 @@ from xdsl.printer import Printer
 from xdsl.traits import HasParent, IsTerminator, MemoryReadEffect, NoMemoryEffect
 
 from glow.dialects.affine import from_map
-from glow.dialects.extensions.common import require
+from glow.dialects.extensions.common import ANY_MEMREF, require
 from glow.dialects.extensions.tensor import verify_reshape_by_operand
 from glow.dialects.index import as_loop
 from glow.dialects.types import INDEX, element_type, is_memref, is_row_major, rank, sizes, static_layout
@@ -55,9 +55,9 @@ class ReallocOp(IRDLOperation):
 class ReshapeOp(IRDLOperation):
     name = "memref.reshape"
 
-    source = operand_def(MemRefType | UnrankedMemRefType)
+    source = operand_def(ANY_MEMREF)
     shape = operand_def(MemRefType)
-    result = result_def(MemRefType | UnrankedMemRefType)
+    result = result_def(ANY_MEMREF)
     traits = traits_def(MemoryReadEffect())
     assembly_format = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
 

@@ -1,22 +1,20 @@
 """Gathering and scattering by coordinates, the rank, and reading a tensor's bits as another type."""
 
-from xdsl.dialects.builtin import DenseArrayBase, TensorType, UnitAttr, UnrankedTensorType
+from xdsl.dialects.builtin import DenseArrayBase, TensorType, UnitAttr
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, opt_prop_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 
 from glow.dialects.attributes import get
-from glow.dialects.extensions.common import require
+from glow.dialects.extensions.common import ANY_TENSOR, require
 from glow.dialects.types import I64, INDEX, bit_width, element_type, is_integer, is_same_shape, rank, sizes
-
-_ANY_TENSOR = TensorType | UnrankedTensorType
 
 
 @irdl_op_definition
 class RankOp(IRDLOperation):
     name = "tensor.rank"
 
-    tensor = operand_def(_ANY_TENSOR)
+    tensor = operand_def(ANY_TENSOR)
     result = result_def(INDEX)
     traits = traits_def(Pure())
     assembly_format = "$tensor attr-dict `:` type($tensor)"
@@ -26,8 +24,8 @@ class RankOp(IRDLOperation):
 class BitcastOp(IRDLOperation):
     name = "tensor.bitcast"
 
-    source = operand_def(_ANY_TENSOR)
-    dest = result_def(_ANY_TENSOR)
+    source = operand_def(ANY_TENSOR)
+    dest = result_def(ANY_TENSOR)
     traits = traits_def(Pure())
     assembly_format = "$source attr-dict `:` type($source) `to` type($dest)"
 

@@ -16,7 +16,7 @@ def _buffer_type(type: Attribute) -> Attribute | None:
 
 def _buffer(op: Operation, tensor: SSAValue) -> SSAValue | None:
     type, name = _buffer_type(tensor.type), op.properties.get("global") or op.properties["global_attr"]
-    return type and Emitter.at(op).value("memref.get_global", (), type, name=name)
+    return None if type is None else Emitter.at(op).value("memref.get_global", (), type, name=name)
 
 
 @decomposes("ml_program.global")
