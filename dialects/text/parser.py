@@ -89,6 +89,9 @@ class GlowParser(Parser):
         for name in _UNDECLARED_PROPERTIES.get(op.name, ()):
             if name in op.properties:
                 op.attributes[name] = op.properties.pop(name)
+        if op.name == "affine.linearize_index" and get(op, "disjoint") is False:
+            # Upstream's generic form spells out the absence of this flag.
+            del op.properties["disjoint"]
         return op
 
     def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span[Any]) -> None:

@@ -17,20 +17,24 @@ from xdsl.ir import Operation
 
 from glow.dialects.patterns import Outcome, Pattern, apply_patterns
 
-_DECOMPOSITIONS: dict[str, list[Pattern]] = {}
+Condition = Callable[[Operation], object]
+
+_DECOMPOSITIONS: dict[str, list[tuple[Condition, Pattern]]] = {}
 
 
-def decomposes(*names: str) -> Callable[[Callable[[Any], Outcome]], Pattern]:
+def decomposes(*names: str, when: Condition = lambda _: True) -> Callable[[Callable[[Any], Outcome]], Pattern]:
+    """A common op that is rare only in some forms needs `when`, so that a module without those is not gone through."""
+
     def register(rewrite: Callable[[Any], Outcome]) -> Pattern:
         for name in names:
-            _DECOMPOSITIONS.setdefault(name, []).append(rewrite)
+            _DECOMPOSITIONS.setdefault(name, []).append((when, rewrite))
         return rewrite
 
     return register
 
 
 @cache
-def decompositions_of(name: str) -> list[Pattern]:
+def _decompositions_of(name: str) -> list[tuple[Condition, Pattern]]:
     """In the order in which they are tried."""
     module = f"{__name__}.{name.partition('.')[0]}"
     if find_spec(module):
@@ -39,10 +43,10 @@ def decompositions_of(name: str) -> list[Pattern]:
 
 
 def decompose(root: Operation) -> None:
-    if any(decompositions_of(op.name) for op in root.walk()):
+    if any(applies(op) for op in root.walk() for applies, _ in _decompositions_of(op.name)):
         apply_patterns(root, [_decomposed], enter_bodies=True)
 
 
 def _decomposed(op: Operation) -> Outcome:
-    outcomes = (rewrite(op) for rewrite in decompositions_of(op.name))
+    outcomes = (rewrite(op) for applies, rewrite in _decompositions_of(op.name) if applies(op))
     return next((outcome for outcome in outcomes if outcome is not None), None)

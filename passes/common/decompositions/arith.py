@@ -62,12 +62,12 @@ def _scaled_down(emit: Emitter, op: Operation, x: SSAValue, scale: SSAValue) -> 
     return emit.pure("arith.truncf", [quotient], op.results[0].type, **op.properties)
 
 
-@decomposes("arith.truncf")
+@decomposes("arith.truncf", when=lambda op: get(op, "roundingmode"))
 def _rounded(op: Operation) -> Outcome:
     """The nearest value is right, or its neighbour is. The bits of a float's magnitude count its steps from zero."""
-    mode, (x,), type = ROUNDING_MODES[get(op, "roundingmode") or 0], op.operands, op.results[0].type
+    mode, (x,), type = ROUNDING_MODES[get(op, "roundingmode")], op.operands, op.results[0].type
     # Most narrower floats have no infinity to step back from.
-    if mode == "to_nearest_even" or bit_width(type) < 16:
+    if bit_width(type) < 16:
         return None
     if is_tensor(type):
         return as_generic(op)

@@ -6,10 +6,10 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter, Values
-from glow.dialects.extensions.scf_syntax import UNSIGNED
 from glow.dialects.index import Dim, symbol
 from glow.dialects.patterns import Outcome
 from glow.dialects.rewriting import SymbolNames, free_values, replace
+from glow.dialects.shapes import is_unsigned
 from glow.dialects.types import INDEX
 from glow.passes.common.decompositions import decomposes
 
@@ -54,11 +54,9 @@ def _switch(op: Operation) -> Outcome:
     return choose(Emitter.at(op), list(zip(get(op, "cases"), op.regions[1:])))
 
 
-@decomposes("scf.for")
+@decomposes("scf.for", when=is_unsigned)
 def _unsigned_loop(op: Operation) -> Outcome:
     """It counts its passes from 0 instead."""
-    if UNSIGNED not in op.attributes:
-        return None
     emit, (start, stop, step, *carried) = Emitter.at(op), op.operands
 
     def cast(emit: Emitter, value: SSAValue, type: Attribute) -> SSAValue:

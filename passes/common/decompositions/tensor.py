@@ -16,10 +16,14 @@ from glow.dialects.types import INDEX, compatible, element_type, rank
 from glow.passes.common.decompositions import decomposes
 
 
-@decomposes("tensor.cast", "tensor.dim", "tensor.rank", "tensor.reshape")
+def _takes_unranked(op: Operation) -> bool:
+    return isinstance(op.operands[0].type, UnrankedTensorType)
+
+
+@decomposes("tensor.cast", "tensor.dim", "tensor.rank", "tensor.reshape", when=_takes_unranked)
 def _with_rank(op: Operation) -> Outcome:
     cast = producer(op.operands[0], "tensor.cast")
-    if cast is None or not isinstance(op.operands[0].type, UnrankedTensorType):
+    if cast is None:
         return None
     if op.name == "tensor.cast" and not compatible(cast.operands[0].type, op.results[0].type):
         return None

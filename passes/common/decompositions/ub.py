@@ -10,11 +10,9 @@ from glow.dialects.types import I1, sizes
 from glow.passes.common.decompositions import decomposes
 
 
-@decomposes("ub.poison")
+@decomposes("ub.poison", when=lambda op: isinstance(op.results[0].type, TensorType))
 def _poison(op: Operation) -> Outcome:
     emit, type = Emitter.at(op), op.results[0].type
-    if not isinstance(type, TensorType):
-        return None
     return emit.value("tensor.empty", emit.indices([0] * sizes(type).count(None)), type)
 
 
