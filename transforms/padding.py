@@ -61,13 +61,13 @@ def pad(
     padded = [_padded(emit, *given, extents, grown) for given in zip(operands, values, flags)]
     new, output = with_operands(emit, op, padded), op.output.value
     window = Window.dense([0] * len(op.output.subscripts), shape_of(output))
-    result = shaped.cast(emit, shaped.take(emit, new.results[0], window), output.type)
+    result = shaped.take(emit, new.results[0], window)
     pads = [maker_of(value) for value, old in zip(padded, operands) if value is not old.value]
     if copy_back_op == "none":
-        discard(op.op, [result])
+        discard(op.op, [shaped.cast(emit, result, output.type)])
         return new, pads, None
     if copy_back_op == "linalg.copy":
-        result = copied(emit, result, output)
+        result = copied(emit, shaped.cast(emit, result, output.type), output)
     else:
         result = shaped.insert(emit, result, output, window)
     discard(op.op, [result])

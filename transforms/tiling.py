@@ -19,7 +19,7 @@ from glow.dialects.emitter import Emitter, Values
 from glow.dialects.index import Dim, as_loop, ceildiv, is_multiple, maximum, minimum
 from glow.dialects.shapes import Window, loop_arguments
 from glow.dialects.structured import Structured
-from glow.dialects.types import is_tensor
+from glow.dialects.types import element_type, is_tensor, tensor_type
 from glow.transforms.base import (
     for_each_loop,
     require,
@@ -86,7 +86,9 @@ def tile_using_forall(
     spans = {x: (start, tile_length(op.extents[x], start, sizes[x])) for x, start in starts.items()}
     tile, windows = _emit_tile(emit, op, spans, loop_arguments(loop))
     for result, shared, window in zip(tile.results, loop_arguments(loop), windows):
-        shaped.insert_in_parallel(emit, result, shared, window)
+        # A slice that is the whole tensor has that one's type, which may lack a size that the window has.
+        sized = shaped.cast(emit, result, tensor_type(window.sizes, element_type(result.type)))
+        shaped.insert_in_parallel(emit, sized, shared, window)
     discard(op.op, loop.results)
     return tile, loop
 

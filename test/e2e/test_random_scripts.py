@@ -8,7 +8,7 @@ from upstream import parsed
 from glow.interpreter.evaluator import interpret
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 201, 519])
 def test_random_script(seed, tmp_path):
     check_script(seed, tmp_path)
 
