@@ -51,6 +51,7 @@ format: $(READY)
 
 docs: $(READY)
 	$(BIN)/python scripts/generate_reference.py
+	$(BIN)/python scripts/generate_api_reference.py
 	$(BIN)/python scripts/generate_operator_table.py
 	$(BIN)/python scripts/generate_tflite_table.py
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from functools import wraps
+from typing import Any, Literal, TypeVar, cast
 
 from xdsl.ir import Operation
 
@@ -63,9 +64,19 @@ def transformation(
             vars(function)["transform_op"] = _op_of_plugin(name, meaning)
         else:
             TRANSFORMATIONS[f"transform.{name}"] = meaning
-        return function
+        return _also_taking_ops(function) if on == "structured" else function
 
     return register
+
+
+def _also_taking_ops(function: Function) -> Function:
+    """A pass may call it with the op itself, in place of its `Structured`."""
+
+    @wraps(function)
+    def viewing(op: Structured | Operation, *arguments: object, **keywords: object) -> object:
+        return function(require_structured(op) if isinstance(op, Operation) else op, *arguments, **keywords)
+
+    return cast(Function, viewing)
 
 
 def _op_of_plugin(name: str, meaning: Transformation) -> type[Operation]:

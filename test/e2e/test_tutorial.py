@@ -1,16 +1,51 @@
 import re
 
+import numpy as np
 from opt_runner import glow_opt, saved
-from tutorials import follow
+from tutorials import blocks_of, follow, save_listing
 
+import glow
 from node_cases import all_cases
-from oracle import ROOT, model
+from oracle import ROOT, assert_close, model, normal, reference
 
 
 def test_every_command_of_the_tutorial(tmp_path):
     without, with_pass = map(float, re.findall(r"fastest (\S+) ms", "".join(follow("tutorial.md", tmp_path))))
     assert with_pass * 2 < without
     assert "reassociate" in (tmp_path / "report.html").read_text()
+
+
+def test_the_tutorial_for_dialects(tmp_path):
+    assert len(follow("dialect-tutorial.md", tmp_path)) == 6
+
+
+def test_the_listings_of_the_stages(tmp_path):
+    (_, source), *sessions = blocks_of("stages.md")
+    save_listing(source, tmp_path)
+    assert len(sessions) == 5
+    for _, session in sessions:
+        command, *shown = session.splitlines()
+        *_, name, flag = command.split()
+        printed = iter(line.strip() for line in glow_opt(tmp_path / name, flag).stdout.splitlines())
+        for line in shown:
+            wanted = ".*".join(map(re.escape, line.strip().split("...")))
+            assert any(re.fullmatch(wanted, candidate) for candidate in printed), f"{command}\n{line}"
+
+
+def test_the_example_passes_in_the_default_pipeline(tmp_path):
+    text = """(float[1, 4, 8, 8] x) => (float[8, 1] y) {
+        a = Conv<pads = [1, 1, 1, 1]>(x, u)  b = Conv<pads = [1, 1, 1, 1]>(x, v)  c = Mul(a, b)
+        d = Reshape(c, shape)  y = ReduceSum(d, axes)
+    }"""
+    weights = {"u": normal(8, 4, 3, 3), "v": normal(8, 4, 3, 3, seed=1), "shape": np.array([8, 64]), "axes": np.array([1])}
+    layers, feeds = model(text, **weights), {"x": normal(1, 4, 8, 8)}
+    inserted = {
+        "fold-batch-norm": "merge-convolutions",
+        "fold-reshapes": "split-sums{shortest=64}",
+        "convert-linalg-to-loops": "unroll-loops",
+    }
+    edited = glow.compile(layers, plugins=sorted(ROOT.glob("examples/passes/*_*.py")), insert_after=inserted)
+    assert_close(edited.run(feeds), reference(layers, feeds))
 
 
 def test_the_pass_of_the_released_tutorial_still_works(tmp_path):
