@@ -7,6 +7,8 @@ from glow.dialects.rewriting import READS
 from glow.dialects.structured import Structured
 from glow.dialects.types import is_memref, is_unranked_memref
 
+__all__ = ["accesses_of", "aliases_of", "may_write", "root_of"]
+
 RESHAPES = ("memref.collapse_shape", "memref.expand_shape", "memref.reinterpret_cast")
 VIEWS = (
     *RESHAPES,
@@ -20,14 +22,23 @@ FRESH_ATTRIBUTE = "glow.fresh_results"
 
 
 def root_of(buffer: SSAValue) -> SSAValue:
-    """The allocation, global or argument that a buffer is a view of."""
+    """The allocation, global or argument that a buffer is a view of.
+
+    >>> root_of(take(emit, buffer, Window.dense([2], [4]))) is buffer
+    True
+    """
     while isinstance(buffer, OpResult) and buffer.op.name in VIEWS:
         buffer = buffer.op.operands[0]
     return buffer
 
 
 def aliases_of(root: SSAValue) -> list[SSAValue]:
-    """A buffer and all the views that derive from it."""
+    """A buffer and all the views that derive from it.
+
+    >>> part = take(emit, buffer, Window.dense([2], [4]))
+    >>> aliases_of(buffer) == [buffer, part]
+    True
+    """
     aliases = [root]
     for alias in aliases:
         aliases.extend(use.operation.results[0] for use in alias.uses if use.operation.name in VIEWS)
@@ -35,7 +46,11 @@ def aliases_of(root: SSAValue) -> list[SSAValue]:
 
 
 def accesses_of(root: SSAValue) -> list[Use]:
-    """The uses of a buffer and its views that do more than make another view."""
+    """The uses of a buffer and its views that do more than make another view.
+
+    >>> [use.operation.name for use in accesses_of(buffer)]
+    ['memref.store']
+    """
     return [use for alias in aliases_of(root) for use in alias.uses if use.operation.name not in VIEWS]
 
 
@@ -50,6 +65,11 @@ def escapes(use: Use) -> bool:
 
 
 def may_write(use: Use) -> bool:
+    """Whether this use of a buffer may change its contents.
+
+    >>> may_write(accesses_of(buffer)[0])
+    True
+    """
     op = use.operation
     if (structured := Structured.of(op)) is not None:
         return use.index >= len(structured.inputs)

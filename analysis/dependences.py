@@ -14,6 +14,8 @@ from glow.dialects.index import Atom, Dim, Loop, Shape, Symbol, substitute, symb
 from glow.dialects.rewriting import is_pure
 from glow.dialects.types import is_memref
 
+__all__ = ["accesses_in", "may_conflict"]
+
 _TOUCHING_OPERANDS = ("affine", "linalg", "memref", "vector")
 """The ops of these dialects touch only the buffers that they are given."""
 
@@ -28,7 +30,11 @@ class MemoryAccess:
 
 
 def accesses_in(root: Operation) -> list[MemoryAccess] | None:
-    """Those of an op and the ops inside it. None if one has other effects, or unknown ones, as a call has."""
+    """Those of an op and the ops inside it. None if one has other effects, or unknown ones, as a call has.
+
+    >>> [(access.op.name, access.writes) for access in accesses_in(loop)]
+    [('memref.store', True)]
+    """
     accesses: list[MemoryAccess] = []
     for op in root.walk():
         if is_pure(op) or op.has_trait(RecursiveMemoryEffect, value_if_unregistered=False):
@@ -109,5 +115,9 @@ def dependences(
 
 
 def may_conflict(firsts: Sequence[MemoryAccess], seconds: Sequence[MemoryAccess], overlap: Overlap) -> bool:
-    """For accesses in different ops of one block, or of blocks around each other, within one run of those."""
+    """For accesses in different ops of one block, or of blocks around each other, within one run of those.
+
+    >>> may_conflict(accesses_in(loop), accesses_in(loop), Overlap(module))
+    True
+    """
     return any(dependence.is_possible() for dependence in dependences(firsts, seconds, overlap))

@@ -12,10 +12,17 @@ from glow.dialects.shapes import producer
 from glow.dialects.structured import WIDENINGS, Access, Structured
 from glow.dialects.types import element_type
 
+__all__ = ["Gemm"]
+
 
 @dataclass(frozen=True)
 class Gemm:
-    """Each of the four sizes is a list of the op's loops, flattened."""
+    """Each of the four sizes is a list of the op's loops, flattened.
+
+    >>> gemm = Gemm.of(Structured.of(matmul))
+    >>> gemm.rows, gemm.columns, gemm.depth, gemm.sizes
+    ((0,), (1,), (2,), (1, 4, 16, 8))
+    """
 
     op: Structured
     batch: tuple[int, ...]
@@ -27,6 +34,7 @@ class Gemm:
 
     @staticmethod
     def of(op: Structured) -> Gemm | None:
+        """None if the op is not a contraction."""
         if not op.is_regular or not op.is_contraction:
             return None
         counted = {get(inner, "dim") for inner in op.body.ops if inner.name == "linalg.index"}
@@ -59,4 +67,5 @@ class Gemm:
 
     @property
     def sizes(self) -> tuple[int, ...]:
+        """Those of the batch, the rows, the columns and the depth."""
         return tuple(trips_of(self.op, loops) for loops in (self.batch, self.rows, self.columns, self.depth))

@@ -11,6 +11,8 @@ from glow.dialects.module import is_kernel
 from glow.dialects.rewriting import ops_in
 from glow.dialects.weights import constant_attribute
 
+__all__ = ["Calls"]
+
 
 def module_of(op: Operation) -> ModuleOp:
     parent = op.parent_op()
@@ -21,7 +23,11 @@ def module_of(op: Operation) -> ModuleOp:
 
 
 class Calls:
-    """Those of a module, as they are when this is made."""
+    """The calls in a module, as they are when this is made.
+
+    >>> Calls(module).of(function)
+    []
+    """
 
     def __init__(self, module: ModuleOp) -> None:
         self._by_callee: dict[str, list[Operation]] = defaultdict(list)
@@ -30,6 +36,7 @@ class Calls:
                 self._by_callee[get(op, "callee")].append(op)
 
     def of(self, function: FuncOp) -> list[Operation]:
+        """Those of one function."""
         return self._by_callee[function.sym_name.data]
 
     def constants_behind(self, value: SSAValue) -> list[SSAValue]:

@@ -18,12 +18,22 @@ from glow.dialects.schedule import SCHEDULE_ATTRIBUTE
 from glow.dialects.shapes import shape_of
 from glow.dialects.structured import Access, Structured
 
+__all__ = ["Nest", "channel_loop", "nests_among"]
+
 SCHEDULES = {SCHEDULE_ATTRIBUTE, GPU_SCHEDULE_ATTRIBUTE}
 
 
 @dataclass(frozen=True)
 class Nest:
+    """The ops that can share one loop nest.
+
+    >>> nest = Nest.around(Structured.of(matmul))
+    >>> nest.init, nest.epilogue.op is absolute
+    (None, True)
+    """
+
     root: Structured
+    """The op whose loops these are."""
     init: Structured | None = None
     """An elementwise op whose result the root starts from."""
     epilogue: Structured | None = None
@@ -31,6 +41,7 @@ class Nest:
 
     @staticmethod
     def around(root: Structured) -> Nest:
+        """The nest that has this root."""
         if not _accumulates(root):
             return Nest(root)
         epilogue = _sole_user(root.op.results[0])
@@ -48,6 +59,7 @@ class Nest:
 
     @property
     def ops(self) -> list[Operation]:
+        """Those of the init, the root and the epilogue, in that order."""
         return [member.op for member in self.members]
 
     @property
@@ -75,7 +87,11 @@ class Nest:
 
 
 def nests_among(ops: Sequence[Operation]) -> list[Nest]:
-    """Each structured op is in one, in the order of their last ops."""
+    """Each structured op is in one, in the order of their last ops.
+
+    >>> [nest.root.op.name for nest in nests_among(ops_in(function))]
+    ['linalg.matmul']
+    """
     nests, taken = [], set[Operation]()
     for op in reversed(ops):
         if op not in taken and (last := Structured.of(op)) is not None:
@@ -149,7 +165,11 @@ def can_be_epilogue(op: Structured, read: Access) -> bool:
 
 
 def channel_loop(op: Structured) -> int | None:
-    """The loop of a contraction that is best as vector lanes: a matmul's columns, or a convolution's filters."""
+    """The loop of a contraction that is best as vector lanes: a matmul's columns, or a convolution's filters.
+
+    >>> channel_loop(Structured.of(matmul))
+    1
+    """
     if not op.is_contraction:
         return None
     data, weights = op.inputs[:2]

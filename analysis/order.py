@@ -8,11 +8,16 @@ from xdsl.ir import Block, Operation, OpResult
 from glow.dialects.rewriting import is_pure
 from glow.dialects.types import is_tensor
 
+__all__ = ["depth_first"]
+
 
 def depth_first(block: Block) -> list[Operation]:
     """The ops with effects stay in order, and before each come the ops that it needs, operand by operand.
 
     Ops that nothing in the block needs come last, after the terminator.
+
+    >>> [op.name for op in depth_first(function.body.block)][-3:]
+    ['linalg.matmul', 'linalg.abs', 'func.return']
     """
     return list(_producers_by_op(block))
 

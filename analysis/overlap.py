@@ -10,11 +10,19 @@ from glow.analysis.symbols import references
 from glow.dialects.attributes import get
 from glow.dialects.shapes import producer
 
+__all__ = ["Overlap"]
+
 _ALLOCATIONS = ("memref.alloc", "memref.alloca")
 
 
 class Overlap:
-    """As upstream does, it takes a function's arguments to be apart, unless a call in the module says otherwise."""
+    """Says whether two buffers may share memory.
+
+    As upstream does, it takes a function's arguments to be apart, unless a call in the module says otherwise.
+
+    >>> Overlap(module).is_possible(buffer, allocate(emit, [8], F32))
+    False
+    """
 
     def __init__(self, op: Operation) -> None:
         self._top = op.get_toplevel_object()

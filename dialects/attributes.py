@@ -21,6 +21,8 @@ from xdsl.ir import Attribute, Operation
 
 from glow.dialects.types import F32, I1, I64
 
+__all__ = ["from_attribute", "get", "to_attribute"]
+
 PLAIN_TYPES = frozenset(
     (
         bool,
@@ -51,7 +53,11 @@ def has_plain_values(given: Mapping[str, object]) -> bool:
 
 
 def to_attribute(value: object) -> Attribute:
-    """Ints become i64, floats f32, None the unit attribute, and lists and dicts arrays and dictionaries."""
+    """Ints become i64, floats f32, None the unit attribute, and lists and dicts arrays and dictionaries.
+
+    >>> print(to_attribute({"sizes": [4, 8]}))
+    {sizes = [4 : i64, 8 : i64]}
+    """
     match value:
         case Attribute():
             return value
@@ -75,7 +81,11 @@ def to_attribute(value: object) -> Attribute:
 
 
 def from_attribute(attribute: Attribute | None) -> Any:
-    """The inverse of `to_attribute`. What has no plain form stays an attribute."""
+    """The inverse of `to_attribute`. What has no plain form stays an attribute.
+
+    >>> from_attribute(to_attribute([4, 8]))
+    [4, 8]
+    """
     convert = _PLAIN_FORMS.get(type(attribute))
     return attribute if convert is None else convert(attribute)
 
@@ -98,7 +108,11 @@ _PLAIN_FORMS: dict[type, Callable[[Any], object]] = {
 
 
 def get(op: Operation, name: str) -> Any:
-    """An op's property or attribute as a plain value, or None if it has none of that name."""
+    """An op's property or attribute as a plain value, or None if it has none of that name.
+
+    >>> get(function, "sym_name"), get(function, "colour")
+    ('main', None)
+    """
     return from_attribute(op.get_attr_or_prop(name))
 
 

@@ -16,6 +16,8 @@ from glow.dialects.onnx.schemas import operators
 from glow.dialects.onnx.types import ONNX_TYPES
 from glow.dialects.onnx_mlir import ONNX_MLIR_ATTRIBUTES, onnx_mlir_op_class
 
+__all__ = ["new_context"]
+
 fast_paths.install()
 semi_affine.install()
 
@@ -89,6 +91,11 @@ class GlowContext(Context):
 
 
 def new_context() -> GlowContext:
+    """A context that knows Glow's dialects, for parsing. `load_dialect` adds your own.
+
+    >>> new_context().get_op("onnx.Relu").name
+    'onnx.Relu'
+    """
     context = GlowContext()
     context.load_dialect(Builtin)
     context.load_dialect(Dialect("onnx", [], [*ONNX_TYPES, *ONNX_MLIR_ATTRIBUTES]))

@@ -42,6 +42,8 @@ from glow.dialects.types import (
     static_sizes,
 )
 
+__all__ = ["Emitter"]
+
 Values = Sequence[SSAValue]
 
 CONTRACT = FastMathFlagsAttr([FastMathFlag.ALLOW_CONTRACT])
@@ -82,6 +84,15 @@ class Emitter:
 
     The emitter of a loop body has the enclosing one as its parent. A pure op goes into the outermost of them where its
     operands are defined, and only once.
+
+    >>> emit = Emitter.at(matmul)
+    >>> twice = emit.pure("arith.mulf", [x, emit.constant(2, F32)])
+    >>> twice is emit.pure("arith.mulf", [x, emit.constant(2, F32)])
+    True
+    >>> both = emit.value("tensor.concat", [a, a], tensor_type([8, 8], F32), dim=0)
+    >>> def add(inner, i, sums):
+    ...     return [inner.pure("arith.addf", [sums[0], inner.value("memref.load", [buffer, inner.index(i)], F32)])]
+    >>> (total,) = emit.loop(0, 8, add, carried=[twice])
     """
 
     index_type: Attribute = INDEX
@@ -125,6 +136,7 @@ class Emitter:
         return child
 
     def insert(self, op: Operation) -> Operation:
+        """Puts an op that you have made at this place."""
         if self.before is None:
             self.block.add_op(op)
         else:
@@ -140,7 +152,10 @@ class Emitter:
         *bodies: Block,
         **properties: object,
     ) -> Operation:
-        """Creates an op, with a region for each of `bodies`."""
+        """Creates an op of this name or class, with a region for each of `bodies`.
+
+        Each keyword is an attribute or a property. A plain number, string, list or array becomes what the op takes.
+        """
         regions = [Region(body) for body in bodies] if bodies else ()
         try:
             signature = own_signature(name)
@@ -200,13 +215,16 @@ class Emitter:
         return home
 
     def constant(self, value: float, type: Attribute) -> SSAValue:
+        """A scalar, or a vector with that value in every lane."""
         return self.pure("arith.constant", (), type, value=uniform_attribute(value, type))
 
     def compare(self, predicate: str, a: SSAValue, b: SSAValue) -> SSAValue:
+        """The predicate is spelt as in the text of `arith.cmpi` or `arith.cmpf`, such as "slt" or "oeq"."""
         name, predicates = ("arith.cmpf", FLOAT_PREDICATES) if is_float(a.type) else ("arith.cmpi", INTEGER_PREDICATES)
         return self.pure(name, (a, b), like(a.type, I1), predicate=integer(predicates.index(predicate)))
 
     def select(self, condition: SSAValue, a: SSAValue, b: SSAValue) -> SSAValue:
+        """Gives `a` where the condition holds, and `b` elsewhere."""
         return self.pure("arith.select", (condition, a, b))
 
     def index(self, dim: Dim) -> SSAValue:
@@ -239,6 +257,7 @@ class Emitter:
         return depth
 
     def indices(self, dims: Sequence[Dim]) -> list[SSAValue]:
+        """The `index` of each."""
         return [self.index(dim) for dim in dims]
 
     def atom(self, atom: Atom) -> SSAValue:
@@ -292,7 +311,10 @@ class Emitter:
         carried: Values = (),
         step: int = 1,
     ) -> Values:
-        """An `scf.for` from `start`, which is not negative. A single pass gets no loop."""
+        """An `scf.for` from `start`, which is not negative. A single pass gets no loop.
+
+        `body` gets an emitter, the counter and the carried values, and gives those for the next step.
+        """
         length = stop - start
         if isinstance(length, int) and length <= step:
             return (body(self, start, carried) or ()) if length > 0 else carried

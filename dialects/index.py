@@ -15,6 +15,8 @@ from typing import Literal, NamedTuple
 
 from xdsl.ir import SSAValue
 
+__all__ = ["Dim", "Shape", "as_loop", "bounds", "ceildiv", "is_multiple", "maximum", "minimum", "product", "symbol"]
+
 
 class Loop(NamedTuple):
     """The variable of a structured op's loop."""
@@ -131,7 +133,19 @@ class Expr:
 
 
 Dim = int | Expr
+"""A size or a subscript: an int, or an expression that is known only at run time. It takes `+ - * // %` and `==`.
+
+>>> n: Dim = shape_of(rows)[0]
+>>> isinstance(n, int), (n + 3) - n, n * 8 // 4 == n + n
+(False, 3, True)
+"""
 Shape = tuple[Dim, ...]
+"""A tuple of `Dim`s.
+
+>>> shape: Shape = shape_of(a)
+>>> shape
+(4, 8)
+"""
 
 
 def variable(atom: Atom) -> Expr:
@@ -143,6 +157,12 @@ def loop(position: int) -> Expr:
 
 
 def symbol(value: SSAValue, nonnegative: bool = False) -> Expr:
+    """The `Dim` that stands for a value of index type, whatever that computes.
+
+    >>> i = symbol(store.operands[2])
+    >>> emit.index(i) is store.operands[2]
+    True
+    """
     return variable(Symbol(value, nonnegative))
 
 
@@ -179,7 +199,11 @@ def remainders(dim: Dim, divisor: int) -> set[int] | None:
 
 
 def is_multiple(dim: Dim, divisor: Dim) -> bool:
-    """Whether that can be proved."""
+    """Whether it can be proved that `divisor` divides `dim`.
+
+    >>> is_multiple(shape_of(rows)[0] * 8, 4), is_multiple(shape_of(rows)[0], 4)
+    (True, False)
+    """
     return isinstance(divisor, int) and remainders(dim, divisor) == {0}
 
 
@@ -192,6 +216,11 @@ def as_atom(dim: Dim) -> Atom | None:
 
 
 def as_loop(dim: Dim) -> int | None:
+    """The position of the loop, if a subscript is just that loop's variable.
+
+    >>> [as_loop(subscript) for subscript in Structured.of(matmul).inputs[0].subscripts]
+    [0, 2]
+    """
     atom = as_atom(dim)
     return atom.position if isinstance(atom, Loop) else None
 
@@ -249,6 +278,11 @@ def at(dims: Iterable[Dim], point: Sequence[Dim]) -> Shape:
 
 
 def product(dims: Iterable[Dim]) -> Dim:
+    """Multiplies them all.
+
+    >>> product(shape_of(a))
+    32
+    """
     total: Dim = 1
     for dim in dims:
         total *= dim
@@ -274,14 +308,29 @@ def delinearize(position: Dim, shape: Sequence[Dim]) -> Shape:
 
 
 def ceildiv(a: Dim, b: Dim) -> Dim:
+    """The quotient, rounded up.
+
+    >>> ceildiv(10, 4)
+    3
+    """
     return (a + b - 1) // b
 
 
 def minimum(a: Dim, b: Dim) -> Dim:
+    """The lesser of the two, which is one of them if that can be proved.
+
+    >>> minimum(shape_of(rows)[0] + 4, 4)
+    4
+    """
     return a if is_nonnegative(b - a) else b if is_nonnegative(a - b) else variable(Binary("min", a, b))
 
 
 def maximum(a: Dim, b: Dim) -> Dim:
+    """The greater of the two, which is one of them if that can be proved.
+
+    >>> maximum(shape_of(rows)[0], 0) == shape_of(rows)[0]
+    True
+    """
     return a if is_nonnegative(a - b) else b if is_nonnegative(b - a) else variable(Binary("max", a, b))
 
 
@@ -291,7 +340,11 @@ def is_nonnegative(dim: Dim) -> bool:
 
 
 def bounds(dim: Dim) -> tuple[float, float]:
-    """The least and the greatest value that `dim` could take."""
+    """The least and the greatest value that `dim` could take.
+
+    >>> bounds(shape_of(rows)[0] % 4)
+    (0, 3)
+    """
     if isinstance(dim, int):
         return dim, dim
     if dim._bounds is None:

@@ -8,6 +8,8 @@ from xdsl.ir import Attribute, Operation
 
 from glow.dialects.attributes import from_attribute, get
 
+__all__ = ["located"]
+
 
 def node_location(name: str) -> LocationAttr:
     return NameLoc(StringAttr(name), NoneAttr())
@@ -43,7 +45,11 @@ def is_among(op: Operation, nodes: Collection[str]) -> bool:
 
 
 def located(op: Operation, message: str) -> str:
-    """A message about an op, led by its location."""
+    """A message about an op, led by its location.
+
+    >>> located(matmul, "is too small")
+    "in.mlir:10:3: 'linalg.matmul' is too small"
+    """
     where = describe(op.location)
     # A custom or an unregistered op keeps its real name in an attribute.
     name = (get(op, "function_name") if op.name == "onnx.Custom" else get(op, "op_name__")) or op.name

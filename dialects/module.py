@@ -17,6 +17,8 @@ from glow.support.interface import Extent, Interface, TensorInfo
 from glow.targets.machine import SCALAR_BITS, Machine, machine_named
 from glow.targets.triples import canonical_triple
 
+__all__ = ["entry_function", "functions", "is_kernel", "machine_of"]
+
 FORMAT_VERSION = 2
 VERSION_ATTRIBUTE = "glow.version"
 WEIGHTS_ATTRIBUTE = "glow.weights"
@@ -44,7 +46,11 @@ INTERRUPTIBLE_ATTRIBUTE = "glow.interruptible"
 
 
 def functions(module: Operation) -> Iterator[FuncOp]:
-    """The functions that have a body. More may be added meanwhile, and are not visited."""
+    """The functions that have a body. More may be added meanwhile, and are not visited.
+
+    >>> list(functions(module)) == [function]
+    True
+    """
     ops = list(module.regions[0].block.ops)
     return (op for op in ops if isinstance(op, FuncOp) and op.body.blocks)
 
@@ -55,6 +61,11 @@ def generator_of(module: ModuleOp) -> str | None:
 
 
 def is_kernel(function: Operation) -> bool:
+    """Whether fusion made the function, for a few ops that are scheduled together.
+
+    >>> is_kernel(function)
+    False
+    """
     return KERNEL_ATTRIBUTE in function.attributes
 
 
@@ -73,6 +84,11 @@ def find_entry(module: ModuleOp) -> FuncOp | None:
 
 
 def entry_function(module: ModuleOp) -> FuncOp:
+    """The function that a run of the module calls.
+
+    >>> get(entry_function(module), "sym_name")
+    'main'
+    """
     entry = find_entry(module)
     if entry is None:
         raise IRError(f"the module needs a function @{ENTRY_NAME} or @main, or exactly one public function, to run")
@@ -158,7 +174,11 @@ def refined(info: TensorInfo, type: Attribute) -> TensorInfo:
 
 
 def machine_of(module: ModuleOp, cpu: str = "", triple: str = "") -> Machine:
-    """The module's target. The first call writes it, by default for this machine, and a later one may not differ."""
+    """The module's target. The first call writes it, by default for this machine, and a later one may not differ.
+
+    >>> machine_of(module, cpu="haswell").vector_bits
+    256
+    """
     stored = get(module, TARGET_ATTRIBUTE)
     if stored is None:
         machine = machine_named(cpu, triple)

@@ -30,24 +30,52 @@ from glow.dialects.rewriting import is_dead, ops_in, replace
 from glow.runtime.plugins import is_from_plugin
 from glow.support.errors import EmitError, IRError, suggestion
 
+__all__ = ["CHANGED_IN_PLACE", "Declined", "Outcome", "apply_patterns", "pattern"]
+
 Outcome = Operation | SSAValue | Sequence[SSAValue] | Mapping[SSAValue, SSAValue] | None
-"""What replaces the op's results. A pattern that replaces those of other ops maps each old value to the new one."""
+"""What replaces the op's results. A pattern that replaces those of other ops maps each old value to the new one.
+
+>>> def drop_abs(op) -> Outcome:
+...     return op.operands[0] if op.name == "linalg.abs" else None
+"""
 Pattern = Callable[[Operation], Outcome]
 
 CHANGED_IN_PLACE: Outcome = {}
-"""The outcome of a pattern that edited its op and replaced no value."""
+"""The outcome of a pattern that edited its op and replaced no value.
+
+>>> def mark(op):
+...     if op.name == "scf.for" and "seen" not in op.attributes:
+...         op.attributes["seen"] = to_attribute(True)
+...         return CHANGED_IN_PLACE
+>>> apply_patterns(function, [mark])
+True
+"""
 MAX_REWRITES_PER_OP = 100
 """Patterns that need more than this on average are taken to undo each other."""
 
 
 class Declined(Exception):
-    """Says why a pattern leaves its op alone. The message becomes a remark, after the op's name."""
+    """Says why a pattern leaves its op alone. The message becomes a remark, after the op's name.
+
+    >>> @pattern("scf.for")
+    ... def never(op):
+    ...     raise Declined("stays: it is too short")
+    >>> apply_patterns(function, [never])
+    False
+    """
 
 
 def pattern(root: str | Callable[[Operation], Any], *others: str) -> Callable[[Callable[[Any], Outcome]], Pattern]:
     """Makes a pattern of a function, for the ops that have one of these names.
 
     In place of names it takes a view, such as `Structured.of`. The function then gets each view that is not None.
+
+    >>> @pattern(Structured.of)
+    ... def show_sums(op):
+    ...     if op.sums_floats:
+    ...         print(op.op.name)
+    >>> _ = apply_patterns(function, [show_sums])
+    linalg.matmul
     """
     names = {root, *others}
 
@@ -85,6 +113,11 @@ def apply_patterns(
 
     Producers are visited before their users, and the first pattern that applies to an op wins. The bodies of structured
     ops and pads are entered only on request. Patterns that do all their work in one step need not visit new ops.
+
+    >>> apply_patterns(function, [pattern("linalg.abs")(lambda op: op.operands[0])])
+    True
+    >>> absolute in ops_in(function)
+    False
     """
     return _Driver(root, patterns, visit_new_ops, enter_bodies).run()
 

@@ -14,6 +14,8 @@ from glow.dialects.attributes import get
 from glow.dialects.locations import located
 from glow.support.errors import EmitError
 
+__all__ = ["erase_dead_ops", "free_values", "is_pure", "ops_in", "replace", "users"]
+
 READS = (
     "affine.load",
     "affine.vector_load",
@@ -31,7 +33,12 @@ _COMPUTING_DIALECTS = ("affine", "arith", "linalg", "math", "onnx", "scf", "tens
 
 
 def replace(op: Operation, values: Sequence[SSAValue] = ()) -> None:
-    """Erases an op, and gives its users these values instead of its results."""
+    """Erases an op, and gives its users these values instead of its results.
+
+    >>> replace(absolute, matmul.results)
+    >>> users(matmul.results[0])[0].name
+    'func.return'
+    """
     if not hasattr(values, "__iter__"):
         raise EmitError(located(op, "is replaced by a list of values, such as [value] or new_op.results"))
     for result, value in zip(op.results, values):
@@ -46,6 +53,11 @@ def retype(value: SSAValue, type: object) -> SSAValue:
 
 
 def users(value: SSAValue) -> list[Operation]:
+    """The ops that use a value, each once.
+
+    >>> [op.name for op in users(buffer)]
+    ['memref.store']
+    """
     return list(dict.fromkeys(use.operation for use in value.uses))
 
 
@@ -60,7 +72,11 @@ def blocks_in(op: Operation) -> list[Block]:
 
 
 def ops_in(op: Operation) -> list[Operation]:
-    """The ops of `blocks_in`, each block's in order."""
+    """Every op inside an op, but for the bodies of structured ops and pads. The list is safe from later edits.
+
+    >>> [op.name for op in ops_in(loop)]
+    ['memref.store', 'scf.yield']
+    """
     return [child for block in blocks_in(op) for child in block.ops]
 
 
@@ -72,7 +88,11 @@ def ancestor_in(block: Block, op: Operation | None) -> Operation | None:
 
 
 def free_values(ops: Iterable[Operation]) -> list[SSAValue]:
-    """The values that these ops use, at any depth, and do not define."""
+    """The values that these ops use, at any depth, and do not define.
+
+    >>> buffer in free_values([loop])
+    True
+    """
     nested = [inner for op in ops for inner in op.walk()]
     defined: set[SSAValue] = {result for op in nested for result in op.results}
     defined.update(value for op in nested for region in op.regions for block in region.blocks for value in block.args)
@@ -80,7 +100,11 @@ def free_values(ops: Iterable[Operation]) -> list[SSAValue]:
 
 
 def is_pure(op: Operation) -> bool:
-    """Whether an op's results depend on its operands alone, and it does nothing else. An unknown op is not pure."""
+    """Whether an op's results depend on its operands alone, and it does nothing else. An unknown op is not pure.
+
+    >>> is_pure(matmul), is_pure(loop)
+    (True, False)
+    """
     if op.name == "scf.while":
         return False  # It may never end.
     effects = _effects_of(type(op))
@@ -118,6 +142,13 @@ def is_dead(op: Operation) -> bool:
 
 
 def erase_dead_ops(root: Operation) -> None:
+    """Erases the ops inside that have no effects, and whose results nothing uses.
+
+    >>> unused = emit.constant(1, F32)
+    >>> erase_dead_ops(function)
+    >>> unused.owner in ops_in(function)
+    False
+    """
     for op in reversed(list(root.walk())[1:]):
         if is_dead(op):
             replace(op)

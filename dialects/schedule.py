@@ -12,6 +12,8 @@ from glow.dialects.structured import Structured
 from glow.dialects.types import element_type, is_memref, memref_type, sizes, static_layout
 from glow.support.errors import IRError, suggestion
 
+__all__ = ["Schedule"]
+
 SCHEDULE_ATTRIBUTE = "glow.schedule"
 
 MAX_TILE_ELEMENTS = 16384
@@ -21,7 +23,12 @@ STREAMS = 3
 
 @dataclass(frozen=True)
 class Schedule:
-    """A tile is `rows` by `columns` points of the loops, held in registers. A task is a block of tiles."""
+    """A tile is `rows` by `columns` points of the loops, held in registers. A task is a block of tiles.
+
+    >>> Schedule(column_loop=1, columns=16, row_loops=(0,), rows=4).attach(matmul)
+    >>> get(matmul, "glow.schedule")
+    {'column_loop': 1, 'columns': 16, 'row_loops': [0], 'rows': 4}
+    """
 
     column_loop: int = -1
     """The loop that becomes vector lanes, or -1 for none. If it is a reduction, the lanes are combined at its end."""
@@ -56,6 +63,7 @@ class Schedule:
         return replace(self, rows=1, columns=panel * STREAMS, panel=panel, reduction_block=0, prefetch=False)
 
     def attach(self, op: Operation) -> None:
+        """Writes it on an op, as `glow.schedule`."""
         defaults = asdict(Schedule())
         op.attributes[SCHEDULE_ATTRIBUTE] = to_attribute({k: v for k, v in asdict(self).items() if v != defaults[k]})
 

@@ -25,6 +25,8 @@ from glow.dialects.types import (
 from glow.dialects.weights import Deferred, elements_attribute
 from glow.support.arrays import Array
 
+__all__ = ["allocate", "concatenate", "constant_tensor", "empty", "insert", "pad", "reshape", "take"]
+
 
 def _dialect(value: SSAValue) -> str:
     return "tensor" if is_tensor(value.type) else "memref"
@@ -35,15 +37,30 @@ def _reshaped_type(value: SSAValue, shape: Sequence[object]) -> Attribute:
 
 
 def constant_tensor(emit: Emitter, array: Array | Deferred, element: Attribute, name: str = "weights") -> SSAValue:
+    """An `arith.constant` that holds the array.
+
+    >>> print(constant_tensor(emit, np.zeros((2, 3), np.float32), F32).type)
+    tensor<2x3xf32>
+    """
     elements = elements_attribute(array, element, name)
     return emit.value("arith.constant", (), elements.get_type(), value=elements)
 
 
 def empty(emit: Emitter, shape: Sequence[Dim], element: Attribute) -> SSAValue:
+    """A tensor whose elements are yet to be written.
+
+    >>> print(empty(emit, shape_of(rows), I32).type)
+    tensor<?x8xi32>
+    """
     return emit.value("tensor.empty", emit.split(shape)[1], tensor_type(shape, element))
 
 
 def allocate(emit: Emitter, shape: Sequence[Dim], element: Attribute) -> SSAValue:
+    """A new row-major buffer.
+
+    >>> print(allocate(emit, [4], F32).type)
+    memref<4xf32>
+    """
     dynamic = emit.split(shape)[1]
     type = memref_type(shape, element)
     return emit.value("memref.alloc", dynamic, type, operandSegmentSizes=segment_sizes(len(dynamic), 0))
@@ -73,7 +90,11 @@ def _window_op(emit: Emitter, name: str, arrays: Sequence[SSAValue], window: Win
 
 
 def take(emit: Emitter, value: SSAValue, window: Window, axes: Sequence[int] | None = None) -> SSAValue:
-    """A slice of a tensor, or a subview of a memref. Of its axes only `axes` remain."""
+    """A slice of a tensor, or a subview of a memref. Of its axes only `axes` remain.
+
+    >>> print(take(emit, a, Window.dense([1, 0], [1, 8]), axes=[1]).type)
+    tensor<8xf32>
+    """
     axes = range(len(window.sizes)) if axes is None else axes
     shape = static_part([window.sizes[axis] for axis in axes])
     element = element_type(value.type)
@@ -88,7 +109,11 @@ def take(emit: Emitter, value: SSAValue, window: Window, axes: Sequence[int] | N
 
 
 def insert(emit: Emitter, part: SSAValue, whole: SSAValue, window: Window) -> SSAValue:
-    """A `tensor.insert_slice`."""
+    """A `tensor.insert_slice`.
+
+    >>> print(insert(emit, a, c, Window.dense([0, 8], [4, 8])).type)
+    tensor<4x16xf32>
+    """
     return windowed(emit, "tensor.insert_slice", [part, whole], window, whole.type)
 
 
@@ -122,7 +147,11 @@ def reinterpret_as_listed(emit: Emitter, buffer: SSAValue, listed: SSAValue, sta
 
 
 def pad(emit: Emitter, value: SSAValue, low: Sequence[Dim], high: Sequence[Dim], fill: SSAValue) -> SSAValue:
-    """A `tensor.pad`."""
+    """A `tensor.pad`.
+
+    >>> print(pad(emit, a, [1, 0], [1, 2], x).type)
+    tensor<6x10xf32>
+    """
     body = Emitter(Block(arg_types=[INDEX] * len(low)), emit.location)
     body.op("tensor.yield", [fill])
     (static_low, dynamic_low), (static_high, dynamic_high) = emit.split(low), emit.split(high)
@@ -140,7 +169,11 @@ def pad(emit: Emitter, value: SSAValue, low: Sequence[Dim], high: Sequence[Dim],
 
 
 def concatenate(emit: Emitter, values: Sequence[SSAValue], axis: int) -> SSAValue:
-    """A `tensor.concat`."""
+    """A `tensor.concat`.
+
+    >>> print(concatenate(emit, [a, c], axis=1).type)
+    tensor<4x24xf32>
+    """
     columns = list(zip(*(sizes(value.type) for value in values)))
     shape = [next((size for size in column if size is not None), None) for column in columns]
     shape[axis] = None if None in columns[axis] else sum(columns[axis])
@@ -148,7 +181,11 @@ def concatenate(emit: Emitter, values: Sequence[SSAValue], axis: int) -> SSAValu
 
 
 def reshape(emit: Emitter, value: SSAValue, shape: Sequence[Dim], current: Sequence[Dim] | None = None) -> SSAValue:
-    """Collapses and then expands no more axes than it must. The number of elements has to stay the same."""
+    """Collapses and then expands no more axes than it must. The number of elements has to stay the same.
+
+    >>> print(reshape(emit, rows, [shape_of(rows)[0], 2, 4]).type)
+    tensor<?x2x4xf32>
+    """
     source, target = tuple(shape_of(value) if current is None else current), tuple(shape)
     if source == target:
         return value

@@ -25,6 +25,8 @@ from glow.dialects.index import (
 )
 from glow.dialects.types import INDEX, is_tensor, rank, sizes
 
+__all__ = ["Window", "constant_int", "dim_of", "loop_arguments", "loop_inits", "loop_ranges", "producer", "shape_of"]
+
 
 def _unsigned(operation: Callable[[Dim, Dim], Dim]) -> Callable[[Dim, Dim], Dim | None]:
     return lambda a, b: operation(a, b) if is_nonnegative(a) and is_nonnegative(b) and b != 0 else None
@@ -58,18 +60,31 @@ MAX_DEPTH = 24
 
 
 def producer(value: SSAValue, *names: str) -> Operation | None:
-    """The op that defines `value`, if it has one of these names."""
+    """The op that defines `value`, if it has one of these names.
+
+    >>> producer(absolute.operands[0], "linalg.matmul") is matmul, producer(a, "linalg.matmul")
+    (True, None)
+    """
     return value.op if isinstance(value, OpResult) and value.op.name in names else None
 
 
 def constant_int(value: SSAValue) -> int | None:
+    """The integer that a constant defines, or None.
+
+    >>> constant_int(loop.operands[1]), constant_int(x)
+    (8, None)
+    """
     op = producer(value, "arith.constant", "llvm.mlir.constant")
     attribute = op.properties["value"] if op else None
     return attribute.value.data if isinstance(attribute, IntegerAttr) else None
 
 
 def dim_of(value: SSAValue, depth: int = MAX_DEPTH) -> Dim:
-    """What a value of index type computes."""
+    """What a value of index type computes.
+
+    >>> bounds(dim_of(store.operands[2]))
+    (0, 7)
+    """
     if (constant := constant_int(value)) is not None:
         return constant
     if isinstance(value, OpResult) and depth > 0:
@@ -101,7 +116,11 @@ def _is_counter(value: BlockArgument, loop: Operation) -> bool:
 
 
 def loop_ranges(loop: Operation, read: Callable[[SSAValue], Dim] = dim_of) -> list[Shape]:
-    """The start, the stop and the step of each counter of an `scf.for` or an `scf.forall`."""
+    """The start, the stop and the step of each counter of an `scf.for` or an `scf.forall`.
+
+    >>> loop_ranges(loop)
+    [(0, 8, 1)]
+    """
     if loop.name == "scf.for":
         return [tuple(map(read, loop.operands[:FOR_BOUNDS]))]
     names = ("staticLowerBound", "staticUpperBound", "staticStep")
@@ -114,12 +133,22 @@ def is_unsigned(loop: Operation) -> bool:
 
 
 def loop_inits(loop: Operation) -> Sequence[SSAValue]:
-    """What an `scf.for` or an `scf.forall` starts from."""
+    """What an `scf.for` or an `scf.forall` starts from.
+
+    >>> _, tiles = tile_using_for(Structured.of(matmul), [2])
+    >>> list(loop_inits(tiles)) == [c]
+    True
+    """
     return loop.operands[len(loop.operands) - len(loop.results) :]
 
 
 def loop_arguments(loop: Operation) -> Sequence[SSAValue]:
-    """The arguments of its body that hold what it carries."""
+    """The arguments of its body that hold what it carries.
+
+    >>> _, tiles = tile_using_for(Structured.of(matmul), [2])
+    >>> print(loop_arguments(tiles)[0].type)
+    tensor<4x16xf32>
+    """
     arguments = loop.regions[0].block.args
     return arguments[len(arguments) - len(loop.results) :]
 
@@ -175,7 +204,11 @@ def segments(op: Operation) -> list[Sequence[SSAValue]]:
 
 @dataclass(frozen=True)
 class Window:
-    """The part of an array that a slice or subview takes."""
+    """The part of an array that a slice or subview takes.
+
+    >>> Window.dense(offsets=[0, 2], sizes=[4, 3])
+    Window(offsets=(0, 2), sizes=(4, 3), steps=(1, 1))
+    """
 
     offsets: Shape
     sizes: Shape
@@ -183,11 +216,13 @@ class Window:
 
     @staticmethod
     def of(op: Operation, read: Callable[[SSAValue], Dim] = dim_of) -> "Window":
+        """That of a slice or a subview."""
         parts = zip(("offsets", "sizes", "strides"), segments(op)[-3:])
         return Window(*(mixed(get(op, f"static_{part}"), dynamic, read) for part, dynamic in parts))
 
     @staticmethod
     def dense(offsets: Sequence[Dim], sizes: Sequence[Dim]) -> "Window":
+        """One whose steps are all 1."""
         return Window(tuple(offsets), tuple(sizes), (1,) * len(sizes))
 
 
@@ -216,7 +251,11 @@ def padding_value(op: Operation) -> SSAValue | None:
 
 
 def shape_of(value: SSAValue, depth: int = MAX_DEPTH) -> Shape:
-    """The sizes of a tensor or memref, traced back to where they were computed so that equal ones compare equal."""
+    """The sizes of a tensor or memref, traced back to where they were computed so that equal ones compare equal.
+
+    >>> shape_of(rows)
+    (?, 8)
+    """
     static = sizes(value.type)
     traced = _traced_shape(value, depth - 1) if None in static and depth > 0 else None
     traced = traced or tuple(variable(Size(value, axis)) for axis in range(len(static)))

@@ -38,18 +38,27 @@ from glow.dialects.types import (
 )
 from glow.support.errors import IRError
 
+__all__ = ["Access", "Structured", "Tracer", "fill", "transposed"]
+
 
 class Access(NamedTuple):
-    """An operand, and its subscripts in terms of the loops."""
+    """An operand, and its subscripts in terms of the loops.
+
+    >>> data = Structured.of(matmul).inputs[0]
+    >>> data.loops, data.at([1, 2, 3]) == Access(a, (1, 3))
+    ({0, 2}, True)
+    """
 
     value: SSAValue
     subscripts: Shape
 
     @property
     def loops(self) -> set[int]:
+        """The positions of the loops that the subscripts depend on."""
         return loops_in(self.subscripts)
 
     def at(self, point: Sequence[Dim]) -> Access:
+        """The same access at one point of the loops."""
         return Access(self.value, at(self.subscripts, point))
 
     def is_contiguous_in(self, position: int) -> bool:
@@ -65,17 +74,27 @@ Read = Callable[[Access], SSAValue]
 
 @dataclass(frozen=True)
 class Structured:
-    """A uniform view of `linalg.generic`, the named linalg ops and `memref.copy`."""
+    """A uniform view of `linalg.generic`, the named linalg ops and `memref.copy`.
+
+    >>> op = Structured.of(matmul)
+    >>> op.extents, op.reduction_loops, op.is_contraction
+    ((4, 16, 8), [2], True)
+    """
 
     op: Operation
+    """The op that this is a view of."""
     inputs: tuple[Access, ...]
+    """An access for each operand that it only reads."""
     outputs: tuple[Access, ...]
+    """An access for each operand that it writes."""
     is_reduction: tuple[bool, ...]
-    """For each loop."""
+    """For each loop, whether it is a reduction."""
     body: Block
+    """It computes one point of the loops, and has an argument for each input and output."""
 
     @staticmethod
     def of(op: Operation | Block | None) -> Structured | None:
+        """None if the op is not a structured one."""
         if isinstance(op, LinalgStructuredOperation):
             maps = [from_map(map.data) for map in op.get_indexing_maps()]
             accesses = tuple(map(Access, op.operands, maps))
@@ -90,19 +109,23 @@ class Structured:
 
     @property
     def output(self) -> Access:
+        """The only output."""
         (output,) = self.outputs
         return output
 
     @property
     def parallel_loops(self) -> list[int]:
+        """The positions of the loops whose points are independent."""
         return [position for position, reduces in enumerate(self.is_reduction) if not reduces]
 
     @property
     def reduction_loops(self) -> list[int]:
+        """The positions of the loops along which it combines terms."""
         return [position for position, reduces in enumerate(self.is_reduction) if reduces]
 
     @property
     def yielded(self) -> Values:
+        """The values that the body gives for the outputs."""
         assert self.body.last_op is not None
         return self.body.last_op.operands
 
@@ -117,6 +140,7 @@ class Structured:
 
     @cached_property
     def extents(self) -> Shape:
+        """The length of each loop."""
         found: dict[int | None, Dim] = {}
         for access in (*self.outputs, *self.inputs):
             for subscript, size in zip(access.subscripts, shape_of(access.value)):
@@ -145,10 +169,12 @@ class Structured:
 
     @cached_property
     def is_on_tensors(self) -> bool:
+        """Whether it touches no buffer."""
         return not any(is_memref(operand.type) for op in self.op.walk() for operand in op.operands)
 
     @property
     def is_elementwise(self) -> bool:
+        """Whether it computes each element of its output once, from its inputs alone."""
         return not self.reduction_loops and self.is_regular and not self.reads_output
 
     @property
@@ -201,6 +227,7 @@ class Structured:
 
     @property
     def sums_floats(self) -> bool:
+        """Whether it is a reduction that only adds floats."""
         return self.combiner is not None and self.combiner[0] == "arith.addf"
 
     @cached_property
@@ -322,9 +349,16 @@ class Tracer:
     """Builds a `linalg.generic` from the reads that its body makes.
 
     The op has its parallel loops first, and no loop of extent 1: that loop's entry in `point` is 0.
+
+    >>> tracer = Tracer(emit, [8, 4])
+    >>> i, j = tracer.point
+    >>> element = tracer.body.pure("arith.negf", [tracer.read(Access(a, (j, i)))])
+    >>> print(tracer.generate([8, 4], element).type)
+    tensor<8x4xf32>
     """
 
     def __init__(self, outer: Emitter, parallel: Sequence[Dim], reduction: Sequence[Dim] = ()) -> None:
+        """It takes the extents of the loops. `point` then has their variables, and `body` is the body's emitter."""
         self.outer = outer
         self.body: Emitter = _BodyEmitter(Block(), outer.location)
         self.extents = [extent for extent in (*parallel, *reduction) if extent != 1]
@@ -413,7 +447,11 @@ class Tracer:
 
 
 def fill(emit: Emitter, value: SSAValue, target: SSAValue) -> Operation:
-    """A `linalg.fill`."""
+    """A `linalg.fill`, which sets every element of a tensor or a buffer to a scalar.
+
+    >>> print(fill(emit, x, empty(emit, [2, 2], F32)).results[0].type)
+    tensor<2x2xf32>
+    """
     body = Block(arg_types=[value.type, value.type])
     Emitter(body, emit.location).op("linalg.yield", body.args[:1])
     types = [target.type] if is_tensor(target.type) else []
@@ -421,7 +459,11 @@ def fill(emit: Emitter, value: SSAValue, target: SSAValue) -> Operation:
 
 
 def transposed(emit: Emitter, value: SSAValue, order: Sequence[int]) -> SSAValue:
-    """A copy of a tensor whose axis `i` is the axis `order[i]` of the original."""
+    """A copy of a tensor whose axis `i` is the axis `order[i]` of the original.
+
+    >>> print(transposed(emit, rows, [1, 0]).type)
+    tensor<8x?xf32>
+    """
     shape = [shape_of(value)[axis] for axis in order]
     tracer = Tracer(emit, shape)
     subscripts = tuple(tracer.point[order.index(axis)] for axis in range(len(order)))

@@ -27,9 +27,52 @@ from glow.support.arrays import DType
 from glow.support.dtypes import bits_of, dtype_named, kind_of
 from glow.support.errors import UnsupportedError
 
+__all__ = [
+    "F32",
+    "F64",
+    "I1",
+    "I8",
+    "I32",
+    "I64",
+    "INDEX",
+    "bit_width",
+    "dtype_of",
+    "element_type",
+    "is_float",
+    "is_integer",
+    "is_memref",
+    "is_static",
+    "is_tensor",
+    "is_vector",
+    "like",
+    "memref_type",
+    "onnx_type",
+    "rank",
+    "signless_type",
+    "sizes",
+    "static_sizes",
+    "tensor_type",
+    "vector_type",
+]
+
 INDEX = IndexType()
+"""The type of sizes, subscripts and loop counters.
+
+>>> emit.index(3).type == INDEX
+True
+"""
 I1, I8, I32, I64 = builtin.i1, builtin.i8, builtin.i32, builtin.i64
+"""Integers without a sign. Below the onnx stage, the ops carry the sign.
+
+>>> print(tensor_type([2], I8))
+tensor<2xi8>
+"""
 F32, F64 = builtin.f32, builtin.f64
+"""Floats of single and double precision.
+
+>>> element_type(a.type) == F32
+True
+"""
 
 Sizes = tuple[int | None, ...]
 """None stands for a dynamic size."""
@@ -61,7 +104,11 @@ def static_part(shape: Sequence[object]) -> Sizes:
 
 
 def tensor_type(shape: Sequence[object], element: Attribute) -> TensorType[Attribute]:
-    """Every size but an int is dynamic."""
+    """The type of a tensor. Every size but an int is dynamic.
+
+    >>> print(tensor_type([None, 8], F32))
+    tensor<?x8xf32>
+    """
     return _tensor_type(static_part(shape), element)
 
 
@@ -71,7 +118,11 @@ def _tensor_type(shape: Sizes, element: Attribute) -> TensorType[Attribute]:
 
 
 def memref_type(shape: Sequence[object], element: Attribute) -> MemRefType[Attribute]:
-    """A row-major memref. Every size but an int is dynamic."""
+    """A row-major memref. Every size but an int is dynamic.
+
+    >>> print(memref_type([2, 8], F32))
+    memref<2x8xf32>
+    """
     return _memref_type(static_part(shape), element)
 
 
@@ -87,13 +138,21 @@ def strided_type(shape: Sizes, element: Attribute, strides: Sizes, offset: int |
 
 @cache
 def vector_type(lanes: int | tuple[int, ...], element: Attribute) -> VectorType[Attribute]:
-    """Of one axis, or of this shape."""
+    """The type of a vector that has one axis, or this shape.
+
+    >>> print(vector_type(8, F32))
+    vector<8xf32>
+    """
     return VectorType(element, [lanes] if isinstance(lanes, int) else lanes)
 
 
 @cache
 def like(shaped: Attribute, element: Attribute) -> Attribute:
-    """`element` in the shape of a vector or tensor, or alone if `shaped` is a scalar."""
+    """`element` in the shape of a vector or tensor, or alone if `shaped` is a scalar.
+
+    >>> print(like(a.type, I1))
+    tensor<4x8xi1>
+    """
     if isinstance(shaped, VectorType):
         return VectorType(element, shaped.shape, shaped.scalable_dims)
     if isinstance(shaped, TensorType):
@@ -102,13 +161,21 @@ def like(shaped: Attribute, element: Attribute) -> Attribute:
 
 
 def element_type(type: Attribute) -> Attribute:
-    """The type of the elements, or a scalar type itself."""
+    """The type of the elements, or a scalar type itself.
+
+    >>> print(element_type(a.type), element_type(x.type))
+    f32 f32
+    """
     element: Attribute = getattr(type, "element_type", type)
     return element
 
 
 def sizes(type: Attribute | ShapedType) -> Sizes:
-    """The shape of a type; a scalar's is empty."""
+    """The shape of a type, with None for a dynamic size. A scalar's is empty.
+
+    >>> sizes(rows.type)
+    (None, 8)
+    """
     return _sizes(type) if _is_shaped(type.__class__) else ()
 
 
@@ -129,24 +196,49 @@ def _is_float(kind: type) -> bool:
 
 
 def static_sizes(type: Attribute | ShapedType) -> tuple[int, ...]:
+    """The shape of a type that `is_static`.
+
+    >>> static_sizes(a.type)
+    (4, 8)
+    """
     shape = tuple(size for size in sizes(type) if size is not None)
     assert len(shape) == rank(type), f"{type} has a dynamic shape"
     return shape
 
 
 def rank(type: Attribute | ShapedType) -> int:
+    """The number of axes.
+
+    >>> rank(a.type), rank(x.type)
+    (2, 0)
+    """
     return len(sizes(type))
 
 
 def is_static(type: Attribute) -> bool:
+    """Whether its rank and all its sizes are known.
+
+    >>> is_static(a.type), is_static(rows.type)
+    (True, False)
+    """
     return not isinstance(type, UnrankedTensorType) and None not in sizes(type)
 
 
 def is_tensor(type: Attribute) -> bool:
+    """Whether it is the type of a tensor, with or without a rank.
+
+    >>> is_tensor(a.type), is_tensor(buffer.type)
+    (True, False)
+    """
     return type.__class__ in (TensorType, UnrankedTensorType)
 
 
 def is_memref(type: Attribute) -> bool:
+    """Whether it is the type of a buffer that has a rank.
+
+    >>> is_memref(buffer.type)
+    True
+    """
     return type.__class__ is MemRefType
 
 
@@ -155,6 +247,11 @@ def is_unranked_memref(type: Attribute) -> bool:
 
 
 def is_vector(type: Attribute) -> bool:
+    """Whether it is the type of a vector.
+
+    >>> is_vector(vector_type(8, F32))
+    True
+    """
     return type.__class__ is VectorType
 
 
@@ -164,11 +261,20 @@ def is_scalable(type: Attribute) -> bool:
 
 
 def is_float(type: Attribute) -> bool:
+    """Whether it is a float, or has floats as its elements.
+
+    >>> is_float(a.type), is_float(INDEX)
+    (True, False)
+    """
     return _is_float(element_type(type).__class__)
 
 
 def is_integer(type: Attribute) -> bool:
-    """An index counts as one."""
+    """Whether it is an integer or an index, or has those as its elements.
+
+    >>> is_integer(INDEX)
+    True
+    """
     return element_type(type).__class__ in (IntegerType, IndexType)
 
 
@@ -233,6 +339,11 @@ def _linear_layout(map: AffineMap) -> tuple[Sizes, int | None]:
 
 
 def bit_width(type: Attribute) -> int:
+    """The number of bits in one element.
+
+    >>> bit_width(a.type)
+    32
+    """
     element = element_type(type)
     if isinstance(element, IndexType):
         return 64
@@ -253,7 +364,11 @@ def byte_size(type: Attribute) -> int:
 
 @cache
 def dtype_of(element: Attribute) -> DType:
-    """A signless integer reads as signed."""
+    """The numpy type for a type of element. A signless integer reads as signed.
+
+    >>> dtype_of(I8)
+    dtype('int8')
+    """
     if isinstance(element, IndexType):
         return np.dtype("int64")
     if isinstance(element, IntegerType) and element.bitwidth in (1, 2, 4, 8, 16, 32, 64):
@@ -267,7 +382,11 @@ def dtype_of(element: Attribute) -> DType:
 
 @cache
 def signless_type(dtype: DType) -> Attribute:
-    """The element type below the onnx stage, where the ops carry the sign."""
+    """The element type below the onnx stage, where the ops carry the sign.
+
+    >>> print(signless_type(np.dtype("uint8")))
+    i8
+    """
     if kind_of(dtype) in "biu":
         return IntegerType(bits_of(dtype))
     if dtype.name not in _FLOATS:
@@ -277,5 +396,9 @@ def signless_type(dtype: DType) -> Attribute:
 
 @cache
 def onnx_type(dtype: DType) -> Attribute:
-    """The element type in the onnx dialect, where unsigned integers are marked."""
+    """The element type in the onnx dialect, where unsigned integers are marked.
+
+    >>> print(onnx_type(np.dtype("uint8")))
+    ui8
+    """
     return IntegerType(bits_of(dtype), Signedness.UNSIGNED) if kind_of(dtype) == "u" else signless_type(dtype)

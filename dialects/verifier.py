@@ -12,8 +12,18 @@ from glow.dialects.checks import checks_of
 from glow.dialects.locations import describe, located
 from glow.support.errors import GlowError, IRError
 
+__all__ = ["verify"]
+
 
 def verify(op: Operation) -> None:
+    """Checks an op and all that is inside it, and raises an `IRError` at the first fault.
+
+    >>> store.operands[0] = matmul.results[0]
+    >>> verify(module)
+    Traceback (most recent call last):
+    glow.support.errors.IRError: in.mlir:8:5: 'memref.store' uses operand #0 where it is not defined
+    in.mlir:10:3: note: the operand is defined here
+    """
     _verify(op, set(op.operands))
 
 

@@ -21,6 +21,8 @@ from glow.support.arrays import Array, DType
 from glow.support.dtypes import bits_of, kind_of
 from glow.support.errors import IRError
 
+__all__ = ["constant_array", "elements_attribute"]
+
 INLINE_ELEMENTS = 64
 """The largest array that is printed in the text."""
 
@@ -74,7 +76,11 @@ def has_data(attribute: DenseResourceAttr) -> bool:
 
 
 def elements_attribute(array: Array | Deferred, element: Attribute | None = None, name: str = "weights") -> Elements:
-    """An attribute that holds `array`, with the onnx dialect's element type unless another is given."""
+    """An attribute that holds `array`, with the onnx dialect's element type unless another is given.
+
+    >>> print(elements_attribute(np.int32([1, 2])))
+    dense<[1, 2]> : tensor<2xi32>
+    """
     type = tensor_type(array.shape, element or onnx_type(array.dtype))
     if math.prod(array.shape) <= INLINE_ELEMENTS:
         array = array.computed() if isinstance(array, Deferred) else array
@@ -163,6 +169,11 @@ def constant_attribute(value: SSAValue) -> Elements | None:
 
 
 def constant_array(value: SSAValue) -> Array | None:
+    """The elements of a value that a constant tensor defines, or None. They are shared, so never write to them.
+
+    >>> constant_array(constant_tensor(emit, np.int32([1, 2]), I32)), constant_array(a)
+    (array([1, 2], dtype=int32), None)
+    """
     attribute = constant_attribute(value)
     return None if attribute is None else array_of(attribute)
 

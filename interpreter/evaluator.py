@@ -26,9 +26,16 @@ from glow.runtime.arguments import input_arrays, output_values
 from glow.support.arrays import Array
 from glow.support.errors import RunError, UnsupportedError
 
+__all__ = ["interpret"]
+
 
 def interpret(module: ModuleOp, inputs: Sequence[Any]) -> list[Any]:
-    """Runs the entry function of a module at the onnx or the linalg stage."""
+    """Runs the entry function of a module at the onnx or the linalg stage.
+
+    >>> text = "func.func @main(%x: f32) -> f32 { %0 = arith.negf %x : f32  return %0 : f32 }"
+    >>> interpret(parse_module(new_context(), text), [np.float32(2)])
+    [array(-2., dtype=float32)]
+    """
     module = module.clone()
     leave_for_interpreter(module)
     convert_module(module)

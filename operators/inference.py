@@ -21,6 +21,8 @@ from glow.support.arrays import Array
 from glow.support.dtypes import kind_of
 from glow.support.errors import EmitError, IRError, ModelError
 
+__all__ = ["emit_onnx"]
+
 
 class StepwiseInference:
     """Runs each op's definition into a scratch block."""

@@ -44,7 +44,12 @@ SECTIONS = {
             *("vectorization", "scalar_loops", "peeling", "unrolling", "hoisting", "simplification"),
         )
     ),
-    "Strategies": ("backends.cpu.schedules.scripts", "transforms.scripts.building", "dialects.schedule", "targets.machine"),
+    "Strategies": (
+        "backends.cpu.schedules.scripts",
+        "transforms.scripts.building",
+        "dialects.schedule",
+        "targets.machine",
+    ),
 }
 DESCRIBED_ELSEWHERE = {
     "glow": ("usage.md", ["api/__init__.py"]),

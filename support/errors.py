@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+__all__ = ["IRError"]
+
 
 class GlowError(Exception):
     """The base of every error that a user can cause."""
@@ -21,7 +23,12 @@ class FallbackError(UnsupportedError):
 
 
 class IRError(GlowError):
-    """IR does not parse or verify."""
+    """IR does not parse or verify. A pass raises it for IR that it cannot accept.
+
+    >>> raise IRError(located(loop, "needs a static length"))
+    Traceback (most recent call last):
+    glow.support.errors.IRError: in.mlir:7:3: 'scf.for' needs a static length
+    """
 
 
 class EmitError(IRError):

@@ -18,6 +18,8 @@ from glow.targets.triples import (
     nearest,
 )
 
+__all__ = ["Machine"]
+
 KIB = 1024
 CACHE_LINE = 64
 SCALAR_BITS = 32
@@ -30,7 +32,12 @@ RELOCATION_MODELS = ("pic", "static")
 
 @dataclass(frozen=True)
 class Machine:
-    """`machine_named(cpu, triple)` gives it back, so those two are all that a command line has to carry."""
+    """What the compiler knows of the CPU that it compiles for.
+
+    >>> machine: Machine = machine_of(module, cpu="haswell")
+    >>> machine.vector_bits, machine.registers, machine.lanes(4)
+    (256, 16, 8)
+    """
 
     triple: str
     cpu: str
@@ -38,6 +45,7 @@ class Machine:
     features: tuple[str, ...]
     """The instruction set extensions that the code may use, and so those that a bundle needs."""
     vector_bits: int
+    """The width of a vector register."""
     registers: int
     """How many vector registers there are, or without vectors, how many registers can hold a float."""
     l2_bytes: int

@@ -12,15 +12,28 @@ from glow.dialects.transform.ops import OF_A_PLUGIN, SYNTAX, new_op_class
 from glow.runtime.plugins import is_from_plugin
 from glow.support.errors import PluginError
 
+__all__ = ["Refused", "require", "transformation"]
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Target = Literal["structured", "scf.for", "scf.forall", "gpu.launch", "any"]
 
 
 class Refused(Exception):
-    """Says why a transformation is illegal here. It is raised before anything has changed."""
+    """Says why a transformation is illegal here. It is raised before anything has changed.
+
+    >>> unroll(loop, 0)
+    Traceback (most recent call last):
+    glow.transforms.base.Refused: the factor must be at least 1
+    """
 
 
 def require(condition: object, reason: str) -> None:
+    """Raises `Refused` with the reason unless the condition holds.
+
+    >>> require(loop.results, "it carries nothing")
+    Traceback (most recent call last):
+    glow.transforms.base.Refused: it carries nothing
+    """
     if not condition:
         raise Refused(reason)
 
@@ -55,6 +68,10 @@ def transformation(
     The function is called for each op of the first handle. The op's attributes are its keyword arguments, and
     `attributes` has the name of the attribute for each parameter that is called otherwise. It returns what goes into
     each resulting handle: an op, a list of ops or None. If it `consumes` its op, the handles to that become invalid.
+
+    >>> @transformation("toy.unroll_twice", on="scf.for")
+    ... def unroll_twice(loop):
+    ...     unroll(loop, 2)
     """
 
     def register(function: Function) -> Function:

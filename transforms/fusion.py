@@ -31,9 +31,16 @@ from glow.transforms.editing import discard, erase_if_dead, structured, terminat
 from glow.transforms.slicing import LoopSlice, Region, region_of, slice_of, take_region
 from glow.transforms.tiling import tile_length, tile_using_for, tile_using_forall
 
+__all__ = ["fuse_consumer", "fuse_into_containing_op", "tile_and_fuse"]
+
 
 def fuse_into_containing_op(op: Operation, container: Operation) -> list[Operation]:
-    """Gives the ops that take its place inside. The op itself stays only if something outside needs it."""
+    """Gives the ops that take its place inside. The op itself stays only if something outside needs it.
+
+    >>> _, tiles = tile_using_for(Structured.of(absolute), [2])
+    >>> [Structured.of(op).extents for op in fuse_into_containing_op(matmul, tiles)]
+    [(2, 16, 8)]
+    """
     require(op.results, "it has no result, and fusion follows tensors; schedule it before bufferization")
     require(not op.is_ancestor(container) and not container.is_ancestor(op), "it is not outside the containing op")
     require(is_pure(op), "it touches memory, which the containing op may change in the meantime")
@@ -184,7 +191,12 @@ def _fuse_destination(op: Structured, use: Use, piece: Operation) -> Operation:
 def tile_and_fuse(
     op: Structured, sizes: Sequence[Dim] = (), interchange: Sequence[int] = (), use_forall: bool = False
 ) -> tuple[Operation, ...]:
-    """Tiles the op, and fuses its producers and theirs for as long as that computes no more than a slice."""
+    """Tiles the op, and fuses its producers and theirs for as long as that computes no more than a slice.
+
+    >>> _, tiles = tile_and_fuse(Structured.of(absolute), [2])
+    >>> len(nests_among(ops_in(tiles))[0].ops)
+    2
+    """
     if use_forall:
         tile, *loops = tile_using_forall(op, sizes, interchange=interchange)
     else:
@@ -212,7 +224,12 @@ def _takes_slices(use: Use, op: Operation) -> bool:
 
 
 def fuse_consumer(op: Structured, loop: Operation) -> Operation:
-    """Moves an elementwise user of a loop's result into the loop, where it works on each slice as that is finished."""
+    """Moves an elementwise user of a loop's result into the loop, where it works on each slice as that is finished.
+
+    >>> _, tiles = tile_using_for(Structured.of(matmul), [2])
+    >>> Structured.of(fuse_consumer(Structured.of(absolute), tiles)).extents
+    (2, 16)
+    """
     require(loop.name in LOOPS and len(loop.results) == 1, "the containing op must be a loop with one result")
     (result,) = loop.results
     require(op.is_elementwise and op.is_on_tensors, "it is not an elementwise op on tensors")

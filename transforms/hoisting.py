@@ -26,12 +26,20 @@ from glow.transforms.simplification import (
     stop_carrying_unchanged,
 )
 
+__all__ = ["hoist_invariant_code", "hoist_subsets"]
+
 
 @transformation("loop.hoist_loop_invariant_subsets", on="scf.for", consumes=False)
 def hoist_subsets(loop: Operation) -> None:
     """A subset is a slice of a tensor that the loop carries, or a vector of that or of a buffer.
 
     The loops inside come first, so a subset leaves all the loops in which it is invariant.
+
+    >>> step, steps = tile_using_for(Structured.of(matmul), [0, 0, 1])
+    >>> vectorize(Structured.of(step))
+    >>> hoist_subsets(steps)
+    >>> "vector.transfer_write" in [op.name for op in ops_in(steps)]
+    False
     """
     for inner in list(loop.regions[0].block.ops):
         if inner.name == "scf.for":
@@ -61,7 +69,13 @@ def hoist_all_subsets(parent: Operation) -> Operation:
 
 @transformation("apply_licm", on="any", consumes=False)
 def hoist_invariant_code(loop: Operation) -> None:
-    """Moves the ops that have no effects, cannot fail and do not depend on the iteration before the loop."""
+    """Moves the ops that have no effects, cannot fail and do not depend on the iteration before the loop.
+
+    >>> square = Emitter.at(store).pure("arith.mulf", [x, x])
+    >>> hoist_invariant_code(loop)
+    >>> square.owner in ops_in(loop)
+    False
+    """
     require(loop.name in ALL_LOOPS, "it is not a loop")
     for op in [op for region in loop.regions for block in region.blocks for op in block.ops]:
         if op.name != "tensor.empty":

@@ -9,10 +9,16 @@ from glow.dialects.structured import Structured, Tracer
 from glow.transforms.base import require, require_plain, require_reorderable, transformation
 from glow.transforms.editing import discard, replay
 
+__all__ = ["generalize", "interchange"]
+
 
 @transformation("structured.interchange", order="iterator_interchange")
 def interchange(op: Structured, order: Sequence[int] = ()) -> Operation:
-    """Loop `i` of the new op is the loop `order[i]` of the old one."""
+    """Loop `i` of the new op is the loop `order[i]` of the old one.
+
+    >>> Structured.of(interchange(matmul, [2, 0, 1])).extents
+    (8, 4, 16)
+    """
     loops = list(range(len(op.extents)))
     order = list(order) or loops
     require(sorted(order) == loops, f"{order} is no permutation of its {len(loops)} loops")
@@ -29,4 +35,9 @@ def interchange(op: Structured, order: Sequence[int] = ()) -> Operation:
 
 @transformation("structured.generalize")
 def generalize(op: Structured) -> Operation:
+    """Spells a named op as a `linalg.generic`.
+
+    >>> generalize(matmul).name
+    'linalg.generic'
+    """
     return op.op if op.op.name == "linalg.generic" else interchange(op)

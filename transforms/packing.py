@@ -24,10 +24,16 @@ from glow.transforms.base import for_each_loop, require, require_reorderable, tr
 from glow.transforms.editing import discard, replay
 from glow.transforms.padding import require_harmless_padding
 
+__all__ = ["pack"]
+
 
 @transformation("structured.pack", sizes="static_packed_sizes")
 def pack(op: Structured, sizes: Sequence[int]) -> Operation:
-    """The loops within the tiles come after all the others. A last tile that is not full is padded with zeros."""
+    """The loops within the tiles come after all the others. A last tile that is not full is padded with zeros.
+
+    >>> Structured.of(pack(Structured.of(matmul), [0, 8, 0])).extents
+    (4, 2, 8, 8)
+    """
     sizes = for_each_loop(op, sizes)
     tiles = {position: size for position, size in enumerate(sizes) if size}
     uneven = {position for position, size in tiles.items() if not is_multiple(op.extents[position], size)}

@@ -23,6 +23,8 @@ from glow.transforms.editing import copied, discard, maker_of, with_operands
 from glow.transforms.slicing import rises, take_region
 from glow.transforms.vectorization import DIVISIONS
 
+__all__ = ["pad"]
+
 COPIES = ("bufferization.materialize_in_destination", "linalg.copy", "none")
 
 
@@ -39,6 +41,10 @@ def pad(
     """Gives the new op, the pads, and the op that puts the result back into the old destination.
 
     A loop is padded to its bound, or else to a multiple. An operand with a `nofold` flag is copied even if it fits.
+
+    >>> padded, pads, copy = pad(Structured.of(matmul), [0, 0, 0], padding_dimensions=[0], multiples=[6])
+    >>> Structured.of(padded).extents
+    (6, 16, 8)
     """
     require(not any(transpose_paddings), "transposed paddings are not supported")
     require(copy_back_op in COPIES, f"copy_back_op must be one of {', '.join(COPIES)}")

@@ -16,12 +16,19 @@ from glow.dialects.types import INDEX
 from glow.transforms.base import Refused, require, transformation
 from glow.transforms.editing import discard
 
+__all__ = ["peel"]
+
 
 @transformation("loop.peel", on="scf.for")
 def peel(
     loop: Operation, peel_front: bool = False, fail_if_already_divisible: bool = False
 ) -> tuple[Operation, Operation | None]:
-    """Gives the main loop, and the one for the last step, or with `peel_front` for the first."""
+    """Gives the main loop, and the one for the last step, or with `peel_front` for the first.
+
+    >>> main, first = peel(loop, peel_front=True)
+    >>> loop_ranges(main)
+    [(1, 8, 1)]
+    """
     require(loop.operands[0].type == INDEX, "its counter is not an index")
     ((start, stop, step),) = loop_ranges(loop)
     if not isinstance(step, int):

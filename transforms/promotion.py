@@ -19,6 +19,8 @@ from glow.dialects.types import rank
 from glow.transforms.base import require, transformation
 from glow.transforms.editing import copied, discard, with_operands
 
+__all__ = ["promote"]
+
 PLACEMENT = (
     "use_alloca",
     "alignment",
@@ -31,7 +33,11 @@ PLACEMENT = (
 
 @transformation("structured.promote", operands="operands_to_promote", ignoring=PLACEMENT)
 def promote(op: Structured, operands: Sequence[int] = ()) -> Operation:
-    """By default it takes all the arrays. An output is copied back."""
+    """Copies operands into arrays of their own: by default all the arrays. An output is copied back.
+
+    >>> promote(Structured.of(matmul), operands=[1]).operands[1] is b
+    False
+    """
     given = list(op.op.operands)
     arrays = [position for position, value in enumerate(given) if rank(value.type)]
     require(set(operands) <= set(arrays), f"only its operands {arrays} are arrays")

@@ -23,6 +23,8 @@ from glow.transforms.editing import discard, replay, structured
 from glow.transforms.slicing import LoopSlice, take_region, window_of
 from glow.transforms.tiling import insert_tile, open_tiles
 
+__all__ = ["split_remainder", "tile_reduction_using_for"]
+
 
 @transformation("structured.tile_reduction_using_for", sizes="tile_sizes", ignoring=["reduction_dims"])
 def tile_reduction_using_for(op: Structured, sizes: Sequence[int]) -> tuple[Operation, Operation, Operation, Operation]:
@@ -34,6 +36,10 @@ def tile_reduction_using_for(op: Structured, sizes: Sequence[int]) -> tuple[Oper
     becomes, for the sizes [64],
         %parts = scf.for ... step %c64 iter_args(%sums = %fill) { linalg.generic ... outs(%sums : tensor<64xf32>) }
         %0 = linalg.generic ...sum of 64... ins(%parts) outs(%zero : tensor<f32>)
+
+    >>> start, tile, merge, steps = tile_reduction_using_for(Structured.of(matmul), [0, 0, 2])
+    >>> print(tile.results[0].type)
+    tensor<4x16x2xf32>
     """
     require_regular(op)
     sizes = for_each_loop(op, sizes)
@@ -84,7 +90,11 @@ def _combining(emit: Emitter, op: Structured, parts: Access, sizes: Sequence[int
 
 @transformation("glow.split_remainder")
 def split_remainder(op: Structured, loop: int, multiple: int) -> tuple[Operation, Operation]:
-    """Gives an op for as much of a reduction loop as is a multiple of that number, and one for the rest after it."""
+    """Gives an op for as much of a reduction loop as is a multiple of that number, and one for the rest after it.
+
+    >>> [Structured.of(op).extents for op in split_remainder(Structured.of(matmul), loop=2, multiple=3)]
+    [(4, 16, 6), (4, 16, 2)]
+    """
     require_regular(op)
     require_loop(op, loop)
     require(op.is_reduction[loop] and multiple > 0, "it needs a reduction loop, and a multiple of 1 or more")

@@ -10,10 +10,16 @@ from glow.dialects.types import element_type, is_tensor
 from glow.transforms.base import transformation
 from glow.transforms.editing import LoopNest, discard
 
+__all__ = ["convert_to_loops"]
+
 
 @transformation("structured.convert_to_loops")
 def convert_to_loops(op: Structured) -> list[Operation]:
-    """Gives the loops. Unlike upstream's, it takes an op on tensors too."""
+    """Gives the loops. Unlike upstream's, it takes an op on tensors too.
+
+    >>> [loop_ranges(each) for each in convert_to_loops(Structured.of(absolute))]
+    [[(0, 4, 1)], [(0, 16, 1)]]
+    """
     tensors = [output.value for output in op.outputs if is_tensor(output.value.type)]
     nest = LoopNest.open(Emitter.at(op.op), [(extent, 1) for extent in op.extents], tensors)
     emit, point = nest.emit, nest.counters

@@ -18,8 +18,17 @@ from glow.dialects.types import INDEX, element_type, vector_type
 from glow.transforms.editing import add_result, drop_result, terminator_of
 from glow.transforms.slicing import region_of
 
+__all__ = ["simplify"]
+
 
 def simplify(parent: Operation) -> None:
+    """Tidies up inside an op after other transformations. It is what `transform.apply_patterns` does.
+
+    >>> _, first = peel(loop, peel_front=True)
+    >>> simplify(function)
+    >>> first in ops_in(function)
+    False
+    """
     apply_patterns(parent, PATTERNS)
 
 

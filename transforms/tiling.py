@@ -31,10 +31,17 @@ from glow.transforms.base import (
 from glow.transforms.editing import LoopNest, discard, maker_of
 from glow.transforms.slicing import LoopSlice, Region, region_of, take_region, window_of
 
+__all__ = ["tile_using_for", "tile_using_forall"]
+
 
 @transformation("structured.tile_using_for", sizes="static_sizes", ignoring=["scalable_sizes"])
 def tile_using_for(op: Structured, sizes: Sequence[Dim], interchange: Sequence[int] = ()) -> tuple[Operation, ...]:
-    """Gives the op for one tile, and an `scf.for` for each size that is not 0. `interchange` orders those loops."""
+    """Gives the op for one tile, and an `scf.for` for each size that is not 0. `interchange` orders those loops.
+
+    >>> tile, *loops = tile_using_for(Structured.of(matmul), [2, 8])
+    >>> Structured.of(tile).extents, len(loops)
+    ((2, 8, 8), 2)
+    """
     sizes = _tile_sizes(op, sizes)
     tiled = _tiled_loops(op, sizes, interchange)
     if _reorders_terms(op, sizes, tiled):
@@ -66,6 +73,10 @@ def tile_using_forall(
     """Gives the op for one tile, and the `scf.forall`, whose iterations may run in parallel.
 
     In place of the sizes it takes the number of tiles. `interchange` orders the counters; upstream lacks it.
+
+    >>> tile, tasks = tile_using_forall(Structured.of(matmul), num_threads=[0, 2])
+    >>> Structured.of(tile).extents, tasks.name
+    ((4, 8, 8), 'scf.forall')
     """
     require(bool(sizes) != bool(num_threads), "it needs either tile_sizes or num_threads")
     if num_threads:

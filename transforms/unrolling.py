@@ -10,13 +10,20 @@ from glow.dialects.types import INDEX
 from glow.transforms.base import require, transformation
 from glow.transforms.editing import terminator_of
 
+__all__ = ["unroll"]
+
 MAX_UNROLLED_OPS = 50_000
 """It only keeps a mistyped factor from producing endless code."""
 
 
 @transformation("loop.unroll", on="scf.for")
 def unroll(loop: Operation, factor: int) -> None:
-    """The steps that the factor leaves over stay in the old loop, after the new one. No loop runs just once."""
+    """The steps that the factor leaves over stay in the old loop, after the new one. No loop runs just once.
+
+    >>> unroll(loop, 4)
+    >>> len(users(buffer))
+    4
+    """
     require(loop.operands[0].type == INDEX, "its counter is not an index")
     require(factor >= 1, "the factor must be at least 1")
     ((start, stop, step),) = loop_ranges(loop)

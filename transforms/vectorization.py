@@ -31,6 +31,8 @@ from glow.transforms.editing import discard
 from glow.transforms.simplification import simplify
 from glow.transforms.vectors import SUMS, Axes, Vectors, combining_kind
 
+__all__ = ["vectorize"]
+
 DIVISIONS = {f"arith.{name}" for name in ("divsi", "divui", "remsi", "remui", "floordivsi", "ceildivsi", "ceildivui")}
 """These trap where the divisor is 0."""
 
@@ -52,6 +54,10 @@ def vectorize(op: Structured, sizes: Sequence[int] = ()) -> None:
     """A loop of dynamic length is masked. Its vectors are as long as it can be, unless `sizes` has their lengths.
 
     If the loop has no static bound, it needs a size, and the run stops with an error if the loop is longer than that.
+
+    >>> vectorize(Structured.of(matmul))
+    >>> "vector.contract" in [op.name for op in ops_in(function)]
+    True
     """
     require_regular(op)
     sizes = _vector_sizes(op, sizes)

@@ -33,6 +33,8 @@ from glow.dialects.weights import Elements
 from glow.support.dtypes import onnx_name
 from glow.support.errors import suggestion
 
+__all__ = ["OnnxOp"]
+
 OPSET_ATTRIBUTE = "onnx.opset"
 NONE = NoneType()
 SI64 = IntegerType(64, Signedness.SIGNED)
@@ -43,13 +45,21 @@ _ATTRIBUTE_CLASSES: dict[str, Any] = {"int": IntegerAttr, "float": FloatAttr, "s
 
 
 class OnnxOp(Operation):
-    """An op that a schema describes. Omitted operands are `none` values; trailing ones may also be left off."""
+    """An op that a schema describes. Omitted operands are `none` values; trailing ones may also be left off.
+
+    >>> gemm = emit_onnx(emit, "onnx.Gemm", [a, b], alpha=2)
+    >>> isinstance(gemm, OnnxOp)
+    True
+    >>> gemm.operator, gemm.attribute("alpha"), gemm.attribute("transB"), gemm.operand(2)
+    ('Gemm', 2.0, 0, None)
+    """
 
     schema: ClassVar[Schema]
     traits: ClassVar[OpTraits] = traits_def(Pure())
 
     @property
     def operator(self) -> str:
+        """Its name without `onnx.`."""
         return self.name.removeprefix("onnx.")
 
     @classmethod

@@ -48,6 +48,8 @@ from glow.support.diagnostics import Position
 from glow.support.errors import GlowError, IRError, suggestion
 from glow.support.sidecars import sidecar_folder
 
+__all__ = ["parse_module"]
+
 _ALIAS_DEFINITION = re.compile(r"^[ \t]*(#[\w$.-]+)\s*=", re.MULTILINE)
 _ONLY_SUFFIXES = re.compile(r"(_\d+)+")
 """xDSL strips these from a name, and later fails on the empty one."""
@@ -217,7 +219,11 @@ class GlowParser(Parser):
 
 
 def parse_module(context: Context, text: str, name: str = "<string>") -> ModuleOp:
-    """Parses without verifying. A weights file that the module names is looked for beside the file `name`."""
+    """Parses without verifying. A weights file that the module names is looked for beside the file `name`.
+
+    >>> parse_module(new_context(), "%0 = arith.constant 1 : i32").body.block.first_op.name
+    'arith.constant'
+    """
     parser = None
     try:
         parser = GlowParser(context, text, name)

@@ -27,6 +27,8 @@ from glow.support.arrays import ALIGNMENT, raw_bytes
 from glow.support.files import is_device, replacing
 from glow.support.sidecars import SidecarFormat
 
+__all__ = ["to_text"]
+
 SNIFFED_BYTES = 1024
 """Nearly every binary file has a zero among its first so many."""
 
@@ -114,6 +116,9 @@ def to_text(op: Operation, *, inline_weights: bool = False, **form: bool) -> str
     """The text of an op. Large constants are left out, unless they are to go inline as MLIR's `dialect_resources`.
 
     The `form` may ask for the `generic` syntax, for `locations`, and for a `local_scope`, which has no aliases.
+
+    >>> "linalg.matmul ins(%a, %b" in to_text(module)
+    True
     """
     text, resources = _print(op, **form)
     if not inline_weights or not resources:

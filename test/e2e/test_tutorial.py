@@ -37,15 +37,24 @@ def test_the_example_passes_in_the_default_pipeline(tmp_path):
         a = Conv<pads = [1, 1, 1, 1]>(x, u)  b = Conv<pads = [1, 1, 1, 1]>(x, v)  c = Mul(a, b)
         d = Reshape(c, shape)  y = ReduceSum(d, axes)
     }"""
-    weights = {"u": normal(8, 4, 3, 3), "v": normal(8, 4, 3, 3, seed=1), "shape": np.array([8, 64]), "axes": np.array([1])}
+    weights = {
+        "u": normal(8, 4, 3, 3),
+        "v": normal(8, 4, 3, 3, seed=1),
+        "shape": np.array([8, 64]),
+        "axes": np.array([1]),
+    }
     layers, feeds = model(text, **weights), {"x": normal(1, 4, 8, 8)}
     inserted = {
         "fold-batch-norm": "merge-convolutions",
         "fold-reshapes": "split-sums{shortest=64}",
         "convert-linalg-to-loops": "unroll-loops",
     }
-    edited = glow.compile(layers, plugins=sorted(ROOT.glob("examples/passes/*_*.py")), insert_after=inserted)
-    assert_close(edited.run(feeds), reference(layers, feeds))
+    flags = [f"--load-pass-plugin={path}" for path in ROOT.glob("examples/passes/*_*.py")]
+    flags += [f"--insert-after={after}:{new}" for after, new in inserted.items()]
+    flags += ["--mlir-print-ir-after=merge-convolutions,split-sums,unroll-loops", "--mlir-print-ir-after-change"]
+    dumps = glow_opt(saved(tmp_path, layers.SerializeToString(), "in.onnx"), *flags, "-o", tmp_path / "out.mlir").stderr
+    assert all(new.partition("{")[0] in dumps for new in inserted.values())
+    assert_close(glow.compile(tmp_path / "out.mlir").run(feeds), reference(layers, feeds))
 
 
 def test_the_pass_of_the_released_tutorial_still_works(tmp_path):

@@ -66,9 +66,11 @@ def test_an_unlisted_name_is_noticed():
 
 
 def test_the_docs_and_the_examples_import_only_what_is_listed():
-    sources = {path: [path.read_text()] for path in (ROOT / "examples").rglob("*.py")}
-    sources[released := ROOT / "test/e2e/data/released_tutorial_pass.py"] = [released.read_text()]
+    files = (ROOT / "test/e2e/data/released_tutorial_pass.py", *(ROOT / "examples").rglob("*.py"))
+    sources = {path: [path.read_text()] for path in files}
     for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *(ROOT / "examples").rglob("*.md")):
         sources[path] = re.findall(r"^```python\n(.*?)^```", path.read_text(), re.M | re.S)
-    found = {str(path): names for path, texts in sources.items() for x in texts if (names := unlisted(textwrap.dedent(x)))}
+    found = {
+        str(path): names for path, texts in sources.items() for x in texts if (names := unlisted(textwrap.dedent(x)))
+    }
     assert not found

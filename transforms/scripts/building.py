@@ -18,6 +18,8 @@ from glow.dialects.structured import Structured
 from glow.dialects.transform.ops import ANY_OP
 from glow.transforms.flattening import flattened_loops
 
+__all__ = ["Group", "Script"]
+
 LABEL_ATTRIBUTE = "glow.label"
 """On a structured op: the name by which a script finds it and its tiles."""
 
@@ -55,7 +57,12 @@ def kind_of(op: Structured) -> str:
 
 
 class Script:
-    """Appends ops to a sequence that takes one handle."""
+    """Appends ops to a sequence that takes one handle, `root`, which stands for the kernel.
+
+    >>> script = Script()
+    >>> sums = script.match("contraction", script.root)
+    >>> tile, steps = script.op("structured.tile_using_for", [sums], "tile", "steps", static_sizes=[0, 0, 1])
+    """
 
     def __init__(self) -> None:
         self.block = Block(arg_types=[ANY_OP])
@@ -64,7 +71,7 @@ class Script:
         self._emit = Emitter(self.block)
 
     def op(self, name: str, operands: Sequence[SSAValue], *results: str, **attributes: object) -> Sequence[SSAValue]:
-        """`results` are the names of the new handles."""
+        """Appends `transform.<name>`, and gives its handles. `results` are their names."""
         properties = {key: to_attribute(value) for key, value in attributes.items()}
         handles = self._emit.op(f"transform.{name}", operands, [ANY_OP] * len(results), **properties).results
         for handle, hint in zip(handles, results):
@@ -72,6 +79,7 @@ class Script:
         return handles
 
     def match(self, label: str, within: SSAValue) -> SSAValue:
+        """A handle to the ops with this `glow.label`."""
         return self.op("structured.match", [within], label, op_attrs={LABEL_ATTRIBUTE: label})[0]
 
     def canonicalize(self) -> None:
@@ -103,14 +111,22 @@ class Member:
 
 @dataclass
 class Group:
-    """Ops that a script tiles together. Each is the one user of the one before it."""
+    """Ops that a script tiles together. Each is the one user of the one before it.
+
+    >>> matmul.attributes["glow.label"] = to_attribute("contraction")
+    >>> group = Group.matching(Script(), Nest(Structured.of(matmul)))
+    >>> (tasks,) = group.tile({0: 2, 1: 8}, "tasks", in_parallel=True)
+    >>> group.vectorize()
+    """
 
     script: Script
     members: list[Member]
     root_position: int
+    """Where the nest's root is among the `members`."""
 
     @staticmethod
     def matching(script: Script, nest: Nest) -> Group:
+        """The ops of a nest, which the script finds by their labels."""
         own = identity(len(nest.root.extents))
         points = [
             *([nest.init_point(own)] if nest.init else []),
@@ -123,6 +139,7 @@ class Group:
 
     @property
     def root(self) -> Member:
+        """The nest's root. Its `handle` stands for that op as the script has it so far."""
         return self.members[self.root_position]
 
     @property
@@ -130,6 +147,7 @@ class Group:
         return self.members[-1]
 
     def apart(self) -> list[Group]:
+        """A group for each op, by which it is tiled without the others."""
         return [Group(self.script, [member], 0) for member in self.members]
 
     def found_in(self, within: SSAValue) -> Group:
@@ -137,6 +155,7 @@ class Group:
         return replace(self, members=members)
 
     def update(self, position: int, handle: SSAValue) -> None:
+        """Gives a member a new handle, after a step that was not the group's has consumed the old one."""
         self.members[position] = replace(self.members[position], handle=handle)
 
     def transform_root(self, name: str, **attributes: object) -> None:
@@ -190,5 +209,6 @@ class Group:
         return container
 
     def vectorize(self) -> None:
+        """Vectorises each op."""
         for member in self.members:
             self.script.op("structured.vectorize", [member.handle])
