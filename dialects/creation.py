@@ -17,7 +17,7 @@ from xdsl.irdl import IRDLOperation, OptionalDef, VariadicDef
 from glow.dialects.attributes import PLAIN_TYPES, int_array, integer, to_attribute
 from glow.dialects.context import find_op_class, op_class, similar_op_names
 from glow.dialects.onnx.ops import CustomOp, OnnxOp, onnx_attribute
-from glow.dialects.types import F64, I32, INDEX, dtype_of, element_type, is_float, is_tensor
+from glow.dialects.types import F64, I32, INDEX, dtype_of, element_type, is_float, is_integer, is_tensor
 from glow.dialects.weights import elements_attribute
 from glow.support.errors import EmitError, suggestion
 
@@ -146,6 +146,7 @@ def _check_types(signature: Signature, types: object) -> None:
 
 def _is_attribute(kind: type[Operation], key: str) -> bool:
     """An op keeps each of its named values among either its attributes or its properties."""
+    known: Mapping[str, object]
     if _is_onnx(kind):
         known = kind.schema.attributes if issubclass(kind, OnnxOp) and kind is not CustomOp else {key: None}
         is_attribute = True
@@ -171,7 +172,7 @@ def _converted(kind: type[Operation], key: str, value: object, types: Sequence[A
             return to_attribute(plain)
         definition = kind.get_irdl_definition()
         declared = definition.properties.get(key) or definition.attributes.get(key)
-        own_type = types[0] if key == "value" and types else None
+        own_type = types[0] if kind.name == "arith.constant" else None
         for candidate in _candidates(plain, own_type):
             if declared is None or declared.constr.verifies(candidate):
                 return candidate
@@ -194,11 +195,13 @@ def _for_onnx(kind: type[Operation], key: str, value: Any) -> Attribute:
 
 
 def _candidates(value: Any, own_type: Any) -> Iterator[Attribute]:
-    """`own_type` is the result's type, if the value is that of a constant."""
+    """`own_type` is the result's type, if the op is a constant."""
     if own_type is not None and is_tensor(own_type):
         yield elements_attribute(np.asarray(value, dtype_of(element_type(own_type))), element_type(own_type))
-    elif own_type is not None and isinstance(value, int | float):
-        yield FloatAttr(float(value), own_type) if is_float(own_type) else IntegerAttr(value, own_type)
+    elif own_type is not None and is_float(own_type):
+        yield FloatAttr(float(value), own_type)
+    elif own_type is not None and is_integer(own_type):
+        yield IntegerAttr(operator.index(value), own_type)
     if type(value) not in PLAIN_TYPES:
         return
     yield to_attribute(value.tolist() if isinstance(value, np.ndarray) else value)

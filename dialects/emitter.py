@@ -150,7 +150,7 @@ class Emitter:
         types: Sequence[Attribute] = (),
         /,
         *bodies: Block,
-        **properties: object,
+        **properties: Any,
     ) -> Operation:
         """Creates an op of this name or class, with a region for each of `bodies`.
 

@@ -220,7 +220,7 @@ class _Driver:
 def _as_values(op: Operation, outcome: object) -> Sequence[SSAValue]:
     """An op stands for its results."""
     given = outcome.results if isinstance(outcome, Operation) else outcome
-    values = given if isinstance(given, Sequence) else [given]
+    values: Sequence[Any] = given if isinstance(given, Sequence) else [given]
     if not all(isinstance(value, SSAValue) for value in values):
         raise EmitError(located(op, f"cannot be replaced by {outcome!r}: a pattern returns values, or None"))
     if any(result.first_use for result in op.results[len(values) :]):

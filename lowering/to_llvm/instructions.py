@@ -115,7 +115,7 @@ def fast_math(flags: Any) -> dict[str, Attribute]:
 class LlvmEmitter(Emitter):
     index_type = I64
 
-    def pure(self, name: str, operands: Values, type: Attribute | None = None, /, **properties: Attribute) -> SSAValue:
+    def pure(self, name: str, operands: Values, type: Attribute | None = None, /, **properties: Any) -> SSAValue:
         if name.startswith("llvm."):
             return super().pure(name, operands, type, **properties)
         return self._arithmetic(name.partition(".")[2], operands, llvm_type(type or operands[-1].type), properties)
