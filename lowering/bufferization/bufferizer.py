@@ -13,6 +13,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from glow.analysis.aliasing import FRESH_ATTRIBUTE, root_of
 from glow.dialects import shaped
 from glow.dialects.attributes import to_attribute
+from glow.dialects.context import is_own
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.locations import located
 from glow.dialects.module import OUTPUT_ATTRIBUTE, argument_attributes, is_kernel, result_attributes
@@ -181,7 +182,8 @@ class _Bufferizer:
             # The tensor keeps its value, whatever is stored in the memref later.
             replace(op, [shaped.cast(emit, copy_of(emit, op.operands[0]), buffer_type(op.results[0].type))])
         elif has_tensors:
-            raise UnsupportedError(located(op, "on tensors is not supported"))
+            hint = "" if is_own(op) else "; lower it before this pass, or define it with glow.operators.lowers"
+            raise UnsupportedError(located(op, f"on tensors is not supported{hint}"))
 
     def _structured(self, emit: Emitter, op: Structured) -> Values:
         outputs = []

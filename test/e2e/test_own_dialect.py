@@ -8,6 +8,7 @@ from glow.dialects.text.parser import parse_module
 from glow.interpreter.evaluator import interpret
 from glow.operators.meanings import needs_interpreter
 from glow.passes.manager.plugins import load_plugins
+from oracle import model
 
 DIALECT = """
 from xdsl.dialects.builtin import IntegerAttr
@@ -83,5 +84,46 @@ def test_a_faulty_meaning_is_explained(tmp_path, meaning, message):
 
 def test_an_op_without_a_definition_needs_a_lowering(tmp_path):
     source, plugins = saved(tmp_path, IN_NUMPY)
-    with pytest.raises(glow.GlowError, match=r"toy\.at_most"):
+    with pytest.raises(glow.GlowError, match=r"toy\.at_most.* lower it before this pass"):
         glow.compile(source, plugins=plugins)
+
+
+RAISING = """
+from glow.dialects.emitter import Emitter
+from glow.dialects.patterns import apply_patterns, pattern
+from glow.passes.base import FunctionPass
+
+@pattern("onnx.Relu")
+def raised(op):
+    return Emitter.at(op).value(NAME, op.operands, op.results[0].type, limit=7)
+
+class Raise(FunctionPass):
+    name = "raise"
+    def run(self, function):
+        apply_patterns(function, [raised])
+"""
+
+
+@pytest.mark.parametrize(("name", "target"), [("'toy.at_most'", "cpu"), ("AtMostOp", "interpreter")])
+def test_the_emitter_makes_the_op_of_the_plugin_as_it_is_now(tmp_path, name, target):
+    layer = model("(float[3] x) => (float[3] y) { y = Relu(x) }")
+    for function, expected in (("minimum", [1, 7, 7]), ("maximum", [7, 40, 90])):
+        _, plugins = saved(tmp_path, ON_THE_BUILDER.replace("minimum", function) + RAISING.replace("NAME", name))
+        compiled = glow.compile(layer, target=target, plugins=plugins, insert_after={"fold-constants": "raise"})
+        assert compiled.run({"x": np.array(X, "float32")})[0].tolist() == expected
+
+
+def test_an_op_in_a_subgraph(tmp_path):
+    source, plugins = saved(tmp_path, ON_THE_BUILDER)
+    source.write_text("""
+        func.func @main(%flag: tensor<i1>, %x: tensor<3xf32>) -> tensor<3xf32> {
+          %y = "onnx.If"(%flag) ({
+            %0 = "toy.at_most"(%x) <{limit = 7}> : (tensor<3xf32>) -> tensor<3xf32>
+            "onnx.Yield"(%0) : (tensor<3xf32>) -> ()
+          }, {
+            "onnx.Yield"(%x) : (tensor<3xf32>) -> ()
+          }) : (tensor<i1>) -> tensor<3xf32>
+          return %y : tensor<3xf32>
+        }""")
+    (y,) = glow.compile(source, plugins=plugins).run({"arg0": np.array(True), "arg1": np.array(X, "float32")})
+    assert y.tolist() == [1, 7, 7]

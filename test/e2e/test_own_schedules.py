@@ -63,6 +63,17 @@ def test_an_edit_to_a_transform_op_changes_the_result(tmp_path, monkeypatch, use
         assert_scaled(2 * factor, plugins=[plugin], **options)
 
 
+def test_a_script_inside_a_module(tmp_path):
+    payload = """func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %0 = linalg.map { math.exp } ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) {glow.label = "epilogue"}
+      return %0 : tensor<4xf32>
+    }"""
+    source = saved(tmp_path, payload + SCRIPT.replace("@dense", "@__transform_main"))
+    plugin = f"--load-pass-plugin={saved(tmp_path, PLUGIN, 'toy.py')}"
+    printed = glow_opt(source, plugin, "--transform-interpreter").stdout
+    assert "arith.mulf" in printed and "transform.toy.same %0 : (!transform.any_op) -> !transform.any_op" in printed
+
+
 def test_a_plugin_leaves_nothing_behind(tmp_path):
     assert_scaled(1)
     assert_scaled(2, plugins=[saved(tmp_path, PLUGIN, "toy.py")], schedules=saved(tmp_path, SCRIPT))
