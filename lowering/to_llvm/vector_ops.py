@@ -44,7 +44,7 @@ _REDUCTIONS = {
 def _constant(emit: LlvmEmitter, lanes: Array, element: Attribute = I64) -> SSAValue:
     type = vector_type(lanes.size, element)
     data = BytesAttr(lanes.astype(dtype_of(element)).tobytes())
-    return emit.pure("llvm.mlir.constant", (), type, value=DenseIntOrFPElementsAttr(type, data))  # type: ignore[type-var]
+    return emit.pure("llvm.mlir.constant", (), type, value=DenseIntOrFPElementsAttr(type, data))
 
 
 def _lane_numbers(type: Attribute) -> Array:
