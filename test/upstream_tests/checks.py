@@ -26,10 +26,13 @@ UNDEFINED = {
     "Linalg/transform-op-fuse-into-containing.mlir@fuse_tileable_using_new_handle": "all iterations write to one slice",
     "MemRef/canonicalize.mlir@reinterpret_constant_fold": "it gives a view that is larger than its buffer",
     "SCF/one-shot-bufferize.mlir@elide_copy_of_non_writing_scf_if": "it reads a tensor that has no contents",
-    "Tensor/canonicalize.mlir@from_elements_with_poison": "it gives poison",
     "Tensor/fold-reassociative-reshapes.mlir@rank_reducing_parallel_insert_of_collapse_shape": "a slice has two sizes",
+    **{
+        f"Vector/canonicalize.mlir@negative_transfer_folding_masked_{access}": "upstream 22 folds the mask away"
+        for access in ("read", "write", "read_and_write")
+    },
 }
-"""With the inputs that they get here, these have no one right result, and no check at run time finds that."""
+"""With the inputs that they get here, upstream's result is not the one right result, and no check finds that."""
 
 
 @dataclass(frozen=True)

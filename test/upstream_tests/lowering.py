@@ -21,6 +21,9 @@ FILLS = (0x46, 0xC7, 0xFF)
 MARGIN = 1 << 14
 HEAP = mmap.mmap(-1, 1 << 24, mmap.MAP_PRIVATE)
 SECONDS = 0.5
+_POISONED_ELEMENTS = (
+    r"(%\w+) = ub\.poison[\s\S]*(shuffle (%\w+, )?|insert |from_elements )\1\b|shuffle .*-1|llvm\.mlir\.undef"
+)
 IN_BOUNDS = "{in_bounds = [true]}"
 SCRIPT = """
 module attributes {transform.with_named_sequence} {
@@ -120,6 +123,8 @@ def undefined(functions):
     for function, text in zip(functions, _translated(functions)):
         if re.search(r"(?m)^(?!.*(insertvalue|insertelement|shufflevector)).* poison\b|poison, \d+$", text):
             reasons[function] = "it computes with poison"
+        elif re.search(_POISONED_ELEMENTS, function.text):
+            reasons[function] = "it leaves poison in some elements"
         elif "extract_aligned_pointer_as_index" in function.text:
             reasons[function] = "it gives an address"
     return reasons
