@@ -129,9 +129,22 @@ def parse_results(parser: Parser) -> list[Attribute]:
     return [parser.parse_type()] if listed is None else list(listed)
 
 
+def parse_optional_defined(parser: Parser) -> SSAValue | None:
+    """An operand whose type the syntax does not give here, so that it must have been defined already."""
+    operand = parser.parse_optional_unresolved_operand()
+    if operand is None:
+        return None
+    defined = parser.ssa_values.get(operand.operand_name, ())[operand.index :]
+    return defined[0] if defined else parser.raise_error("SSA value used before assignment", operand.span)
+
+
+def parse_defined(parser: Parser) -> SSAValue:
+    return parser.expect(lambda: parse_optional_defined(parser), "Expected an operand.")
+
+
 def parse_index(parser: Parser) -> int | SSAValue:
     """An entry of a list such as `[4, %n]`."""
-    value = parser.parse_optional_operand()
+    value = parse_optional_defined(parser)
     return parser.parse_integer(allow_boolean=False) if value is None else value
 
 

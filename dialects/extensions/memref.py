@@ -37,7 +37,7 @@ from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, NoMemoryEffect, SymbolOpInterface
 from xdsl.utils.exceptions import VerifyException
 
-from glow.dialects.extensions.common import ANY_MEMREF, in_place_of, refines, require
+from glow.dialects.extensions.common import ANY_MEMREF, in_place_of, parse_defined, refines, require
 from glow.dialects.extensions.directives import keyword_directive
 from glow.dialects.types import INDEX, compatible, element_type, is_float, is_memref, rank, sizes, tensor_type
 
@@ -198,8 +198,10 @@ class DmaStartOp(IRDLOperation):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         def group() -> list[SSAValue]:
-            first = parser.parse_operand()
-            subscripts = parser.parse_optional_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_operand)
+            first = parse_defined(parser)
+            subscripts = parser.parse_optional_comma_separated_list(
+                parser.Delimiter.SQUARE, lambda: parse_defined(parser)
+            )
             return [first, *(subscripts or ())]
 
         groups = parser.parse_comma_separated_list(parser.Delimiter.NONE, group)

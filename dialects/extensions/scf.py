@@ -25,7 +25,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.attributes import get, int_array
 from glow.dialects.extensions import scf_syntax
-from glow.dialects.extensions.common import parse_index, parse_results, print_indices, split_indices
+from glow.dialects.extensions.common import parse_defined, parse_index, parse_results, print_indices, split_indices
 from glow.dialects.types import I32, INDEX
 
 
@@ -138,7 +138,7 @@ class ForallOp(IRDLOperation):
         def shared() -> tuple[UnresolvedOperand, SSAValue]:
             name = parser.parse_unresolved_operand()
             parser.parse_punctuation("=")
-            return name, parser.parse_operand()
+            return name, parse_defined(parser)
 
         counters = parser.parse_comma_separated_list(parser.Delimiter.PAREN, parser.parse_unresolved_operand)
         ranges: list[Sequence[int | SSAValue]]

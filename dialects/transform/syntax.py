@@ -30,7 +30,13 @@ from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.attributes import from_attribute, int_array, integer, to_attribute
 from glow.dialects.context import op_class
-from glow.dialects.extensions.common import parse_index, print_indices, split_indices
+from glow.dialects.extensions.common import (
+    parse_defined,
+    parse_index,
+    parse_optional_defined,
+    print_indices,
+    split_indices,
+)
 from glow.dialects.types import I32
 
 INTERFACES = ("LinalgOp", "TilingInterface", "LoopLikeInterface")
@@ -127,10 +133,10 @@ def _parse_token(token: str, parser: Parser, parts: Parts) -> None:
     elif kind:
         parts.properties[name] = KINDS[kind].parse(parser)
     elif token == "%":
-        parts.operands.append(parser.parse_operand())
+        parts.operands.append(parse_defined(parser))
     elif token == "%*":
         listed = parser.parse_optional_undelimited_comma_separated_list(
-            parser.parse_optional_operand, parser.parse_operand
+            lambda: parse_optional_defined(parser), lambda: parse_defined(parser)
         )
         parts.operands += listed or ()
     elif token == "attrs":
