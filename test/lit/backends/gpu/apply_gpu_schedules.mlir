@@ -34,9 +34,12 @@ func.func @tiles(%a: memref<32x32xf32>, %b: memref<32x32xf32>, %c: memref<32x32x
 
 // -----
 
-// A warp needs no barrier. WebGPU has no warps.
+// A warp needs no shared memory. Its lanes all read the old sum, and wait before one writes the new. WebGPU has no warps.
 // CHECK-LABEL: gpu.func @rows
+// CHECK-NOT: {{workgroup|gpu\.barrier}}
 // CHECK-COUNT-5: gpu.shuffle xor
+// CHECK: gpu.barrier
+// CHECK: memref.store
 // CHECK-NOT: gpu.barrier
 // WEB-LABEL: gpu.func @rows
 // WEB-NOT: gpu.shuffle
