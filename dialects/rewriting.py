@@ -119,10 +119,9 @@ def is_pure(op: Operation) -> bool:
 def _effects_of(kind: type[Operation]) -> Literal["none", "on buffers", "own"]:
     """Beside those of the ops inside it. Asking for traits is slow, so it is done once for each class."""
     dialect = kind.dialect_name()
-    is_transparent = any(
-        kind.has_trait(x, value_if_unregistered=False) for x in (NoMemoryEffect, RecursiveMemoryEffect)
-    )
-    if is_transparent and dialect != "linalg":
+    adds_none = any(kind.has_trait(x, value_if_unregistered=False) for x in (NoMemoryEffect, RecursiveMemoryEffect))
+    # Some linalg ops declare none, although they also take buffers.
+    if adds_none and dialect != "linalg":
         return "none"
     return "on buffers" if dialect in _COMPUTING_DIALECTS and kind.name != "vector.print" else "own"
 

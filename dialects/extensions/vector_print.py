@@ -54,3 +54,17 @@ class PrintOp(IRDLOperation):
         for type in self.operand_types:
             scalar = element_type(type) if is_vector(type) else type
             require(isinstance(scalar, IntegerType | IndexType | AnyFloat), f"cannot print {type}")
+
+
+_print_by_format = PrintOp.print
+
+
+def _print(self: PrintOp, printer: Printer) -> None:
+    """After a bare `vector.print`, a parser would take the next op's result for the value to print."""
+    if self.source is None and self.stringLiteral is None and self.punctuation.data == Punctuation.NEWLINE:
+        printer.print_string(" punctuation <newline>")
+    _print_by_format(self, printer)
+
+
+# xDSL lets no class have both a format and a method of its own.
+PrintOp.print = _print  # type: ignore[method-assign]

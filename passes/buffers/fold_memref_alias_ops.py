@@ -47,14 +47,11 @@ def _behind(view: Operation, subscripts: Sequence[Dim]) -> Shape:
     groups = get(view, "reassociation")
     if view.name == "memref.expand_shape":
         shape = shape_of(view.results[0], depth=1)
-        return tuple(
-            dot([subscripts[x] for x in group], row_major_strides([shape[x] for x in group])) for group in groups
-        )
+        strides = [row_major_strides([shape[axis] for axis in group]) for group in groups]
+        return tuple(dot([subscripts[axis] for axis in group], steps) for group, steps in zip(groups, strides))
     shape = shape_of(view.operands[0], depth=0)
-    split = [
-        x for subscript, group in zip(subscripts, groups) for x in delinearize(subscript, [shape[x] for x in group])
-    ]
-    return tuple(split) or (0,) * len(shape)
+    parts = [delinearize(subscript, [shape[axis] for axis in group]) for subscript, group in zip(subscripts, groups)]
+    return sum(parts, ()) or (0,) * len(shape)
 
 
 def _buffer_position(op: Operation) -> int:
@@ -83,9 +80,8 @@ def fold_into_affine_access(op: Operation) -> Outcome:
     added = [value for value in values_in(new) if value not in values_in(old) and not is_symbol(value)]
     if map_over(new) is None or not all(map(_is_affine_counter, added)):
         raise Declined("stays on its view: the subscripts behind that are not affine")
-    return emit_mapped(
-        Emitter.at(op), op.name, [*op.operands[:position], view.operands[0]], new, *op.result_types
-    ).results
+    leading = [*op.operands[:position], view.operands[0]]
+    return emit_mapped(Emitter.at(op), op.name, leading, new, *op.result_types).results
 
 
 def _is_affine_counter(value: SSAValue) -> bool:
@@ -116,7 +112,10 @@ def fold_into_vector_access(op: Operation) -> Outcome:
         raise Declined("stays on its subview, which drops one of the last axes")
     indices, rest = op.operands[position + 1 :][:count], op.operands[position + 1 :][count:]
     subscripts = _behind(view, list(map(as_given, indices)))
-    op.operands = [*op.operands[:position], source, *Emitter.at(op).indices(subscripts), *rest]
+    # A mask holds nothing but the op that it masks.
+    parent = op.parent_op()
+    emit = Emitter.at(parent if parent is not None and parent.name == "vector.mask" else op)
+    op.operands = [*op.operands[:position], source, *emit.indices(subscripts), *rest]
     return CHANGED_IN_PLACE
 
 

@@ -127,7 +127,7 @@ def slice_constant(op: Operation) -> Outcome:
 @plain_pattern("vector.shuffle")
 def fold_shuffle(op: Operation) -> Outcome:
     (first, second), mask = op.operands, get(op, "mask")
-    if rank(first.type) == 0:
+    if rank(first.type) == 0 or min(mask) < 0:
         return None
     for source, start in ((first, 0), (second, static_sizes(first.type)[0])):
         if mask == list(range(start, start + static_sizes(source.type)[0])):

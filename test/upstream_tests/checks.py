@@ -25,6 +25,7 @@ UNDEFINED = {
     "Linalg/roundtrip.mlir@ops": "a matmul writes to its own input",
     "Linalg/transform-op-fuse-into-containing.mlir@fuse_tileable_using_new_handle": "all iterations write to one slice",
     "MemRef/canonicalize.mlir@reinterpret_constant_fold": "it gives a view that is larger than its buffer",
+    "SCF/canonicalize.mlir@fold_iter_args_with_no_use_of_result_scfforall": "a slice has two sizes",
     "SCF/one-shot-bufferize.mlir@elide_copy_of_non_writing_scf_if": "it reads a tensor that has no contents",
     "Tensor/fold-reassociative-reshapes.mlir@rank_reducing_parallel_insert_of_collapse_shape": "a slice has two sizes",
     **{
@@ -148,7 +149,7 @@ def run(cases, opt_level, transform=lambda text: text):
     verdicts.update((function, Verdict("undefined", reason)) for function, reason in undefined(differing).items())
     named = {function.name: verdict for function, verdict in verdicts.items()}
     for name in named:
-        if named[name].status in ("wrong", "crash") and (reason := UNDEFINED.get(re.sub(r":\d+", "", name))):
+        if named[name].status in ("wrong", "crash", "stopped") and (reason := UNDEFINED.get(re.sub(r":\d+", "", name))):
             named[name] = Verdict("undefined", reason)
     return named
 

@@ -59,3 +59,13 @@ func.func @moving_view(%m: memref<8xf32>, %n: index, %f: f32) {
   }
   return
 }
+
+// CHECK-LABEL: @masked(
+// CHECK: arith.addi %n
+// CHECK-NEXT: vector.mask
+// CHECK: vector.transfer_read %m[
+func.func @masked(%m: !m, %n: index, %f: f32, %mask: vector<2xi1>) -> vector<2xf32> {
+  %view = memref.subview %m[2, 2] [1, 4] [1, 1] : !m to !row
+  %0 = vector.mask %mask { vector.transfer_read %view[%n], %f {in_bounds = [true]} : !row, vector<2xf32> } : vector<2xi1> -> vector<2xf32>
+  return %0 : vector<2xf32>
+}
