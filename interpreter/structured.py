@@ -32,9 +32,9 @@ def evaluate_structured(op: Structured, operands: Sequence[Array], body: Body) -
     for step in np.ndindex(*(extents[position] for position in serial)):
         fixed = dict(zip(serial, step))
         point = [np.asarray(fixed.get(position, axis)) for position, axis in enumerate(grid)]
-        arguments = [x[_subscripts(access, point)] for access, x in zip(accesses, (*inputs, *results))]
+        arguments = [x[subscripts_at(access, point)] for access, x in zip(accesses, (*inputs, *results))]
         for access, result, value in zip(op.outputs, results, body(arguments, point, op.yielded)):
-            where = _subscripts(access, point)
+            where = subscripts_at(access, point)
             result[where] = value if np.ndim(result[where]) else value.item()
     return results
 
@@ -88,14 +88,14 @@ def _all_at_once(
 def _read(access: Access, x: Array, grid: Sequence[Array]) -> Array:
     loops = [as_loop(subscript) for subscript in access.subscripts if not isinstance(subscript, int)]
     if None in loops or len(set(loops)) < len(loops):
-        return np.asarray(x[_subscripts(access, grid)])
+        return np.asarray(x[subscripts_at(access, grid)])
     plain = [position for position in loops if position is not None]
     moving = x[(*(s if isinstance(s, int) else slice(None) for s in access.subscripts), ...)]
     absent = [position for position in range(len(grid)) if position not in plain]
     return np.expand_dims(moving.transpose(np.argsort(plain)), absent)
 
 
-def _subscripts(access: Access, point: Sequence[Array]) -> tuple[Any, ...]:
+def subscripts_at(access: Access, point: Sequence[Array]) -> tuple[Any, ...]:
     return tuple(_value(subscript, point) for subscript in access.subscripts)
 
 

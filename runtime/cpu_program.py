@@ -72,7 +72,7 @@ class CpuProgram(Program):
         self._pool = None
 
 
-class _Descriptors:
+class Descriptors:
     """A pointer to the data and a pointer to the sizes, for each input or each output."""
 
     def __init__(self, infos: Sequence[TensorInfo]) -> None:
@@ -97,8 +97,8 @@ class _Workspace:
         self.outputs = interface.outputs
         self.static_outputs = [(position, info) for position, info in enumerate(self.outputs) if info.is_static]
         self.dynamic_outputs = [position for position, info in enumerate(self.outputs) if not info.is_static]
-        self.input_descriptors = _Descriptors(interface.inputs)
-        self.output_descriptors = _Descriptors(interface.outputs)
+        self.input_descriptors = Descriptors(interface.inputs)
+        self.output_descriptors = Descriptors(interface.outputs)
         descriptors = self.input_descriptors.address, self.output_descriptors.address
         if any(bytes_of(info) > MAX_BYTES for _, info in self.static_outputs):
             raise RunError(NO_MEMORY_FOR_OUTPUTS)

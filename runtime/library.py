@@ -16,14 +16,18 @@ from glow.targets.triples import X86_LINUX
 INT64 = ctypes.c_int64
 
 
+def require_this_machine(bundle: Bundle) -> None:
+    machine = bundle.machine
+    if machine is None or machine.triple != X86_LINUX:
+        target = machine.triple if machine else bundle.backend
+        raise BundleError(f"the model was compiled for {target}, and this machine is {X86_LINUX}")
+    if missing := [feature for feature in machine.features if feature not in host_features()]:
+        raise BundleError(f"the model was compiled for {machine.cpu}, and this CPU lacks {', '.join(missing)}")
+
+
 class Library:
     def __init__(self, bundle: Bundle) -> None:
-        machine = bundle.machine
-        if machine is None or machine.triple != X86_LINUX:
-            target = machine.triple if machine else bundle.backend
-            raise BundleError(f"the model was compiled for {target}, and this machine is {X86_LINUX}")
-        if missing := [feature for feature in machine.features if feature not in host_features()]:
-            raise BundleError(f"the model was compiled for {machine.cpu}, and this CPU lacks {', '.join(missing)}")
+        require_this_machine(bundle)
         self._deployment = bundle.deployment
         self._code = Image(bundle.objects, {self._symbol(CHECKPOINT_SYMBOL): host_code()["glow_host_checkpoint"]})
         self.entry = self[ENTRY_SYMBOL]

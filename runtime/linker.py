@@ -100,6 +100,10 @@ class Image:
     def __getitem__(self, name: str) -> int:
         return self._defined.get(name) or _outside(name)
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._defined)
+
     def _place(self, objects: Sequence[_Object]) -> None:
         """The pages of writable data, which only hand-written IR has, come first."""
         image = bytearray()

@@ -40,7 +40,7 @@ from glow.tools.destinations import check_destinations, source_file
 from glow.tools.opt_pipeline import dialect_list, pass_list, steps_asked
 
 if TYPE_CHECKING:
-    from glow.apps.numerics import CheckNumerics
+    from glow.apps.numerics.checker import CheckNumerics
     from glow.backends.recorded_scripts import RecordScripts
     from glow.passes.manager.instruments.report import Report
 
@@ -149,7 +149,8 @@ class Session(Instrumentation):
 
     def _numerics(self) -> CheckNumerics:
         # This loads the whole compiler.
-        from glow.apps.numerics import TOLERANCE, CheckNumerics
+        from glow.apps.numerics.checker import CheckNumerics
+        from glow.apps.numerics.comparison import TOLERANCE
         from glow.runtime.feeds import read_arrays
 
         arguments = self.arguments

@@ -90,19 +90,23 @@ class Program:
 
     def message(self, text: str) -> str:
         """The name of a global that holds `text` as a C string."""
-        text = text.replace("\0", "\\0")
         if text not in self._messages:
-            name = self._messages[text] = self.names.new("message")
-            properties = {
-                "global_type": llvm.LLVMArrayType(IntAttr(len(text.encode()) + 1), I8),
-                "sym_name": StringAttr(name),
-                "linkage": llvm.LinkageAttr("private"),
-                "constant": UnitAttr(),
-                "value": StringAttr(text + "\0"),
-                "addr_space": integer(0, I32),
-            }
-            self.ops.append(llvm.GlobalOp.create(properties=properties, regions=[Region()]))
+            self._messages[text] = self.names.new("message")
+            self.ops.append(string_global(self._messages[text], text))
         return self._messages[text]
+
+
+def string_global(name: str, text: str) -> Operation:
+    text = text.replace("\0", "\\0")
+    properties = {
+        "global_type": llvm.LLVMArrayType(IntAttr(len(text.encode()) + 1), I8),
+        "sym_name": StringAttr(name),
+        "linkage": llvm.LinkageAttr("private"),
+        "constant": UnitAttr(),
+        "value": StringAttr(text + "\0"),
+        "addr_space": integer(0, I32),
+    }
+    return llvm.GlobalOp.create(properties=properties, regions=[Region()])
 
 
 def flat_types(types: Iterable[Attribute]) -> list[Attribute]:

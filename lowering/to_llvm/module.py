@@ -89,7 +89,7 @@ def convert_to_llvm(module: ModuleOp) -> None:
         flatten(function)
     module.body.block.add_ops(program.ops)
     erase_dead_ops(module)
-    module.body.block.add_ops(list(_declarations(module)))
+    module.body.block.add_ops(list(declarations(module)))
 
 
 def kernel_symbol(name: str) -> str:
@@ -175,7 +175,7 @@ def _in_dominance_order(first: Block) -> list[Block]:
     return order
 
 
-def _declarations(module: ModuleOp) -> Iterator[Operation]:
+def declarations(module: ModuleOp) -> Iterator[Operation]:
     """For the functions of the C library and of the host that the code calls."""
     known = {get(op, "sym_name") for op in module.ops}
     for call in module.walk():

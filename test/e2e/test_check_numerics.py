@@ -6,7 +6,7 @@ import pytest
 from opt_runner import PLUGIN, TENSORS, glow_opt, saved
 
 import oracle
-from glow.apps import numerics
+from glow.apps.numerics import checker, comparison
 
 
 def check(folder, text, *words, status):
@@ -46,7 +46,7 @@ def test_given_inputs_and_the_tolerance(tmp_path):
 def test_nan_equals_only_nan():
     expected = np.array([np.nan, np.nan, 1, np.inf, np.inf, 0])
     actual = np.array([np.nan, 1, np.nan, np.inf, -np.inf, -0.0])
-    assert list(numerics._errors(actual, expected)) == [0, np.inf, np.inf, 0, np.inf, 0]
+    assert list(comparison.relative_errors(actual, expected)) == [0, np.inf, np.inf, 0, np.inf, 0]
 
 
 def test_seeded_inputs_shrink_until_the_module_takes_them(tmp_path):
@@ -62,8 +62,8 @@ def test_code_that_crashes_is_survived(tmp_path):
 
 
 def test_code_that_hangs_is_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr(numerics, "HANG_SECONDS", 0.5)
-    monkeypatch.setattr(numerics, "HANG_FACTOR", 0)
+    monkeypatch.setattr(checker, "HANG_SECONDS", 0.5)
+    monkeypatch.setattr(checker, "HANG_FACTOR", 0)
     loop = """func.func @main_graph(%x: f32, %m: memref<f32>) -> f32 {
       %false = arith.constant false
       cf.br ^body
