@@ -19,6 +19,7 @@ HEADINGS = {
     "cpu.schedules": "Passes that schedule kernels for the CPU",
     "common": "Passes for any stage",
     "quantization": "Passes that quantize",
+    "sanitizer": "Passes that add the sanitizer's checks",
     "partitioning": "Passes that partition",
     **dict.fromkeys(UPSTREAM, "Upstream's passes"),
 }

@@ -77,6 +77,8 @@ def main() -> None:
     parser.add_argument("--benchmark", action="store_true", help="time repeated runs")
     parser.add_argument("--profile", action="store_true", help="time each kernel")
     parser.add_argument("--trace", metavar="OUT.json", help="profile, and write a trace for Perfetto or Chrome")
+    help = "first look for reads of unwritten memory, accesses outside a buffer, and races"
+    parser.add_argument("--sanitize", action="store_true", help=help)
     parser.add_argument("--no-cache", action="store_true", help="compile afresh, and keep nothing on disk")
     help = "write a copy of the model whose metadata keeps the options for images"
     parser.add_argument("--save-preprocessing", type=Path, metavar="OUT.onnx", help=help)
@@ -95,8 +97,8 @@ def _run(arguments: argparse.Namespace) -> None:
     is_profiled = arguments.profile or arguments.trace is not None
     if is_profiled and arguments.model.is_dir():
         raise PipelineError(f"{arguments.model} is already compiled, and profiling needs the model")
-    if arguments.dataset and (is_profiled or arguments.benchmark):
-        raise PipelineError("a dataset cannot be timed or profiled; give --inputs or --image")
+    if arguments.dataset and (is_profiled or arguments.benchmark or arguments.sanitize):
+        raise PipelineError("a dataset cannot be sanitized, timed or profiled; give --inputs or --image")
     _check_destinations(arguments)
     check_dataset_options(arguments)
     given = read_arrays(arguments.inputs) if arguments.inputs else None
@@ -117,6 +119,10 @@ def _run(arguments: argparse.Namespace) -> None:
         inputs = typed_inputs(executable.inputs, random_inputs(executable.inputs) if given is None else given)
     else:
         inputs = _image_feed(arguments, model, image)
+    if arguments.sanitize:
+        from glow.apps.numerics.models import sanitize
+
+        sanitize(arguments.model, dict(arguments.shape), inputs, compiler_options(arguments))
     is_program = model.form == "mlir" and not executable.inputs
     with ending_on_signals() if is_program else nullcontext():
         outputs = named_arrays(executable.outputs, executable.run(inputs))

@@ -112,9 +112,7 @@ class CheckNumerics(Instrumentation):
 
     def _blame(self, step: ModulePass, module: ModuleOp, fault: str) -> str:
         culprit, runner = f"the pass {step.name}", self._runner
-        if self._uncompiled is None:
-            fault = self._fault(runner.afresh().run_compiled, module) or fault
-        elif runner.was_compiled and not runner.was_suspect:
+        if self._uncompiled is not None and runner.was_compiled and not runner.was_suspect:
             # This is the first module to be compiled, so the fault may be in how that is done.
             try:
                 runner.compiler.compile(self._uncompiled)

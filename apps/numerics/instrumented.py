@@ -19,8 +19,7 @@ from glow.backends.llvm.modules import to_llvm_ir
 from glow.dialects.model_info import DEPLOYMENT_ATTRIBUTE
 from glow.dialects.module import TARGET_ATTRIBUTE, entry_function, functions, is_kernel, machine_of, read_interface
 from glow.dialects.remarks import listening
-from glow.dialects.rewriting import fingerprint
-from glow.dialects.schedule import SCHEDULE_ATTRIBUTE
+from glow.dialects.rewriting import fingerprint, ops_in
 from glow.passes.manager.registry import PASSES
 from glow.passes.manager.runner import PassManager
 from glow.passes.sanitizer.hooks import record_sites
@@ -36,6 +35,7 @@ TO_LLVM = (
     "convert-linalg-to-loops",
     "instrument-bounds",
     "lower-vector-tiles",
+    "instrument-reads",
     "parallelize-loops",
     "convert-to-llvm",
     "instrument-accesses",
@@ -55,7 +55,9 @@ class _Kernel:
 
 
 class InstrumentedCompiler:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, is_exact: bool = False) -> None:
+        """Exact code checks each load by itself. It is slower, and names the very op that is at fault."""
+        self._to_llvm = [name for name in TO_LLVM if not (is_exact and name == "instrument-reads")]
         self._manager = PassManager(context, verify_each=False)
         self._kernels: dict[Hashable, _Kernel] = {}
         self._by_function: dict[str, _Kernel] = {}
@@ -69,14 +71,13 @@ class InstrumentedCompiler:
         if read_interface(module) is None:
             entry_function(module)
         record_sites(module)
-        for op in module.walk():
-            op.attributes.pop(SCHEDULE_ATTRIBUTE, None)
+        drop_schedules(module)
         with listening(lambda _: None), ThreadPoolExecutor(usable_cores()) as generating:
             self._run(TO_MEMREFS, module)
             kernels = self._take_kernels(module, generating)
             key = fingerprint(module)
             if self._last is None or self._last[0] != key:
-                self._run(TO_LLVM, module)
+                self._run(self._to_llvm, module)
                 callers = with_fixed_seed(emit_bundle(module))
                 objects = (*callers.objects, *(kernel.code.result() for kernel in kernels))
                 self._last = key, replace(callers, objects=objects)
@@ -110,11 +111,18 @@ class InstrumentedCompiler:
             if known is None:
                 function.sym_name, function.sym_visibility = StringAttr(name), StringAttr("private")
                 alone = ModuleOp([function], {TARGET_ATTRIBUTE: module.attributes[TARGET_ATTRIBUTE]})
-                self._run(TO_LLVM, alone)
+                self._run(self._to_llvm, alone)
                 request = request_for([to_llvm_ir(alone)], machine_of(alone), None)
                 self._kernels[key] = _Kernel(name, generating.submit(ask_worker, request))
             self._by_function[own_name] = self._kernels[key]
         return list(dict.fromkeys(self._by_function.values()))
+
+
+def drop_schedules(module: ModuleOp) -> None:
+    """They and their labels do not change what an op computes, so they must not make it seem new."""
+    for op in ops_in(module):
+        if op.name.startswith("linalg."):
+            op.attributes = {key: value for key, value in op.attributes.items() if not key.startswith("glow.")}
 
 
 def _key(kernel: FuncOp) -> Hashable:

@@ -10,18 +10,19 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, Region, SSAValue, Use
 from xdsl.traits import SymbolTable
 
+from glow.apps.numerics.instrumented import drop_schedules
 from glow.apps.numerics.sanitizer import FILLS, are_same
 from glow.apps.numerics.shadow import Fill
 from glow.dialects.attributes import get
 from glow.dialects.index import as_loop
 from glow.dialects.locations import located
 from glow.dialects.module import functions, interface_of
-from glow.dialects.rewriting import fingerprint, free_values
-from glow.dialects.schedule import SCHEDULE_ATTRIBUTE
-from glow.dialects.shapes import Window
+from glow.dialects.rewriting import fingerprint, free_values, users
+from glow.dialects.shapes import Window, loop_arguments, loop_inits, producer
 from glow.dialects.structured import Structured
 from glow.dialects.types import is_memref, is_vector
 from glow.interpreter.evaluator import Evaluator
@@ -35,6 +36,7 @@ from glow.support.arrays import Array
 from glow.support.errors import GlowError, UnsupportedError
 from glow.support.interface import Interface
 
+INSERT = "tensor.parallel_insert_slice"
 MAX_ITERATIONS = 50_000
 """Loops that run longer are left to compiled code."""
 
@@ -52,6 +54,7 @@ class Interpretation:
         leave_for_interpreter(self._module)
         convert_module(self._module)
         _require_tensors(self._module)
+        drop_schedules(self._module)
         self.interface: Interface = interface_of(self._module)
 
     def run(self, inputs: dict[str, Any], results: "KnownResults") -> dict[str, Array]:
@@ -74,29 +77,32 @@ class Interpretation:
 
 
 def _require_tensors(module: ModuleOp) -> None:
-    """Only the sanitizer can tell whether the iterations of a parallel loop race."""
     types = [type for function in functions(module) for type in function.function_type.inputs]
     for op in module.walk():
         types += op.result_types
-        if op.name.startswith("llvm.") or op.name in ("scf.forall", "scf.parallel"):
+        if op.name.startswith("llvm.") or op.name == "scf.parallel":
             raise UnsupportedError(located(op, "cannot be interpreted"))
     if any(is_memref(type) or is_vector(type) for type in set(types)):
         raise UnsupportedError("memrefs and vectors cannot be interpreted")
 
 
 def _may_be_read(empty: SSAValue) -> bool:
-    for use in empty.uses:
-        op = Structured.of(use.operation)
-        is_unused = op is not None and op.body.args[use.index].first_use is None
-        if op is not None and is_unused and (use.index < len(op.inputs) or (op.is_regular and not op.reduction_loops)):
-            continue
-        if use.operation.name != "tensor.dim":
-            return True
-    return False
+    return not all(map(_ignores_contents, empty.uses))
+
+
+def _ignores_contents(use: Use) -> bool:
+    if (op := Structured.of(use.operation)) is not None:
+        is_overwritten = op.is_regular and not op.reduction_loops
+        return op.body.args[use.index].first_use is None and (use.index < len(op.inputs) or is_overwritten)
+    if use.operation.name == "scf.forall":
+        # That it writes every element is checked as it runs.
+        shared = loop_arguments(use.operation)[use.index - len(use.operation.operands)]
+        return all(inner.operation.name == INSERT and inner.index == 1 for inner in shared.uses)
+    return use.operation.name == "tensor.dim"
 
 
 class KnownResults:
-    """Those of the reductions in the last module, which take most of the time, by what they compute from what."""
+    """Those of the reductions and the parallel loops in the last module, by what they compute from what."""
 
     def __init__(self) -> None:
         self._earlier: dict[Hashable, list[Array]] = {}
@@ -115,6 +121,7 @@ class _CheckingEvaluator(Evaluator):
     def __init__(self, fill: Fill, results: KnownResults) -> None:
         super().__init__(MAX_ITERATIONS)
         self._fill, self._results = fill, results
+        self._touched: dict[SSAValue, Array] = {}
 
     def _evaluate(self, op: Operation) -> Sequence[Array]:
         if op.name == "func.call":
@@ -130,11 +137,14 @@ class _CheckingEvaluator(Evaluator):
             array, *subscripts = operands[1:] if op.name == "tensor.insert" else operands
             _require_inside(op, subscripts, array.shape)
         elif op.name in ("tensor.extract_slice", "tensor.insert_slice"):
-            window, array = Window.of(op, self._int), operands[1 if op.name == "tensor.insert_slice" else 0]
-            ranges = zip(window.offsets, window.sizes, window.steps)
-            _require_inside(op, [first + step * np.arange(size) for first, size, step in ranges], array.shape)  # type: ignore[arg-type]
+            self._require_window(op, operands[1 if op.name == "tensor.insert_slice" else 0])
         result = super()._tensor_op(op, operands)
         return self._filled(result) if op.name == "tensor.empty" and self._fill != Fill() else result
+
+    def _require_window(self, op: Operation, array: Array) -> None:
+        window: Any = Window.of(op, self._int)
+        ranges = zip(window.offsets, window.sizes, window.steps)
+        _require_inside(op, [first + step * np.arange(size) for first, size, step in ranges], array.shape)
 
     def _filled(self, array: Array) -> Array:
         noise = np.random.default_rng(0).integers(0, self._fill.noise + 1, array.nbytes, np.uint8)
@@ -144,14 +154,43 @@ class _CheckingEvaluator(Evaluator):
     def _structured(self, op: Structured, operands: Sequence[Array]) -> list[Array]:
         _check_structured(op, operands)
         compute = partial(super()._structured, op, operands)
-        parent = op.op.parent_op()
-        if not op.reduction_loops or parent is None or parent.name != "func.func":
+        return self._remembered(op.op, compute) if op.reduction_loops else compute()
+
+    def _forall(self, op: Operation) -> list[Array]:
+        return self._remembered(op, partial(self._checked_forall, op), self._fill)
+
+    def _checked_forall(self, op: Operation) -> list[Array]:
+        pairs = list(zip(loop_arguments(op), loop_inits(op)))
+        self._touched |= {shared: np.zeros(self[init].shape, bool) for shared, init in pairs}
+        results = super()._forall(op)
+        for shared, init in pairs:
+            if not self._touched.pop(shared).all() and producer(init, "tensor.empty"):
+                raise Suspicion(located(op, "leaves elements of a tensor.empty unwritten"))
+        return results
+
+    def _iterate(self, body: Block, arguments: Sequence[Array]) -> list[Array]:
+        """No two iterations of an `scf.forall` may touch the same element of a tensor that they share."""
+        results = super()._iterate(body, arguments)
+        for shared in filter(self._touched.__contains__, body.args):
+            slices = [user for user in users(shared) if user.name != "tensor.dim"]
+            if not all(x.name == INSERT or (x.name == "tensor.extract_slice" and x.parent is body) for x in slices):
+                raise Suspicion(located(slices[0], "may race with other iterations"))
+            for op in slices:
+                self._require_window(op, self[shared])
+                if self._touched[shared][self._window(op)].any():
+                    raise Suspicion(located(op, "races with another iteration"))
+            for op in slices:
+                self._touched[shared][self._window(op)] = True
+        return results
+
+    def _remembered(self, op: Operation, compute: Callable[[], list[Array]], *settings: Hashable) -> list[Array]:
+        if not isinstance(op.parent_op(), FuncOp):
             return compute()
-        free = free_values([op.op])
+        free = free_values([op])
         block = Block(arg_types=[value.type for value in free])
-        block.add_op(op.op.clone(dict(zip(free, block.args))))
-        key = fingerprint(ModuleOp(Region(block)), ignored=SCHEDULE_ATTRIBUTE), *(_digest(self[x]) for x in free)
-        return self._results.of(key, compute)
+        block.add_op(op.clone(dict(zip(free, block.args))))
+        code = fingerprint(ModuleOp(Region(block)))
+        return self._results.of((code, *settings, *(_digest(self[value]) for value in free)), compute)
 
 
 def _check_structured(op: Structured, operands: Sequence[Array]) -> None:

@@ -1,6 +1,7 @@
 """Runs a module of any stage in the way that suits it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from xdsl.context import Context
@@ -9,10 +10,11 @@ from xdsl.dialects.builtin import ModuleOp
 from glow.apps.numerics.instrumented import InstrumentedCompiler, with_fixed_seed
 from glow.apps.numerics.interpretation import Interpretation, KnownResults, Suspicion
 from glow.apps.numerics.isolation import run_apart
-from glow.apps.numerics.sanitizer import run_sanitized
+from glow.apps.numerics.sanitizer import SanitizerError, run_sanitized
 from glow.building import compile_plainly
 from glow.dialects.pieces import pieces_of
 from glow.dialects.remarks import listening
+from glow.operators.meanings import needs_interpreter
 from glow.runtime.executable import Executable
 from glow.runtime.feeds import named_arrays
 from glow.support.arrays import Array
@@ -46,26 +48,23 @@ class Runner:
                 return interpretation.run(feeder(interpretation.interface), self._known)
             except UnsupportedError:
                 return self.run_compiled(module, feeder)
-            except (Suspicion, RunError) as suspicion:
+            except (Suspicion, RunError):
                 self.was_suspect = True
-                try:
-                    return self.run_compiled(module, feeder)
-                except UnsupportedError:
-                    # Only the interpreter can run an op whose meaning is a numpy function.
-                    raise suspicion from None
+                if needs_interpreter(module):
+                    raise
+                return self.run_compiled(module, feeder)
 
     def run_compiled(self, module: ModuleOp, feeder: Feeder) -> dict[str, Array]:
         bundle, self.was_compiled = self.compiler.compile(module), True
         if self._last is None or self._last[0] is not bundle:
-            outputs = run_sanitized(bundle, feeder(bundle.interface), self._may_write_inputs, self.seconds)
-            self._last = bundle, outputs
+            run = partial(run_sanitized, inputs=feeder(bundle.interface), may_write_inputs=self._may_write_inputs)
+            try:
+                self._last = bundle, run(bundle, seconds=self.seconds)
+            except SanitizerError:
+                # The sites of kept code may name ops that are no longer there, so a new compiler has the last word.
+                exact = InstrumentedCompiler(self._context, is_exact=True).compile(module)
+                self._last = bundle, run(exact, seconds=self.seconds)
         return self._last[1]
-
-    def afresh(self) -> "Runner":
-        """One that has no code from earlier modules, whose sites may name ops that are no longer there."""
-        runner = Runner(self._context, self._may_write_inputs)
-        runner.seconds = self.seconds
-        return runner
 
     def _run_pieces(self, module: ModuleOp, feeder: Feeder) -> dict[str, Array]:
         """Each goes to its own backend, where the sanitizer cannot follow."""

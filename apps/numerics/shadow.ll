@@ -48,7 +48,9 @@ entry:
   %heap_bytes = load i64, ptr @heap_bytes
   %offset = sub i64 %address, %heap
   %is_in_heap = icmp ult i64 %offset, %heap_bytes
-  br i1 %is_in_heap, label %in_heap, label %done
+  %is_used = icmp sgt i64 %count, 0
+  %matters = and i1 %is_in_heap, %is_used
+  br i1 %matters, label %in_heap, label %done
 in_heap:
   %writes = trunc i64 %kind to i1
   %size = shl i64 1, %shift

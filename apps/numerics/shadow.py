@@ -66,8 +66,7 @@ class Shadow:
     def read(self, reader: str, address: int, count: int, element_bytes: int) -> None:
         """Checks a read that the host is about to make."""
         access = ctypes.CFUNCTYPE(None, ctypes.c_char_p, *[c_int64] * 4)(self.hooks[PREFIX + "access"])
-        if count:
-            access(reader.encode(), address, count, element_bytes.bit_length() - 1, Kind.READ)
+        access(reader.encode(), address, count, element_bytes.bit_length() - 1, Kind.READ)
 
     def _buffer_at(self, address: int) -> Buffer:
         parts = (part for part in self._in_arena if part.address <= address < part.end)
@@ -88,7 +87,7 @@ class Shadow:
     def _release(self, context: int, address: int) -> None:
         block = self.heap.block_near(address)
         if block.address != address or not block.is_allocated:
-            self._fail(f"the program releases {block.name}, which it has released already or never allocated")
+            self._fail(f"a release of {block.name}, which is released already or was never allocated")
         block.is_allocated = False
         self._pop(0, address)
 
@@ -107,7 +106,7 @@ class Shadow:
             for other in self._in_arena:
                 if (shared := max(address, other.address)) < min(buffer.end, other.end):
                     places = f"{buffer.element_at(shared)} is also {other.element_at(shared)}"
-                    self._fail(f"two buffers that are in use overlap in the arena: {places}")
+                    self._fail(f"an overlap of two buffers that are in use in the arena: {places}")
             self._in_arena.append(buffer)
         elif (block := self.heap.block_near(address)).address == address and buffer.end <= block.end:
             block.name, block.shape, block.element_bytes = buffer.name, shape, element_bytes
@@ -119,9 +118,9 @@ class Shadow:
             return self.heap.set_state(part, State.UNWRITTEN)
         block = self.heap.block_near(address)
         if block.ended_by:
-            self._fail(f"{_text(site)} releases {block.name}, after its release by {block.ended_by}")
+            self._fail(f"a second release: {_text(site)} releases {block.name}, as {block.ended_by} has done")
         if not block.is_allocated or block.address != address:
-            self._fail(f"{_text(site)} releases {block.name}, which the allocator did not give")
+            self._fail(f"a release of what the allocator did not give: {_text(site)} releases {block.name}")
         self._pop(site, address)
 
     def _assume_written(self, site: int, address: int) -> None:

@@ -1,3 +1,3 @@
 """Passes that add the sanitizer's checks to a module."""
 
-PASSES = ("instrument-accesses", "instrument-bounds", "instrument-lifetimes", "instrument-races")
+PASSES = ("instrument-accesses", "instrument-bounds", "instrument-lifetimes", "instrument-races", "instrument-reads")

@@ -14,10 +14,14 @@ from xdsl.ir import Operation, Region, SSAValue
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, symbol
-from glow.dialects.locations import describe
+from glow.dialects.locations import describe, node_location
 from glow.dialects.types import INDEX
 
 PREFIX = "glow_sanitizer_"
+WIDEST_ELEMENT = 8
+"""In bytes. A wider one counts as several."""
+CHECKED = node_location("glow.checked")
+"""The location of a load that needs no check of its own."""
 MAX_AXES = 6
 """The hook `begin` takes that many sizes, of which those past the rank are -1."""
 ALL_AXES = -1

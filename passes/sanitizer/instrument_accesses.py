@@ -13,7 +13,7 @@ from glow.dialects.types import I8, I64, element_bytes, is_float, is_integer, is
 from glow.lowering.to_llvm.converter import string_global
 from glow.lowering.to_llvm.instructions import POINTER, LlvmEmitter, lane_count
 from glow.lowering.to_llvm.module import declarations
-from glow.passes.sanitizer.hooks import PREFIX, Kind, site_of
+from glow.passes.sanitizer.hooks import CHECKED, PREFIX, WIDEST_ELEMENT, Kind, site_of
 
 _MASKED = {
     "llvm.masked.load": Kind.READ,
@@ -23,8 +23,6 @@ _MASKED = {
     "llvm.masked.scatter": Kind.WRITE,
     "llvm.masked.compressstore": Kind.WRITE | Kind.PACKED,
 }
-WIDEST_ELEMENT = 8
-"""In bytes. A wider one counts as several."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +71,8 @@ class _Function:
     def instrument(self) -> None:
         buffers: list[SSAValue] = []
         for op in self.ops:
+            if op.location == CHECKED and op.name in ("llvm.load", "llvm.call_intrinsic"):
+                continue
             if op.name == "llvm.load":
                 self._access(op, op.operands[0], op.results[0].type, Kind.READ)
             elif op.name == "llvm.store":

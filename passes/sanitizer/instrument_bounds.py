@@ -6,13 +6,28 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 
+from glow.analysis.lanes import lane_formula
 from glow.analysis.transfers import Transfer, mask_axes, mask_counts
 from glow.dialects.emitter import Emitter, Values
-from glow.dialects.index import Dim, Shape, bounds, dot, is_nonnegative, maximum, minimum, product, symbol
+from glow.dialects.index import (
+    Dim,
+    Expr,
+    Lane,
+    Shape,
+    bounds,
+    dot,
+    is_nonnegative,
+    leaves,
+    maximum,
+    minimum,
+    product,
+    symbol,
+    variable,
+)
 from glow.dialects.module import functions, is_kernel
 from glow.dialects.rewriting import ops_in
-from glow.dialects.shapes import Window, dim_of, producer, shape_of
-from glow.dialects.types import INDEX, element_bytes, element_type, is_memref, is_vector, static_sizes
+from glow.dialects.shapes import Window, dim_of, mixed, producer, shape_of
+from glow.dialects.types import INDEX, element_bytes, element_type, is_memref, is_vector, sizes, static_sizes
 from glow.passes.sanitizer.hooks import ALL_AXES, Hooks
 from glow.transforms.vectors import strides_of
 
@@ -61,17 +76,21 @@ class _Checks:
             self.hooks.call(self.emit, "bounds", [axis, first, count * is_used, size])
 
     def box(self, start: Shape, counts: Shape, shape: Shape) -> None:
-        is_used = product(minimum(maximum(count, 0), 1) for count in counts)
         for axis, (first, count, size) in enumerate(zip(start, counts, shape)):
-            self.range(axis, first, count, size, is_used)
+            self.range(axis, first, count, size, _has_elements(counts))
 
     def each_lane(self, mask: SSAValue, check: Callable[["_Checks", Sequence[Dim]], None]) -> None:
         """In a loop, for those that are not masked off."""
+        shape = static_sizes(mask.type)
+        if (counts := mask_counts(mask)) is not None:
+            extents = list(map(minimum, counts, shape))
+            self.emit.loops(extents, lambda inner, lane, _: check(_Checks(self.hooks, inner), lane))
+            return
 
         def body(inner: Emitter, lane: list[Dim], _: Values) -> None:
             inner.branch(_element(inner, mask, lane), lambda then: check(_Checks(self.hooks, then), lane))
 
-        self.emit.loops(static_sizes(mask.type), body)
+        self.emit.loops(shape, body)
 
 
 def _is_within(first: Dim, count: Dim, size: Dim) -> bool:
@@ -90,8 +109,7 @@ def _instrument(checks: _Checks, op: Operation, is_flat: bool) -> None:
         start = tuple(offset + low for offset, (low, _) in zip(window.offsets, spans))
         checks.box(start, tuple(count for _, count in spans), shape_of(op.operands[0]))
     elif op.name == "memref.view":
-        element = element_type(op.results[0].type)
-        length = product((*shape_of(op.results[0]), *static_sizes(element))) * element_bytes(element)
+        length = product(mixed(sizes(op.results[0].type), op.operands[2:])) * element_bytes(op.results[0].type)
         checks.range(0, dim_of(op.operands[1]), length, shape_of(op.operands[0])[0])
     elif (transfer := Transfer.of(op)) is not None and is_memref(transfer.array.type):
         _check_transfer(checks, transfer)
@@ -143,16 +161,41 @@ def _check_access(checks: _Checks, op: Operation, is_flat: bool) -> None:
     if not others:
         return checks.range(ALL_AXES, first, _distance([count - 1 for count in lanes], strides) + 1, size)
     *offsets, mask, _ = others
-    if not offsets and (counts := mask_counts(mask)) is not None and len(counts) == 1:
-        return checks.range(ALL_AXES, first, minimum(counts[0], lanes[0]), size)
 
-    def check_lane(inner: _Checks, lane: Sequence[Dim]) -> None:
-        if offsets:
-            offset = _element(inner.emit, offsets[0], lane)
-            lane = [symbol(offset if offset.type == INDEX else inner.emit.pure("arith.index_cast", [offset], INDEX))]
-        inner.range(ALL_AXES, first + _distance(lane, strides), 1, size)
+    def position(lane: Sequence[Dim], emit: Emitter | None = None) -> Dim | None:
+        """Without an emitter, None if it is known only at run time."""
+        if not offsets:
+            return first + _distance(lane, strides)
+        offset = lane_formula(offsets[0], lane)
+        if offset is None and emit is not None:
+            value = _element(emit, offsets[0], lane)
+            offset = symbol(value if value.type == INDEX else emit.pure("arith.index_cast", [value], INDEX))
+        return None if offset is None else first + offset * strides[-1]
 
-    checks.each_lane(mask, check_lane)
+    _check_lanes(checks, mask, position, size)
+
+
+def _check_lanes(checks: _Checks, mask: SSAValue, position: Callable[..., Dim | None], size: Dim) -> None:
+    shape = static_sizes(mask.type)
+    atoms = [Lane(length, axis) for axis, length in enumerate(shape)]
+    anywhere, counts = position([variable(atom) for atom in atoms]), mask_counts(mask)
+    if anywhere is not None and _is_within(anywhere, 1, size):
+        return
+    if isinstance(anywhere, Expr) and counts is not None:
+        weights = [anywhere.terms.get(atom, 0) for atom in atoms]
+        origin = anywhere - dot(map(variable, atoms), weights)
+        if not any(isinstance(leaf, Lane) for leaf in leaves(origin)):
+            # It moves in equal steps along each axis, so the corners are the extremes.
+            counts = tuple(map(minimum, counts, shape))
+            spans = list(map(_span, counts, weights))
+            length = sum(count - 1 for _, count in spans) + 1
+            return checks.range(ALL_AXES, origin + sum(low for low, _ in spans), length, size, _has_elements(counts))
+    checks.each_lane(mask, lambda inner, lane: inner.range(ALL_AXES, position(lane, inner.emit) or 0, 1, size))
+
+
+def _has_elements(counts: Shape) -> Dim:
+    """1 or 0."""
+    return product(minimum(maximum(count, 0), 1) for count in counts)
 
 
 def _distance(lane: Sequence[Dim], strides: Shape) -> Dim:

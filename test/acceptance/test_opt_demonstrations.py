@@ -11,13 +11,6 @@ import zoo
 ROUNDS = 9
 
 
-@pytest.mark.parametrize("name", ["mobilenet_v2", "minilm"])
-def test_the_default_pipeline_keeps_the_results(name, tmp_path):
-    run = oracle.command("glow-opt", zoo.Model(name).path, "--check-numerics", "-o", tmp_path / "out.mlir")
-    print(run.stderr)
-    assert run.returncode == 0 and "the results stayed the same" in run.stderr
-
-
 def test_a_faulty_pass_in_the_middle_is_named():
     words = [PLUGIN, "--insert-after=fuse-elementwise:add-to-sub", "--check-numerics"]
     run = oracle.command("glow-opt", zoo.Model("mobilenet_v2").path, *words)

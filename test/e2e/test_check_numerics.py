@@ -1,12 +1,16 @@
 import re
+from unittest import mock
 
 import numpy as np
 import onnx
+import planted_bugs
 import pytest
+import sanitized_graphs
 from opt_runner import PLUGIN, TENSORS, glow_opt, saved
 
 import oracle
-from glow.apps.numerics import checker, comparison
+from glow.apps.numerics import checker, comparison, instrumented, runner
+from glow.lowering.to_llvm import instructions
 
 
 def check(folder, text, *words, status):
@@ -90,3 +94,30 @@ def test_sequences_in_the_check_and_in_files(tmp_path):
     assert run.returncode == 0, run.stderr
     expected = {"y.0": given["s.0"], "y.1": given["s.1"], "y.2": 2 * given["x"]}
     np.testing.assert_equal(dict(np.load(tmp_path / "out.npz")), expected)
+
+
+@pytest.mark.parametrize("name", ["lower-twice-to-square", "drop-tensor-fill", "sum-in-forall", "drop-store-of-zero"])
+def test_a_planted_bug_is_blamed_on_its_pass(tmp_path, name):
+    planted_bugs.assert_is_blamed(name, tmp_path)
+
+
+def test_a_random_graph_raises_no_alarm():
+    sanitized_graphs.assert_raises_no_alarm(0)
+
+
+def test_a_fault_in_the_plain_lowering_shows(tmp_path, monkeypatch):
+    monkeypatch.setitem(instructions._INSTRUCTIONS, "addf", "fsub")
+    messages = check(tmp_path, TENSORS, "--glow-to-llvm", status=1)
+    assert "the plain lowering of the module before apply-schedules changed the results" in messages
+
+
+def test_nothing_is_run_or_compiled_twice(tmp_path):
+    path = saved(tmp_path, planted_bugs.MODELS[planted_bugs.DENSE], planted_bugs.DENSE)
+    with (
+        mock.patch.object(instrumented, "ask_worker", wraps=instrumented.ask_worker) as compiled,
+        mock.patch.object(runner, "run_sanitized", wraps=runner.run_sanitized) as ran,
+    ):
+        glow_opt(path, "--check-numerics")
+    # The two kernels are written by apply-schedules. Of the later passes, update-in-place and plan-memory change
+    # only their caller.
+    assert compiled.call_count == 2 and ran.call_count <= 3
