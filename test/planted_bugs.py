@@ -50,7 +50,7 @@ BUGS = {
     "transpose-weights-map": Bug("normalize-linalg", CHANGED),
     "read-row-before-first": Bug("convert-onnx-to-linalg", f"{OUTSIDE} .* reaches element -1 along axis 0"),
     "round-trip-count-up": Bug("bufferize", rf"{OUTSIDE} 'memref.subview' .* reaches element \d+ along axis", CONV),
-    "drop-border-fill": Bug("update-in-place", rf"{UNWRITTEN} .* reads element \[0, \d+, \d+, 27\]", CONV),
+    "drop-border-fill": Bug("update-in-place", rf"{UNWRITTEN} 'vector.transfer_read' .* \[.*, 27\]", CONV),
     "release-early": Bug("update-in-place", f"introduced an access after a release: .* {ELEMENT} .*'memref.dealloc'"),
     "release-twice": Bug("update-in-place", "introduced a second release: 'memref.dealloc'"),
     "allocate-too-little": Bug("update-in-place", f"{OUTSIDE} .* writes element 63 of .* which has 63"),

@@ -231,6 +231,14 @@ def padding_of(op: Operation) -> SSAValue | None:
 
 @rule(READ, "vector.gather")
 def _read(tiles: Tiles, op: Operation, point: Shape) -> Piece:
+    """The load goes where its piece is needed, but has the read's location."""
+    kept, tiles.emit.location = tiles.emit.location, op.location
+    piece = _load(tiles, op, point)
+    tiles.emit.location = kept
+    return piece
+
+
+def _load(tiles: Tiles, op: Operation, point: Shape) -> Piece:
     padding = padding_of(op)
     run = tiles.run_of(op, point, may_clamp=padding is None)
     if not run.is_masked:

@@ -118,6 +118,5 @@ def test_nothing_is_run_or_compiled_twice(tmp_path):
         mock.patch.object(runner, "run_sanitized", wraps=runner.run_sanitized) as ran,
     ):
         glow_opt(path, "--check-numerics")
-    # The two kernels are written by apply-schedules. Of the later passes, update-in-place and plan-memory change
-    # only their caller.
-    assert compiled.call_count == 2 and ran.call_count <= 3
+    # apply-schedules and update-in-place change both kernels, and plan-memory only their caller.
+    assert (compiled.call_count, ran.call_count) == (4, 3)

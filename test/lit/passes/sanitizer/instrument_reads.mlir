@@ -1,0 +1,34 @@
+// RUN: glow-opt %s --split-input-file --instrument-reads --mlir-print-debuginfo --mlir-print-local-scope | filecheck %s
+
+// The loop writes %y, so each access to that keeps its own check.
+// CHECK-LABEL: @main
+// CHECK: func.call @glow_sanitizer_access(%c0, %{{.*}}, %c32, %c2, %c0)
+// CHECK-NEXT: scf.forall
+// CHECK-NEXT: memref.load {{.*}}glow.checked
+// CHECK-NOT: glow.checked
+func.func @main(%x: memref<4x8xf32>, %y: memref<4xf32>) {
+  scf.forall (%i) in (4) {
+    %0 = memref.load %x[%i, %i] : memref<4x8xf32>
+    %1 = memref.load %y[%i] : memref<4xf32>
+    memref.store %0, %y[%i] : memref<4xf32>
+  }
+  return
+}
+
+// -----
+
+// One buffer is read outside any loop, one has gaps, and one escapes. The caller of @helper may be a parallel loop.
+// CHECK-LABEL: @main
+// CHECK-NOT: glow_sanitizer
+func.func @main(%x: memref<4xf32>, %y: memref<4xf32, strided<[2]>>, %z: memref<4xf32>, %j: index) -> memref<4xf32> {
+  %0 = memref.load %x[%j] : memref<4xf32>
+  scf.forall (%i) in (4) {
+    %1 = memref.load %y[%i] : memref<4xf32, strided<[2]>>
+    %2 = memref.load %z[%i] : memref<4xf32>
+  }
+  return %z : memref<4xf32>
+}
+func.func private @helper(%x: memref<4xf32>) {
+  scf.forall (%i) in (4) { %0 = memref.load %x[%i] : memref<4xf32> }
+  return
+}
