@@ -18,7 +18,7 @@ SCHEDULE_ATTRIBUTE = "glow.schedule"
 
 MAX_TILE_ELEMENTS = 16384
 """Over all rows and unrolled steps. It only keeps a mistyped schedule from producing endless code."""
-STREAMS = 3
+MAX_STREAMS = 8
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,15 @@ class Schedule:
     """Whether to fetch the second input's next block into the cache, while working on this one."""
     single_row: bool = False
     """Whether there is separate code for when a dynamic number of rows turns out to be 1, as it does in decoding."""
+    streams: int = 3
+    """How many panels of weights that code reads at once."""
     parallel: bool = False
     """Whether tasks are shared among threads."""
 
     def for_one_row(self) -> "Schedule":
         """One row does little but wait for its weights, and memory serves a few streams faster than one."""
         panel = self.panel or self.columns
-        return replace(self, rows=1, columns=panel * STREAMS, panel=panel, reduction_block=0, prefetch=False)
+        return replace(self, rows=1, columns=panel * self.streams, panel=panel, reduction_block=0, prefetch=False)
 
     def attach(self, op: Operation) -> None:
         """Writes it on an op, as `glow.schedule`."""
@@ -143,6 +145,7 @@ def _check(schedule: Schedule, op: Structured) -> None:
     require(min(blocks) >= 0, "a block size is negative")
     require(schedule.panel <= schedule.columns, "a panel cannot be wider than the columns")
     require(column in op.parallel_loops or not schedule.single_row, "single_row needs a parallel column_loop")
+    require(1 <= schedule.streams <= MAX_STREAMS, f"streams must be from 1 to {MAX_STREAMS}")
     require(not schedule.wraps or (op.is_elementwise and not rows), "wraps needs an elementwise op without rows")
     require(column >= 0 or schedule.columns == 1, "columns need a column_loop")
     require(bool(rows) or schedule.rows == 1, "rows need row_loops")

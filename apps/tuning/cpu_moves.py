@@ -23,6 +23,7 @@ DEPTHS = (1, 2, 4, 8)
 MAX_UNROLLED_STEPS = 49
 MAX_PLAIN_VECTORS = 16
 """In a tile of an op that is no contraction, whose body needs registers too."""
+PLAIN_ROWS = (2, 4, 8)
 MIN_REGISTER_SHARE = 0.55
 """A contraction's tile with fewer sums than this share of the most that fit is never the fastest."""
 MAX_SERIAL_POINTS = 2_000_000
@@ -46,6 +47,9 @@ def cpu_moves(op: Structured, schedule: Schedule, machine: Machine) -> dict[str,
         moves = {"tile": [{"panel": n * lanes, "columns": n * lanes * k} for n in VECTORS[:4] for k in STREAMS]}
     else:
         moves = {"tile": _tiles(op, schedule, machine, lanes)}
+    moves["loops"] = _loop_moves(op, schedule, lanes)
+    if schedule.single_row:
+        moves["streams"] = [{"streams": count} for count in STREAMS]
     if op.reduction_loops and schedule.column_loop in op.parallel_loops:
         moves |= _reduction_moves(op, schedule)
     return moves if is_in_parallel_loop(op.op) else moves | _task_moves(op, schedule)
@@ -75,6 +79,22 @@ def _tiles(op: Structured, schedule: Schedule, machine: Machine, lanes: int) -> 
     ]
 
 
+def _loop_moves(op: Structured, schedule: Schedule, lanes: int) -> list[Move]:
+    """Other loops for the rows, and other loops for the columns along which some operand lies in order."""
+    if schedule.wraps or schedule.panel:
+        return []
+    if _broadcasts_rows(op, schedule):
+        return [{"row_loops": schedule.row_loops[start:]} for start in range(1, len(schedule.row_loops))]
+    others = [x for x in op.parallel_loops if x != schedule.column_loop and extent_of(op, [x]) > 1]
+    moves: list[Move] = [{"row_loops": (x,), "rows": rows} for x in others for rows in PLAIN_ROWS]
+    for column in others:
+        if any(column in access.loops and access.is_contiguous_in(column) for access in (*op.read_inputs, op.output)):
+            across = (schedule.column_loop,) if schedule.column_loop in op.parallel_loops else ()
+            shape: Move = {"column_loop": column, "columns": lanes, "row_loops": across}
+            moves += [shape | {"rows": rows if across else 1} for rows in PLAIN_ROWS]
+    return moves
+
+
 def _broadcasts_rows(op: Structured, schedule: Schedule) -> bool:
     """Whether it is a matrix product, and not a window such as a depthwise convolution."""
     is_across = schedule.column_loop in op.parallel_loops
@@ -96,6 +116,9 @@ def _reduction_moves(op: Structured, schedule: Schedule) -> dict[str, list[Move]
     # With integers, the depth is that of the machine's dot product.
     depths: list[Move] = [{"depth": depth} for depth in DEPTHS if op.integer_types is None]
     blocks = {math.ceil(first / parts) for parts in PARTS[1:] if parts <= MAX_BLOCKS}
+    if is_in_parallel_loop(op.op):
+        # A chain's operands are small, and in the cache already.
+        return {"unrolling": unrolled + depths}
     return {
         "unrolling": unrolled + depths,
         "blocks": [{"reduction_block": size} for size in (0, *sorted(blocks)) if size < first],

@@ -21,7 +21,16 @@ MIN_GAIN = 1.015
 """Over the best so far. For less, a candidate is not worth another trial."""
 MAX_ROUNDS = 12
 """A gain that so many rounds do not show is given up."""
-KIND_WEIGHTS = {"tile": 4, "tasks": 3, "unrolling": 2, "blocks": 1, "prefetch": 2, "threads": 0.5}
+KIND_WEIGHTS = {
+    "tile": 4,
+    "tasks": 3,
+    "streams": 3,
+    "unrolling": 2,
+    "loops": 1,
+    "blocks": 1,
+    "prefetch": 2,
+    "threads": 0.5,
+}
 SECOND_MOVE_CHANCE = 0.2
 BORROWING_CHANCE = 0.4
 """Of trying what has helped another kernel."""

@@ -40,7 +40,7 @@ def short_rounds(monkeypatch):
 
 @pytest.fixture(scope="module")
 def survey(tmp_path_factory):
-    with mock.patch.dict("os.environ"):
+    with mock.patch.dict("os.environ"), mock.patch.object(rounds, "ROUND_SECONDS", 0):
         real = bench_for(LAYERS, tmp_path_factory.mktemp("kernels"), cpu="haswell").survey()
     return Survey(real.processor, real.texts, [(["a"], 0.5), (["b"], 0.5)], real.input_shapes, 1, 0.1)
 
@@ -183,3 +183,15 @@ def test_a_child_that_crashes_or_hangs_is_replaced():
         with pytest.raises(RunError, match=r"it crashed \(Killed\)"):
             child.call(None, timeit.timeit, "import signal; signal.raise_signal(signal.SIGKILL)")
         assert child.call(None, str.upper) == "SIGNAL.PAUSE()"
+
+
+def test_a_single_row_reads_as_many_streams_as_the_schedule_says(tmp_path):
+    proto = model("(float[n, 128] x) => (float[] y) { y = MatMul(x, w) }", w=normal(128, 400))
+    (search,) = (tuner := Tuner(None, bench_for(proto, tmp_path).survey(), new_context(), print)).searches.values()
+    kernel, path = search.kernel, tmp_path / "tuned.mlir"
+    assert {"streams": 2} in kernel.moves(kernel.default, 0)["streams"]
+    two, none = (kernel.moved(kernel.default, 0, {"streams": count}) for count in (2, 0))
+    assert kernel.code_of(two) not in (None, kernel.code_of(kernel.default)) and kernel.code_of(none) is None
+    path.write_text(tuner.scripts({kernel.name: two}))
+    inputs = {"x": normal(1, 128)}
+    assert_close(glow.compile(proto, schedules=path).run(inputs), reference(proto, inputs))
