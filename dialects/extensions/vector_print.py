@@ -67,4 +67,4 @@ def _print(self: PrintOp, printer: Printer) -> None:
 
 
 # xDSL lets no class have both a format and a method of its own.
-PrintOp.print = _print  # type: ignore[method-assign]
+PrintOp.print = _print  # type: ignore[method-assign, assignment]
