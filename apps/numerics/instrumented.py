@@ -8,9 +8,10 @@ import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Region
+from xdsl.ir import Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 
+from glow.analysis.aliasing import VIEWS
 from glow.analysis.kernels import Calls
 from glow.backends.cpu.backend import emit_bundle
 from glow.backends.cpu.pipelines import PLAIN
@@ -20,6 +21,8 @@ from glow.dialects.model_info import DEPLOYMENT_ATTRIBUTE
 from glow.dialects.module import TARGET_ATTRIBUTE, entry_function, functions, is_kernel, machine_of, read_interface
 from glow.dialects.remarks import listening
 from glow.dialects.rewriting import fingerprint, ops_in
+from glow.dialects.shapes import producer
+from glow.dialects.types import is_memref
 from glow.passes.manager.registry import PASSES
 from glow.passes.manager.runner import PassManager
 from glow.passes.sanitizer.hooks import record_sites
@@ -52,12 +55,13 @@ def is_lowering(step: ModulePass) -> bool:
 class _Kernel:
     name: str
     code: Future[bytes]
+    is_exact: bool
 
 
 class InstrumentedCompiler:
     def __init__(self, context: Context, is_exact: bool = False) -> None:
         """Exact code checks each load by itself. It is slower, and names the very op that is at fault."""
-        self._to_llvm = [name for name in TO_LLVM if not (is_exact and name == "instrument-reads")]
+        self._is_exact = is_exact
         self._manager = PassManager(context, verify_each=False)
         self._kernels: dict[Hashable, _Kernel] = {}
         self._by_function: dict[str, _Kernel] = {}
@@ -77,7 +81,7 @@ class InstrumentedCompiler:
             kernels = self._take_kernels(module, generating)
             key = fingerprint(module)
             if self._last is None or self._last[0] != key:
-                self._run(self._to_llvm, module)
+                self._lower(module, self._is_exact)
                 callers = with_fixed_seed(emit_bundle(module))
                 objects = (*callers.objects, *(kernel.code.result() for kernel in kernels))
                 self._last = key, replace(callers, objects=objects)
@@ -87,10 +91,13 @@ class InstrumentedCompiler:
         """After a pass that `is_lowering`, the code of each kernel stands for what the pass made of it."""
         for function in functions(module):
             if (kernel := self._by_function.get(function.sym_name.data)) is not None:
-                self._kernels[_key(function)] = kernel
+                self._kernels[_key(function, kernel.is_exact)] = kernel
 
     def _run(self, names: Sequence[str], module: ModuleOp) -> None:
         self._manager.run([PASSES[name]()() for name in names], module)
+
+    def _lower(self, module: ModuleOp, is_exact: bool) -> None:
+        self._run([name for name in TO_LLVM if not (is_exact and name == "instrument-reads")], module)
 
     def _take_kernels(self, module: ModuleOp, generating: ThreadPoolExecutor) -> list[_Kernel]:
         """Leaves a declaration in place of each kernel that can be compiled by itself."""
@@ -98,7 +105,9 @@ class InstrumentedCompiler:
         for function in functions(module):
             if not is_kernel(function) or not calls.of(function) or _names_symbols(function):
                 continue
-            key, own_name = _key(function), function.sym_name.data
+            # One argument may be written through another, which the kernel alone does not show.
+            is_exact = self._is_exact or any(map(_passes_a_buffer_twice, calls.of(function)))
+            key, own_name = _key(function, is_exact), function.sym_name.data
             known = self._kernels.get(key)
             name = known.name if known else f"checked.{len(self._kernels)}"
             for call in calls.of(function):
@@ -111,9 +120,9 @@ class InstrumentedCompiler:
             if known is None:
                 function.sym_name, function.sym_visibility = StringAttr(name), StringAttr("private")
                 alone = ModuleOp([function], {TARGET_ATTRIBUTE: module.attributes[TARGET_ATTRIBUTE]})
-                self._run(self._to_llvm, alone)
+                self._lower(alone, is_exact)
                 request = request_for([to_llvm_ir(alone)], machine_of(alone), None)
-                self._kernels[key] = _Kernel(name, generating.submit(ask_worker, request))
+                self._kernels[key] = _Kernel(name, generating.submit(ask_worker, request), is_exact)
             self._by_function[own_name] = self._kernels[key]
         return list(dict.fromkeys(self._by_function.values()))
 
@@ -125,8 +134,18 @@ def drop_schedules(module: ModuleOp) -> None:
             op.attributes = {key: value for key, value in op.attributes.items() if not key.startswith("glow.")}
 
 
-def _key(kernel: FuncOp) -> Hashable:
-    return fingerprint(kernel, ignored="sym_name")
+def _key(kernel: FuncOp, is_exact: bool) -> Hashable:
+    return fingerprint(kernel, ignored="sym_name"), is_exact
+
+
+def _passes_a_buffer_twice(call: Operation) -> bool:
+    def whole(buffer: SSAValue) -> SSAValue:
+        view = producer(buffer, *VIEWS)
+        return buffer if view is None or view.name == "memref.view" else whole(view.operands[0])
+
+    buffers = [whole(operand) for operand in call.operands if is_memref(operand.type)]
+    variables = [buffer for buffer in buffers if not producer(buffer, "memref.get_global")]
+    return len(set(variables)) < len(variables)
 
 
 def _names_symbols(function: FuncOp) -> bool:

@@ -61,3 +61,18 @@ def test_a_race_between_outer_iterations_is_found_inside_an_inner_loop(tmp_path)
 def test_only_the_cpu_can_be_sanitized(tmp_path):
     messages = called(model_runner, saved(tmp_path, TENSORS), "--sanitize", "--target=interpreter", status=1).stderr
     assert "only a model that runs on the CPU alone can be sanitized" in messages
+
+
+def test_a_race_between_two_arguments_of_a_kernel_is_found(tmp_path):
+    """Each iteration reads the element that the next one writes, which gives the right result in order."""
+    text = """func.func @main(%x: memref<8xf32>) {
+      func.call @shift(%x, %x) : (memref<8xf32>, memref<8xf32>) -> ()
+      return }
+    func.func private @shift(%from: memref<8xf32>, %to: memref<8xf32>) attributes {glow.kernel} {
+      scf.forall (%i) in (7) {
+        %j = affine.apply affine_map<(i) -> (i + 1)>(%i)
+        %v = memref.load %from[%j] : memref<8xf32>
+        memref.store %v, %to[%i] : memref<8xf32> }
+      return }"""
+    messages = called(model_runner, saved(tmp_path, text), "--sanitize", "--no-cache", status=1).stderr
+    assert "writes element [1] of input 'arg0', which another iteration" in messages and "has read" in messages
