@@ -67,15 +67,15 @@ def run_sanitized(
 
     plain = run(Fill())
 
-    def changes_outcome(fill: Fill) -> bool:
+    def changes_outcome(fill: Fill, reads: int) -> bool:
         try:
-            return not run(fill).is_like(plain)
+            return not run(replace(fill, reads=reads)).is_like(plain)
         except (RunError, SanitizerError):
             return True
 
-    for fill in FILLS if plain.unwritten_reads else ():
-        if changes_outcome(replace(fill, reads=plain.unwritten_reads)):
-            first = _least(lambda reads, fill=fill: changes_outcome(replace(fill, reads=reads)), plain.unwritten_reads)  # type: ignore[misc]
+    for fill in FILLS:
+        if plain.unwritten_reads and changes_outcome(fill, plain.unwritten_reads):
+            first = _least(partial(changes_outcome, fill), plain.unwritten_reads)
             raise SanitizerError(f"a read of memory that nothing wrote: {run(Fill(reads=first)).last_filled}")
     if plain.error:
         raise RunError(plain.error)

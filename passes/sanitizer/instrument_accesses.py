@@ -65,7 +65,7 @@ class _Function:
         self.function, self.sites = function, sites
         self.ops = [op for block in function.body.blocks for op in block.ops]
         # Constants go here, once each. It inserts before an op of its own, since the first op may be replaced.
-        self.entry = LlvmEmitter.at(LlvmEmitter.at(self.ops[0]).index(0).owner)  # type: ignore[arg-type]
+        self.entry = LlvmEmitter.at(LlvmEmitter.at(self.ops[0]).op("llvm.mlir.zero", (), [POINTER]))
         self.slots: dict[Attribute, SSAValue] = {}
 
     def instrument(self) -> None:

@@ -50,8 +50,9 @@ class InstrumentLifetimes(ModulePass):
                 if op.name == "memref.alloc" and users[op]:
                     _end(hooks, after(users[op][-1]), op.results[0])
             elif op.name == "memref.view" and _global_behind(op.results[0]) in arenas and users[op]:
-                first = users[op][0]
-                _begin(hooks, Emitter(first.parent, op.location, first), op.results[0])  # type: ignore[arg-type]
+                emit = Emitter.at(users[op][0])
+                emit.location = op.location
+                _begin(hooks, emit, op.results[0])
                 _end(hooks, after(users[op][-1]), op.results[0])
             elif op.name == "func.call" and get(op, "callee") in foreign:
                 for buffer in (x for x in op.operands if is_memref(x.type) or is_unranked_memref(x.type)):
