@@ -101,7 +101,8 @@ class InstrumentedCompiler:
 
     def _take_kernels(self, module: ModuleOp, generating: ThreadPoolExecutor) -> list[_Kernel]:
         """Leaves a declaration in place of each kernel that can be compiled by itself."""
-        calls, self._by_function = Calls(module), {}
+        calls, machine = Calls(module), machine_of(module)
+        self._by_function = {}
         for function in functions(module):
             if not is_kernel(function) or not calls.of(function) or _names_symbols(function):
                 continue
@@ -121,7 +122,7 @@ class InstrumentedCompiler:
                 function.sym_name, function.sym_visibility = StringAttr(name), StringAttr("private")
                 alone = ModuleOp([function], {TARGET_ATTRIBUTE: module.attributes[TARGET_ATTRIBUTE]})
                 self._lower(alone, is_exact)
-                request = request_for([to_llvm_ir(alone)], machine_of(alone), None)
+                request = request_for([to_llvm_ir(alone)], machine, None)
                 self._kernels[key] = _Kernel(name, generating.submit(ask_worker, request), is_exact)
             self._by_function[own_name] = self._kernels[key]
         return list(dict.fromkeys(self._by_function.values()))

@@ -112,8 +112,9 @@ def _run(bundle: Bundle, arrays: Sequence[Array], may_write_inputs: bool, fill: 
     for field in (ContextField.ALLOCATE, ContextField.RELEASE, ContextField.PARALLEL_FOR):
         context[field] = shadow.hooks[PREFIX + field.name.lower()]
     entry = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 6)(shadow.code[ENTRY_SYMBOL])
-    with tempfile.TemporaryFile() as printed:
+    with tempfile.TemporaryFile() as printed, open(os.devnull, "wb") as nowhere:
         os.dup2(printed.fileno(), 1)
+        os.dup2(nowhere.fileno(), 2)
         status = entry(context, constants.address, state.address, shadow.arena.address, inputs.address, outputs.address)
         ctypes.CDLL(None).fflush(None)
         printed.seek(0)
