@@ -87,7 +87,8 @@ class Heap:
         first, end = block.address - self.start, block.end - self.start
         spans = [(data, first, end), (states, first, end)]
         for shift in ELEMENT_SHIFTS:
-            spans.append((stamps, *((shift * HEAP_BYTES + (x >> shift)) * STAMP_BYTES for x in (first, end))))
+            low, high = ((shift * HEAP_BYTES + (offset >> shift)) * STAMP_BYTES for offset in (first, end))
+            spans.append((stamps, low, high))
         for memory, low, high in spans:
             low, high = low + -low % mmap.PAGESIZE, high - high % mmap.PAGESIZE
             if low < high:

@@ -148,7 +148,7 @@ class _CheckingEvaluator(Evaluator):
 
     def _filled(self, array: Array) -> Array:
         noise = np.random.default_rng(0).integers(0, self._fill.noise + 1, array.nbytes, np.uint8)
-        data = noise ^ np.uint8(self._fill.byte)
+        data: Array = noise ^ np.uint8(self._fill.byte)
         return (data & 1 if array.dtype == bool else data).view(array.dtype).reshape(array.shape)
 
     def _structured(self, op: Structured, operands: Sequence[Array]) -> list[Array]:

@@ -108,7 +108,7 @@ def _run(bundle: Bundle, arrays: Sequence[Array], may_write_inputs: bool, fill: 
             shape: Any = info.shape
             block = shadow.heap.allocate(f"output '{info.name}'", shape, info.dtype.itemsize, State.UNWRITTEN)
             outputs.set(position, _array_at(block.address, shape, info))
-    context = (ctypes.c_void_p * len(ContextField))()
+    context = (ctypes.c_size_t * len(ContextField))()
     for field in (ContextField.ALLOCATE, ContextField.RELEASE, ContextField.PARALLEL_FOR):
         context[field] = shadow.hooks[PREFIX + field.name.lower()]
     entry = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 6)(shadow.code[ENTRY_SYMBOL])
@@ -141,4 +141,5 @@ def _placed(shadow: Shadow, name: str, array: Array, state: State) -> Buffer:
 
 def _array_at(address: int, shape: tuple[int, ...], info: TensorInfo) -> Array:
     size = int(np.prod(shape)) * info.dtype.itemsize
-    return np.frombuffer((ctypes.c_char * size).from_address(address), info.dtype).reshape(shape)
+    data = memoryview((ctypes.c_char * size).from_address(address))
+    return np.frombuffer(data, info.dtype).reshape(shape)

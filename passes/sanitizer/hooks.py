@@ -7,7 +7,7 @@ it is 0 until `instrument-accesses` fills it in.
 from collections.abc import Sequence
 from enum import IntFlag
 
-from xdsl.dialects.builtin import FusedLoc, ModuleOp, StringAttr, SymbolRefAttr
+from xdsl.dialects.builtin import ArrayAttr, FusedLoc, ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, Region, SSAValue
 
@@ -66,7 +66,7 @@ def record_sites(module: ModuleOp) -> None:
     """Writes each op's name in its location, so that a fault in what the op is lowered to is still told as its own."""
     for function in module.ops:
         for op in function.walk():
-            op.location = FusedLoc([op.location], StringAttr(_named(op, function)))
+            op.location = FusedLoc(ArrayAttr([op.location]), StringAttr(_named(op, function)))
 
 
 def site_of(op: Operation, function: Operation) -> str:

@@ -75,4 +75,4 @@ def test_a_race_between_two_arguments_of_a_kernel_is_found(tmp_path):
         memref.store %v, %to[%i] : memref<8xf32> }
       return }"""
     messages = called(model_runner, saved(tmp_path, text), "--sanitize", "--no-cache", status=1).stderr
-    assert "writes element [1] of input 'arg0', which another iteration" in messages and "has read" in messages
+    assert "a race: 'memref.store' in @shift" in messages and "element [1] of" in messages and "has read" in messages
