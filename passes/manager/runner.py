@@ -1,7 +1,7 @@
 """Runs passes over a module, verifying between them."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.context import Context
@@ -98,6 +98,7 @@ class PassManager:
     verify_each: bool = True
     instruments: Sequence[Instrumentation] = ()
     _shapes: ShapeVerifier = field(default_factory=ShapeVerifier, init=False)
+    _accepted: set[Hashable] = field(default_factory=set)
 
     def run(self, steps: Sequence[Step], module: ModuleOp) -> None:
         with collection_paused(), compiling_with(self.context):
@@ -131,7 +132,7 @@ class PassManager:
             successor = self._apply(step, op)
             seconds, changed = time.perf_counter() - start, successor or parent or op
             if self.verify_each:
-                _verify_after(step, changed, self._shapes)
+                _verify_after(step, changed, self._shapes, self._accepted)
         except Exception:
             for instrument in self.instruments:
                 instrument.after_failure(step, op)
@@ -177,9 +178,9 @@ class PassManager:
         return next((result for result in results if result is op or get(result, "sym_name") == name), None)
 
 
-def _verify_after(step: ModulePass, op: Operation, shapes: ShapeVerifier) -> None:
+def _verify_after(step: ModulePass, op: Operation, shapes: ShapeVerifier, accepted: set[Hashable]) -> None:
     try:
-        verify(op)
+        verify(op, accepted)
         shapes.verify(op)
     except (IRError, ModelError) as error:
         first, newline, notes = str(error).partition("\n")
