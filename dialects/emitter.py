@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
-from itertools import takewhile
 from typing import Any, Self
 
 import numpy as np
@@ -62,6 +61,8 @@ _DIVISIONS = (
     "urem",
     "srem",
 )
+SHARING_DISTANCE = 96
+"""How many ops of a block `Emitter.sharing` looks back, so that a long kernel does not take quadratic time."""
 _INDEX_OPS = {"arith.constant", "tensor.dim", "memref.dim", *INDEX_ARITHMETIC}
 
 
@@ -119,10 +120,13 @@ class Emitter:
         if is_nested and owner is not None:
             emit.parent = cls.sharing(owner)
             emit._positive = emit.parent._positive
-        for earlier in takewhile(lambda other: other is not op, emit.block.ops):
+        earlier: Operation | None = op
+        for _ in range(SHARING_DISTANCE):
+            if (earlier := earlier and earlier.prev_op) is None:
+                break
             if earlier.name in _INDEX_OPS and earlier.results[0].type == INDEX:
                 properties = (x for key, x in earlier.properties.items() if key == "value")
-                emit._known.setdefault((earlier.name, *earlier.operands, INDEX, *properties), earlier.results[0])
+                emit._known[earlier.name, *earlier.operands, INDEX, *properties] = earlier.results[0]
         return emit
 
     def move_to(self, op: Operation) -> None:

@@ -12,6 +12,7 @@ from xdsl.traits import IsTerminator, NoMemoryEffect, RecursiveMemoryEffect, is_
 
 from glow.dialects.attributes import get
 from glow.dialects.locations import located
+from glow.dialects.tracing import forget_traces
 from glow.support.errors import EmitError
 
 __all__ = ["erase_dead_ops", "free_values", "is_pure", "ops_in", "replace", "users"]
@@ -43,6 +44,8 @@ def replace(op: Operation, values: Sequence[SSAValue] = ()) -> None:
         raise EmitError(located(op, "is replaced by a list of values, such as [value] or new_op.results"))
     for result, value in zip(op.results, values):
         result.replace_all_uses_with(value)
+    if op.results:
+        forget_traces()
     op.detach()
     op.erase()
 

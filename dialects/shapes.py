@@ -15,6 +15,7 @@ from glow.dialects.index import (
     Size,
     Symbol,
     as_atom,
+    atom_count,
     counter,
     is_nonnegative,
     maximum,
@@ -23,6 +24,7 @@ from glow.dialects.index import (
     symbol,
     variable,
 )
+from glow.dialects.tracing import TRACES, remembering_traces
 from glow.dialects.types import INDEX, is_tensor, rank, sizes
 
 __all__ = ["Window", "constant_int", "dim_of", "loop_arguments", "loop_inits", "loop_ranges", "producer", "shape_of"]
@@ -55,6 +57,7 @@ _UPDATES = ("tensor.insert", "tensor.insert_slice", "vector.transfer_write", "li
 SIZE_ATTRIBUTE = "glow.size"
 """On a kernel's argument of index type that is never negative."""
 
+MAX_REMEMBERED_ATOMS = 400
 MAX_DEPTH = 24
 """How far back arithmetic is traced. Beyond this a value is simply a symbol, which is always right."""
 
@@ -87,6 +90,22 @@ def dim_of(value: SSAValue, depth: int = MAX_DEPTH) -> Dim:
     """
     if (constant := constant_int(value)) is not None:
         return constant
+    if (traces := TRACES.get()) is None:
+        with remembering_traces():
+            return dim_of(value, depth)
+    if value in traces.dims:
+        return traces.dims[value]
+    if (value, depth) not in traces.dims:
+        stops, dim = traces.stops, _traced_dim(value, depth)
+        # A chain of ops can double an expression at each step, and only the depth ends that.
+        if depth > 0 and stops == traces.stops and atom_count(dim) <= MAX_REMEMBERED_ATOMS:
+            return traces.dims.setdefault(value, dim)
+        traces.dims[value, depth] = dim
+    traces.stops += 1
+    return traces.dims[value, depth]
+
+
+def _traced_dim(value: SSAValue, depth: int) -> Dim:
     if isinstance(value, OpResult) and depth > 0:
         op = value.op
         if op.name in INDEX_ARITHMETIC:
@@ -257,7 +276,11 @@ def shape_of(value: SSAValue, depth: int = MAX_DEPTH) -> Shape:
     (?, 8)
     """
     static = sizes(value.type)
-    traced = _traced_shape(value, depth - 1) if None in static and depth > 0 else None
+    if None not in static:
+        return static  # type: ignore[return-value]
+    if depth <= 0 and (traces := TRACES.get()) is not None:
+        traces.stops += 1
+    traced = _traced_shape(value, depth - 1) if depth > 0 else None
     traced = traced or tuple(variable(Size(value, axis)) for axis in range(len(static)))
     return tuple(dim if size is None else size for size, dim in zip(static, traced))
 

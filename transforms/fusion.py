@@ -25,6 +25,7 @@ from glow.dialects.shapes import (
     shape_of,
 )
 from glow.dialects.structured import Structured
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import is_tensor, rank
 from glow.transforms.base import Refused, require, transformation
 from glow.transforms.editing import discard, erase_if_dead, structured, terminator_of
@@ -34,6 +35,7 @@ from glow.transforms.tiling import tile_length, tile_using_for, tile_using_foral
 __all__ = ["fuse_consumer", "fuse_into_containing_op", "tile_and_fuse"]
 
 
+@remembering_traces()
 def fuse_into_containing_op(op: Operation, container: Operation) -> list[Operation]:
     """Gives the ops that take its place inside. The op itself stays only if something outside needs it.
 

@@ -30,6 +30,7 @@ from glow.dialects.index import (
 )
 from glow.dialects.shapes import LOOPS, loop_ranges
 from glow.dialects.structured import Access, Structured
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import (
     I32,
     element_bytes,
@@ -71,6 +72,7 @@ class _Stream:
 
 
 @transformation("glow.prefetch", consumes=False)
+@remembering_traces()
 def prefetch(op: Structured) -> None:
     """For the op of one step of a tile. It takes the input that moves fastest, and does nothing if none is reused."""
     counters = [found for found in _counters_around(op.op) if bounds(found.trips)[1] > 1]

@@ -14,6 +14,7 @@ from glow.dialects.attributes import int_array
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.patterns import CHANGED_IN_PLACE, Outcome, apply_patterns, pattern
 from glow.dialects.shapes import Window, dim_of, loop_arguments, loop_inits, loop_ranges, producer, shape_of
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import INDEX, element_type, vector_type
 from glow.transforms.editing import add_result, drop_result, terminator_of
 from glow.transforms.slicing import region_of
@@ -39,6 +40,7 @@ def _written_before(transfer: Transfer, tensor: SSAValue) -> Transfer | None:
 
 
 @pattern(READ)
+@remembering_traces()
 def forward_written_vector(op: Operation) -> Outcome:
     read = Transfer.of(op)
     assert read is not None
@@ -118,6 +120,7 @@ def _lift_above(op: Operation, values: Values) -> bool:
 
 
 @pattern(WRITE)
+@remembering_traces()
 def skip_overwritten_write(op: Operation) -> Outcome:
     write = Transfer.of(op)
     assert write is not None
@@ -130,6 +133,7 @@ def skip_overwritten_write(op: Operation) -> Outcome:
 
 
 @pattern("tensor.extract_slice", "tensor.insert_slice")
+@remembering_traces()
 def fold_whole_slice(op: Operation) -> Outcome:
     source, window = op.operands[0], Window.of(op)
     whole = op.operands[0 if op.name == "tensor.extract_slice" else 1]

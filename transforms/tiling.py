@@ -19,6 +19,7 @@ from glow.dialects.emitter import Emitter, Values
 from glow.dialects.index import Dim, as_loop, ceildiv, is_multiple, maximum, minimum
 from glow.dialects.shapes import Window, loop_arguments
 from glow.dialects.structured import Structured
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import element_type, is_tensor, tensor_type
 from glow.transforms.base import (
     for_each_loop,
@@ -35,6 +36,7 @@ __all__ = ["tile_using_for", "tile_using_forall"]
 
 
 @transformation("structured.tile_using_for", sizes="static_sizes", ignoring=["scalable_sizes"])
+@remembering_traces()
 def tile_using_for(op: Structured, sizes: Sequence[Dim], interchange: Sequence[int] = ()) -> tuple[Operation, ...]:
     """Gives the op for one tile, and an `scf.for` for each size that is not 0. `interchange` orders those loops.
 
@@ -63,6 +65,7 @@ def open_tiles(emit: Emitter, op: Structured, sizes: Mapping[int, Dim], carried:
 
 
 @transformation("structured.tile_using_forall", sizes="static_tile_sizes", num_threads="static_num_threads")
+@remembering_traces()
 def tile_using_forall(
     op: Structured,
     sizes: Sequence[Dim] = (),

@@ -25,6 +25,7 @@ from glow.dialects.rewriting import ops_in
 from glow.dialects.schedule import MAX_TILE_ELEMENTS
 from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int, dim_of, producer
 from glow.dialects.structured import Access, Structured, identity_of
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import INDEX, element_type, is_memref, is_tensor
 from glow.transforms.base import Refused, require, require_regular, require_reorderable, transformation
 from glow.transforms.editing import discard
@@ -50,6 +51,7 @@ Value = SSAValue | Dim
         "assume_dynamic_dims_match_vec_sizes",
     ],
 )
+@remembering_traces()
 def vectorize(op: Structured, sizes: Sequence[int] = ()) -> None:
     """A loop of dynamic length is masked. Its vectors are as long as it can be, unless `sizes` has their lengths.
 

@@ -19,6 +19,7 @@ from glow.dialects.patterns import apply_patterns
 from glow.dialects.rewriting import READS, erase_dead_ops, is_pure, ops_in, replace, users
 from glow.dialects.schedule import MAX_TILE_ELEMENTS
 from glow.dialects.shapes import FOR_BOUNDS, loop_arguments, loop_inits, segments
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import element_type, is_tensor, is_vector, static_sizes, vector_type
 from glow.lowering.vector_tiles.memory import Memory, Run
 from glow.lowering.vector_tiles.pieces import Held, from_lanes, inside, joined, lane, points_of, shuffled, width_of
@@ -61,6 +62,7 @@ def _moves_single_elements(op: Operation) -> bool:
     return bool(segments(op)[-1]) and not any(get(op, "permutation_map").data.used_dims_bit_vector())
 
 
+@remembering_traces()
 def lower_tiles(function: FuncOp, machine: Machine) -> None:
     ops = ops_in(function)
     for op in ops:
