@@ -28,7 +28,9 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 demo: $(READY) links
 	$(BIN)/python examples/digits/demo.py
 
+# The tests start hundreds of processes, which must not each compile Glow's source.
 test: $(READY)
+	@$(BIN)/python -m compileall -q api $(PACKAGES)
 	$(BIN)/lit --succinct --verbose test/lit examples/passes
 	$(BIN)/pytest --quiet --numprocesses=auto
 
@@ -66,6 +68,7 @@ conformance: $(READY)
 	$(BIN)/pytest --quiet --numprocesses=auto test/conformance
 
 acceptance: $(OPENVINO) $(LARGE_TOOLS) zoo $(REAL_MODELS) $(PUBLISHED) $(SENTENCES) conformance
+	$(BIN)/pytest --quiet --numprocesses=auto --whole-sweeps -m sweep
 	$(BIN)/pytest --verbose test/acceptance
 	$(BIN)/python scripts/check_guards.py
 	$(BIN)/python benchmarks/dynamic.py

@@ -58,6 +58,9 @@ class Loop:
         return len(re.findall(r"-byte (?:Folded )?(?:Spill|Reload)", self.text))
 
 
+SYMBOL = r'"?\w[\w./-]*"?'
+
+
 def lowered(source: Any, shapes: Shapes, cpu: str, pipeline: str = "glow-to-llvm") -> ModuleOp:
     context = load_plugins().new_context()
     with collection_paused():
@@ -85,8 +88,8 @@ def assembly_of(module: ModuleOp) -> str:
 def inner_loops(module: ModuleOp) -> list[Loop]:
     """Those that multiply and add."""
     function, blocks, innermost = "", defaultdict[str, str](str), {}
-    for block in re.split(r"\n(?=\.LBB\w+:|\S+ %bb\.\d+:|\w+:)", assembly_of(module)):
-        if start := re.match(r"(\w+):", block):
+    for block in re.split(rf"\n(?=\.LBB\w+:|\S+ %bb\.\d+:|{SYMBOL}:)", assembly_of(module)):
+        if start := re.match(rf"({SYMBOL}):", block):
             function = start[1]
         if "Inner Loop Header" in block and (label := re.match(r"\.L(\w+)", block)):
             innermost[label[1]] = function

@@ -1,8 +1,29 @@
 import os
+from collections import Counter
 
 import pytest
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+SAMPLE_STEP = 3
+
+
+def pytest_addoption(parser):
+    parser.addoption("--whole-sweeps", action="store_true", help="run every case of the tests marked as sweeps")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Of a sweep's cases, every third runs, unless its test is asked for by name."""
+    if config.getoption("--whole-sweeps") or any("::" in argument for argument in config.args):
+        return
+    seen, skipped = Counter(), set()
+    for item in items:
+        if item.get_closest_marker("sweep"):
+            if seen[item.function] % SAMPLE_STEP:
+                skipped.add(item)
+            seen[item.function] += 1
+    config.hook.pytest_deselected(items=list(skipped))
+    items[:] = [item for item in items if item not in skipped]
 
 
 @pytest.fixture(autouse=True)

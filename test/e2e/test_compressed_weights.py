@@ -51,6 +51,7 @@ DECODINGS = {
 
 
 @pytest.mark.parametrize("name", DECODINGS)
+@pytest.mark.sweep
 def test_a_matmul_decodes_its_weights_in_registers(name):
     node, constants, bytes_each = DECODINGS[name]
     proto = model(f"(float[m, 128] x) => (float[m, 192] y) {{ v = {node} \n y = MatMul(x, v) }}", **constants)

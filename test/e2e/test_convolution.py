@@ -42,6 +42,7 @@ def test_convolution(name):
         "dilations = [2, 1]",
     ],
 )
+@pytest.mark.sweep
 def test_pooling(operator, attributes):
     text = f"(float[2, 5, 10, 11] x) => (float[] y) {{ y = {operator} kernel_shape = [3, 3], {attributes}> (x) }}"
     check(model(text), {"x": normal(2, 5, 10, 11)})
@@ -81,6 +82,7 @@ def network(shape):
 
 
 @pytest.mark.parametrize("cpu", [None, "haswell", "nehalem", "x86-64"])
+@pytest.mark.sweep
 def test_network_for_each_vector_width(cpu):
     check(network((2, 3, 15, 17)), {"x": normal(2, 3, 15, 17)}, cpu=cpu)
 
@@ -105,6 +107,7 @@ WINOGRAD = {
 
 
 @pytest.mark.parametrize("name", WINOGRAD)
+@pytest.mark.sweep
 def test_winograd(name, tmp_path):
     """The first convolution reads NCHW. The second reads NHWC, and adds a residual if the sizes allow."""
     shape, filters, pad, points = WINOGRAD[name]

@@ -57,6 +57,7 @@ def test_a_matmul_and_a_convolution_are_exact_at_the_extremes(cpu):
 
 @pytest.mark.parametrize(("data", "weights"), PAIRS)
 @pytest.mark.parametrize(("cpu", "is_constant"), [(None, True), (None, False), ("x86-64-v2", True)])
+@pytest.mark.sweep
 def test_matmuls_take_off_their_zero_points(data, weights, cpu, is_constant):
     a, b = extremes(data, 2, 9, 37), extremes(weights, 37, 21)
     given = {"b": b, "za": a[0, 1, 1], "zb": b[1]}
@@ -81,6 +82,7 @@ def test_matmuls_take_off_their_zero_points(data, weights, cpu, is_constant):
         ("int8", "uint8", 12, 16, 2, 3, 2, 1, "x86-64-v2"),
     ],
 )
+@pytest.mark.sweep
 def test_convolutions_pad_with_the_zero_point(data, weights, channels, filters, group, taps, stride, dilation, cpu):
     x, w = extremes(data, 2, channels, 9, 10), extremes(weights, filters, channels // group, taps, taps, seed=1)
     x_zero, w_zero = np.array(100, data), np.arange(filters).astype(weights) * (weights == "uint8")

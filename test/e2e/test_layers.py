@@ -12,6 +12,7 @@ IMAGE = normal(1, 2, 4, 5)
 
 
 @pytest.mark.parametrize(("seed", "name"), list(enumerate(LAYERS)))
+@pytest.mark.sweep
 def test_layer_agrees_with_its_oracle(name, seed):
     check_layer(name, seed)
 

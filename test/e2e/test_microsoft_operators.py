@@ -99,12 +99,14 @@ ATTENTIONS = [
 
 
 @pytest.mark.parametrize(("operator", "operands", "options"), LAYERS + ATTENTIONS)
+@pytest.mark.sweep
 def test_operator_agrees(operator, operands, options):
     model, feeds = node_model(operator, operands, **options)
     check(model, *feeds)
 
 
 @pytest.mark.parametrize(("operator", "operands", "options"), [LAYERS[5], LAYERS[6], LAYERS[8]])
+@pytest.mark.sweep
 def test_half_precision(operator, operands, options):
     model, feeds = node_model(operator, operands, dtype="float16", **options)
     check(model, *feeds, tolerance=2e-3, levels=[2])

@@ -11,5 +11,6 @@ ONE_IN = 22
 
 
 @pytest.mark.parametrize("name", parameters(name for name in all_cases() if zlib.crc32(name.encode()) % ONE_IN == 0))
+@pytest.mark.sweep
 def test_case(name):
     run_case(name)

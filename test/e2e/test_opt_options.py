@@ -115,7 +115,7 @@ def test_unknown_dialects(tmp_path):
     source = saved(tmp_path, '%0 = arith.constant 1 : i32\n"toy.sink"(%0) : (i32) -> ()')
     assert "in.mlir:2:" in glow_opt(source, status=1).stderr
     for option in (PLUGIN, "--allow-unregistered-dialect"):
-        assert '"toy.sink"(%0)' in glow_opt(source, option, "--dce").stdout
+        assert '"toy.sink"(%c1_i32)' in glow_opt(source, option, "--dce").stdout
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -28,7 +28,7 @@ def test_a_skipped_pass_does_not_run(tmp_path):
         for skip in ([], ["--skip-pass=fuse-elementwise"])
     ]
     assert kernels == [1, 2]
-    with pytest.raises(glow.GlowError, match="need memrefs; run bufferize"):
+    with pytest.raises(glow.GlowError, match="needs memrefs; run bufferize"):
         glow.compile(source, skip_passes="bufferize")
 
 

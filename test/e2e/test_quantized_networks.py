@@ -46,6 +46,7 @@ INPUTS = {"x": normal(1, 3, 20, 20)}
     ],
     ids=["signed", "per-channel", "unsigned-weights", "trained", "qlinear"],
 )
+@pytest.mark.sweep
 def test_a_network_is_within_one_step(tmp_path, options, cpu):
     proto = quantized_by_peer(NETWORK, INPUTS, tmp_path, **options)
     (step,) = (onnx.numpy_helper.to_array(x) for x in proto.graph.initializer if x.name == "y_scale")

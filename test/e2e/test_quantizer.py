@@ -45,6 +45,7 @@ def producers(proto, name):
 
 
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.sweep
 def test_each_mode_exports_and_compiles(mode):
     proto, feeds = residual_network()
     result = quantized(proto, feeds, mode, compiles=True)

@@ -6,6 +6,7 @@ SEEDS = range(10)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.sweep
 def test_network_agrees_with_onnx_runtime(seed):
     check_network(seed)
 

@@ -44,6 +44,7 @@ def network(operator, attributes="", passes=1, is_plain=False, constant=True):
          'activation_beta = [0.1]', {"is_plain": True}),
     ],
 )  # fmt: skip
+@pytest.mark.sweep
 def test_networks(operator, attributes, options):
     proto, feed = network(operator, attributes, **options)
     check(proto, feed(6, 6, 2, 0, 5), feed(1, 1), tolerance=1e-4)

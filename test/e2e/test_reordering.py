@@ -65,6 +65,7 @@ TO_LINALG = PIPELINES["glow-to-linalg"]()(cpu="cascadelake")
 
 
 @pytest.mark.parametrize("seed", [1, 3, 5])
+@pytest.mark.sweep
 def test_networks_are_rewritten_alike_in_any_order(seed):
     assert_order_plays_no_part(random_network(seed)[0], TO_LINALG, "order-kernels")
 
@@ -112,6 +113,7 @@ class Shuffle(Instrumentation):
 
 
 @pytest.mark.parametrize("seed", [0, SYMBOLIC_SEED, 2])
+@pytest.mark.sweep
 def test_shuffling_after_every_pass_changes_neither_kernels_nor_results(seed):
     proto, feeds = random_network(seed)
     found = []

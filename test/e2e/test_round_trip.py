@@ -68,6 +68,7 @@ def test_weights_beside_the_text_reach_another_process(tmp_path):
 
 @pytest.mark.parametrize("generic", [False, True])
 @pytest.mark.parametrize("stage", STAGES[1:])
+@pytest.mark.sweep
 def test_through_upstream(stage, generic, tmp_path):
     text = to_text(lowered(stage), inline_weights=True, generic=generic, locations=True)
     mlir_opt(LOCATIONS, *[GENERIC] * generic, "-o", tmp_path / "upstream.mlir", text=text)

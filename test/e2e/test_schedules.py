@@ -57,6 +57,7 @@ def random_schedule(rng):
 
 
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.sweep
 def test_random_schedule(seed, scheduled):
     values = {
         name: list(x) if isinstance(x, tuple) else x for name, x in vars(random_schedule(random.Random(seed))).items()
@@ -89,6 +90,7 @@ def emitted(folder, proto, *options):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.sweep
 def test_emitted_schedules_give_the_same_bits(seed, tmp_path):
     proto, feeds = random_network(seed)
     with small_cache(seed):

@@ -31,5 +31,6 @@ def test_import(name):
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if not name.startswith(NOT_EXPORTED + SLOW_TO_EXPORT)])
+@pytest.mark.sweep
 def test_import_and_export(name):
     CASES[name].check(LiteRT(export_tflite(CASES[name].model), OPTIMIZED).run)
