@@ -299,8 +299,6 @@ def row_major_strides(shape: Sequence[Dim]) -> Shape:
 
 def delinearize(position: Dim, shape: Sequence[Dim]) -> Shape:
     """The row-major subscripts of a position. Linearising them again gives back the very same expression."""
-    if len(shape) > 1 and shape[0] == 1:
-        return 0, *delinearize(position, shape[1:])
     subscripts: list[Dim] = []
     for size in reversed(shape[1:]):
         quotient = position // (size or 1)

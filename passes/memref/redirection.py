@@ -77,7 +77,7 @@ def _destination(element: Access, copy: Structured) -> Access:
         groups = get(reshape, "reassociation")
         if reshape.name == "memref.expand_shape":
             shape = shape_of(reshape.results[0])
-            parts = (delinearize(x, [shape[axis] for axis in group]) for x, group in zip(subscripts, groups))
+            parts = (_expanded(x, [shape[axis] for axis in group]) for x, group in zip(subscripts, groups))
             subscripts = [subscript for part in parts for subscript in part] or [0] * len(shape)
         else:
             shape = shape_of(reshape.operands[0])
@@ -86,3 +86,10 @@ def _destination(element: Access, copy: Structured) -> Access:
             ]
     found = dict(zip(map(as_loop, copy.inputs[0].subscripts), subscripts))
     return copy.output.at([found[position] for position in range(len(copy.extents))])
+
+
+def _expanded(position: Dim, shape: list[Dim]) -> list[Dim]:
+    """A first axis of size 1 gets 0, and not a quotient that would hide how the lanes of a vector follow each other."""
+    if len(shape) > 1 and shape[0] == 1:
+        return [0, *_expanded(position, shape[1:])]
+    return list(delinearize(position, shape))
