@@ -1,9 +1,11 @@
 """Which memrefs share memory, and what ops do with it."""
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, OpResult, SSAValue, Use
 from xdsl.traits import IsTerminator
 
 from glow.dialects.rewriting import READS
+from glow.dialects.shapes import producer
 from glow.dialects.structured import Structured
 from glow.dialects.types import is_memref, is_unranked_memref
 
@@ -74,6 +76,27 @@ def may_write(use: Use) -> bool:
     if (structured := Structured.of(op)) is not None:
         return use.index >= len(structured.inputs)
     return op.name not in (*VIEWS, *READS, "memref.dim", "memref.prefetch", "func.return")
+
+
+def may_overwrite(op: Operation, buffer: SSAValue) -> bool:
+    """Whether this op may change the buffer, under whatever name. A function that it calls may write any buffer."""
+    uses = (Use(op, index) for index, x in enumerate(op.operands) if is_memref(x.type) and may_overlap(x, buffer))
+    return op.name == "func.call" or any(map(may_write, uses))
+
+
+def may_overlap(a: SSAValue, b: SSAValue) -> bool:
+    """Allocations, globals and a function's arguments are taken to lie apart. A branch may give any of them."""
+    a, b = root_of(a), root_of(b)
+    globals = [producer(root, "memref.get_global") for root in (a, b)]
+    if globals[0] and globals[1]:
+        return globals[0].properties["name"] == globals[1].properties["name"]
+    return a is b or not (_is_named_memory(a) and _is_named_memory(b))
+
+
+def _is_named_memory(root: SSAValue) -> bool:
+    if isinstance(root, OpResult):
+        return root.op.name in ("memref.alloc", "memref.alloca", "memref.get_global", "bufferization.to_buffer")
+    return isinstance(function := root.owner.parent_op(), FuncOp) and root in function.args
 
 
 def is_flag_read(op: Operation) -> bool:

@@ -7,10 +7,9 @@ becomes
     vector.transfer_write %last, %tile
 """
 
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, SSAValue
 
-from glow.analysis.aliasing import VIEWS, root_of
+from glow.analysis.aliasing import VIEWS, may_overlap
 from glow.analysis.transfers import WRITE, Transfer
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Size, Symbol, leaves
@@ -119,21 +118,7 @@ def _pair_on_buffer(loop: Operation) -> tuple[Operation, Operation] | None:
 def _may_touch(op: Operation, buffer: SSAValue) -> bool:
     if op.name in (*VIEWS, "memref.dim", "memref.prefetch"):
         return False
-    return any(is_memref(operand.type) and _may_overlap(root_of(operand), root_of(buffer)) for operand in op.operands)
-
-
-def _may_overlap(a: SSAValue, b: SSAValue) -> bool:
-    """Allocations, globals and a function's arguments are taken to lie apart. A branch may give any of them."""
-    globals = [producer(root, "memref.get_global") for root in (a, b)]
-    if globals[0] and globals[1]:
-        return globals[0].properties["name"] == globals[1].properties["name"]
-    return a is b or not (_is_named_memory(a) and _is_named_memory(b))
-
-
-def _is_named_memory(root: SSAValue) -> bool:
-    if isinstance(root, OpResult):
-        return root.op.name in ("memref.alloc", "memref.alloca", "memref.get_global", "bufferization.to_buffer")
-    return isinstance(function := root.owner.parent_op(), FuncOp) and root in function.args
+    return any(is_memref(operand.type) and may_overlap(operand, buffer) for operand in op.operands)
 
 
 def _is_invariant_pair(loop: Operation, read: Operation, write: Operation) -> bool:

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from glow.analysis.aliasing import accesses_of, may_write, root_of
+from glow.analysis.aliasing import may_overwrite
 from glow.analysis.transfers import WRITE
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, ceildiv, is_nonnegative, minimum
-from glow.dialects.rewriting import READS, is_pure
+from glow.dialects.rewriting import READS, is_pure, ops_in
 from glow.dialects.shapes import dim_of, loop_ranges
 from glow.dialects.types import INDEX
 from glow.transforms.base import require, transformation
@@ -75,4 +75,4 @@ def _can_run_early(loop: Operation, op: Operation) -> bool:
         return True
     if op.name not in READS:
         return False
-    return not any(may_write(use) and loop.is_ancestor(use.operation) for use in accesses_of(root_of(op.operands[0])))
+    return not any(may_overwrite(other, op.operands[0]) for other in ops_in(loop))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from glow.analysis.aliasing import VIEWS, root_of
+from glow.analysis.aliasing import VIEWS, may_overlap, root_of
 from glow.dialects.attributes import get
 from glow.dialects.extensions.nvgpu import COPY, LOAD_MATRICES, WAIT
 from glow.dialects.gpu_schedule import OWNERS_ATTRIBUTE
@@ -30,7 +30,7 @@ class _Access:
 
     def races_with(self, other: "_Access") -> bool:
         has_same_owners = self.owners is not None and self.owners == other.owners
-        return self.buffer is other.buffer and (self.writes or other.writes) and not has_same_owners
+        return (self.writes or other.writes) and not has_same_owners and may_overlap(self.buffer, other.buffer)
 
 
 @transformation("glow.eliminate_barriers", on="gpu.launch", consumes=False)
@@ -60,7 +60,8 @@ class _Walk:
             parent = op.parent_op()
             assert parent is not None
             if parent.name != "scf.if" and parent is not launch:
-                self._gets_through(self._entry(parent.regions[0].block))
+                for region in parent.regions:
+                    self._gets_through(self._entry(region.block))
             op = parent
         return self.found
 

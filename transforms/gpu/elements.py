@@ -36,8 +36,8 @@ def rule(*names: str) -> Callable[[Rule], Rule]:
     return register
 
 
-def is_elementwise(op: object) -> bool:
-    return isinstance(op, Operation) and bool(op.operands) and op.name.startswith(("arith.", "math.", "vector.fma"))
+def is_elementwise(op: Operation) -> bool:
+    return bool(op.operands) and op.name.startswith(("arith.", "math.", "vector.fma"))
 
 
 class Elements:
@@ -102,7 +102,7 @@ class Elements:
     def _computed(self, value: SSAValue, point: Shape) -> Element:
         op = value.block.parent_op() if isinstance(value, BlockArgument) else value.owner
         assert isinstance(op, Operation) and isinstance(value, BlockArgument | OpResult)
-        require(op is not self.launch and self.launch.is_ancestor(op), "it uses a vector that the host computes")
+        require(self.launch.is_ancestor(op), "it uses a vector that the host computes")
         if op.name == "scf.for":
             position = value.index - 1 if isinstance(value, BlockArgument) else value.index
             return self._carry(op, position, point)[isinstance(value, OpResult)]

@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from glow.analysis.aliasing import accesses_of
+from glow.analysis.aliasing import accesses_of, escapes, root_of
 from glow.analysis.transfers import READ, WRITE, Transfer, through_slices
 from glow.dialects.emitter import Emitter, segment_sizes
 from glow.dialects.extensions.gpu import WORKGROUP
-from glow.dialects.index import is_nonnegative
+from glow.dialects.index import Shape, is_nonnegative
 from glow.dialects.rewriting import ancestor_in, replace
 from glow.dialects.shapes import dim_of, loop_ranges, shape_of
 from glow.dialects.structured import Access
@@ -55,7 +55,7 @@ def reuse_shared_memory(launch: Operation) -> None:
     kept: list[SSAValue] = []
     for allocation in [op for op in body.ops if op.name == "memref.alloc"]:
         (buffer,) = allocation.results
-        if any(op.name == "memref.dealloc" for op in uses_of(buffer)):
+        if any(use.operation.name == "memref.dealloc" or escapes(use) for use in accesses_of(buffer)):
             continue
         if (free := next((old for old in kept if can_share(old, buffer)), None)) is not None:
             replace(allocation, [free])
@@ -69,10 +69,11 @@ def _overwrites_in_step(reads: Sequence[Operation], writes: Sequence[Operation])
     if write is None or [op.name for op in writes] != [WRITE] or loop is None or loop.name != "scf.for":
         return False
     body, ((_, _, step),) = loop.regions[0].block, loop_ranges(loop)
-    corner = _corner(write)
+    if (corner := _corner(write)) is None:
+        return False
     lengths = dict.fromkeys(range(len(write.start)), 1) | dict(zip(write.axes, write.shape))
     moves_on = any(x == dim_of(body.args[0]) and is_nonnegative(step - lengths[a]) for a, x in enumerate(corner))
-    if not moves_on or len(corner) != len(write.start) or getattr(loop.parent_op(), "name", "") != "gpu.launch":
+    if not moves_on or getattr(loop.parent_op(), "name", "") != "gpu.launch":
         return False
     for op in reads:
         read, holder = Transfer.of(op), ancestor_in(body, op)
@@ -83,5 +84,8 @@ def _overwrites_in_step(reads: Sequence[Operation], writes: Sequence[Operation])
     return True
 
 
-def _corner(transfer: Transfer) -> tuple[object, ...]:
-    return through_slices(Access(transfer.array, transfer.start)).subscripts
+def _corner(transfer: Transfer) -> Shape | None:
+    """In the allocation. None if a view has other axes than that, or leaves gaps."""
+    first, second = (through_slices(Access(transfer.array, tuple(x + n for x in transfer.start))) for n in (0, 1))
+    is_dense = all(b - a == 1 for a, b in zip(first.subscripts, second.subscripts))
+    return first.subscripts if is_dense and first.value is root_of(transfer.array) else None

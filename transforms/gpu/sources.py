@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from glow.analysis.aliasing import accesses_of, may_write, root_of
+from glow.analysis.aliasing import may_overwrite
 from glow.dialects.extensions.nvgpu import COPY
 from glow.dialects.index import Shape, is_multiple
-from glow.dialects.rewriting import ancestor_in
 from glow.transforms.gpu.elements import MOVES, Elements
 from glow.transforms.gpu.memory import Place
 from glow.transforms.gpu.transfers import is_plain_read, place_read
@@ -50,10 +49,12 @@ def aligned_run(places: Sequence[Place]) -> Place | None:
 
 
 def _is_unchanged(read: Operation, user: Operation) -> bool:
-    block = read.parent
-    if block is None or block is not user.parent:
+    if read.parent is not user.parent:
         return False
+    between: list[Operation] = []
+    op = read.next_op
+    while op is not None and op is not user:
+        between += op.walk()
+        op = op.next_op
     # An asynchronous copy only reads its source, and the write that it stands for is still there.
-    uses = (use for use in accesses_of(root_of(read.operands[0])) if use.operation.name != COPY)
-    writes = (ancestor_in(block, use.operation) for use in uses if may_write(use))
-    return not any(op and read.is_before_in_block(op) and op.is_before_in_block(user) for op in writes)
+    return not any(op.name != COPY and may_overwrite(op, read.operands[0]) for op in between)

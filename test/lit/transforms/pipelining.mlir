@@ -166,3 +166,54 @@ transform.named_sequence @__transform_main(%root: !op) {
   // expected-error @below {{its counter is not an index}}
   %1 = transform.loop.pipeline %0 : (!op) -> !op
 }
+
+// -----
+
+!op = !transform.any_op
+
+// The buffer that is written may be the one that is read.
+func.func @f(%x: memref<96xf32>, %y: memref<96xf32>, %c: i1) {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %c96 = arith.constant 96 : index
+  %pad = ub.poison : f32
+  %tile = arith.select %c, %x, %y : memref<96xf32>
+  // expected-note @below {{this is the op}}
+  scf.for %k = %c0 to %c96 step %c32 {
+    %0 = vector.transfer_read %x[%c0], %pad {in_bounds = [true]} : memref<96xf32>, vector<32xf32>
+    vector.transfer_write %0, %tile[%k] {in_bounds = [true]} : vector<32xf32>, memref<96xf32>
+  }
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+  // expected-error @below {{no vector to a buffer that could be read a step earlier}}
+  %1 = transform.loop.pipeline %0 : (!op) -> !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// The function that it calls may write the global.
+memref.global "private" @state : memref<96xf32>
+func.func private @update()
+func.func @f(%tile: memref<96xf32>) {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %c96 = arith.constant 96 : index
+  %pad = ub.poison : f32
+  %x = memref.get_global @state : memref<96xf32>
+  // expected-note @below {{this is the op}}
+  scf.for %k = %c0 to %c96 step %c32 {
+    %0 = vector.transfer_read %x[%c0], %pad {in_bounds = [true]} : memref<96xf32>, vector<32xf32>
+    vector.transfer_write %0, %tile[%k] {in_bounds = [true]} : vector<32xf32>, memref<96xf32>
+    func.call @update() : () -> ()
+  }
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+  // expected-error @below {{no vector to a buffer that could be read a step earlier}}
+  %1 = transform.loop.pipeline %0 : (!op) -> !op
+}
