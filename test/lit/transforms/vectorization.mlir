@@ -255,3 +255,21 @@ module attributes {transform.with_named_sequence} {
     transform.structured.vectorize %ops : !op
   }
 }
+
+// -----
+
+!op = !transform.any_op
+
+// Only the threads of a block divide a vector among them.
+func.func @f(%x: memref<32768xf32>, %one: f32) {
+  scf.forall (%i) in (1) {
+    // expected-note @below {{this is the op}}
+    linalg.fill ins(%one : f32) outs(%x : memref<32768xf32>)
+  } {mapping = [#gpu.thread<x>], glow.threads = 32}
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+  // expected-error @below {{it has 32768 points, and the limit is 16384}}
+  transform.structured.vectorize %0 : !op
+}

@@ -139,13 +139,14 @@ func.func @blocks(%x: tensor<1xui8>, %shape: tensor<1xi64>) -> tensor<?xf32> {
   func.return %1 : tensor<?xf32>
 }
 
+// The verifier lets this scale pass, since the zero point has no rank.
 // CHECK-LABEL: @scale_of_higher_rank(
-// CHECK: "onnx.Flatten"{{.*}} : ({{[^,]*}}xf{{16|32}}>
-func.func @scale_of_higher_rank(%x: tensor<*xui8>) -> !flat {
-  %s = onnx.Constant dense<0.5> : tensor<1x1x1xf32>
-  %0 = "onnx.DequantizeLinear"(%x, %s) : (tensor<*xui8>, tensor<1x1x1xf32>) -> !values
-  %1 = "onnx.Flatten"(%0) : (!values) -> !flat
-  func.return %1 : !flat
+// CHECK: "onnx.Transpose"{{.*}} : ({{[^,]*}}xf{{16|32}}>
+func.func @scale_of_higher_rank(%s: tensor<2x4xf32>, %z: tensor<*xui8>) -> tensor<4x2x1xf32> {
+  %x = onnx.Constant dense<1> : !codes
+  %0 = "onnx.DequantizeLinear"(%x, %s, %z) : (!codes, tensor<2x4xf32>, tensor<*xui8>) -> !values
+  %1 = "onnx.Transpose"(%0) {perm = [2, 1, 0]} : (!values) -> tensor<4x2x1xf32>
+  func.return %1 : tensor<4x2x1xf32>
 }
 
 // CHECK-LABEL: @one_zero_point_for_several_scales(

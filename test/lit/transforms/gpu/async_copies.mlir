@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --split-input-file --verify-diagnostics --pass-pipeline='builtin.module(declare-gpu,transform-interpreter)' | filecheck %s
+// GUARDS: transforms/gpu/distribution.py transforms/gpu/sources.py transforms/gpu/transfers.py
 
 !op = !transform.any_op
 !tile = memref<128xf32, #gpu.address_space<workgroup>>
@@ -283,4 +284,120 @@ transform.named_sequence @__transform_main(%root: !op) {
   %1 = transform.gpu.map_forall_to_blocks %0 generate_gpu_launch : (!op) -> !op
   transform.glow.distribute_vectors %1 : !op
   transform.glow.eliminate_barriers %1 : !op
+}
+
+// -----
+
+!op = !transform.any_op
+!tile = memref<128xf32, #gpu.address_space<workgroup>>
+
+// CHECK-LABEL: @every_other_element(
+// CHECK-COUNT-4: nvgpu.device_async_copy {{.*}}], 1 :
+func.func @every_other_element(%x: memref<512xf32>) {
+  %c0 = arith.constant 0 : index
+  %pad = ub.poison : f32
+  scf.forall (%block) in (1) {
+    %part = memref.subview %x[0] [128] [2] : memref<512xf32> to memref<128xf32, strided<[2]>>
+    %0 = vector.transfer_read %part[%c0], %pad {in_bounds = [true]} : memref<128xf32, strided<[2]>>, vector<128xf32>
+    %tile = memref.alloc() : !tile
+    vector.transfer_write %0, %tile[%c0] {in_bounds = [true], glow.async,
+        glow.layout = {threads = [32], runs = [4], order = [0]}} : vector<128xf32>, !tile
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// A copy could not be kept within its buffer.
+// CHECK-LABEL: @start_is_data(
+// CHECK-NOT: nvgpu.device_async_copy
+// CHECK: memref.store
+func.func @start_is_data(%x: memref<512xf32>, %start: memref<index>) {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %pad = ub.poison : f32
+  scf.forall (%block) in (1) {
+    %data = memref.load %start[] : memref<index>
+    %at = arith.muli %data, %c4 : index
+    %0 = vector.transfer_read %x[%at], %pad {in_bounds = [true]} : memref<512xf32>, vector<128xf32>
+    %tile = memref.alloc() : !tile
+    vector.transfer_write %0, %tile[%c0] {in_bounds = [true], glow.async,
+        glow.layout = {threads = [32], runs = [4], order = [0]}} : vector<128xf32>, !tile
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// CHECK-LABEL: @padded_read(
+// CHECK-NOT: nvgpu.device_async_copy
+// CHECK: memref.store
+func.func @padded_read(%x: memref<512xf32>, %at: index, %fill: f32) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%block) in (1) {
+    %0 = vector.transfer_read %x[%at], %fill : memref<512xf32>, vector<128xf32>
+    %tile = memref.alloc() : !tile
+    vector.transfer_write %0, %tile[%c0] {in_bounds = [true], glow.async,
+        glow.layout = {threads = [32], runs = [4], order = [0]}} : vector<128xf32>, !tile
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// The first step overwrites what the second would copy.
+// CHECK-LABEL: @read_before_the_loop(
+// CHECK-NOT: nvgpu.device_async_copy
+// CHECK: memref.store
+func.func @read_before_the_loop(%x: memref<512xf32>, %v: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %pad = ub.poison : f32
+  scf.forall (%block) in (1) {
+    %0 = vector.transfer_read %x[%c0], %pad {in_bounds = [true]} : memref<512xf32>, vector<128xf32>
+    %tile = memref.alloc() : !tile
+    scf.for %j = %c0 to %c4 step %c1 {
+      vector.transfer_write %0, %tile[%c0] {in_bounds = [true], glow.async,
+          glow.layout = {threads = [32], runs = [4], order = [0]}} : vector<128xf32>, !tile
+      memref.store %v, %x[%c0] : memref<512xf32>
+    }
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// CHECK-LABEL: @overwritten_under_another_name(
+// CHECK-NOT: nvgpu.device_async_copy
+// CHECK: memref.store
+func.func @overwritten_under_another_name(%x: memref<512xf32>, %y: memref<512xf32>, %c: i1, %v: f32) {
+  %c0 = arith.constant 0 : index
+  %pad = ub.poison : f32
+  %either = arith.select %c, %x, %y : memref<512xf32>
+  scf.forall (%block) in (1) {
+    %0 = vector.transfer_read %x[%c0], %pad {in_bounds = [true]} : memref<512xf32>, vector<128xf32>
+    memref.store %v, %either[%c0] : memref<512xf32>
+    %tile = memref.alloc() : !tile
+    vector.transfer_write %0, %tile[%c0] {in_bounds = [true], glow.async,
+        glow.layout = {threads = [32], runs = [4], order = [0]}} : vector<128xf32>, !tile
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// CHECK-LABEL: @carried_by_a_loop(
+// CHECK-NOT: nvgpu.device_async_copy
+// CHECK: memref.store
+func.func @carried_by_a_loop(%x: memref<512xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %pad = ub.poison : f32
+  scf.forall (%block) in (1) {
+    %0 = vector.transfer_read %x[%c0], %pad {in_bounds = [true]} : memref<512xf32>, vector<128xf32>
+    %tile = memref.alloc() : !tile
+    %1 = scf.for %j = %c0 to %c4 step %c1 iter_args(%held = %0) -> (vector<128xf32>) {
+      vector.transfer_write %held, %tile[%c0] {in_bounds = [true], glow.async,
+          glow.layout = {threads = [32], runs = [4], order = [0]}} : vector<128xf32>, !tile
+      scf.yield %held : vector<128xf32>
+    }
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+  %1 = transform.gpu.map_forall_to_blocks %0 generate_gpu_launch : (!op) -> !op
+  transform.glow.distribute_vectors %1 : !op
 }

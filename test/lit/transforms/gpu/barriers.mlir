@@ -207,3 +207,33 @@ transform.named_sequence @__transform_main(%root: !op) {
   %1 = transform.gpu.map_forall_to_blocks %0 generate_gpu_launch : (!op) -> !op
   transform.glow.eliminate_barriers %1 : !op
 }
+
+// -----
+
+!op = !transform.any_op
+!tiles = memref<64xf32, #gpu.address_space<workgroup>>
+
+// A read of the other stage need not wait for the copy.
+// CHECK-LABEL: @copy_under_way(
+// CHECK: nvgpu.device_async_copy
+// CHECK-NOT: gpu.barrier
+// CHECK: memref.load
+func.func @copy_under_way(%x: memref<96xf32>, %y: memref<96xf32>) {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %pad = ub.poison : f32
+  scf.forall (%block) in (1) {
+    %tiles = memref.alloc() : !tiles
+    %0 = vector.transfer_read %x[%c0], %pad {in_bounds = [true]} : memref<96xf32>, vector<32xf32>
+    vector.transfer_write %0, %tiles[%c0] {in_bounds = [true], glow.async} : vector<32xf32>, !tiles
+    %1 = vector.transfer_read %tiles[%c32], %pad {in_bounds = [true]} : !tiles, vector<32xf32>
+    vector.transfer_write %1, %y[%c0] {in_bounds = [true]} : vector<32xf32>, memref<96xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+  %1 = transform.gpu.map_forall_to_blocks %0 generate_gpu_launch : (!op) -> !op
+  transform.glow.distribute_vectors %1 : !op
+  transform.glow.eliminate_barriers %1 : !op
+}

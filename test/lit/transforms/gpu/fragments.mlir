@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --split-input-file --verify-diagnostics --pass-pipeline='builtin.module(declare-gpu,transform-interpreter)' | filecheck %s
+// GUARDS: transforms/gpu/shared_memory.py transforms/gpu/sources.py transforms/gpu/split_products.py transforms/gpu/transfers.py
 
 !op = !transform.any_op
 
@@ -149,4 +150,68 @@ transform.named_sequence @__transform_main(%root: !op) {
   %5 = transform.gpu.map_forall_to_blocks %4 generate_gpu_launch : (!op) -> !op
   // expected-error @below {{must be promoted}}
   transform.glow.distribute_vectors %5 : !op
+}
+
+// -----
+
+!op = !transform.any_op
+#matmul = {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>, affine_map<(m, k, n) -> (m, n)>],
+           iterator_types = ["parallel", "reduction", "parallel"]}
+
+// The offsets of the first factor are data.
+func.func @f(%x: memref<16x16xf32>, %y: memref<16x16xf32>, %at: memref<16x16xindex>) {
+  %c0 = arith.constant 0 : index
+  %pad = ub.poison : f32
+  // expected-note @below {{this is the op}}
+  scf.forall (%block) in (1) {
+    %offsets = vector.transfer_read %at[%c0, %c0], %c0 {in_bounds = [true, true]} : memref<16x16xindex>, vector<16x16xindex>
+    %all = vector.constant_mask [16, 16] : vector<16x16xi1>
+    %any = ub.poison : vector<16x16xf32>
+    %a = vector.gather %x[%c0, %c0] [%offsets], %all, %any
+        : memref<16x16xf32>, vector<16x16xindex>, vector<16x16xi1>, vector<16x16xf32> into vector<16x16xf32>
+    %b = vector.transfer_read %x[%c0, %c0], %pad {in_bounds = [true, true]} : memref<16x16xf32>, vector<16x16xf32>
+    %c = arith.constant dense<0.0> : vector<16x16xf32>
+    %0 = vector.contract #matmul %a, %b, %c {glow.layout = {warps = [1, 1]}}
+        : vector<16x16xf32>, vector<16x16xf32> into vector<16x16xf32>
+    vector.transfer_write %0, %y[%c0, %c0] {in_bounds = [true, true]} : vector<16x16xf32>, memref<16x16xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+  %1 = transform.gpu.map_forall_to_blocks %0 generate_gpu_launch : (!op) -> !op
+  // expected-error @below {{must be promoted}}
+  transform.glow.distribute_vectors %1 : !op
+}
+
+// -----
+
+!op = !transform.any_op
+#matmul = {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>, affine_map<(m, k, n) -> (m, n)>],
+           iterator_types = ["parallel", "reduction", "parallel"]}
+
+// Its offsets are not indices.
+func.func @f(%x: memref<16x16xf32>, %y: memref<16x16xf32>) {
+  %c0 = arith.constant 0 : index
+  %pad = ub.poison : f32
+  // expected-note @below {{this is the op}}
+  scf.forall (%block) in (1) {
+    %offsets = arith.constant dense<0> : vector<16x16xi32>
+    %all = vector.constant_mask [16, 16] : vector<16x16xi1>
+    %any = ub.poison : vector<16x16xf32>
+    %a = vector.gather %x[%c0, %c0] [%offsets], %all, %any
+        : memref<16x16xf32>, vector<16x16xi32>, vector<16x16xi1>, vector<16x16xf32> into vector<16x16xf32>
+    %b = vector.transfer_read %x[%c0, %c0], %pad {in_bounds = [true, true]} : memref<16x16xf32>, vector<16x16xf32>
+    %c = arith.constant dense<0.0> : vector<16x16xf32>
+    %0 = vector.contract #matmul %a, %b, %c {glow.layout = {warps = [1, 1]}}
+        : vector<16x16xf32>, vector<16x16xf32> into vector<16x16xf32>
+    vector.transfer_write %0, %y[%c0, %c0] {in_bounds = [true, true]} : vector<16x16xf32>, memref<16x16xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+  %1 = transform.gpu.map_forall_to_blocks %0 generate_gpu_launch : (!op) -> !op
+  // expected-error @below {{must be promoted}}
+  transform.glow.distribute_vectors %1 : !op
 }

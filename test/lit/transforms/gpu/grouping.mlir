@@ -137,3 +137,147 @@ transform.named_sequence @__transform_main(%root: !op) {
   // expected-error @below {{does not have these loops side by side}}
   %1, %2, %3 = transform.glow.group_loops %0 {rows = [1], columns = [0]} : (!op) -> (!op, !op, !op)
 }
+
+// -----
+
+!op = !transform.any_op
+
+// Its rows have gaps between them.
+func.func @f(%x: memref<4x6xf32, strided<[8, 1]>>, %one: f32) {
+  // expected-note @below {{this is the op}}
+  linalg.fill ins(%one : f32) outs(%x : memref<4x6xf32, strided<[8, 1]>>)
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+  // expected-error @below {{does not have these loops side by side}}
+  %1, %2, %3 = transform.glow.group_loops %0 {rows = [0, 1]} : (!op) -> (!op, !op, !op)
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @f(%x: memref<0x6xf32>, %one: f32) {
+  // expected-note @below {{this is the op}}
+  linalg.fill ins(%one : f32) outs(%x : memref<0x6xf32>)
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+  // expected-error @below {{it is empty}}
+  %1, %2, %3 = transform.glow.group_loops %0 {rows = [0, 1]} : (!op) -> (!op, !op, !op)
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @f(%x: memref<4x6xf32>, %one: f32) {
+  // expected-note @below {{this is the op}}
+  linalg.fill ins(%one : f32) outs(%x : memref<4x6xf32>)
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+  // expected-error @below {{the batches do not divide its rows}}
+  %1, %2, %3 = transform.glow.group_loops %0 {rows = [0, 1], batches = -2} : (!op) -> (!op, !op, !op)
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @f(%x: memref<4x6xf32>, %one: f32) {
+  // expected-note @below {{this is the op}}
+  linalg.fill ins(%one : f32) outs(%x : memref<4x6xf32>)
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+  // expected-error @below {{it needs batches or batch_loops}}
+  %1, %2, %3 = transform.glow.group_loops %0 {rows = [0, 1], batch_loops = -1} : (!op) -> (!op, !op, !op)
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @f(%x: memref<4x6xf32>, %one: f32) {
+  // expected-note @below {{this is the op}}
+  linalg.fill ins(%one : f32) outs(%x : memref<4x6xf32>)
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+  // expected-error @below {{it needs batches or batch_loops, and not both}}
+  %1, %2, %3 = transform.glow.group_loops %0 {rows = [0, 1], batches = 2, batch_loops = 1} : (!op) -> (!op, !op, !op)
+}
+
+// -----
+
+!op = !transform.any_op
+
+// With no columns and no depth there are two loops, and the source is read by rows.
+// CHECK-LABEL: @same_row(
+// CHECK: linalg.generic {{.*}} ["parallel", "parallel"]} ins(%{{.*}} : tensor<1x6x1xf32>) outs(%{{.*}} : tensor<1x6xf32>)
+func.func @same_row(%x: tensor<2x3xf32>, %y: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<2x3xf32>) outs(%y : tensor<2x3xf32>) {
+  ^bb0(%a: f32, %old: f32):
+    linalg.yield %a : f32
+  } -> tensor<2x3xf32>
+  func.return %0 : tensor<2x3xf32>
+}
+
+// CHECK-LABEL: @other_row(
+// CHECK: tensor.extract %x
+func.func @other_row(%x: tensor<3x2xf32>, %y: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (j, i)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<3x2xf32>) outs(%y : tensor<2x3xf32>) {
+  ^bb0(%a: f32, %old: f32):
+    linalg.yield %a : f32
+  } -> tensor<2x3xf32>
+  func.return %0 : tensor<2x3xf32>
+}
+
+// Nine elements are not six rows.
+// CHECK-LABEL: @longer_source(
+// CHECK: tensor.extract %x
+func.func @longer_source(%x: tensor<3x3xf32>, %y: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i + 1, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<3x3xf32>) outs(%y : tensor<2x3xf32>) {
+  ^bb0(%a: f32, %old: f32):
+    linalg.yield %a : f32
+  } -> tensor<2x3xf32>
+  func.return %0 : tensor<2x3xf32>
+}
+
+// To reshape a slice would copy it.
+// CHECK-LABEL: @slice(
+// CHECK: tensor.extract %x
+func.func @slice(%whole: tensor<2x8xf32>, %y: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %x = tensor.extract_slice %whole[0, 0] [2, 3] [1, 1] : tensor<2x8xf32> to tensor<2x3xf32>
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : tensor<2x3xf32>) outs(%y : tensor<2x3xf32>) {
+  ^bb0(%a: f32, %old: f32):
+    linalg.yield %a : f32
+  } -> tensor<2x3xf32>
+  func.return %0 : tensor<2x3xf32>
+}
+
+// CHECK-LABEL: @buffers(
+// CHECK: outs(%{{.*}} : memref<1x6xf32>)
+// CHECK: memref.load %x
+func.func @buffers(%x: memref<2x3xf32>, %y: memref<2x3xf32>) {
+  linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%x : memref<2x3xf32>) outs(%y : memref<2x3xf32>) {
+  ^bb0(%a: f32, %old: f32):
+    linalg.yield %a : f32
+  }
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+  %1, %2, %3 = transform.glow.group_loops %0 {rows = [0, 1]} : (!op) -> (!op, !op, !op)
+}

@@ -96,3 +96,191 @@ transform.named_sequence @__transform_main(%root: !op) {
   // expected-error @below {{adds 16 terms, which does not divide its 8}}
   transform.glow.use_tensor_cores %0 {warps = [1, 1]} : !op
 }
+
+// -----
+
+!op = !transform.any_op
+
+func.func @f(%a: vector<8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = arith.negf %a : vector<8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["arith.negf"]} in %root : (!op) -> !op
+  // expected-error @below {{it is neither a vector.transfer_write nor a vector.contract}}
+  transform.glow.set_layout %0 {threads = [8], runs = [1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+#matmul = {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>, affine_map<(m, k, n) -> (m, n)>],
+           iterator_types = ["parallel", "reduction", "parallel"]}
+
+// An axis has no run.
+func.func @f(%a: vector<16x16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract #matmul %a, %b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{need an entry for each}}
+  transform.glow.set_layout %0 {threads = [8, 4], runs = [2]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+#matmul = {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>, affine_map<(m, k, n) -> (m, n)>],
+           iterator_types = ["parallel", "reduction", "parallel"]}
+
+// The order has an axis twice.
+func.func @f(%a: vector<16x16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract #matmul %a, %b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{need an entry for each}}
+  transform.glow.set_layout %0 {threads = [8, 4], runs = [2, 2], order = [1, 1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+#matmul = {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>, affine_map<(m, k, n) -> (m, n)>],
+           iterator_types = ["parallel", "reduction", "parallel"]}
+
+func.func @f(%a: vector<16x16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract #matmul %a, %b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{threads and runs must be positive}}
+  transform.glow.set_layout %0 {threads = [8, 4], runs = [2, 0]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @f(%a: vector<8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = arith.negf %a : vector<8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["arith.negf"]} in %root : (!op) -> !op
+  // expected-error @below {{it is not a vector.contract}}
+  transform.glow.use_tensor_cores %0 {warps = [1, 1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+#matmul = {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>, affine_map<(m, k, n) -> (m, n)>],
+           iterator_types = ["parallel", "reduction", "parallel"]}
+
+func.func @f(%a: vector<16x16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract #matmul %a, %b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{warps must be 2 positive numbers}}
+  transform.glow.use_tensor_cores %0 {warps = [1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+#matmul = {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>, affine_map<(m, k, n) -> (m, n)>],
+           iterator_types = ["parallel", "reduction", "parallel"]}
+
+func.func @f(%a: vector<16x16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract #matmul %a, %b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{warps must be 2 positive numbers}}
+  transform.glow.use_tensor_cores %0 {warps = [1, 0]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+func.func @f(%a: vector<2x16x16xf32>, %b: vector<2x16x8xf32>, %c: vector<2x16x8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract {indexing_maps = [affine_map<(b, m, k, n) -> (b, m, k)>, affine_map<(b, m, k, n) -> (b, k, n)>,
+      affine_map<(b, m, k, n) -> (b, m, n)>], iterator_types = ["parallel", "parallel", "reduction", "parallel"]}
+      %a, %b, %c : vector<2x16x16xf32>, vector<2x16x8xf32> into vector<2x16x8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{each warp must have one position along the first axis}}
+  transform.glow.use_tensor_cores %0 {warps = [1, 1, 1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// The sums have four axes.
+func.func @f(%a: vector<1x1x16x16xf32>, %b: vector<1x1x16x8xf32>, %c: vector<1x1x16x8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract {indexing_maps = [affine_map<(a, b, m, k, n) -> (a, b, m, k)>, affine_map<(a, b, m, k, n) -> (a, b, k, n)>,
+      affine_map<(a, b, m, k, n) -> (a, b, m, n)>], iterator_types = ["parallel", "parallel", "parallel", "reduction", "parallel"]}
+      %a, %b, %c : vector<1x1x16x16xf32>, vector<1x1x16x8xf32> into vector<1x1x16x8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{it is not a product of two matrices}}
+  transform.glow.use_tensor_cores %0 {warps = [1, 1, 1, 1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// Each factor is summed along a loop of its own.
+func.func @f(%a: vector<16x16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract {indexing_maps = [affine_map<(m, j, k, n) -> (m, j)>, affine_map<(m, j, k, n) -> (k, n)>,
+      affine_map<(m, j, k, n) -> (m, n)>], iterator_types = ["parallel", "reduction", "reduction", "parallel"]}
+      %a, %b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{it is not a product of two matrices}}
+  transform.glow.use_tensor_cores %0 {warps = [1, 1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// It takes the greatest product.
+func.func @f(%a: vector<16x16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>,
+      affine_map<(m, k, n) -> (m, n)>], iterator_types = ["parallel", "reduction", "parallel"], kind = #vector.kind<maximumf>}
+      %a, %b, %c : vector<16x16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{it is not a product of two matrices}}
+  transform.glow.use_tensor_cores %0 {warps = [1, 1]} : !op
+}

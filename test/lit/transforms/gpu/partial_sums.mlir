@@ -47,3 +47,85 @@ transform.named_sequence @__transform_main(%root: !op) {
   %0 = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
   transform.glow.reduce_after_loop %0 : !op
 }
+
+// -----
+
+!op = !transform.any_op
+#matmul = {indexing_maps = [affine_map<(m, k, n) -> (m, k)>, affine_map<(m, k, n) -> (k, n)>, affine_map<(m, k, n) -> (m, n)>],
+           iterator_types = ["parallel", "reduction", "parallel"]}
+
+// CHECK-LABEL: @integers(
+// CHECK: scf.for {{.*}} -> (vector<4x4x8xi32>)
+// CHECK-NOT: fastmath
+func.func @integers(%a: vector<4x8xi32>, %b: vector<8x4xi32>, %start: vector<4x4xi32>, %n: index) -> vector<4x4xi32> {
+  %0 = scf.for %j = %n to %n step %n iter_args(%sums = %start) -> (vector<4x4xi32>) {
+    %1 = vector.contract #matmul %a, %b, %sums : vector<4x8xi32>, vector<8x4xi32> into vector<4x4xi32>
+    scf.yield %1 : vector<4x4xi32>
+  }
+  func.return %0 : vector<4x4xi32>
+}
+
+// CHECK-LABEL: @changed_after_the_reduction(
+// CHECK: scf.for {{.*}} -> (vector<4xf32>)
+// CHECK: scf.yield
+// CHECK-NOT: vector.multi_reduction
+func.func @changed_after_the_reduction(%x: vector<4x8xf32>, %start: vector<4xf32>, %n: index) -> vector<4xf32> {
+  %0 = scf.for %j = %n to %n step %n iter_args(%sums = %start) -> (vector<4xf32>) {
+    %2 = vector.multi_reduction <add>, %x, %sums [1] : vector<4x8xf32> to vector<4xf32>
+    %1 = arith.negf %2 : vector<4xf32>
+    scf.yield %1 : vector<4xf32>
+  }
+  func.return %0 : vector<4xf32>
+}
+
+// CHECK-LABEL: @no_reduction(
+// CHECK: scf.for {{.*}} -> (vector<4xf32>)
+// CHECK: scf.yield
+// CHECK-NOT: vector.multi_reduction
+func.func @no_reduction(%x: vector<4xf32>, %start: vector<4xf32>, %n: index) -> vector<4xf32> {
+  %0 = scf.for %j = %n to %n step %n iter_args(%sums = %start) -> (vector<4xf32>) {
+    %1 = arith.subf %x, %sums : vector<4xf32>
+    scf.yield %1 : vector<4xf32>
+  }
+  func.return %0 : vector<4xf32>
+}
+
+// CHECK-LABEL: @carried_as_terms(
+// CHECK: scf.for {{.*}} -> (vector<4xf32>)
+// CHECK: scf.yield
+// CHECK-NOT: vector.multi_reduction
+func.func @carried_as_terms(%x: vector<4xf32>, %start: vector<4xf32>, %n: index) -> vector<4xf32> {
+  %0 = scf.for %j = %n to %n step %n iter_args(%sums = %start) -> (vector<4xf32>) {
+    %1 = vector.multi_reduction <add>, %sums, %x [] : vector<4xf32> to vector<4xf32>
+    scf.yield %1 : vector<4xf32>
+  }
+  func.return %0 : vector<4xf32>
+}
+
+// CHECK-LABEL: @carried_as_a_factor(
+// CHECK: scf.for {{.*}} -> (vector<4x4xf32>)
+// CHECK: scf.yield
+// CHECK-NOT: vector.multi_reduction
+func.func @carried_as_a_factor(%x: vector<4x4xf32>, %start: vector<4x4xf32>, %n: index) -> vector<4x4xf32> {
+  %0 = scf.for %j = %n to %n step %n iter_args(%sums = %start) -> (vector<4x4xf32>) {
+    %1 = vector.contract #matmul %sums, %x, %x : vector<4x4xf32>, vector<4x4xf32> into vector<4x4xf32>
+    scf.yield %1 : vector<4x4xf32>
+  }
+  func.return %0 : vector<4x4xf32>
+}
+
+// CHECK-LABEL: @narrow_factors(
+// CHECK: scf.for {{.*}} -> (vector<4x4xf32>)
+// CHECK: scf.yield
+// CHECK-NOT: vector.multi_reduction
+func.func @narrow_factors(%x: vector<4x4xf16>, %start: vector<4x4xf32>, %n: index) -> vector<4x4xf32> {
+  %0 = scf.for %j = %n to %n step %n iter_args(%sums = %start) -> (vector<4x4xf32>) {
+    %1 = vector.contract #matmul %x, %x, %sums : vector<4x4xf16>, vector<4x4xf16> into vector<4x4xf32>
+    scf.yield %1 : vector<4x4xf32>
+  }
+  func.return %0 : vector<4x4xf32>
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+  transform.glow.reduce_after_loop %0 : !op
+}

@@ -176,7 +176,7 @@ func.func @read_under_another_name(%x: memref<96xf32>, %y: memref<96xf32>, %c: i
 
 // CHECK-LABEL: @second_write(
 // CHECK-COUNT-2: memref.alloc
-func.func @second_write(%v: f32) {
+func.func @second_write(%a: vector<32xf32>) {
   %c0 = arith.constant 0 : index
   %c32 = arith.constant 32 : index
   %c96 = arith.constant 96 : index
@@ -185,9 +185,9 @@ func.func @second_write(%v: f32) {
     %first = memref.alloc() : memref<96xf32>
     %second = memref.alloc() : memref<96xf32>
     scf.for %j = %c0 to %c96 step %c32 {
+      vector.transfer_write %a, %second[%c0] {in_bounds = [true]} : vector<32xf32>, memref<96xf32>
       %0 = vector.transfer_read %first[%j], %pad {in_bounds = [true]} : memref<96xf32>, vector<32xf32>
       vector.transfer_write %0, %second[%j] {in_bounds = [true]} : vector<32xf32>, memref<96xf32>
-      memref.store %v, %second[%c0] : memref<96xf32>
     }
   } {mapping = [#gpu.block<x>], glow.threads = 32}
   func.return

@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --split-input-file --verify-diagnostics --pass-pipeline='builtin.module(declare-gpu,transform-interpreter)' | filecheck %s
+// GUARDS: transforms/gpu/shared_memory.py
 
 !op = !transform.any_op
 !tile = memref<128xf32, #gpu.address_space<workgroup>>
