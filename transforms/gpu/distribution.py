@@ -28,7 +28,7 @@ from glow.dialects.remarks import remark
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
 from glow.dialects.shapes import dim_of, shape_of
 from glow.dialects.structured import Access, Structured
-from glow.dialects.types import is_vector, static_sizes
+from glow.dialects.types import is_vector, rank, static_sizes
 from glow.transforms.base import require, transformation
 from glow.transforms.editing import drop_result
 from glow.transforms.gpu.async_copies import start_copies
@@ -76,6 +76,8 @@ def distribute_vectors(launch: Operation) -> None:
             _wait(Emitter.at(op.next_op), elements.threads(op))
         elif op.name == "memref.dim":
             op.results[0].replace_all_uses_with(elements.emitter(op).index(dim_of(op.results[0])))
+        elif op.name == "memref.extract_strided_metadata":
+            _replace_strides(elements, op)
         elif _is_on_vectors(op) and not any(map(is_vector, op.result_types)):
             scalar = elements.scalar_result(op)
             op.results[0].replace_all_uses_with(scalar)
@@ -116,6 +118,15 @@ def _access_scalar(elements: Elements, op: Operation) -> None:
     _wait(emit, threads)
     guarded(emit, conditions_for(emit, [(threads.number, 1)]), store)
     _wait(emit, threads)
+
+
+def _replace_strides(elements: Elements, op: Operation) -> None:
+    (buffer,) = op.operands
+    axes = range(rank(buffer.type))
+    first = elements.memory.place(Access(buffer, (0,) * len(axes)))
+    for axis, stride in zip(axes, op.results[2 + len(axes) :]):
+        neighbour = elements.memory.place(Access(buffer, tuple(1 if x == axis else 0 for x in axes)))
+        stride.replace_all_uses_with(elements.emitter(op).index(neighbour.address - first.address))
 
 
 def _wait(emit: Emitter, threads: Threads) -> None:
@@ -180,6 +191,7 @@ def _erase(launch: Operation, on_vectors: Sequence[Operation], others: Sequence[
             if is_vector(result.type):
                 drop_result(op, result.index)
     for op in reversed(ops_in(launch)):
-        if op.name in (*VIEWS, "memref.dim", "memref.load", "memref.alloc") and not op.results[0].first_use:
+        is_used = any(result.first_use for result in op.results)
+        if op.name in (*VIEWS, "memref.dim", "memref.load", "memref.alloc") and not is_used:
             replace(op)
     erase_dead_ops(launch)

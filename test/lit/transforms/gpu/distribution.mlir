@@ -293,6 +293,23 @@ func.func @moved_constant(%y: memref<2x32xf32>) {
   func.return
 }
 
+// The stride of a slice's rows is the width of its buffer.
+// CHECK-LABEL: @strides(
+// CHECK: gpu.thread_id
+// CHECK-NOT: memref.extract_strided_metadata
+// CHECK: %[[WIDTH:.*]] = memref.dim %x
+// CHECK: memref.store %[[WIDTH]], %y
+func.func @strides(%x: memref<8x?xindex>, %y: memref<1xindex>, %at: index) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%block) in (1) {
+    %part = memref.subview %x[%at, 0] [2, 4] [1, 1] : memref<8x?xindex> to memref<2x4xindex, strided<[?, 1], offset: ?>>
+    %base, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %part
+        : memref<2x4xindex, strided<[?, 1], offset: ?>> -> memref<index>, index, index, index, index, index
+    memref.store %strides#0, %y[%c0] : memref<1xindex>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
 // The host has checked the sizes of a buffer.
 // CHECK-LABEL: @dynamic_rows(
 // CHECK-NOT: arith.minui
