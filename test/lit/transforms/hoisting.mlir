@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --split-input-file --verify-diagnostics --transform-interpreter | filecheck %s
+// GUARDS: analysis/aliasing.py
 
 !op = !transform.any_op
 

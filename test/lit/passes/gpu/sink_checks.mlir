@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --pass-pipeline='builtin.module(sink-checks)' | filecheck %s
+// GUARDS: analysis/aliasing.py
 
 // CHECK-LABEL: @result
 // CHECK-NEXT: memref.copy
@@ -23,6 +24,16 @@ func.func @overwritten_flag(%flag: memref<i1>, %other: memref<i1>) {
   cf.assert %0, "failed"
   memref.copy %other, %flag : memref<i1> to memref<i1>
   func.return
+}
+
+// CHECK-LABEL: @flag_is_also_returned
+// CHECK: cf.assert
+// CHECK-NEXT: memref.copy
+func.func @flag_is_also_returned(%flag: memref<i1>, %x: memref<8xf32>, %y: memref<8xf32>) -> i1 {
+  %0 = memref.load %flag[] : memref<i1>
+  cf.assert %0, "failed"
+  memref.copy %x, %y : memref<8xf32> to memref<8xf32>
+  func.return %0 : i1
 }
 
 // CHECK-LABEL: @other_work

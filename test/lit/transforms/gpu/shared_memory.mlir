@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --split-input-file --verify-diagnostics --pass-pipeline='builtin.module(transform-interpreter)' | filecheck %s
+// GUARDS: analysis/aliasing.py
 
 !op = !transform.any_op
 
@@ -326,6 +327,114 @@ func.func @reshaped() {
 }
 transform.named_sequence @__transform_main(%root: !op) {
   %0 = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+  %1 = transform.gpu.map_forall_to_blocks %0 generate_gpu_launch : (!op) -> !op
+  transform.glow.reuse_shared_memory %1 : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// Each of these buffers may live on under another name.
+func.func private @view(memref<4xf32>) -> memref<*xf32>
+func.func private @copy(memref<4xf32>) -> memref<4xf32>
+
+// CHECK-LABEL: @yielded(
+// CHECK-COUNT-2: memref.alloc
+func.func @yielded(%v: f32, %x: memref<4xf32>) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%block) in (1) {
+    %first = memref.alloc() : memref<4xf32>
+    %second = memref.alloc() : memref<4xf32>
+    %0 = affine.for %i = 0 to 2 iter_args(%held = %x) -> (memref<4xf32>) {
+      affine.yield %first : memref<4xf32>
+    }
+    memref.store %v, %second[%c0] : memref<4xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// CHECK-LABEL: @converted(
+// CHECK-COUNT-2: memref.alloc
+func.func @converted(%v: f32) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%block) in (1) {
+    %first = memref.alloc() : memref<4xf32>
+    %second = memref.alloc() : memref<4xf32>
+    %0 = builtin.unrealized_conversion_cast %first : memref<4xf32> to i64
+    memref.store %v, %second[%c0] : memref<4xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// CHECK-LABEL: @address_taken(
+// CHECK-COUNT-2: memref.alloc
+func.func @address_taken(%v: f32) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%block) in (1) {
+    %first = memref.alloc() : memref<4xf32>
+    %second = memref.alloc() : memref<4xf32>
+    %0 = memref.extract_aligned_pointer_as_index %first : memref<4xf32> -> index
+    memref.store %v, %second[%c0] : memref<4xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// CHECK-LABEL: @seen_as_a_tensor(
+// CHECK-COUNT-2: memref.alloc
+func.func @seen_as_a_tensor(%v: f32) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%block) in (1) {
+    %first = memref.alloc() : memref<4xf32>
+    %second = memref.alloc() : memref<4xf32>
+    %0 = bufferization.to_tensor %first restrict : memref<4xf32> to tensor<4xf32>
+    memref.store %v, %second[%c0] : memref<4xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// CHECK-LABEL: @stored(
+// CHECK-COUNT-2: memref.alloc
+func.func @stored(%v: f32, %cell: memref<memref<4xf32>>) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%block) in (1) {
+    %first = memref.alloc() : memref<4xf32>
+    %second = memref.alloc() : memref<4xf32>
+    memref.store %first, %cell[] : memref<memref<4xf32>>
+    memref.store %v, %second[%c0] : memref<4xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// CHECK-LABEL: @returned_without_a_rank(
+// CHECK-COUNT-2: memref.alloc
+func.func @returned_without_a_rank(%v: f32) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%block) in (1) {
+    %first = memref.alloc() : memref<4xf32>
+    %second = memref.alloc() : memref<4xf32>
+    %0 = func.call @view(%first) : (memref<4xf32>) -> memref<*xf32>
+    memref.store %v, %second[%c0] : memref<4xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// This call gives a new buffer.
+// CHECK-LABEL: @only_copied(
+// CHECK: memref.alloc
+// CHECK-NOT: memref.alloc
+func.func @only_copied(%v: f32) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%block) in (1) {
+    %first = memref.alloc() : memref<4xf32>
+    %second = memref.alloc() : memref<4xf32>
+    %0 = func.call @copy(%first) {glow.fresh_results} : (memref<4xf32>) -> memref<4xf32>
+    memref.store %v, %second[%c0] : memref<4xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["scf.forall"]} in %root : (!op) -> !op
   %1 = transform.gpu.map_forall_to_blocks %0 generate_gpu_launch : (!op) -> !op
   transform.glow.reuse_shared_memory %1 : !op
 }
