@@ -101,7 +101,8 @@ class FunctionPrinter:
             case "select" | "freeze" | "extractelement" | "insertelement":
                 return f"{kind} {self.typed(operands)}"
             case "load" | "store" if not get(op, "ordering"):
-                return f"{kind} {result + ', ' if op.results else ''}{self.typed(operands)}{alignment}"
+                volatile = " volatile" if "volatile_" in op.properties else ""
+                return f"{kind}{volatile} {result + ', ' if op.results else ''}{self.typed(operands)}{alignment}"
             case "alloca":
                 return f"alloca {type_text(op.properties['elem_type'])}, {self.typed(operands)}{alignment}"
             case "shufflevector":

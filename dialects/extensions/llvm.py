@@ -3,7 +3,7 @@
 from typing import Any, ClassVar, Self, cast
 
 from xdsl.dialects import llvm
-from xdsl.dialects.builtin import DenseArrayBase, IntAttr, IntegerAttr, IntegerType, StringAttr, VectorType
+from xdsl.dialects.builtin import DenseArrayBase, IntAttr, IntegerAttr, IntegerType, StringAttr, UnitAttr, VectorType
 from xdsl.ir import ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.irdl import (
     AnyAttr,
@@ -172,6 +172,30 @@ class TruncOp(llvm.TruncOp):
         return super().create(**parts)
 
 
+@irdl_op_definition
+class LoadOp(llvm.LoadOp):
+    ptr = operand_def(llvm.LLVMPointerType)
+    alignment = opt_prop_def(IntegerAttr[IntegerType])
+    ordering = prop_def(IntegerAttr[IntegerType], default_value=IntegerAttr(0, 64))
+    volatile_ = opt_prop_def(UnitAttr)
+    dereferenced_value = result_def()
+
+    def verify_(self) -> None:
+        """The inherited method would refuse the flag. The definition above is checked in any case."""
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        is_volatile = parser.parse_optional_keyword("volatile") is not None
+        op = cast(Self, super().parse(parser))
+        op.volatile_ = UnitAttr() if is_volatile else None
+        return op
+
+    def print(self, printer: Printer) -> None:
+        if self.volatile_ is not None:
+            printer.print_string(" volatile")
+        super().print(printer)
+
+
 class GlobalOp(llvm.GlobalOp):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -202,6 +226,7 @@ OPS = [
     FreezeOp,
     GEPOp,
     GlobalOp,
+    LoadOp,
     PoisonOp,
     SelectOp,
     TruncOp,

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
-from xdsl.dialects.builtin import IntegerType, ModuleOp, bf16
+from xdsl.dialects.builtin import IntegerType, ModuleOp, UnitAttr, bf16
 from xdsl.ir import Operation, SSAValue
 
 from glow.dialects.extensions.vector import DOT_PROPERTIES, PAIR_PROPERTIES, ContractOp
@@ -97,7 +97,8 @@ def _by_halves(emit: LlvmEmitter, intrinsic: str, narrow: SSAValue, block: SSAVa
     """Without vectors: `sxtb16` widens the even bytes of a word, and after a rotation the odd ones."""
 
     def halves(vector: SSAValue, position: int) -> list[SSAValue]:
-        word = _word(emit, vector, position)
+        # LLVM would gather the loads of neighbouring words, and four of them leave too few registers for the rest.
+        word = _word(emit, vector, position, in_order=position > 1)
         rotated = emit.intrinsic("fshr", [word, word, emit.constant(8, I32)], I32)
         return [emit.intrinsic("arm.sxtb16", [x], I32) for x in (word, rotated)]
 
@@ -108,7 +109,7 @@ def _by_halves(emit: LlvmEmitter, intrinsic: str, narrow: SSAValue, block: SSAVa
     return emit.from_lanes(totals)
 
 
-def _word(emit: LlvmEmitter, vector: SSAValue, position: int) -> SSAValue:
+def _word(emit: LlvmEmitter, vector: SSAValue, position: int, in_order: bool = False) -> SSAValue:
     """Four bytes of a vector. LLVM would load a longer one a byte at a time, so a word of it is loaded by itself."""
     later = load = producer(vector, "llvm.load")
     while later is not None and later.results and not later.regions and later.name != "llvm.call":
@@ -116,7 +117,8 @@ def _word(emit: LlvmEmitter, vector: SSAValue, position: int) -> SSAValue:
     if load is None or load.parent is not emit.block or later is not None:
         return emit.pure("llvm.bitcast", [_part(emit, vector, 4 * position, 4)], I32)
     # Nothing has been stored since the load.
-    return emit.value("llvm.load", [emit.advance(load.operands[0], I32, position)], I32, **load.properties)
+    properties = load.properties | ({"volatile_": UnitAttr()} if in_order else {})
+    return emit.value("llvm.load", [emit.advance(load.operands[0], I32, position)], I32, **properties)
 
 
 def _part(emit: LlvmEmitter, vector: SSAValue, first: int, count: int) -> SSAValue:

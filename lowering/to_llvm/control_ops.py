@@ -149,20 +149,36 @@ def _capture(to: Converter, emit: LlvmEmitter, body: Block, closure: SSAValue) -
     assert body.first_op is not None
     prologue = LlvmEmitter.at(body.first_op)
     outer = [value for value in free_values(body.ops) if value not in body.args]
-    constants = {value for value in outer if isinstance(value, OpResult) and not value.op.operands}
-    slots = {value: _words(value.type) for value in outer if value not in constants}
+    slots = {value: _words(value.type) for value in outer if not _is_constant(value)}
     # It has its cache lines to itself, since the caller writes to its stack while the other threads read the record.
     words = to.entry.index(align(8 * sum(slots.values())) // 8)
     record = to.entry.value("llvm.alloca", [words], POINTER, elem_type=I64, alignment=integer(ALIGNMENT))
     inside: dict[SSAValue, SSAValue] = {}
     offset = 0
     for value in outer:
-        if isinstance(value, OpResult) and value in constants:
-            inside[value] = prologue.insert(value.op.clone()).results[0]
+        if value not in slots:
+            _make_again(prologue, value, inside)
         else:
             emit.store(value, emit.advance(record, I64, offset))
             inside[value] = prologue.load(prologue.advance(closure, I64, offset), value.type)
             offset += slots[value]
     for op in body.walk():
-        op.operands = [inside.get(operand, operand) for operand in op.operands]
+        if not inside.keys().isdisjoint(op.operands):
+            op.operands = [inside.get(operand, operand) for operand in op.operands]
     return record
+
+
+def _is_constant(value: SSAValue) -> bool:
+    """A literal, or a vector of them."""
+    if not isinstance(value, OpResult):
+        return False
+    builds_vector = value.op.name in ("llvm.insertelement", "llvm.shufflevector")
+    return not value.op.operands or (builds_vector and all(map(_is_constant, set(value.op.operands))))
+
+
+def _make_again(emit: LlvmEmitter, constant: SSAValue, copies: dict[SSAValue, SSAValue]) -> None:
+    assert isinstance(constant, OpResult)
+    if constant not in copies:
+        for operand in constant.op.operands:
+            _make_again(emit, operand, copies)
+        emit.insert(constant.op.clone(copies))

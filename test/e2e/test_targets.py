@@ -75,6 +75,15 @@ def test_a_cortex_m4_multiplies_two_codes_at_once():
     assert not any(loop.spills for loop in loops)
 
 
+def test_a_cortex_m4_has_registers_left_inside_the_loops_of_a_window():
+    weights = np.random.default_rng(0).integers(-128, 128, (16, 8, 3, 3), np.int8)
+    proto = model("(int8[1, 8, 16, 16] x) => (int32[1, 16, 14, 14] y) { y = ConvInteger(x, w) }", w=weights)
+    (loop,) = inner_loops(lowered(proto, None, "cortex-m4"))
+    assert loop.count("smlad") == 8 and not loop.spills
+    # LLVM would load all four words of weights first.
+    assert loop.text.index("smlad") < loop.text.rindex("ldr")
+
+
 def test_sdot_is_used_where_the_cpu_has_it_and_only_there(tmp_path):
     proto, x, _ = extreme_products()
     assert sum(loop.count("sdot") for loop in inner_loops(lowered(proto, None, "cortex-a76"))) >= 8

@@ -54,3 +54,36 @@ func.func @quotients(%i: index, %n: index) -> index {
   %1 = arith.divui %0, %twelve : index
   func.return %1 : index
 }
+
+// -----
+
+// A task makes a constant vector for itself, so its record holds only the buffer.
+// CHECK-LABEL: llvm.func @filled(
+// CHECK-NOT: vector<4xf32>
+// CHECK: llvm.store %{{.*}} : !llvm.ptr, !llvm.ptr
+// CHECK-NOT: vector<4xf32>
+// CHECK: llvm.return
+func.func @filled(%buffer: memref<64xf32>) {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c64 = arith.constant 64 : index
+  %six = arith.constant 6.0 : f32
+  %sixes = vector.broadcast %six : f32 to vector<4xf32>
+  scf.parallel (%i) = (%c0) to (%c64) step (%c4) {
+    vector.store %sixes, %buffer[%i] : memref<64xf32>, vector<4xf32>
+    scf.reduce
+  }
+  func.return
+}
+
+// -----
+
+// CHECK-LABEL: llvm.func @watched(
+// CHECK: llvm.load volatile %
+// CHECK: llvm.load %
+llvm.func @watched(%place: !llvm.ptr) -> i32 {
+  %0 = llvm.load volatile %place : !llvm.ptr -> i32
+  %1 = llvm.load %place : !llvm.ptr -> i32
+  %2 = llvm.add %0, %1 : i32
+  llvm.return %2 : i32
+}
