@@ -18,6 +18,7 @@ from glow.dialects.verifier import verify
 from glow.passes.base import FunctionPass, OperationPass, Pipeline
 from glow.passes.manager.plugins import is_from_plugin, plugin_failure
 from glow.passes.manager.shape_verifier import ShapeVerifier
+from glow.passes.manager.snapshot import Snapshot
 from glow.runtime.plugins import is_crash
 from glow.support.errors import IRError, ModelError
 from glow.support.garbage import collection_paused
@@ -106,24 +107,25 @@ class PassManager:
                 self._shapes.accept(module)
             for instrument in self.instruments:
                 instrument.before_pipeline(module)
+            verified = Snapshot()
             for position, step in enumerate(expanded(steps)):
                 for instrument in self.instruments:
                     instrument.before_step(position)
-                self._run_steps([step], module)
+                self._run_steps([step], module, verified)
 
-    def _run_steps(self, steps: Sequence[Step], op: Operation) -> None:
+    def _run_steps(self, steps: Sequence[Step], op: Operation, verified: Snapshot) -> None:
         for step in steps:
             if isinstance(step, Nested):
                 children = [child for region in op.regions for block in region.blocks for child in block.ops]
                 for child in children:
                     if child.regions and child.regions[0].blocks and step.anchor in (child.name, ANY):
-                        self._run_steps(step.steps, child)
+                        self._run_steps(step.steps, child, verified)
             elif can_run_on(step, type(op)):
-                if (successor := self._run_pass(step, op)) is None:
+                if (successor := self._run_pass(step, op, verified)) is None:
                     return
                 op = successor
 
-    def _run_pass(self, step: ModulePass, op: Operation) -> Operation | None:
+    def _run_pass(self, step: ModulePass, op: Operation, verified: Snapshot) -> Operation | None:
         """Returns the op, or whatever the pass put in its place."""
         for instrument in self.instruments:
             instrument.before_pass(step, op)
@@ -131,7 +133,7 @@ class PassManager:
         try:
             successor = self._apply(step, op)
             seconds, changed = time.perf_counter() - start, successor or parent or op
-            if self.verify_each:
+            if self.verify_each and verified.renew(changed):
                 _verify_after(step, changed, self._shapes, self._accepted)
         except Exception:
             for instrument in self.instruments:
