@@ -78,7 +78,7 @@ class LargestBuffers:
                 return max(self._most(a), 0) / max(bounds(b)[0], 1)
             case Binary("mod", _, b) if bounds(b)[0] >= 0:
                 return self._most(b)
-            case Product(factors) if all(bounds(variable(factor))[0] >= 0 for factor in factors):
+            case Product(factors=factors) if all(bounds(variable(factor))[0] >= 0 for factor in factors):
                 return math.prod(max(self._greatest(factor), 1) for factor in factors)
         return bounds(variable(atom))[1]
 

@@ -90,18 +90,13 @@ def from_attribute(attribute: Attribute | None) -> Any:
     return attribute if convert is None else convert(attribute)
 
 
-@cache
-def _items_of(array: Any) -> tuple[float, ...]:
-    return tuple(array.get_values())
-
-
 _PLAIN_FORMS: dict[type, Callable[[Any], object]] = {
     UnitAttr: lambda _: None,
     IntegerAttr: lambda x: bool(x.value.data) if x.type == I1 else x.value.data,
     FloatAttr: lambda x: x.value.data,
     StringAttr: lambda x: x.data,
     SymbolRefAttr: lambda x: x.root_reference.data,
-    DenseArrayBase: lambda x: list(_items_of(x)),
+    DenseArrayBase: lambda x: list(x.get_values()),
     ArrayAttr: lambda x: [from_attribute(item) for item in x.data],
     DictionaryAttr: lambda x: {name: from_attribute(item) for name, item in x.data.items()},
 }

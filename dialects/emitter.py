@@ -25,7 +25,7 @@ from xdsl.utils.exceptions import UnregisteredConstructException
 from glow.dialects.attributes import has_plain_values, int_array, integer
 from glow.dialects.creation import OpName, create_with_care, own_signature
 from glow.dialects.extensions.common import FLOAT_PREDICATES, INTEGER_PREDICATES
-from glow.dialects.index import Atom, Binary, Dim, Product, Size, Symbol, counter, is_nonnegative, maximum, symbol
+from glow.dialects.index import Atom, Binary, Dim, Expr, Product, Size, Symbol, counter, is_nonnegative, maximum, symbol
 from glow.dialects.module import is_kernel
 from glow.dialects.shapes import INDEX_ARITHMETIC, constant_int
 from glow.dialects.types import (
@@ -214,9 +214,11 @@ class Emitter:
         return value in self._positive or constant_int(value) not in (None, 0, -1)
 
     def _home(self, operands: Values) -> Self:
+        if self.parent is None:
+            return self
         blocks = [value.op.parent if isinstance(value, OpResult) else value.owner for value in operands]
         home = self
-        while home.parent is not None and not any(block is home.block for block in blocks):
+        while home.parent is not None and home.block not in blocks:
             home = home.parent
         return home
 
@@ -235,21 +237,22 @@ class Emitter:
 
     def index(self, dim: Dim) -> SSAValue:
         """Computes a symbolic expression."""
-        if isinstance(dim, int):
-            return self.constant(dim, self.index_type)
-        if dim not in self._known:
-            terms = [self._term(atom, weight) for atom, weight in dim.terms.items()]
+        if (known := self._known.get(dim)) is None:
+            known = self._known[dim] = self.constant(dim, self.index_type) if isinstance(dim, int) else self._sum(dim)
+        return known
+
+    def _sum(self, dim: Expr) -> SSAValue:
+        terms = [self._term(atom, weight) for atom, weight in dim.terms.items()]
+        if len(terms) > 1:
             # With the outermost terms first, the partial sums leave the inner loops.
             terms.sort(key=lambda term: self._depth(term[0]))
-            scaled = [
-                value if weight == 1 else self.pure("arith.muli", (value, self.index(weight)))
-                for value, weight in terms
-            ]
-            total, *rest = scaled + ([self.index(dim.constant)] if dim.constant else [])
-            for value in rest:
-                total = self.pure("arith.addi", (total, value))
-            self._known[dim] = total
-        return self._known[dim]
+        scaled = [
+            value if weight == 1 else self.pure("arith.muli", (value, self.index(weight))) for value, weight in terms
+        ]
+        total, *rest = scaled + ([self.index(dim.constant)] if dim.constant else [])
+        for value in rest:
+            total = self.pure("arith.addi", (total, value))
+        return total
 
     def _term(self, atom: Atom, weight: int) -> tuple[SSAValue, int]:
         if isinstance(atom, Symbol) and weight % atom.divisor == 0:

@@ -3,16 +3,18 @@
 They use the private fields of the one release that Glow pins. test/unit/test_fast_paths.py holds them to the originals.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import Any, Protocol
 
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, Region, SSAValue, core
+from xdsl.ir.affine import AffineMap
 from xdsl.irdl import IRDLOperation
 from xdsl.irdl.operations import OptionalDef
 
+REMEMBERED_ARRAYS = 4096
 _NOTHING: Any = core.SSAValues()
 _FIELDS: dict[type, dict[str, str]] = {
     SSAValue: {"type": "_type"},
@@ -27,27 +29,61 @@ _FIELDS: dict[type, dict[str, str]] = {
 _HASHED_OFTEN = (
     *(builtin.IntegerType, builtin.IndexType, builtin.TensorType, builtin.MemRefType, builtin.VectorType),
     *(builtin.IntegerAttr, builtin.FloatAttr, builtin.DenseArrayBase, builtin.ArrayAttr, builtin.AffineMapAttr),
+    *(builtin.Float32Type, builtin.DenseIntOrFPElementsAttr, AffineMap),
 )
+_type_of = attrgetter("_type")
+
+
+class _WithoutVirtualSubclasses(type(Protocol)):  # type: ignore[misc]
+    """With this metaclass, `isinstance` looks only at the bases. `ABCMeta` would ask every subclass in turn."""
+
+    __instancecheck__ = type.__instancecheck__
+    __subclasscheck__ = type.__subclasscheck__
 
 
 @cache
 def install() -> None:
     methods: dict[type, dict[str, object]] = {
-        Operation: {"create": classmethod(_create), "walk": _walk},
+        Operation: {
+            "create": classmethod(_create),
+            "walk": _walk,
+            "operands": property(attrgetter("_operand_view"), _set_operands),
+            "operand_types": property(lambda op: tuple(map(_type_of, op._operands))),
+            "result_types": property(lambda op: tuple(map(_type_of, op.results))),
+            "parent_op": _parent_op,
+        },
         IRDLOperation: {"__post_init__": _add_defaults},
+        SSAValue: {"replace_all_uses_with": _replace_all_uses, "erase": _erase_value},
+        Block: {"add_op": _add_op, "insert_op_before": _insert_op_before, "ops": property(core.BlockOps)},
+        Region: {"block": property(_only_block), "blocks": property(core.RegionBlocks)},
         core.BlockOps: {"__iter__": lambda self: _ops_from(self.block._first_op)},
+        core.RegionBlocks: {"__iter__": lambda self: _blocks_from(self._region._first_block)},
+        builtin.DenseArrayBase: {"get_values": lru_cache(REMEMBERED_ARRAYS)(builtin.DenseArrayBase.get_values)},
         core.SSAValues: {"__getitem__": _value_at},
-        core.OpOperands: {"__getitem__": _operand_at, "__setitem__": _set_operand},
+        core.OpOperands: {
+            "__getitem__": _operand_at,
+            "__setitem__": _set_operand,
+            # As a property, a method of the tuple runs without a call of Python code.
+            "__iter__": property(attrgetter("_op._operands.__iter__")),
+            "__len__": property(attrgetter("_op._operands.__len__")),
+        },
     }
     for kind, fields in _FIELDS.items():
         methods.setdefault(kind, {}).update({name: property(attrgetter(field)) for name, field in fields.items()})
     for kind in _HASHED_OFTEN:
-        methods[kind] = {"_hash": None, "__hash__": _remembering(kind.__hash__), "__getstate__": _without_hash}
+        methods.setdefault(kind, {}).update(_remembering(kind.__hash__))
     for kind in (SSAValue, core.Use, core._IRNode, Operation, IRDLOperation, Block, Region):
         methods.setdefault(kind, {}).update(__hash__=object.__hash__, __eq__=object.__eq__)
+    for kind in (found for root in (Attribute, core._IRNode, SSAValue) for found in _with_subclasses(root)):
+        methods.setdefault(kind, {}).update(__class__=_WithoutVirtualSubclasses)
     for kind, members in methods.items():
         for name, member in members.items():
             setattr(kind, name, member)
+
+
+def _with_subclasses(kind: type) -> list[type]:
+    children: list[type] = kind.__subclasses__()
+    return [kind, *(found for child in children for found in _with_subclasses(child))]
 
 
 def _create(
@@ -62,13 +98,11 @@ def _create(
     regions: Sequence[Region] = (),
 ) -> Operation:
     op = kind.__new__(kind)
-    op._operands = core.SSAValues(operands) or _NOTHING
-    uses: list[core.Use] = []
-    for operand in op._operands:
-        uses.append(core.Use(op, len(uses)))
-        operand.add_use(uses[-1])
-    op._operand_uses = tuple(uses)
-    op.results = core.SSAValues([OpResult(type, op, index) for index, type in enumerate(result_types)])
+    _use(op, operands)
+    if len(result_types) == 1:
+        op.results = core.SSAValues((OpResult(result_types[0], op, 0),))
+    else:
+        op.results = core.SSAValues([OpResult(type, op, index) for index, type in enumerate(result_types)])
     op.properties = dict(properties)
     op.attributes = dict(attributes)
     op.location = builtin.UNKNOWN_LOC if location is None else location
@@ -80,6 +114,86 @@ def _create(
         op.add_region(region)
     op.__post_init__()
     return op
+
+
+def _use(op: Any, operands: Iterable[SSAValue]) -> None:
+    """Gives operands to an op that uses none."""
+    op._operands = values = core.SSAValues(operands) or _NOTHING
+    uses: list[core.Use] = []
+    for value in values:
+        following = value.first_use
+        value.first_use = use = core.Use(op, len(uses), None, following)
+        if following is not None:
+            following._prev_use = use
+        uses.append(use)
+    op._operand_uses = tuple(uses)
+    op._operand_view = core.OpOperands(op)
+
+
+def _set_operands(op: Operation, operands: Iterable[SSAValue]) -> None:
+    values = tuple(operands)
+    for value, use in zip(op._operands, op._operand_uses):
+        value.remove_use(use)
+    _use(op, values)
+
+
+def _replace_all_uses(old: SSAValue, new: SSAValue) -> None:
+    if new is old:
+        return
+    while (use := old.first_use) is not None:
+        _set_operand(use._operation.operands, use._index, new)
+    if new._name is None and old._name is not None:
+        new.name_hint = old._name
+
+
+_erase_in_any_case = SSAValue.erase
+
+
+def _erase_value(value: SSAValue, safe_erase: bool = True) -> None:
+    if value.first_use is not None:
+        _erase_in_any_case(value, safe_erase)
+
+
+def _add_op(block: Block, op: Operation) -> None:
+    _link(block, block._last_op, op, None)
+
+
+_insert_or_refuse = Block.insert_op_before
+
+
+def _insert_op_before(block: Block, new_op: Operation, existing_op: Operation) -> None:
+    if existing_op.parent is block:
+        _link(block, existing_op._prev_op, new_op, existing_op)
+    else:
+        _insert_or_refuse(block, new_op, existing_op)
+
+
+def _link(block: Block, previous: Operation | None, op: Operation, following: Operation | None) -> None:
+    if op.parent is not None or op.regions:
+        # It may be in a block already, or hold this one.
+        block._attach_op(op)
+    op.parent, op._prev_op, op._next_op = block, previous, following
+    if previous is None:
+        block._first_op = op
+    else:
+        previous._next_op = op
+    if following is None:
+        block._last_op = op
+    else:
+        following._prev_op = op
+
+
+def _parent_op(op: Operation) -> Operation | None:
+    region = None if op.parent is None else op.parent.parent
+    return None if region is None else region.parent
+
+
+_block_or_error = vars(Region)["block"].fget
+
+
+def _only_block(region: Region) -> object:
+    first = region._first_block
+    return first if first is not None and first is region._last_block else _block_or_error(region)
 
 
 def _add_defaults(op: IRDLOperation) -> None:
@@ -136,6 +250,12 @@ def _ops_from(next_op: Operation | None) -> Iterator[Operation]:
         yield op
 
 
+def _blocks_from(next_block: Block | None) -> Iterator[Block]:
+    while (block := next_block) is not None:
+        next_block = block._next_block
+        yield block
+
+
 def _value_at(values: tuple[SSAValue, ...], index: Any) -> object:
     found = tuple.__getitem__(values, index)
     return core.SSAValues(found) if type(index) is slice else found
@@ -155,17 +275,15 @@ def _set_operand(operands: core.OpOperands, index: int, value: SSAValue) -> None
     op._operands = core.SSAValues(values)
 
 
-def _remembering(compute: Callable[[Any], int]) -> Callable[[Any], int]:
+def _remembering(compute: Callable[[Any], int]) -> dict[str, object]:
     """An attribute never changes, and its hash takes a call for each attribute inside it."""
 
-    def remembered(attribute: Any) -> int:
-        known: int | None = attribute._hash
-        if known is None:
-            known = compute(attribute)
-            object.__setattr__(attribute, "_hash", known)
+    def first_hash(attribute: Any) -> int:
+        known = compute(attribute)
+        object.__setattr__(attribute, "_hash", known.__index__)
         return known
 
-    return remembered
+    return {"_hash": first_hash, "__hash__": property(attrgetter("_hash")), "__getstate__": _without_hash}
 
 
 def _without_hash(attribute: Attribute) -> dict[str, object]:

@@ -9,9 +9,8 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple, Self, TypeVar
 
 from xdsl.ir import SSAValue
 
@@ -31,15 +30,27 @@ class Lane(NamedTuple):
     axis: int = 0
 
 
-@dataclass(slots=True, unsafe_hash=True)
-class Symbol:
-    """An SSA value of index type, divided by a number that is known to divide it."""
-
+class _SymbolKey(NamedTuple):
     value: SSAValue
-    nonnegative: bool = field(default=False, compare=False)
-    divisor: int = 1
-    limit: Dim | None = field(default=None, compare=False)
+    divisor: int
+    kind: str
+    """It tells a symbol from a `Size`."""
+
+
+class Symbol(_SymbolKey):
+    """An SSA value of index type, divided by a number that is known to divide it.
+
+    What else is known of it does not matter to equality. Every atom is a tuple, since Python hashes those fastest.
+    """
+
+    nonnegative: bool
+    limit: Dim | None
     """What the value itself never exceeds."""
+
+    def __new__(cls, value: SSAValue, nonnegative: bool = False, divisor: int = 1, limit: Dim | None = None) -> Self:
+        atom = tuple.__new__(cls, (value, divisor, "symbol"))
+        atom.nonnegative, atom.limit = nonnegative, limit
+        return atom
 
 
 class Size(NamedTuple):
@@ -55,26 +66,36 @@ class Binary(NamedTuple):
     rhs: Dim
 
 
-@dataclass(frozen=True)
-class Product:
+class _ProductKey(NamedTuple):
+    powers: frozenset[tuple[Atom, int]]
+
+
+class Product(_ProductKey):
     """Two or more atoms multiplied. Their order does not matter to equality."""
 
-    factors: tuple[Atom, ...] = field(compare=False)
-    key: frozenset[tuple[Atom, int]]
+    factors: tuple[Atom, ...]
+
+    def __new__(cls, factors: Sequence[Atom]) -> Self:
+        atom = tuple.__new__(cls, (frozenset([(factor, factors.count(factor)) for factor in factors]),))
+        atom.factors = tuple(factors)
+        return atom
 
 
 Atom = Loop | Lane | Symbol | Size | Binary | Product
+Leaf = TypeVar("Leaf", Loop, Lane, Symbol, Size)
 
 
 class Expr:
     """`constant` plus the sum of each atom in `terms` times its coefficient."""
 
-    __slots__ = ("_bounds", "_hash", "constant", "terms")
+    __slots__ = ("_bounds", "_count", "_hash", "_leaves", "constant", "terms")
 
     def __init__(self, terms: dict[Atom, int], constant: int = 0) -> None:
         self.terms, self.constant = terms, constant
         self._hash: int | None = None
         self._bounds: tuple[float, float] | None = None
+        self._leaves: tuple[Atom, ...] | None = None
+        self._count: int | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expr) and self.constant == other.constant and self.terms == other.terms
@@ -92,10 +113,12 @@ class Expr:
             return Expr(self.terms, self.constant + other) if other else self
         if not isinstance(other, Expr):
             return NotImplemented
-        return _sum([*self.terms.items(), *other.terms.items()], self.constant + other.constant)
+        return _with_terms(self, other, 1)
 
     def __mul__(self, other: Dim) -> Dim:
         if isinstance(other, int):
+            if other == 1:
+                return self
             scaled = {atom: weight * other for atom, weight in self.terms.items()}
             return Expr(scaled, self.constant * other) if other else 0
         if not isinstance(other, Expr):
@@ -114,7 +137,7 @@ class Expr:
         return self * -1
 
     def __sub__(self, other: Dim) -> Dim:
-        return self + -other
+        return _with_terms(self, other, -1) if isinstance(other, Expr) else self + -other
 
     def __rsub__(self, other: int) -> Dim:
         return -self + other
@@ -225,27 +248,36 @@ def as_loop(dim: Dim) -> int | None:
     return atom.position if isinstance(atom, Loop) else None
 
 
-def leaves(dim: Dim) -> Iterator[Atom]:
-    """The loops, lanes, symbols and sizes that `dim` depends on."""
-    for atom in dim.terms if isinstance(dim, Expr) else ():
-        if isinstance(atom, Binary):
-            yield from leaves(atom.lhs)
-            yield from leaves(atom.rhs)
-        elif isinstance(atom, Product):
-            yield from (leaf for factor in atom.factors for leaf in leaves(variable(factor)))
-        else:
-            yield atom
+def leaves(dim: Dim) -> tuple[Atom, ...]:
+    """The loops, lanes, symbols and sizes that `dim` depends on, each once."""
+    if not isinstance(dim, Expr):
+        return ()
+    if dim._leaves is None:
+        dim._leaves = tuple(dict.fromkeys([leaf for atom in dim.terms for leaf in _leaves_of(atom)]))
+    return dim._leaves
+
+
+def _leaves_of(atom: Atom) -> tuple[Atom, ...]:
+    if isinstance(atom, Binary):
+        return leaves(atom.lhs) + leaves(atom.rhs)
+    if isinstance(atom, Product):
+        return tuple(leaf for factor in atom.factors for leaf in _leaves_of(factor))
+    return (atom,)
 
 
 def atom_count(dim: Dim) -> int:
     """The length of an expression. A chain of ops can double it at each step, so whoever follows one needs a limit."""
-    count = 0
-    for atom in () if isinstance(dim, int) else dim.terms:
-        if isinstance(atom, Product):
-            count += sum(atom_count(variable(factor)) for factor in atom.factors)
-        else:
-            count += 1 + (atom_count(atom.lhs) + atom_count(atom.rhs) if isinstance(atom, Binary) else 0)
-    return count
+    if isinstance(dim, int):
+        return 0
+    if dim._count is None:
+        dim._count = sum(map(_atoms_in, dim.terms))
+    return dim._count
+
+
+def _atoms_in(atom: Atom) -> int:
+    if isinstance(atom, Binary):
+        return 1 + atom_count(atom.lhs) + atom_count(atom.rhs)
+    return sum(map(_atoms_in, atom.factors)) if isinstance(atom, Product) else 1
 
 
 def loops_in(dims: Iterable[Dim]) -> set[int]:
@@ -256,25 +288,42 @@ def substitute(dim: Dim, replacement: Callable[[Atom], Dim]) -> Dim:
     """Replaces every leaf, and simplifies again."""
     if isinstance(dim, int):
         return dim
+    values = {leaf: replacement(leaf) for leaf in leaves(dim)}
+    return _replaced(dim, {leaf: value for leaf, value in values.items() if as_atom(value) is not leaf})
+
+
+def replace_leaves(dim: Dim, kind: type[Leaf], replacement: Callable[[Leaf], Dim]) -> Dim:
+    """As `substitute`, for the leaves of one kind."""
+    return _replaced(dim, {leaf: replacement(leaf) for leaf in leaves(dim) if isinstance(leaf, kind)})
+
+
+def _replaced(dim: Dim, values: dict[Atom, Dim]) -> Dim:
+    """A part that has none of these leaves stays as it is, with all that has been worked out for it."""
+    if isinstance(dim, int) or values.keys().isdisjoint(leaves(dim)):
+        return dim
     total: Dim = dim.constant
     for atom, weight in dim.terms.items():
-        if isinstance(atom, Binary):
-            value = BINARY[atom.kind](substitute(atom.lhs, replacement), substitute(atom.rhs, replacement))
-        elif isinstance(atom, Product):
-            value = product(substitute(variable(factor), replacement) for factor in atom.factors)
-        else:
-            value = replacement(atom)
-        total += value * weight
+        total += _atom_replaced(atom, values) * weight
     return total
+
+
+def _atom_replaced(atom: Atom, values: dict[Atom, Dim]) -> Dim:
+    if values.keys().isdisjoint(_leaves_of(atom)):
+        return variable(atom)
+    if isinstance(atom, Binary):
+        return BINARY[atom.kind](_replaced(atom.lhs, values), _replaced(atom.rhs, values))
+    if isinstance(atom, Product):
+        return product(_atom_replaced(factor, values) for factor in atom.factors)
+    return values[atom]
 
 
 def at(dims: Iterable[Dim], point: Sequence[Dim]) -> Shape:
     """Subscripts, with each loop's variable set to its entry in `point`."""
 
-    def replacement(atom: Atom) -> Dim:
-        return point[atom.position] if isinstance(atom, Loop) else variable(atom)
+    def entry(variable: Loop) -> Dim:
+        return point[variable.position]
 
-    return tuple(substitute(dim, replacement) for dim in dims)
+    return tuple([replace_leaves(dim, Loop, entry) if (x := as_loop(dim)) is None else point[x] for dim in dims])
 
 
 def product(dims: Iterable[Dim]) -> Dim:
@@ -351,8 +400,9 @@ def bounds(dim: Dim) -> tuple[float, float]:
         low: float = dim.constant
         high: float = dim.constant
         for atom, weight in dim.terms.items():
-            ends = [end * weight for end in _atom_bounds(atom)]
-            low, high = low + min(ends), high + max(ends)
+            least, most = _atom_bounds(atom)
+            low += weight * (least if weight > 0 else most)
+            high += weight * (most if weight > 0 else least)
         if low <= 0 and len(dim.terms) > 1:
             low = max(low, _least_by_limits(dim))
         dim._bounds = low, high
@@ -362,37 +412,38 @@ def bounds(dim: Dim) -> tuple[float, float]:
 def _least_by_limits(dim: Expr) -> float:
     """Puts a limit in the place of an atom that is subtracted, so that `n - i` is seen to be positive if `i < n`."""
     for atom, weight in dim.terms.items():
+        if weight > 0:
+            continue
         match atom:
             case Symbol(divisor=divisor, limit=Expr() as limit) | Binary("floordiv", Expr() as limit, int(divisor)):
-                if weight < 0 < divisor and weight % divisor == 0:
-                    return bounds(dim - variable(atom) * weight + limit * (weight // divisor))[0]
+                if divisor > 0 and weight % divisor == 0:
+                    return bounds(dim - Expr({atom: weight}) + limit * (weight // divisor))[0]
     return -math.inf
 
 
 def _atom_bounds(atom: Atom) -> tuple[float, float]:
-    match atom:
-        case Lane():
-            return 0, atom.width - 1
-        case Binary(kind="mod", rhs=int(divisor)) if divisor > 0:
-            return 0, divisor - 1
-        case Binary(kind="floordiv", rhs=int(divisor)) if divisor > 0:
-            low, high = bounds(atom.lhs)
-            return _floor_quotient(low, divisor), _floor_quotient(high, divisor)
-        case Symbol(limit=limit) if limit is not None:
-            return 0, _floor_quotient(max(bounds(limit)[1], 0), atom.divisor)
-        case Binary(kind="min" | "max"):
-            pick = min if atom.kind == "min" else max
-            (low_a, high_a), (low_b, high_b) = bounds(atom.lhs), bounds(atom.rhs)
-            return pick(low_a, low_b), pick(high_a, high_b)
-        case Binary():
-            nonnegative = is_nonnegative(atom.lhs) and is_nonnegative(atom.rhs)
-        case Product():
-            nonnegative = all(_atom_bounds(factor)[0] >= 0 for factor in atom.factors)
-        case Symbol():
-            nonnegative = atom.nonnegative
-        case _:
-            nonnegative = True
+    if isinstance(atom, Symbol):
+        if atom.limit is not None:
+            return 0, _floor_quotient(max(bounds(atom.limit)[1], 0), atom.divisor)
+        nonnegative = atom.nonnegative
+    elif isinstance(atom, Binary):
+        return _binary_bounds(*atom)
+    elif isinstance(atom, Lane):
+        return 0, atom.width - 1
+    else:
+        nonnegative = not isinstance(atom, Product) or all(_atom_bounds(factor)[0] >= 0 for factor in atom.factors)
     return (0 if nonnegative else -math.inf), math.inf
+
+
+def _binary_bounds(kind: str, lhs: Dim, rhs: Dim) -> tuple[float, float]:
+    (low_a, high_a), (low_b, high_b) = bounds(lhs), bounds(rhs)
+    if kind == "min":
+        return min(low_a, low_b), min(high_a, high_b)
+    if kind == "max":
+        return max(low_a, low_b), max(high_a, high_b)
+    if isinstance(rhs, int) and rhs > 0:
+        return (0, rhs - 1) if kind == "mod" else (_floor_quotient(low_a, rhs), _floor_quotient(high_a, rhs))
+    return (0 if low_a >= 0 and low_b >= 0 else -math.inf), math.inf
 
 
 def _floor_quotient(bound: float, divisor: int) -> float:
@@ -407,12 +458,23 @@ def _sum(terms: Iterable[tuple[Atom, int]], constant: int) -> Dim:
     return Expr(kept, constant) if kept else constant
 
 
+def _with_terms(dim: Expr, other: Expr, sign: int) -> Dim:
+    """Their sum or their difference."""
+    terms, constant = dim.terms.copy(), dim.constant + sign * other.constant
+    for atom, weight in other.terms.items():
+        if total := terms.get(atom, 0) + sign * weight:
+            terms[atom] = total
+        else:
+            del terms[atom]
+    return Expr(terms, constant) if terms else constant
+
+
 def _factors(atom: Atom) -> tuple[Atom, ...]:
     return atom.factors if isinstance(atom, Product) else (atom,)
 
 
 def _product(factors: Sequence[Atom]) -> Atom:
-    return factors[0] if len(factors) == 1 else Product(tuple(factors), frozenset(Counter(factors).items()))
+    return factors[0] if len(factors) == 1 else Product(factors)
 
 
 def _split(dim: Expr, divisor: int) -> tuple[Dim, Dim]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp, UnrankedTensorType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 
-from glow.dialects.attributes import get, to_attribute
+from glow.dialects.attributes import from_attribute, get, to_attribute
 from glow.dialects.onnx.types import MapType, OptionalType, SequenceType, innermost, is_container
 from glow.dialects.types import dtype_of, element_type, signless_type, sizes
 from glow.support.dtypes import dtype_named, onnx_name
@@ -186,22 +187,29 @@ def machine_of(module: ModuleOp, cpu: str = "", triple: str = "") -> Machine:
     >>> machine_of(module, cpu="haswell").vector_bits
     256
     """
-    stored = get(module, TARGET_ATTRIBUTE)
+    stored = module.attributes.get(TARGET_ATTRIBUTE)
     if stored is None:
         machine = machine_named(cpu, triple)
         module.attributes[TARGET_ATTRIBUTE] = to_attribute(asdict(machine) | {"features": ",".join(machine.features)})
         return machine
     try:
-        machine = Machine(**(stored | {"features": tuple(filter(None, stored["features"].split(",")))}))
-        has_room = machine.vector_bits in (SCALAR_BITS, 128, 256, 512) and machine.registers >= 8
-        if not has_room or machine.l2_bytes <= 0 or canonical_triple(machine.triple) != machine.triple:
-            raise TypeError
+        machine = _described_by(stored)
     except (AttributeError, KeyError, TypeError, PipelineError):
         raise IRError(f"{TARGET_ATTRIBUTE} is not a valid machine description") from None
     if cpu and cpu != machine.cpu and machine_named(cpu, triple).cpu != machine.cpu:
         raise PipelineError(f"cpu={cpu} conflicts with the module, which is already compiled for {machine.cpu}")
     if triple and triple != machine.triple and machine_named(cpu, triple).triple != machine.triple:
         raise PipelineError(f"triple={triple} conflicts with the module, which is already for {machine.triple}")
+    return machine
+
+
+@cache
+def _described_by(target: Attribute) -> Machine:
+    stored = from_attribute(target)
+    machine = Machine(**(stored | {"features": tuple(filter(None, stored["features"].split(",")))}))
+    has_room = machine.vector_bits in (SCALAR_BITS, 128, 256, 512) and machine.registers >= 8
+    if not has_room or machine.l2_bytes <= 0 or canonical_triple(machine.triple) != machine.triple:
+        raise TypeError
     return machine
 
 

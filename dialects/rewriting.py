@@ -28,7 +28,7 @@ READS = (
     "vector.transfer_read",
 )
 _ALLOCATIONS = {"memref.alloc", "memref.alloca"}
-_BUFFERS = (MemRefType, UnrankedMemRefType)
+_BUFFERS = {MemRefType, UnrankedMemRefType}
 _COMPUTING_DIALECTS = ("affine", "arith", "linalg", "math", "onnx", "scf", "tensor", "vector")
 """xDSL declares no effects for many of their ops. They touch only the buffers that they are given."""
 
@@ -42,16 +42,25 @@ def replace(op: Operation, values: Sequence[SSAValue] = ()) -> None:
     """
     if not hasattr(values, "__iter__"):
         raise EmitError(located(op, "is replaced by a list of values, such as [value] or new_op.results"))
+    forget_traces(op.results)
     for result, value in zip(op.results, values):
         result.replace_all_uses_with(value)
-    forget_traces(op.results)
     op.detach()
     op.erase()
 
 
+def replace_uses(old: SSAValue, new: SSAValue) -> None:
+    """As xDSL's `replace_all_uses_with`, for code that runs under `remembering_traces`."""
+    forget_traces([old])
+    old.replace_all_uses_with(new)
+
+
 def retype(value: SSAValue, type: object) -> SSAValue:
     """Changes the type of a value. The value itself is replaced, so use the one that is returned."""
-    return value if value.type == type else Rewriter.replace_value_with_new_type(value, type)  # type: ignore[arg-type]
+    if value.type == type:
+        return value
+    forget_traces([value])
+    return Rewriter.replace_value_with_new_type(value, type)  # type: ignore[arg-type]
 
 
 def users(value: SSAValue) -> list[Operation]:
@@ -67,9 +76,12 @@ def blocks_in(op: Operation) -> list[Block]:
     """Every block inside an op, outer ones first, but for the bodies of structured ops and pads."""
     blocks: list[Block] = []
     if not op.name.startswith(("linalg.", "tensor.")):
-        for block in (block for region in op.regions for block in region.blocks):
-            blocks.append(block)
-            blocks.extend(inner for child in block.ops if child.regions for inner in blocks_in(child))
+        for region in op.regions:
+            for block in region.blocks:
+                blocks.append(block)
+                for child in block.ops:
+                    if child.regions:
+                        blocks += blocks_in(child)
     return blocks
 
 
@@ -112,8 +124,10 @@ def is_pure(op: Operation) -> bool:
     effects = _effects_of(type(op))
     if effects == "own":
         return is_side_effect_free(op)
-    if effects == "on buffers" and any(operand.type.__class__ in _BUFFERS for operand in op.operands):
+    if effects == "on buffers" and not _BUFFERS.isdisjoint(map(type, op.operand_types)):
         return False
+    if not op.regions:
+        return True
     return all(is_pure(inner) for region in op.regions for block in region.blocks for inner in block.ops)
 
 
@@ -130,9 +144,14 @@ def _effects_of(kind: type[Operation]) -> Literal["none", "on buffers", "own"]:
 
 def is_removable(op: Operation) -> bool:
     """Whether only its results keep it."""
-    if not op.results or op.has_trait(IsTerminator):
+    if not op.results or _is_terminator(type(op)):
         return False
     return op.name in READS or op.name in _ALLOCATIONS or is_pure(op)
+
+
+@cache
+def _is_terminator(kind: type[Operation]) -> bool:
+    return kind.has_trait(IsTerminator)
 
 
 def is_dead(op: Operation) -> bool:

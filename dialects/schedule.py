@@ -77,7 +77,7 @@ class Schedule:
 
     def attach(self, op: Operation) -> None:
         """Writes it on an op, as `glow.schedule`."""
-        defaults = asdict(Schedule())
+        defaults = vars(Schedule())
         op.attributes[SCHEDULE_ATTRIBUTE] = to_attribute({k: v for k, v in asdict(self).items() if v != defaults[k]})
 
 
@@ -130,7 +130,7 @@ def schedule_of(op: Structured) -> Schedule | None:
 def _parsed(stored: object) -> Schedule:
     if not isinstance(stored, dict):
         raise ValueError("it must be a dictionary")
-    defaults = asdict(Schedule())
+    defaults = vars(Schedule())
     values: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
     }

@@ -19,6 +19,7 @@ from glow.dialects.index import (
     atom_count,
     counter,
     is_nonnegative,
+    leaves,
     maximum,
     minimum,
     product,
@@ -93,18 +94,23 @@ def dim_of(value: SSAValue, depth: int = MAX_DEPTH) -> Dim:
     >>> bounds(dim_of(store.operands[2]))
     (0, 7)
     """
+    traces = TRACES.get()
+    if traces is not None and value in traces.dims:
+        return traces.dims[value]
     if (constant := constant_int(value)) is not None:
-        return constant
-    if (traces := TRACES.get()) is None:
+        return constant if traces is None else traces.dims.setdefault(value, constant)
+    if traces is None:
         with remembering_traces():
             return dim_of(value, depth)
-    if value in traces.dims:
-        return traces.dims[value]
     if (value, depth) not in traces.dims:
         stops, dim = traces.stops, _traced_dim(value, depth)
+        traces.leaves.update([leaf.value for leaf in leaves(dim) if isinstance(leaf, Symbol | Size)])
+        if (asking := producer(value, "tensor.dim", "memref.dim")) is not None:
+            traces.leaves.add(asking.operands[0])
         # A chain of ops can double an expression at each step, and only the depth ends that.
         if depth > 0 and stops == traces.stops and atom_count(dim) <= MAX_REMEMBERED_ATOMS:
             return traces.dims.setdefault(value, dim)
+        traces.leaves.add(value)
         traces.dims[value, depth] = dim
     traces.stops += 1
     return traces.dims[value, depth]
@@ -303,11 +309,12 @@ def shape_of(value: SSAValue, depth: int = MAX_DEPTH) -> Shape:
     static = sizes(value.type)
     if None not in static:
         return static  # type: ignore[return-value]
-    if depth <= 0 and (traces := TRACES.get()) is not None:
+    if (traces := TRACES.get()) is None:
+        with remembering_traces():
+            return shape_of(value, depth)
+    if depth <= 0:
         traces.stops += 1
     traced = _traced_shape(value, depth - 1) if depth > 0 else None
-    if not traced and (traces := TRACES.get()) is not None:
-        traces.arrays.add(value)
     traced = traced or tuple(variable(Size(value, axis)) for axis in range(len(static)))
     return tuple(dim if size is None else size for size, dim in zip(static, traced))
 

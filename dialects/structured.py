@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import ArrayAttr, ShapedType, bf16
+from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, ShapedType, bf16
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
 from xdsl.dialects.linalg.attrs import IteratorType, IteratorTypeAttr
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
@@ -97,11 +97,9 @@ class Structured:
     def of(op: Operation | Block | None) -> Structured | None:
         """None if the op is not a structured one."""
         if isinstance(op, LinalgStructuredOperation):
-            maps = [from_map(map.data) for map in op.get_indexing_maps()]
-            accesses = tuple(map(Access, op.operands, maps))
-            kinds = tuple(kind.data != IteratorType.PARALLEL for kind in op.get_iterator_types())
-            split = len(op.inputs)
-            return Structured(op, accesses[:split], accesses[split:], kinds, op.body.block)
+            maps, kinds = _loops_of(op.get_indexing_maps(), op.get_iterator_types())
+            accesses, split = tuple(map(Access, op.operands, maps)), len(op.inputs)
+            return Structured(op, accesses[:split], accesses[split:], kinds, op.regions[0].block)
         if isinstance(op, Operation) and op.name == "memref.copy":
             source, target = (Access(operand, identity(rank(operand.type))) for operand in op.operands)
             body = _copy_body(element_type(source.value.type))
@@ -478,6 +476,14 @@ def transposed(emit: Emitter, value: SSAValue, order: Sequence[int]) -> SSAValue
     tracer = Tracer(emit, shape)
     subscripts = tuple(tracer.point[order.index(axis)] for axis in range(len(order)))
     return tracer.generate(shape, tracer.read(Access(value, subscripts)))
+
+
+@cache
+def _loops_of(
+    maps: ArrayAttr[AffineMapAttr], kinds: ArrayAttr[IteratorTypeAttr]
+) -> tuple[tuple[Shape, ...], tuple[bool, ...]]:
+    """The subscripts of each operand, and whether each loop is a reduction."""
+    return tuple(from_map(map.data) for map in maps), tuple(kind.data != IteratorType.PARALLEL for kind in kinds)
 
 
 @cache

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from xdsl.dialects.builtin import IndexType
 from xdsl.ir import SSAValue
 
 from glow.dialects.index import Dim
@@ -15,8 +14,8 @@ from glow.dialects.index import Dim
 class Traces:
     dims: dict[SSAValue | tuple[SSAValue, int], Dim] = field(default_factory=dict)
     """By the value, and also by the depth if the trace stopped short."""
-    arrays: set[SSAValue] = field(default_factory=set)
-    """Those whose sizes could not be traced further, and so stand for themselves."""
+    leaves: set[SSAValue] = field(default_factory=set)
+    """The indices that could not be traced further, and the arrays whose sizes they were traced to."""
     stops: int = 0
     """How often a trace has stopped short."""
 
@@ -26,8 +25,11 @@ TRACES: ContextVar[Traces | None] = ContextVar("traces", default=None)
 
 @contextmanager
 def remembering_traces() -> Iterator[None]:
-    """For code that changes no loop's bounds and no index arithmetic that exists already, unless by `replace`."""
-    token = TRACES.set(Traces())
+    """For code that changes no loop's bounds and no index arithmetic that exists already, unless by `replace`.
+
+    An inner scope shares what the outer one remembers.
+    """
+    token = TRACES.set(TRACES.get() or Traces())
     try:
         yield
     finally:
@@ -35,7 +37,12 @@ def remembering_traces() -> Iterator[None]:
 
 
 def forget_traces(replaced: Iterable[SSAValue]) -> None:
-    """An array that takes the place of another has its sizes, so what was traced through that still holds."""
-    traces = TRACES.get()
-    if traces is not None and any(isinstance(x.type, IndexType) or x in traces.arrays for x in replaced):
-        traces.dims.clear()
+    """Before these values lose their users.
+
+    An array that takes the place of another has its sizes, so what was traced through that still holds.
+    """
+    if (traces := TRACES.get()) is not None:
+        for value in replaced:
+            if value in traces.leaves or (value.first_use is not None and value in traces.dims):
+                traces.dims.clear()
+                traces.leaves.clear()

@@ -214,9 +214,9 @@ def static_sizes(type: Attribute | ShapedType) -> tuple[int, ...]:
     >>> static_sizes(a.type)
     (4, 8)
     """
-    shape = tuple(size for size in sizes(type) if size is not None)
-    assert len(shape) == rank(type), f"{type} has a dynamic shape"
-    return shape
+    shape = sizes(type)
+    assert None not in shape, f"{type} has a dynamic shape"
+    return shape  # type: ignore[return-value]
 
 
 def rank(type: Attribute | ShapedType) -> int:

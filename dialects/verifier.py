@@ -13,6 +13,7 @@ from xdsl.traits import IsolatedFromAbove, NoTerminator
 from glow.dialects.attributes import PLAIN_TYPES
 from glow.dialects.checks import checks_of
 from glow.dialects.locations import describe, located
+from glow.dialects.tracing import remembering_traces
 from glow.support.errors import GlowError, IRError
 
 __all__ = ["verify"]
@@ -22,6 +23,7 @@ _NOT_SIMPLE = ("llvm.call", "llvm.mlir.addressof")
 """These name a symbol."""
 
 
+@remembering_traces()
 def verify(op: Operation, accepted: set[Hashable] | None = None) -> None:
     """Checks an op and all that is inside it, and raises an `IRError` at the first fault.
 

@@ -15,3 +15,8 @@ def collection_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def collect_recent() -> None:
+    """Frees the cycles made since the last collection. That is fastest while they are in the processor's cache."""
+    gc.collect(0)

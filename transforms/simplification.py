@@ -13,6 +13,7 @@ from glow.analysis.transfers import READ, WRITE, Transfer
 from glow.dialects.attributes import int_array
 from glow.dialects.emitter import Emitter, Values
 from glow.dialects.patterns import CHANGED_IN_PLACE, Outcome, apply_patterns, pattern
+from glow.dialects.rewriting import replace_uses
 from glow.dialects.shapes import Window, dim_of, loop_arguments, loop_inits, loop_ranges, producer, shape_of
 from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import INDEX, element_type, vector_type
@@ -22,6 +23,7 @@ from glow.transforms.slicing import region_of
 __all__ = ["simplify"]
 
 
+@remembering_traces()
 def simplify(parent: Operation) -> None:
     """Tidies up inside an op after other transformations. It is what `transform.apply_patterns` does.
 
@@ -40,7 +42,6 @@ def _written_before(transfer: Transfer, tensor: SSAValue) -> Transfer | None:
 
 
 @pattern(READ)
-@remembering_traces()
 def forward_written_vector(op: Operation) -> Outcome:
     read = Transfer.of(op)
     assert read is not None
@@ -120,7 +121,6 @@ def _lift_above(op: Operation, values: Values) -> bool:
 
 
 @pattern(WRITE)
-@remembering_traces()
 def skip_overwritten_write(op: Operation) -> Outcome:
     write = Transfer.of(op)
     assert write is not None
@@ -133,7 +133,6 @@ def skip_overwritten_write(op: Operation) -> Outcome:
 
 
 @pattern("tensor.extract_slice", "tensor.insert_slice")
-@remembering_traces()
 def fold_whole_slice(op: Operation) -> Outcome:
     source, window = op.operands[0], Window.of(op)
     whole = op.operands[0 if op.name == "tensor.extract_slice" else 1]
@@ -154,7 +153,7 @@ def inline_single_step(loop: Operation) -> Outcome:
         return loop_inits(loop)
     body, emit = loop.regions[0].block, Emitter.at(loop)
     for argument, value in zip(body.args, (loop.operands[0], *loop_inits(loop))):
-        argument.replace_all_uses_with(value)
+        replace_uses(argument, value)
     *ops, terminator = body.ops
     for op in ops:
         op.detach()
@@ -172,8 +171,8 @@ def stop_carrying_unchanged(loop: Operation) -> bool:
     carried = zip(loop_arguments(loop), loop_inits(loop), loop.results, terminator_of(loop).operands)
     unchanged = [(argument, init, result) for argument, init, result, yielded in carried if yielded in (argument, init)]
     for argument, init, result in unchanged:
-        argument.replace_all_uses_with(init)
-        result.replace_all_uses_with(init)
+        replace_uses(argument, init)
+        replace_uses(result, init)
         drop_result(loop, result.index)
     return bool(unchanged)
 

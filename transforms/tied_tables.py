@@ -45,7 +45,7 @@ def _tables(module: ModuleOp, calls: Calls) -> Iterator[tuple[BlockArgument, Ele
     """The arguments of kernels that are only gathered from, and for which every call passes the same constant."""
     for kernel in filter(is_kernel, functions(module)):
         for argument in kernel.args:
-            if {user.name for user in users(argument)} == {"tensor.extract"}:
+            if argument.first_use and all(use.operation.name == "tensor.extract" for use in argument.uses):
                 given = {x for x in map(constant_attribute, calls.constants_behind(argument)) if x is not None}
                 if len(given) == 1:
                     yield argument, given.pop()

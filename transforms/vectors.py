@@ -24,8 +24,8 @@ from glow.dialects.index import (
     dot,
     leaves,
     loop,
+    replace_leaves,
     row_major_strides,
-    substitute,
     variable,
 )
 from glow.dialects.shapes import mixed, shape_of
@@ -187,13 +187,13 @@ class Vectors:
         mask = [self.mask(in_memory_order)] if self.counts.keys() & set(axes) else []
         properties: dict[str, Attribute] = {
             "permutation_map": to_map(len(access.subscripts), tuple(map(loop, walked))),
-            "in_bounds": ArrayAttr([BoolAttr.from_bool(True)] * len(axes)),
+            "in_bounds": _all_in_bounds(len(axes)),
         }
         return self.emit.indices(list(map(self.first, access.subscripts))), mask, properties
 
     def first(self, subscript: Dim) -> Dim:
         """At the first position of the tile; 0 if that is in a vector too."""
-        first = substitute(subscript, lambda atom: 0 if isinstance(atom, Lane) else variable(atom))
+        first = replace_leaves(subscript, Lane, lambda _: 0)
         return 0 if self.axes_in([first]) else first
 
     def distance(self, access: Access) -> tuple[Shape, Dim]:
@@ -205,6 +205,11 @@ class Vectors:
     def _offsets(self, access: Access, axes: Axes) -> list[SSAValue]:
         start, distance = self.distance(access)
         return [access.value, *self.emit.indices(start), self.expanded(self.index(distance), axes)]
+
+
+@functools.cache
+def _all_in_bounds(count: int) -> Attribute:
+    return ArrayAttr([BoolAttr.from_bool(True)] * count)
 
 
 def strides_of(emit: Emitter, array: SSAValue) -> Shape:

@@ -70,6 +70,11 @@ def stop_workers() -> None:
         _idle.pop().stop()
 
 
+def start_workers(count: int) -> None:
+    """Until that many are idle. They load LLVM while this process is still busy with the passes."""
+    _idle.extend(_Worker() for _ in range(count - len(_idle)))
+
+
 def _take_worker() -> _Worker:
     with suppress(IndexError):
         while not (worker := _idle.pop()).is_alive:

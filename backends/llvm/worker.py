@@ -1,5 +1,6 @@
 """The code generation worker. For each line of JSON on standard input, it prints an object file as a line of hex."""
 
+import gc
 import json
 import runpy
 import sys
@@ -101,6 +102,8 @@ def _function_for(request: dict[str, Any]) -> Any:
 
 
 def main() -> None:
+    # Only a request leaves cycles behind, and they are freed once it has its answer.
+    gc.disable()
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     for line in sys.stdin:
@@ -109,6 +112,7 @@ def main() -> None:
             print(_function_for(request)(**request).hex(), flush=True)
         except RuntimeError as error:
             sys.exit(str(error))
+        gc.collect(0)
 
 
 if __name__ == "__main__":

@@ -89,11 +89,7 @@ class NamedOp(NamedOperation):
     def _default_maps(self) -> Maps:
         if self.FORMULA:
             return _maps_of(self.FORMULA, self.strides, self.dilations)
-        count = rank(self.operands[-1].type)
-        # An input may be a scalar.
-        return ArrayAttr(
-            to_map(count, identity(count) if isinstance(x, ShapedType) else ()) for x in self.operand_types
-        )
+        return _identity_maps(self.operand_types)
 
     def get_iterator_types(self) -> ArrayAttr[IteratorTypeAttr]:
         return iterator_types(self.get_indexing_maps().data[-1])
@@ -180,6 +176,13 @@ class NamedOp(NamedOperation):
         if self.results:
             printer.print_string(" -> ")
             printer.print_list(self.result_types, printer.print_attribute)
+
+
+@cache
+def _identity_maps(types: tuple[Attribute, ...]) -> Maps:
+    """An input may be a scalar."""
+    count = rank(types[-1])
+    return ArrayAttr(to_map(count, identity(count) if isinstance(x, ShapedType) else ()) for x in types)
 
 
 @cache

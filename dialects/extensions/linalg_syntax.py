@@ -1,6 +1,7 @@
 """What the text and the verifiers of all linalg ops have in common."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr
 from xdsl.dialects.linalg.abstract_ops import LinalgStructuredOperation
@@ -51,6 +52,7 @@ def parse_results(parser: Parser) -> Sequence[Attribute]:
     return parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type) if listed is None else listed
 
 
+@cache
 def iterator_types(output_map: AffineMapAttr) -> ArrayAttr[IteratorTypeAttr]:
     """A loop is a reduction unless it moves over the output."""
     moving = output_map.data.used_dims()

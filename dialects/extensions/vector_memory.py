@@ -29,6 +29,7 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
+from xdsl.utils.exceptions import VerifyException
 
 from glow.dialects.attributes import int_array, to_attribute
 from glow.dialects.extensions.common import refines, require
@@ -49,7 +50,8 @@ from glow.dialects.types import (
 
 
 def _require_indices(array: SSAValue, indices: Sequence[SSAValue]) -> None:
-    require(len(indices) == rank(array.type), f"expected an index for each dimension of {array.type}")
+    if len(indices) != rank(array.type):
+        raise VerifyException(f"expected an index for each dimension of {array.type}")
 
 
 class Access(IRDLOperation):
@@ -243,7 +245,8 @@ def _verify_transfer(op: vector.TransferReadOp | vector.TransferWriteOp, moved: 
     require(len(map.results) == rank(moved) - rank(element), "the map must have a result for each axis of the vector")
     require(len(op.in_bounds) == len(map.results), "in_bounds must have an entry for each result of the map")
     op.verify_permutation_map(op, map)
-    require(_row_bits(moved) % _row_bits(element) == 0, f"a row of {moved} must be whole elements of {array}")
+    if _row_bits(moved) % _row_bits(element):
+        raise VerifyException(f"a row of {moved} must be whole elements of {array}")
     if op.mask is not None:
         require(not is_vector(element), "an array of vectors takes no mask")
         require_type(op.mask.type, transfer_mask_type(moved, map))

@@ -21,6 +21,7 @@ from glow.dialects.module import OUTPUT_ATTRIBUTE, argument_attributes, is_kerne
 from glow.dialects.rewriting import SymbolNames, erase_dead_ops, free_values, ops_in, replace, returns_of, retype
 from glow.dialects.shapes import producer
 from glow.dialects.structured import Access, Structured
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import element_type, is_memref, is_static, is_tensor, static_sizes
 from glow.dialects.weights import Elements, constant_attribute, name_of
 from glow.lowering.bufferization.control_flow import convert_forall, convert_if, convert_loop, select_by_branching
@@ -89,6 +90,7 @@ class _Bufferizer:
         self.names = SymbolNames(module)
         self.globals: dict[Elements, str] = {}
 
+    @remembering_traces()
     def convert_function(self, function: FuncOp) -> None:
         if not function.body.blocks and is_kernel(function):
             return _declare_kernel(function)

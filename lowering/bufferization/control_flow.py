@@ -13,7 +13,7 @@ from glow.dialects import shaped
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter, segment_sizes
 from glow.dialects.locations import located
-from glow.dialects.rewriting import replace, retype
+from glow.dialects.rewriting import replace, replace_uses, retype
 from glow.dialects.shapes import FOR_BOUNDS, loop_arguments, loop_inits, only_updates
 from glow.dialects.types import element_type, is_row_major, is_static, is_tensor, static_sizes
 from glow.lowering.bufferization.ownership import Ownership, uncast, whole
@@ -40,14 +40,14 @@ def convert_if(op: Operation, owners: Ownership, convert: ConvertBlock) -> None:
     for result in list(tensors):
         first, second = (uncast(terminator.operands[result.index]) for terminator in yields)
         if first is second:
-            result.replace_all_uses_with(_as_type(emit, first, result.type))
+            replace_uses(result, _as_type(emit, first, result.type))
             tensors.remove(result)
     for result in op.results:
         if result in tensors and is_static(result.type):
             buffer = shaped.allocate(emit, static_sizes(result.type), element_type(result.type))
             for terminator in yields:
                 Emitter.at(terminator).op("memref.copy", [terminator.operands[result.index], buffer])
-            result.replace_all_uses_with(buffer)
+            replace_uses(result, buffer)
         elif result in tensors or not is_tensor(result.type):
             kept.append(result.index)
     for terminator in yields:
@@ -94,8 +94,8 @@ def convert_loop(op: Operation, owners: Ownership, convert: ConvertBlock) -> Non
         buffer = _as_type(
             emit, inits[position] if is_free[position] else copy_of(emit, inits[position]), types[position]
         )
-        arguments[position].replace_all_uses_with(buffer)
-        op.results[position].replace_all_uses_with(buffer)
+        replace_uses(arguments[position], buffer)
+        replace_uses(op.results[position], buffer)
     _keep_arguments(body, len(types), kept)
     if is_while:
         test = op.regions[0].block
@@ -125,7 +125,7 @@ def convert_forall(op: Operation, owners: Ownership, convert: ConvertBlock) -> N
     for position, (argument, result) in enumerate(zip(arguments, results)):
         buffer = _as_type(emit, inits[position] if is_free[position] else copy_of(emit, inits[position]), result.type)
         for value in (argument, result):
-            value.replace_all_uses_with(buffer)
+            replace_uses(value, buffer)
         body.erase_arg(argument)  # type: ignore[arg-type]
     op.properties["operandSegmentSizes"] = segment_sizes(*get(op, "operandSegmentSizes")[:-1], 0)
     op.operands = op.operands[: len(op.operands) - len(inits)]
@@ -217,7 +217,7 @@ def _rebuild(op: Operation, operands: Sequence[SSAValue], kept: Sequence[int], o
     for position, result in zip(kept, new.results):
         if is_tensor(op.results[position].type):
             owners.receive(result)
-        op.results[position].replace_all_uses_with(result)
+        replace_uses(op.results[position], result)
     replace(op)
 
 

@@ -22,7 +22,7 @@ from glow.dialects.module import (
     machine_of,
     write_interface,
 )
-from glow.dialects.rewriting import SymbolNames, erase_dead_ops, replace
+from glow.dialects.rewriting import SymbolNames, erase_dead_ops
 from glow.dialects.types import I64, byte_size, is_tensor, memref_type
 from glow.dialects.weights import Elements
 from glow.lowering.to_llvm import amx_ops, control_ops, memref_ops, unranked_ops, vector_ops
@@ -79,7 +79,7 @@ def convert_to_llvm(module: ModuleOp) -> None:
         generator = program.globals.get(generator_of(module) or "")
         write_interface(module, add_entry_point(program, entry, interface_of(module), generator))
     for op in old:
-        replace(op)
+        op.detach()
     for function in _definitions(program):
         expand_intrinsics(function, missing_intrinsics(machine))
         if machine.pointer_bytes == 4:

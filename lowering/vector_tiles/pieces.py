@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 
 from glow.dialects.attributes import int_array
 from glow.dialects.emitter import Emitter
-from glow.dialects.index import Atom, Dim, Lane, Shape, dot, leaves, row_major_strides, substitute, variable
+from glow.dialects.index import Dim, Lane, Shape, dot, leaves, replace_leaves, row_major_strides, variable
 from glow.dialects.shapes import constant_int
 from glow.dialects.types import INDEX, element_type, is_vector, rank, static_sizes, vector_type
 
@@ -24,10 +24,7 @@ def width_of(dims: Sequence[Dim]) -> int:
 
 
 def with_lane(dim: Dim, position: Dim) -> Dim:
-    def replacement(atom: Atom) -> Dim:
-        return position if isinstance(atom, Lane) else variable(atom)
-
-    return substitute(dim, replacement)
+    return replace_leaves(dim, Lane, lambda _: position)
 
 
 def pieces_of(length: int, lanes: int) -> list[Dim]:

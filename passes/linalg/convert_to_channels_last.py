@@ -18,6 +18,7 @@ from glow.dialects.module import machine_of
 from glow.dialects.rewriting import erase_dead_ops, ops_in, replace
 from glow.dialects.shapes import Window, padding_of, padding_value, producer
 from glow.dialects.structured import Access, Structured, Tracer, transposed
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import rank, sizes
 from glow.dialects.weights import constant_attribute
 from glow.passes.base import FunctionPass
@@ -55,6 +56,7 @@ class ConvertToChannelsLast(FunctionPass):
     always: bool = False
     nodes: tuple[str, ...] = ()
 
+    @remembering_traces()
     def run(self, function: FuncOp) -> None:
         module = module_of(function)
         layouts = _Layouts(self, 1 if GPU_ATTRIBUTE in module.attributes else machine_of(module).lanes(4))

@@ -14,6 +14,7 @@ from glow.dialects.index import Dim, Expr, Loop, Shape, as_loop, at, dot, is_non
 from glow.dialects.patterns import Outcome, apply_patterns, pattern
 from glow.dialects.shapes import producer, shape_of
 from glow.dialects.structured import Access, Structured, Tracer
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import element_type, rank, sizes
 from glow.dialects.weights import constant_attribute
 from glow.passes.base import FunctionPass
@@ -40,6 +41,7 @@ class FoldReshapes(FunctionPass):
 
     name = "fold-reshapes"
 
+    @remembering_traces()
     def run(self, function: FuncOp) -> None:
         apply_patterns(function, [read_through_reshapes], visit_new_ops=False)
 

@@ -11,6 +11,7 @@ from glow.dialects.index import Shape, product
 from glow.dialects.remarks import remark
 from glow.dialects.rewriting import blocks_in, erase_dead_ops, replace
 from glow.dialects.structured import Access, Structured, Tracer
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import bit_width
 from glow.passes.base import FunctionPass
 from glow.transforms.rebuilding import rebuild, rewritable
@@ -34,6 +35,7 @@ class FuseElementwise(FunctionPass):
 
     name = "fuse-elementwise"
 
+    @remembering_traces()
     def run(self, function: FuncOp) -> None:
         for block in blocks_in(function):
             for group in _Planner(block).groups():

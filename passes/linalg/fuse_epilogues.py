@@ -8,6 +8,7 @@ from glow.dialects.module import is_kernel
 from glow.dialects.remarks import remark
 from glow.dialects.rewriting import users
 from glow.dialects.structured import Structured
+from glow.dialects.tracing import remembering_traces
 from glow.passes.base import FunctionPass
 from glow.passes.linalg.outlining import Outliner, blocks_outside_kernels, separate_inits
 
@@ -32,6 +33,7 @@ class FuseEpilogues(FunctionPass):
 
     inits_only: bool = False
 
+    @remembering_traces()
     def run(self, function: FuncOp) -> None:
         if is_kernel(function):
             return

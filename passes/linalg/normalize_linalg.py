@@ -5,6 +5,7 @@ from xdsl.dialects.func import FuncOp
 from glow.dialects.affine import identity
 from glow.dialects.patterns import Outcome, apply_patterns, pattern
 from glow.dialects.structured import Structured
+from glow.dialects.tracing import remembering_traces
 from glow.passes.base import FunctionPass
 from glow.transforms.rebuilding import rebuild, rewritable
 
@@ -23,6 +24,7 @@ class NormalizeLinalg(FunctionPass):
 
     name = "normalize-linalg"
 
+    @remembering_traces()
     def run(self, function: FuncOp) -> None:
         apply_patterns(function, [normalize], visit_new_ops=False)
 

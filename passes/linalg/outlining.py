@@ -14,7 +14,7 @@ from glow.dialects.emitter import Emitter
 from glow.dialects.gpu_schedule import GPU_ATTRIBUTE
 from glow.dialects.index import Size, Symbol, bounds, is_nonnegative, leaves
 from glow.dialects.module import INTERRUPTIBLE_ATTRIBUTE, KERNEL_ATTRIBUTE
-from glow.dialects.rewriting import SymbolNames, free_values, is_pure, ops_in
+from glow.dialects.rewriting import SymbolNames, free_values, is_pure, ops_in, replace_uses
 from glow.dialects.schedule import is_in_parallel_loop
 from glow.dialects.shapes import LOOPS, SIZE_ATTRIBUTE, SIZES_ATTRIBUTE, dim_of, only_updates, shape_of
 from glow.dialects.structured import Structured
@@ -91,7 +91,7 @@ class Outliner:
             else:
                 call.attributes[SIZES_ATTRIBUTE] = to_attribute(positions)
         for old, new in zip(last.results, call.results):
-            old.replace_all_uses_with(new)
+            replace_uses(old, new)
 
         emit = Emitter(Block(arg_types=[value.type for value in arguments]), last.location)
         inside: dict[SSAValue, SSAValue] = {old: emit.block.args[arguments.index(x)] for old, x in passed_as.items()}

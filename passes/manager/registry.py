@@ -1,7 +1,7 @@
 """Finds passes by name. A pass's module is imported only when it is asked for."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 
 from xdsl.passes import ModulePass
@@ -46,6 +46,7 @@ FOLDERS: Mapping[str, tuple[str, ...]] = {
 """Each folder's `__init__` lists its passes. The pass `fold-batch-norm` is in the file fold_batch_norm.py."""
 
 
+@cache
 def pass_in(module: str, name: str) -> type[ModulePass]:
     members = vars(import_module(module)).values()
     return next(m for m in members if isinstance(m, type) and issubclass(m, ModulePass) and vars(m).get("name") == name)

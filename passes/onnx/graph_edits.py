@@ -11,7 +11,7 @@ from glow.dialects.onnx.ops import ConstantOp, OnnxOp, onnx_attribute
 from glow.dialects.rewriting import users
 from glow.dialects.shapes import producer
 from glow.dialects.types import F32, dtype_of, element_type, like
-from glow.dialects.weights import constant_array, elements_attribute, name_of
+from glow.dialects.weights import Deferred, constant_array, elements_attribute, name_of
 from glow.support.arrays import Array
 
 _CAST_TO = {"float32": 1, "uint8": 2, "int8": 3, "int16": 5, "float16": 10, "bfloat16": 16}
@@ -65,7 +65,7 @@ def number_of(value: SSAValue) -> float | None:
     return float(array.item()) if array is not None and array.size == 1 else None
 
 
-def constant(before: Operation, array: Array, *origins: SSAValue) -> SSAValue:
+def constant(before: Operation, array: Array | Deferred, *origins: SSAValue) -> SSAValue:
     op = ConstantOp.of(elements_attribute(array, name=name_of(*origins)))
     op.location = before.location
     return Emitter.at(before).insert(op).results[0]

@@ -9,7 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from glow.analysis.order import depth_first
 from glow.dialects.rewriting import blocks_in, erase_dead_ops, users
 from glow.dialects.types import F32, sizes, tensor_type
-from glow.dialects.weights import constant_array
+from glow.dialects.weights import Deferred, constant_array
 from glow.passes.base import FunctionPass
 from glow.passes.onnx.graph_edits import constant, is_ranked_f32, node, only_user, other_operand
 from glow.support.arrays import Array
@@ -94,7 +94,9 @@ def _merge(group: list[_Projection], positions: Mapping[Operation, int]) -> None
     earliest.location = first.location
     widths = [member.weights.shape[1] for member in group]
     type = tensor_type([*sizes(first.results[0].type)[:-1], sum(widths)], F32)
-    weights = constant(earliest, np.concatenate([member.weights for member in group], 1), first.operands[1])
+    parts = [member.weights for member in group]
+    joined = Deferred((len(parts[0]), sum(widths)), parts[0].dtype, lambda out: np.concatenate(parts, 1, out))
+    weights = constant(earliest, joined, first.operands[1])
     merged = node(earliest, "MatMul", [first.operands[0], weights], [type]).results[0]
     if any(member.bias is not None for member in group):
         biases = np.concatenate([_bias_or_zeros(member) for member in group])

@@ -5,8 +5,10 @@ import sys
 
 SCRIPT = """
 import pickle, sys
+from typing import Protocol
 from xdsl.context import Context
 from xdsl.dialects import arith, builtin, cf, func, scf
+from xdsl.ir import Operation
 from xdsl.parser import Parser
 
 if sys.argv[1] == "fast":
@@ -44,6 +46,35 @@ for op in module.walk():
         op.operands[1] = op.operands[-2]
     for value in op.operands:
         print(type(value.owner), value.type, [(use.operation.name, use.index) for use in value.uses])
+
+add = next(op for op in module.walk() if op.name == "arith.addf")
+block, branch = add.parent, add.parent_op()
+first, last = arith.NegfOp(add.operands[0]), arith.NegfOp(add.results[0])
+block.insert_op_before(first, add)
+block.insert_op_before(last, block.last_op)
+add.results[0].replace_all_uses_with(first.results[0])
+add.operands = [first.results[0], add.operands[1]]
+print(first.results[0].name_hint, [(use.operation.name, use.index) for use in first.results[0].uses])
+print(len(add.operands), add.operand_types, add.result_types, [x.name for x in reversed(block.ops)])
+print(isinstance(add, arith.AddfOp), isinstance(add, arith.NegfOp), issubclass(type(add), Operation))
+mistakes = [
+    lambda: block.add_op(first),
+    lambda: block.insert_op_before(arith.NegfOp(last), branch),
+    lambda: branch.parent.parent.block,
+    lambda: first.results[0].erase(),
+]
+for mistake in mistakes:
+    try:
+        mistake()
+    except ValueError as error:
+        print(str(error).splitlines()[0])
+
+class Named(Protocol):
+    name: str
+
+class Mixed(Operation, Named):
+    name = "test.mixed"
+
 module.verify()
 print(module)
 
@@ -56,4 +87,4 @@ print(hash(tensor) == hash(tensor) == hash(builtin.TensorType(builtin.f32, [2, 3
 def test_building_walking_editing_and_pickling_give_the_same():
     fast, plain = (subprocess.check_output([sys.executable, "-c", SCRIPT, way], text=True) for way in ("fast", "plain"))
     assert fast == plain
-    assert "arith.addf %a, %a" in fast and fast.endswith("True True\n")
+    assert "arith.negf %a" in fast and "operation not in current block" in fast and fast.endswith("True True\n")

@@ -14,6 +14,7 @@ from glow.dialects.affine import identity
 from glow.dialects.attributes import get, int_array, to_attribute
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import as_loop
+from glow.dialects.rewriting import ops_in
 from glow.dialects.structured import Structured
 from glow.dialects.transform.ops import ANY_OP
 from glow.transforms.flattening import flattened_loops
@@ -30,6 +31,8 @@ Sizes = Mapping[int, int | SSAValue]
 def nests_in(parent: Operation) -> list[Nest]:
     """At any depth, in an order that follows from the dataflow."""
     nests: list[Nest] = []
+    if not any(map(Structured.of, ops_in(parent))):
+        return nests
     for block in (block for region in parent.regions for block in region.blocks):
         ops = depth_first(block)
         ending = {nest.last.op: nest for nest in nests_among(ops)}

@@ -16,9 +16,10 @@ from xdsl.dialects.builtin import ModuleOp
 from glow.backends.cpu.kernels import lowering
 from glow.backends.cpu.kernels.extraction import Kernel
 from glow.backends.cpu.kernels.lowering import KernelCode, lower_kernel
-from glow.backends.llvm.codegen import ask_worker, borrowed_worker
+from glow.backends.llvm.codegen import ask_worker, borrowed_worker, start_workers
 from glow.passes.manager.runner import PassManager
 from glow.support.errors import GlowError
+from glow.support.garbage import collect_recent
 from glow.support.host.cores import usable_cores
 from glow.targets.bundle import Bundle
 
@@ -46,6 +47,8 @@ class KernelCompiler:
         self._stored: set[Kernel] = set()
 
     def __enter__(self) -> Self:
+        # One generates the code of the kernels that this process lowers.
+        start_workers(self._workers + 1)
         for _ in range(self._workers):
             threading.Thread(target=self._keep_worker_busy, daemon=True).start()
         return self
@@ -67,7 +70,8 @@ class KernelCompiler:
 
     def finish(self) -> dict[Kernel, KernelCode]:
         """Compiles what the workers have not taken, and waits for the rest."""
-        with ThreadPoolExecutor(usable_cores()) as generating:
+        # LLVM takes less time over a kernel than the passes do, so one more process keeps up with this one.
+        with ThreadPoolExecutor(1) as generating:
             own = {kernel: self._compile_here(kernel, generating) for kernel in iter(self._next, None)}
             # What a worker could not compile is tried here, where an error has its place in the user's file.
             for kernel, outcome in self._outcomes.items():
@@ -86,7 +90,9 @@ class KernelCompiler:
         return None
 
     def _compile_here(self, kernel: Kernel, generating: ThreadPoolExecutor) -> Future[KernelCode | None]:
-        request, scratch_bytes = lower_kernel(kernel.module, kernel.name, self._manager)
+        # Nothing older refers to a copy, so the next collection frees all that is made from it.
+        collect_recent()
+        request, scratch_bytes = lower_kernel(kernel.module.clone(), kernel.name, self._manager)
         return generating.submit(lambda: KernelCode(ask_worker(request), scratch_bytes))
 
     def _keep_worker_busy(self) -> None:

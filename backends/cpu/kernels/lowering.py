@@ -19,7 +19,6 @@ from glow.dialects.module import MEMORY_ATTRIBUTE, machine_of
 from glow.dialects.text.parser import parse_module
 from glow.lowering.to_llvm.module import kernel_symbol
 from glow.passes.manager.runner import PassManager
-from glow.support.garbage import collection_paused
 
 SIZE_BYTES = 8
 
@@ -54,10 +53,9 @@ def _context() -> Context:
 def compile_in_worker(text: str, name: str) -> bytes:
     from glow.backends.llvm.worker import compile_object
 
-    with collection_paused():
-        module = parse_module(_context(), text, name)
-        request, scratch_bytes = lower_kernel(module, name, PassManager(_context(), verify_each=False))
-        return KernelCode(compile_object(**request), scratch_bytes).packed()
+    module = parse_module(_context(), text, name)
+    request, scratch_bytes = lower_kernel(module, name, PassManager(_context(), verify_each=False))
+    return KernelCode(compile_object(**request), scratch_bytes).packed()
 
 
 def prepare_worker() -> bytes:
