@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Literal, NamedTuple, Self, TypeVar
 
 from xdsl.ir import SSAValue
@@ -175,6 +176,7 @@ def variable(atom: Atom) -> Expr:
     return Expr({atom: 1})
 
 
+@cache
 def loop(position: int) -> Expr:
     return variable(Loop(position))
 

@@ -1,6 +1,8 @@
 """What the commands share: their options, and how they end."""
 
 import argparse
+import atexit
+import gc
 import itertools
 import os
 import re
@@ -182,6 +184,8 @@ def run_command(
 ) -> None:
     """A user's mistake ends in a message and status 1, and bad usage in status 2."""
     prepare_streams()
+    # As the process ends, nobody needs what Python's collector would find.
+    atexit.register(gc.freeze)
     words = sys.argv[1:] if words is None else words
     for word in itertools.takewhile(lambda word: word != "--", words):
         # argparse would rather report what is missing because of a misspelling than the misspelling.

@@ -26,13 +26,10 @@ _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
 def main() -> None:
-    # Python's collector finds nothing while modules load, and as the process ends nobody needs what it finds.
+    # Python's collector finds nothing while modules load.
     gc.disable()
     parser = _parser()
-    try:
-        run_command(parser, partial(_run, parser), list(_respelt(sys.argv[1:], parser)))
-    finally:
-        gc.freeze()
+    run_command(parser, partial(_run, parser), list(_respelt(sys.argv[1:], parser)))
 
 
 def _run(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
