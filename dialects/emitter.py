@@ -14,6 +14,7 @@ from xdsl.dialects.builtin import (
     BytesAttr,
     DenseIntOrFPElementsAttr,
     FloatAttr,
+    IndexType,
     IntegerAttr,
     LocationAttr,
     StringAttr,
@@ -126,9 +127,11 @@ class Emitter:
         for _ in range(SHARING_DISTANCE):
             if (earlier := earlier and earlier.prev_op) is None:
                 break
-            if earlier.name in _INDEX_OPS and earlier.results[0].type == INDEX:
-                properties = (x for key, x in earlier.properties.items() if key == "value")
-                emit._known[earlier.name, *earlier.operands, INDEX, *properties] = earlier.results[0]
+            if earlier.name in _INDEX_OPS:
+                (result,), number = earlier.results, earlier.properties.get("value")
+                if isinstance(result.type, IndexType):
+                    key = (earlier.name, *earlier.operands, INDEX)
+                    emit._known[key if number is None else (*key, number)] = result
         return emit
 
     def move_to(self, op: Operation) -> None:

@@ -19,6 +19,7 @@ from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, Shape, as_loop, delinearize, loop, loops_in, product
 from glow.dialects.shapes import producer
 from glow.dialects.structured import Access, Structured, Tracer, transposed
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import element_type, is_row_major, is_tensor, sizes, static_layout
 from glow.transforms.base import require, require_regular, transformation
 from glow.transforms.editing import discard, replay
@@ -38,6 +39,7 @@ def can_flatten(op: Structured, loops: Sequence[int]) -> bool:
 
 
 @transformation("glow.flatten_loops")
+@remembering_traces()
 def flatten_loops(op: Structured, loops: Sequence[int]) -> tuple[Operation | None, Operation, Operation | None]:
     """The last of `loops` moves fastest. It gives the new init, the new op and the new epilogue."""
     require_regular(op)

@@ -16,6 +16,7 @@ from glow.dialects.index import Size, Symbol, leaves
 from glow.dialects.patterns import apply_patterns
 from glow.dialects.rewriting import ops_in, replace, users
 from glow.dialects.shapes import ALL_LOOPS, Window, dim_of, loop_arguments, loop_inits, producer
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import is_memref
 from glow.transforms.base import require, transformation
 from glow.transforms.editing import add_carried, hoist_out_of, is_defined_in, terminator_of
@@ -29,6 +30,7 @@ __all__ = ["hoist_invariant_code", "hoist_subsets"]
 
 
 @transformation("loop.hoist_loop_invariant_subsets", on="scf.for", consumes=False)
+@remembering_traces()
 def hoist_subsets(loop: Operation) -> None:
     """A subset is a slice of a tensor that the loop carries, or a vector of that or of a buffer.
 

@@ -12,6 +12,7 @@ from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, is_multiple, maximum, minimum, remainders
 from glow.dialects.rewriting import ops_in
 from glow.dialects.shapes import FOR_BOUNDS, INDEX_ARITHMETIC, dim_of, loop_ranges
+from glow.dialects.tracing import remembering_traces
 from glow.dialects.types import INDEX
 from glow.transforms.base import Refused, require, transformation
 from glow.transforms.editing import discard
@@ -53,12 +54,16 @@ def peel(
 
 
 def _set_tile_length(loop: Operation, length: Dim) -> None:
-    """Replaces whatever computes how much of a step is left."""
+    for op in reversed(_tile_lengths(loop)):
+        if op.parent is not None:
+            discard(op, [Emitter.sharing(loop).index(length)])
+
+
+@remembering_traces()
+def _tile_lengths(loop: Operation) -> list[Operation]:
+    """The ops that compute how much of a step is left."""
     ((_, stop, step),) = loop_ranges(loop)
     left = stop - dim_of(loop.regions[0].block.args[0])
     spellings = (minimum(step, left), minimum(left, step))
     candidates = [op for op in ops_in(loop) if op.name in (*INDEX_ARITHMETIC, "affine.min", "affine.apply")]
-    found = [op for op in candidates if op.results[0].type == INDEX and dim_of(op.results[0]) in spellings]
-    for op in reversed(found):
-        if op.parent is not None:
-            discard(op, [Emitter.sharing(loop).index(length)])
+    return [op for op in candidates if op.results[0].type == INDEX and dim_of(op.results[0]) in spellings]

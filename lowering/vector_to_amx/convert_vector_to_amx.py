@@ -47,9 +47,9 @@ class ConvertVectorToAmx(ModulePass):
     def _convert(self, function: FuncOp) -> None:
         for write in [op for op in ops_in(function) if op.name == WRITE]:
             steps: list[OpResult] = []
-            start, matrix = _traced(write.operands[0], steps), Matrix.of(write)
+            start = _traced(write.operands[0], steps)
             has_products = any(step.op.name == "vector.contract" for step in steps)
-            if has_products and matrix is not None and _can_start(start):
+            if has_products and (matrix := Matrix.of(write)) is not None and _can_start(start):
                 emit = Emitter.at(write)
                 for (row, column), tile in _Converter(start).tiles_of(write.operands[0], write).items():
                     matrix.store(emit, row, column, tile)
