@@ -8,6 +8,7 @@ from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from pickle import PicklingError
 from queue import Empty, SimpleQueue
 from typing import Protocol, Self
 
@@ -16,6 +17,7 @@ from xdsl.dialects.builtin import ModuleOp
 from glow.backends.cpu.kernels import lowering
 from glow.backends.cpu.kernels.extraction import Kernel
 from glow.backends.cpu.kernels.lowering import KernelCode, lower_kernel
+from glow.backends.cpu.kernels.pickling import pickled
 from glow.backends.llvm.codegen import ask_worker, borrowed_worker, start_workers
 from glow.passes.manager.runner import PassManager
 from glow.support.errors import GlowError
@@ -97,13 +99,15 @@ class KernelCompiler:
 
     def _keep_worker_busy(self) -> None:
         request = {"path": sys.path, "module": lowering.__name__}
-        with suppress(GlowError, OSError), borrowed_worker() as worker:
+        # A plugin's attribute on one of Glow's ops may not be fit for pickling.
+        with suppress(GlowError, OSError, AttributeError, PicklingError), borrowed_worker() as worker:
             worker.compile(request | {"function": lowering.prepare_worker.__name__})
             request["function"] = lowering.compile_in_worker.__name__
             for kernel in iter(self._waiting.get, None):
                 code = None
                 try:
-                    code = KernelCode.unpacked(worker.compile(request | {"text": kernel.text, "name": kernel.name}))
+                    arguments = {"kernel": pickled(kernel.module).hex(), "name": kernel.name}
+                    code = KernelCode.unpacked(worker.compile(request | arguments))
                 finally:
                     self._outcomes[kernel].set_result(code)
 

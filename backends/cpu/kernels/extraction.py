@@ -107,6 +107,9 @@ def _is_self_contained(root: Operation) -> bool:
         is_weights = any(is_tensor(result.type) and constant_attribute(result) is not None for result in op.results)
         if (names_symbol and op.name != "transform.include") or is_weights or op.name in _PRINTING or not is_own(op):
             return False
+        if op.successors:
+            # Only structured control flow can be sent to a worker.
+            return False
     return True
 
 

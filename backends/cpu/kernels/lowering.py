@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from glow.backends.cpu.kernels.extraction import KERNEL_NAME
+from glow.backends.cpu.kernels.pickling import unpickled
 from glow.backends.cpu.pipelines import kernel_passes
 from glow.backends.llvm.codegen import request_for
 from glow.backends.llvm.modules import to_llvm_ir
 from glow.dialects.attributes import get
 from glow.dialects.context import new_context
 from glow.dialects.module import MEMORY_ATTRIBUTE, machine_of
-from glow.dialects.text.parser import parse_module
 from glow.lowering.to_llvm.module import kernel_symbol
 from glow.passes.manager.runner import PassManager
 
@@ -45,16 +43,12 @@ def lower_kernel(module: ModuleOp, name: str, manager: PassManager) -> tuple[dic
     return request_for([to_llvm_ir(module)], machine_of(module), exports), memory["scratch"]
 
 
-@cache
-def _context() -> Context:
-    return new_context()
-
-
-def compile_in_worker(text: str, name: str) -> bytes:
+def compile_in_worker(kernel: str, name: str) -> bytes:
+    """`kernel` is a pickled module, in hex."""
     from glow.backends.llvm.worker import compile_object
 
-    module = parse_module(_context(), text, name)
-    request, scratch_bytes = lower_kernel(module, name, PassManager(_context(), verify_each=False))
+    manager = PassManager(new_context(), verify_each=False)
+    request, scratch_bytes = lower_kernel(unpickled(bytes.fromhex(kernel)), name, manager)
     return KernelCode(compile_object(**request), scratch_bytes).packed()
 
 
