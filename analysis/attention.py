@@ -17,14 +17,14 @@ from glow.dialects.index import Dim, bounds, loop, loops_in
 from glow.dialects.rewriting import users
 from glow.dialects.shapes import producer
 from glow.dialects.structured import Access, Structured
-from glow.dialects.types import F32, element_type
+from glow.dialects.types import F32, element_type, is_float
 
 Formula = tuple["str | Formula", ...] | Access | float | None
 """An op's name with its operands, an element of a tensor, or a number. None is anything else."""
 
 MONOTONE = ("arith.addf", "arith.subf", "arith.mulf", "arith.maximumf", "arith.minimumf", "arith.select", "math.tanh")
 """With the other operands fixed, these only rise or only fall with each operand that is a float."""
-SOFTMAX_STEPS = ("subf", "mulf", "divf", "exp", "cmpf", "select", "truncf")
+SOFTMAX_STEPS = ("subf", "mulf", "divf", "exp", "cmpf", "select", "truncf", "extf")
 MAX_FORMULA_DEPTH, MAX_FORMULA_STEPS = 6, 10
 """In ops from the weights back, and within one op's body. No softmax needs more."""
 
@@ -139,12 +139,10 @@ class _Softmax:
     def giving(weights: Access, key: int, may_round: bool) -> _Softmax | None:
         weight: object = _formula(weights, key)
         drops_nan = False
+        weight = _unrounded(weight) if may_round else weight
         match weight:
-            case ("truncf", wide) if may_round:
-                weight = wide
-        match weight:
-            case ("select", ("uno" | "une", a, b), 0.0, kept) if a == b == kept:
-                weight, drops_nan = kept, True
+            case ("select", ("uno" | "une", a, b), 0.0, kept) if {a, b} <= {kept, ("extf", kept)}:
+                weight, drops_nan = _unrounded(kept) if may_round else kept, True
         match weight:
             case ("divf", power, total) | ("mulf", power, ("divf", 1.0, total)):
                 guards_total = False
@@ -161,6 +159,10 @@ class _Softmax:
         if shift != peak and not guards_peak:
             return None
         return _Softmax(scores, drops_nan or (guards_peak and guards_total), drops_nan)
+
+
+def _unrounded(formula: object) -> object:
+    return formula[1] if isinstance(formula, tuple) and formula[0] == "truncf" else formula
 
 
 def _formula(access: Access, key: int, depth: int = MAX_FORMULA_DEPTH) -> Formula:
@@ -183,7 +185,7 @@ def _body_formula(op: Structured, value: SSAValue, point: list[Dim], key: int, d
     if not isinstance(value, OpResult):
         read = dict(zip(op.body.args, op.inputs)).get(value)  # type: ignore[call-overload]
         return None if read is None else _formula(read.at(point), key, depth - 1)
-    if value.op.name == "arith.constant" and value.type == F32:
+    if value.op.name == "arith.constant" and is_float(value.type):
         return float(get(value.op, "value"))
     name = value.op.name.partition(".")[2]
     if name not in SOFTMAX_STEPS or value.op.parent is not op.body or len(op.body.ops) > MAX_FORMULA_STEPS:

@@ -15,6 +15,7 @@ STEPS = (
     ("declare-gpu", 0),
     ("expand-qlinear", 1),
     ("use-integer-products", 1),
+    ("hoist-scales", 2),
     ("expose-half-products", 1),
     ("convert-elementwise-to-linalg", 0),
     ("check-sizes", 0),

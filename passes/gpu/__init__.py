@@ -6,6 +6,7 @@ PASSES = (
     "expose-half-products",
     "fit-bindings",
     "fold-operand-transposes",
+    "hoist-scales",
     "launch-sequential-ops",
     "narrow-products",
     "require-static-shapes",

@@ -23,7 +23,7 @@ SMALL_BYTES = 4096
 class FoldConstantKernels(FunctionPass):
     """Computes the elementwise ops whose inputs are all constants, such as a bias with its zero point's correction.
 
-    It leaves fills and broadcasts, and an op whose result is larger than its inputs, as decoded weights are.
+    It leaves fills and broadcasts, and a matrix that is larger than its inputs, as decoded weights are.
 
         %0 = linalg.generic ins(%constant_a, %constant_b) { arith.addi }
     becomes
@@ -53,7 +53,8 @@ def fold(op: Structured) -> Outcome:
     given = sum(byte_size(value.type) for value in inputs)
     # Its users read through a transpose or a broadcast for nothing, so only a small one that does not grow is folded.
     limit = min(given, SMALL_BYTES) if op.only_moves_data else max(given, SMALL_BYTES)
-    if byte_size(result.type) > limit:
+    is_vector = len(op.extents) == 1 and not op.only_moves_data
+    if byte_size(result.type) > limit and not is_vector:
         return None
     array = Evaluator()[result]
     return shaped.constant_tensor(Emitter.at(op.op), array, element_type(result.type), name_of(*inputs))

@@ -12,6 +12,7 @@ from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
 from glow.dialects.index import Dim, Expr, Loop, Shape, as_loop, at, dot, is_nonnegative, row_major_strides
 from glow.dialects.patterns import Outcome, apply_patterns, pattern
+from glow.dialects.rewriting import users
 from glow.dialects.shapes import producer, shape_of
 from glow.dialects.structured import Access, Structured, Tracer
 from glow.dialects.tracing import remembering_traces
@@ -30,8 +31,9 @@ class FoldReshapes(FunctionPass):
     """Makes structured ops read through reshapes, which otherwise stand in the way of fusion and layout changes.
 
     A loop that walks several collapsed axes is split into one for each, so the collapse sinks below the op, until it
-    meets an expansion. It stays where it would split the loop that becomes vector lanes, a reduction or an axis of
-    constant weights, and where reading through it would need a division or a multiplication by a dynamic size.
+    meets an expansion. A contraction's loop is split likewise if its result is expanded for an elementwise op, which
+    can then be its epilogue. A reshape stays where it would split the loop that becomes vector lanes, a reduction or an
+    axis of constant weights, and where reading through it would need a division or a multiplication by a dynamic size.
 
         %1 = tensor.expand_shape %0 [[0, 1]] : tensor<12xf32> into tensor<3x4xf32>
         linalg.generic {indexing_maps = [(i, j) -> (i, j), ...]} ins(%1)
@@ -46,19 +48,35 @@ class FoldReshapes(FunctionPass):
         apply_patterns(function, [read_through_reshapes], visit_new_ops=False)
 
 
-def _after_reshape(op: Operation) -> Structured | None:
-    return rewritable(op) if any(producer(operand, *RESHAPES) for operand in op.operands) else None
+def _beside_reshape(op: Operation) -> Structured | None:
+    is_near = any(producer(operand, *RESHAPES) for operand in op.operands) or _expansion_after(op)
+    return rewritable(op) if is_near else None
 
 
-@pattern(_after_reshape)
+@pattern(_beside_reshape)
 def read_through_reshapes(op: Structured) -> Outcome:
     sources = [_source(access, op.extents) for access in op.read_inputs]
     splits = {position: parts for source in sources for position, parts in _splits(op, source).items()}
+    if not splits and op.is_contraction and (expansion := _expansion_after(op.op)):
+        splits = _loop_parts(op, op.output, expansion, expansion.results[0])
     if splits and len(op.extents) + sum(map(len, splits.values())) <= MAX_LOOPS:
         return _with_split_loops(op, splits)
     if sources == op.read_inputs:
         return None
     return rebuild(op, _read)
+
+
+def _expansion_after(op: Operation) -> Operation | None:
+    """That of its result, or of a cast of that, if only elementwise ops use it."""
+    user = op.results[0].get_user_of_unique_use() if len(op.results) == 1 else None
+    if user is None:
+        return None
+    if user.name == "tensor.expand_shape":
+        readers = map(Structured.of, users(user.results[0]))
+        return user if all(reader is not None and reader.is_elementwise for reader in readers) else None
+    cast = rewritable(user)
+    is_cast = cast is not None and [x.subscripts for x in cast.inputs] == [cast.output.subscripts]
+    return _expansion_after(user) if is_cast else None
 
 
 def _read(tracer: Tracer, access: Access) -> SSAValue:
@@ -109,12 +127,15 @@ def _separated(position: Dim, strides: Sequence[int], extents: Sequence[Dim]) ->
 
 
 def _splits(op: Structured, access: Access) -> dict[int, Shape]:
-    """By loop, the extents that would let the op read through a collapse. There are none unless all loops allow it."""
+    """By loop, the extents that would let the op read through a collapse."""
     collapse = producer(access.value, "tensor.collapse_shape")
-    if collapse is None:
-        return {}
-    shape = shape_of(collapse.operands[0])
-    groups = get(collapse, "reassociation")
+    return {} if collapse is None else _loop_parts(op, access, collapse, collapse.operands[0])
+
+
+def _loop_parts(op: Structured, access: Access, reshape: Operation, expanded: SSAValue) -> dict[int, Shape]:
+    """For an access to the collapsed side of the reshape. There are none unless all loops allow it."""
+    shape = shape_of(expanded)
+    groups = get(reshape, "reassociation")
     splits = {}
     for subscript, group in zip(access.subscripts, groups):
         parts = tuple(shape[axis] for axis in group if shape[axis] != 1)

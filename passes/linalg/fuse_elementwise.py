@@ -117,7 +117,8 @@ class _Planner:
         contraction = self.contractions.get(result)
         if contraction is None or contraction is self.contractions.get(root.op.results[0]):
             return None
-        if bit_width(result.type) < bit_width(contraction.type):
+        stays_epilogue = root.op.results[0] not in self.contractions and can_be_epilogue(root, access)
+        if bit_width(result.type) < bit_width(contraction.type) and not stays_epilogue:
             return "as the epilogue of the contraction before it, it has less to store"
         return None
 

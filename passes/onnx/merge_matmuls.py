@@ -8,16 +8,16 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from glow.analysis.order import depth_first
 from glow.dialects.rewriting import blocks_in, erase_dead_ops, users
-from glow.dialects.types import F32, sizes, tensor_type
+from glow.dialects.types import element_type, sizes, tensor_type
 from glow.dialects.weights import Deferred, constant_array
 from glow.passes.base import FunctionPass
-from glow.passes.onnx.graph_edits import constant, is_ranked_f32, node, only_user, other_operand
+from glow.passes.onnx.graph_edits import constant, is_ranked, node, only_user, other_operand
 from glow.support.arrays import Array
 
 
 @dataclass(frozen=True)
 class MergeMatmuls(FunctionPass):
-    """Makes one matmul of those that multiply the same f32 data by constants, as for queries, keys and values.
+    """Makes one matmul of those that multiply the same data by constants, as for queries, keys and values.
 
     Their biases are merged too. A matmul is left alone unless a reshape follows it, since it would lose its epilogue.
 
@@ -61,7 +61,7 @@ def _groups(block: Block) -> list[list[_Projection]]:
 
 
 def _projection(op: Operation) -> _Projection | None:
-    if op.name != "onnx.MatMul" or not is_ranked_f32(op.results[0]):
+    if op.name != "onnx.MatMul" or not is_ranked(op.results[0]):
         return None
     # Weights that have another user would be stored twice.
     if not op.operands[1].has_one_use():
@@ -93,7 +93,7 @@ def _merge(group: list[_Projection], positions: Mapping[Operation, int]) -> None
     # The new ops go before all the old ones, and take their location from the one that is needed first.
     earliest.location = first.location
     widths = [member.weights.shape[1] for member in group]
-    type = tensor_type([*sizes(first.results[0].type)[:-1], sum(widths)], F32)
+    type = tensor_type([*sizes(first.results[0].type)[:-1], sum(widths)], element_type(first.results[0].type))
     parts = [member.weights for member in group]
     joined = Deferred((len(parts[0]), sum(widths)), parts[0].dtype, lambda out: np.concatenate(parts, 1, out))
     weights = constant(earliest, joined, first.operands[1])
@@ -109,5 +109,5 @@ def _merge(group: list[_Projection], positions: Mapping[Operation, int]) -> None
 
 def _bias_or_zeros(projection: _Projection) -> Array:
     if projection.bias is None:
-        return np.zeros(projection.weights.shape[1], np.float32)
+        return np.zeros(projection.weights.shape[1], projection.weights.dtype)
     return projection.bias

@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(declare-gpu,convert-onnx-to-linalg,fold-reshapes,fuse-elementwise,fuse-gpu-attention)' | filecheck %s
+// RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(declare-gpu,convert-onnx-to-linalg,fold-reshapes,narrow-products,fuse-elementwise,fuse-gpu-attention)' | filecheck %s
 
 // CHECK-LABEL: @long
 // CHECK-NEXT: func.call
@@ -55,4 +55,24 @@ func.func @one_query(%q: tensor<2x1x8xf32>, %k: tensor<2x8x24xf32>, %v: tensor<2
   %1 = "onnx.Softmax"(%0) : (tensor<2x1x24xf32>) -> tensor<2x1x24xf32>
   %2 = "onnx.MatMul"(%1, %v) : (tensor<2x1x24xf32>, tensor<2x24x8xf32>) -> tensor<2x1x8xf32>
   func.return %2 : tensor<2x1x8xf32>
+}
+
+// -----
+
+!scores = tensor<2x32x24xf16>
+
+// PyTorch tests the rounded weights for NaN.
+// CHECK-LABEL: @halves
+// CHECK: kind = "attention"
+func.func @halves(%q: tensor<2x32x8xf32>, %k: tensor<2x8x24xf32>, %v: tensor<2x24x8xf16>) -> tensor<2x32x8xf32> {
+  %0 = "onnx.MatMul"(%q, %k) : (tensor<2x32x8xf32>, tensor<2x8x24xf32>) -> tensor<2x32x24xf32>
+  %1 = "onnx.Softmax"(%0) : (tensor<2x32x24xf32>) -> tensor<2x32x24xf32>
+  %2 = "onnx.Cast"(%1) {to = 10 : si64} : (tensor<2x32x24xf32>) -> !scores
+  %3 = "onnx.IsNaN"(%2) : (!scores) -> tensor<2x32x24xi1>
+  %zero = onnx.Constant dense<0.0> : tensor<f16>
+  %4 = "onnx.Where"(%3, %zero, %2) : (tensor<2x32x24xi1>, tensor<f16>, !scores) -> !scores
+  %5 = "onnx.Cast"(%4) {to = 1 : si64} : (!scores) -> tensor<2x32x24xf32>
+  %6 = "onnx.Cast"(%v) {to = 1 : si64} : (tensor<2x24x8xf16>) -> tensor<2x24x8xf32>
+  %7 = "onnx.MatMul"(%5, %6) : (tensor<2x32x24xf32>, tensor<2x24x8xf32>) -> tensor<2x32x8xf32>
+  func.return %7 : tensor<2x32x8xf32>
 }

@@ -79,3 +79,24 @@ func.func private @reduction() -> tensor<f32> {
   } -> tensor<f32>
   func.return %0 : tensor<f32>
 }
+
+// CHECK-LABEL: @long_bias(
+// CHECK-NEXT: arith.constant {{.*}} : tensor<4096xf32>
+func.func private @long_bias() -> tensor<4096xf32> {
+  %a = onnx.Constant dense<1.0> : tensor<4096xf16>
+  %0 = "onnx.Cast"(%a) {to = 1 : si64} : (tensor<4096xf16>) -> tensor<4096xf32>
+  func.return %0 : tensor<4096xf32>
+}
+
+// CHECK-LABEL: @long_broadcast(
+// CHECK: linalg.generic
+func.func private @long_broadcast() -> tensor<4096xf32> {
+  %c = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
+  %empty = tensor.empty() : tensor<4096xf32>
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (0)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%c : tensor<2xf32>) outs(%empty : tensor<4096xf32>) {
+  ^bb0(%a: f32, %old: f32):
+    linalg.yield %a : f32
+  } -> tensor<4096xf32>
+  func.return %0 : tensor<4096xf32>
+}

@@ -141,3 +141,42 @@ func.func @op_is_left_as_it_is(%x: tensor<3x4xf32>, %y: tensor<12xf32>) -> tenso
   %0 = linalg.add ins(%flat, %y : tensor<12xf32>, tensor<12xf32>) outs(%y : tensor<12xf32>) -> tensor<12xf32>
   func.return %0 : tensor<12xf32>
 }
+
+// The product gets the loops of the expansion, so the exponential reads it element by element.
+// CHECK-LABEL: @expanded_product(
+// CHECK: linalg.generic {{.*}}"reduction"]} ins(%x, %w {{.*}} outs(%{{.*}} : tensor<3x4x8xf32>)
+// CHECK-NOT: tensor.expand_shape
+func.func @expanded_product(%x: tensor<12x8xf32>, %w: tensor<8x8xf32>) -> tensor<3x4x8xf32> {
+  %0 = "onnx.MatMul"(%x, %w) : (tensor<12x8xf32>, tensor<8x8xf32>) -> tensor<12x8xf32>
+  %1 = "onnx.Neg"(%0) : (tensor<12x8xf32>) -> tensor<12x8xf32>
+  %wide = tensor.expand_shape %1 [[0, 1], [2]] output_shape [3, 4, 8] : tensor<12x8xf32> into tensor<3x4x8xf32>
+  %2 = "onnx.Exp"(%wide) : (tensor<3x4x8xf32>) -> tensor<3x4x8xf32>
+  func.return %2 : tensor<3x4x8xf32>
+}
+
+// CHECK-LABEL: @expanded_for_no_epilogue(
+// CHECK: linalg.generic {{.*}}"reduction"]} ins(%x, %w {{.*}} outs(%{{.*}} : tensor<12x8xf32>)
+func.func @expanded_for_no_epilogue(%x: tensor<12x8xf32>, %w: tensor<8x8xf32>) -> tensor<3x4x8xf32> {
+  %0 = "onnx.MatMul"(%x, %w) : (tensor<12x8xf32>, tensor<8x8xf32>) -> tensor<12x8xf32>
+  %wide = tensor.expand_shape %0 [[0, 1], [2]] output_shape [3, 4, 8] : tensor<12x8xf32> into tensor<3x4x8xf32>
+  func.return %wide : tensor<3x4x8xf32>
+}
+
+// CHECK-LABEL: @expanded_after_a_transpose(
+// CHECK: linalg.generic {{.*}}"reduction"]} ins(%x, %w {{.*}} outs(%{{.*}} : tensor<12x12xf32>)
+func.func @expanded_after_a_transpose(%x: tensor<12x8xf32>, %w: tensor<8x12xf32>) -> tensor<3x4x12xf32> {
+  %0 = "onnx.MatMul"(%x, %w) : (tensor<12x8xf32>, tensor<8x12xf32>) -> tensor<12x12xf32>
+  %1 = "onnx.Transpose"(%0) : (tensor<12x12xf32>) -> tensor<12x12xf32>
+  %wide = tensor.expand_shape %1 [[0, 1], [2]] output_shape [3, 4, 12] : tensor<12x12xf32> into tensor<3x4x12xf32>
+  %2 = "onnx.Exp"(%wide) : (tensor<3x4x12xf32>) -> tensor<3x4x12xf32>
+  func.return %2 : tensor<3x4x12xf32>
+}
+
+// CHECK-LABEL: @expanded_sum(
+// CHECK: linalg.generic {{.*}} ins(%x : {{.*}} outs(%{{.*}} : tensor<12x8xf32>)
+func.func @expanded_sum(%x: tensor<12x8xf32>, %y: tensor<3x4x8xf32>) -> tensor<3x4x8xf32> {
+  %0 = "onnx.Neg"(%x) : (tensor<12x8xf32>) -> tensor<12x8xf32>
+  %wide = tensor.expand_shape %0 [[0, 1], [2]] output_shape [3, 4, 8] : tensor<12x8xf32> into tensor<3x4x8xf32>
+  %1 = "onnx.Add"(%wide, %y) : (tensor<3x4x8xf32>, tensor<3x4x8xf32>) -> tensor<3x4x8xf32>
+  func.return %1 : tensor<3x4x8xf32>
+}

@@ -110,6 +110,18 @@ func.func @narrow_result_inside_an_epilogue(%x: tensor<8x8xf64>) -> tensor<8x8xf
   func.return %2 : tensor<8x8xf64>
 }
 
+// Both users of the narrow result end in one op, which is still the product's epilogue.
+// CHECK-LABEL: @narrow_result_before_a_diamond(
+// CHECK: arith.truncf
+// CHECK-NEXT: math.exp
+func.func @narrow_result_before_a_diamond(%x: tensor<8x8xf64>) -> !square {
+  %0 = "onnx.MatMul"(%x, %x) : (tensor<8x8xf64>, tensor<8x8xf64>) -> tensor<8x8xf64>
+  %1 = "onnx.Cast"(%0) {to = 1 : si64} : (tensor<8x8xf64>) -> !square
+  %2 = "onnx.Exp"(%1) : (!square) -> !square
+  %3 = "onnx.Mul"(%1, %2) : (!square, !square) -> !square
+  func.return %3 : !square
+}
+
 // The addition is the epilogue of the deeper product, although the other comes later. That one stores f32 and not f64.
 // CHECK-LABEL: @narrow_result_meets_a_deeper_product(
 // CHECK: arith.truncf

@@ -164,3 +164,15 @@ func.func @sum_of_unknown_rank(%x: !x, %shape: !shape) -> (!flat, !flat) {
   %1 = "onnx.Reshape"(%sum, %shape) : (tensor<*xf32>, !shape) -> !flat
   func.return %0, %1 : !flat, !flat
 }
+
+// CHECK-LABEL: @halves(
+// CHECK: "onnx.MatMul"{{.*}} -> tensor<2x4xf16>
+func.func @halves(%x: tensor<2x1xf16>, %shape: !shape) -> (tensor<4xf16>, tensor<4xf16>) {
+  %wq = onnx.Constant dense<1.0> : tensor<1x2xf16>
+  %q = "onnx.MatMul"(%x, %wq) : (tensor<2x1xf16>, tensor<1x2xf16>) -> tensor<2x2xf16>
+  %0 = "onnx.Reshape"(%q, %shape) : (tensor<2x2xf16>, !shape) -> tensor<4xf16>
+  %wk = onnx.Constant dense<2.0> : tensor<1x2xf16>
+  %k = "onnx.MatMul"(%x, %wk) : (tensor<2x1xf16>, tensor<1x2xf16>) -> tensor<2x2xf16>
+  %1 = "onnx.Reshape"(%k, %shape) : (tensor<2x2xf16>, !shape) -> tensor<4xf16>
+  func.return %0, %1 : tensor<4xf16>, tensor<4xf16>
+}
