@@ -1,7 +1,7 @@
 // RUN: glow-opt %s --declare-interface='cpu=haswell' --convert-amx-to-vector | filecheck %s
 // RUN: glow-opt %s --declare-interface='cpu=sapphirerapids' --convert-amx-to-vector='always=true' | filecheck %s
 // RUN: glow-opt %s --declare-interface='cpu=sapphirerapids' --glow-to-llvm | filecheck %s --check-prefix=UNIT
-// RUN: model-runner %s --cpu x86-64 | filecheck %s --check-prefix=SUMS
+// RUN: model-runner %s | filecheck %s --check-prefix=SUMS
 
 // CHECK-NOT: amx.
 // CHECK: func.call @tile_muli({{.*}}) : (vector<8xi8>, vector<8xi8>, vector<4xi32>) -> vector<4xi32>
