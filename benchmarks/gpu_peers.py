@@ -1,5 +1,6 @@
 """The engines that Glow is measured against on a GPU. Each is None where it cannot use the device."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,14 @@ class Case:
     path: Path
     """The module in ONNX."""
     tf32: bool
+
+
+def choose_convolutions(case: Case) -> None:
+    """cuDNN times its kernels when it first meets a shape in a layout. Inductor will put the channels last."""
+    if case.x.ndim == 4:
+        case.module(case.x)
+        layout = {"memory_format": torch.channels_last}
+        copy.deepcopy(case.module).to(**layout)(case.x.to(**layout))
 
 
 def eager(case: Case) -> Call:
