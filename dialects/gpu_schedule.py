@@ -44,6 +44,8 @@ class GpuSchedule:
     item_loop: int = -1
     """The parallel loop along which a thread's points are neighbours, or -1 for none."""
     items: int = 1
+    run: int = 1
+    """So many neighbours along the last axis make one point, or go to one thread of a row."""
     rows: int = 1
     columns: int = 1
     depth: int = 1

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -97,14 +97,18 @@ class PartitionedProgram(Program):
         return chained(self._interface.inputs, example, links, self._plan.outputs)
 
     def takes(self, value: object) -> bool:
-        """Only if the model's inputs go to one backend and nowhere else."""
+        return self._receivers is not None and all(program.takes(value) for program in self._receivers)
+
+    @cached_property
+    def _receivers(self) -> list[Program] | None:
+        """Those of the backend to which the model's inputs go, if they go nowhere else."""
         inputs = range(len(self._interface.inputs))
         readers = [step for step in self._plan.steps if any(operand in inputs for operand in step.operands)]
         homes = {step.destination if isinstance(step, Transfer) else CPU for step in readers}
         if len(homes) != 1 or CPU in homes or any(output in inputs for output in self._plan.outputs):
-            return False
+            return None
         home = self._backends[homes.pop()]
-        return all(program.takes(value) for backend, program in self._programs.values() if backend is home)
+        return [program for backend, program in self._programs.values() if backend is home]
 
     def run(self, inputs: Sequence[Any]) -> list[Any]:
         values: list[Any] = list(_grouped(self._interface.inputs, inputs))

@@ -54,6 +54,8 @@ class Gpu:
     """Whether tensor cores may multiply f32 too, rounded to 11 bits."""
     async_copies: bool = False
     """Whether a thread can copy to shared memory without waiting."""
+    early_launches: bool = False
+    """Whether a kernel can start while the one before it still runs, and wait for that itself."""
     f32_rate: int = 128
     tf32_rate: int = 128
     """The multiply-adds of a multiprocessor in a cycle, by its threads and by its tensor cores."""
@@ -87,6 +89,7 @@ def gpu_named(arch: str, tf32: bool = False) -> Gpu:
         tensor_cores=tensor_cores,
         tf32=tf32,
         async_copies=tensor_cores,
+        early_launches=capability_of(arch) >= (9, 0),
         f32_rate=f32_rate,
         tf32_rate=tf32_rate,
     )

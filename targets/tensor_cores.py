@@ -7,6 +7,8 @@ from glow.targets.gpu import Gpu
 GROUPS, MEMBERS = 8, 4
 """In PTX's manual a warp is 8 groups of 4 threads. A group holds a row of one factor, and a column of the other."""
 MMA_ROWS, MMA_COLUMNS = 16, 8
+PAIR, RUNS = 2, (2, 4, 8)
+"""An instruction leaves a thread a pair of neighbouring sums. Interleaved ones can leave it these runs."""
 SPLIT_TERMS = 32
 """A tensor core may round its sums towards zero. So where it stands in for f32, it adds no more terms than these."""
 

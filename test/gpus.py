@@ -1,4 +1,4 @@
-"""What the tests of the GPU backends share. None of them needs a GPU."""
+"""What the tests of the GPU backends share. They run without a GPU, unless GLOW_TEST_GPU is set."""
 
 import os
 from functools import cache
@@ -9,8 +9,11 @@ from glow.compiler import compile_bundle
 from glow.runtime.executable import Executable
 from oracle import assert_close, reference
 
-EMULATOR, WEBGPU = "cuda-emulator", "webgpu{adapter=cpu}"
-TARGETS = (EMULATOR, WEBGPU)
+HAS_GPU = bool(os.environ.get("GLOW_TEST_GPU"))
+EMULATOR = "cuda-emulator"
+CUDA, ADAPTER = ("cuda", "nvidia") if HAS_GPU else (EMULATOR, "cpu")
+WEBGPU = f"webgpu{{adapter={ADAPTER}}}"
+TARGETS = (CUDA, WEBGPU)
 
 
 @cache
@@ -22,7 +25,7 @@ def _has_lavapipe():
 
 def require_target(target):
     """Without lavapipe, a test of WebGPU skips, or in CI fails."""
-    if target.startswith("webgpu") and not _has_lavapipe():
+    if target.startswith("webgpu") and not HAS_GPU and not _has_lavapipe():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("VK_ICD_FILENAMES does not name lavapipe")
 
 

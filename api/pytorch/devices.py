@@ -1,7 +1,6 @@
 """Runs a model on tensors that lie on a CUDA device, in the order of PyTorch's current stream."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -28,14 +27,32 @@ def options_for_device(examples: Sequence[Any]) -> dict[str, str]:
 
 def run_on_tensors(executable: Executable, tensors: Mapping[str, torch.Tensor]) -> list[torch.Tensor]:
     """A tensor goes through the host unless the model takes it where it is."""
-    with ExitStack() as stack:
-        if (device := _gpu_of(list(tensors.values()))) is not None:
-            stack.enter_context(torch.cuda.device(device))
-            stack.enter_context(on_stream(torch.cuda.current_stream().cuda_stream))
-        may_share = executable.bundle.backend != CPU
-        feed = {name: _shared(x) if may_share and executable.takes(x) else as_array(x) for name, x in tensors.items()}
-        return [as_tensor(x) if isinstance(x, np.ndarray) else torch.from_dlpack(x) for x in executable.run(feed)]
+    device = _gpu_of(list(tensors.values()))
+    if device is None:
+        return _run(executable, tensors)
+    with torch.cuda.device(device.index), on_stream(torch.cuda.current_stream(device.index).cuda_stream):
+        return _run(executable, tensors)
 
 
-def _shared(tensor: torch.Tensor) -> torch.Tensor:
-    return tensor.detach().resolve_neg().contiguous()
+def _run(executable: Executable, tensors: Mapping[str, torch.Tensor]) -> list[torch.Tensor]:
+    feed = {name: _fed(executable, tensor) for name, tensor in tensors.items()}
+    return [as_tensor(x) if isinstance(x, np.ndarray) else torch.from_dlpack(x) for x in executable.run(feed)]
+
+
+def _fed(executable: Executable, tensor: torch.Tensor) -> object:
+    if executable.bundle.backend != CPU and executable.takes(shared := _Shared(tensor)):
+        return shared
+    return as_array(tensor)
+
+
+class _Shared:
+    """A tensor for a run on its own stream. PyTorch's `__dlpack__` takes longer than a small model does."""
+
+    def __init__(self, tensor: torch.Tensor) -> None:
+        self._tensor, self._device = tensor, tensor.__dlpack_device__()
+
+    def __dlpack_device__(self) -> object:
+        return self._device
+
+    def __dlpack__(self, stream: int | None = None) -> object:
+        return torch.to_dlpack(self._tensor.detach().resolve_neg().contiguous())

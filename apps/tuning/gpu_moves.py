@@ -8,10 +8,10 @@ from glow.dialects.structured import Structured
 from glow.transforms.gpu.points import thread_loops
 
 THREADS = (32, 64, 128, 256, 512)
-SIDES = (16, 32, 64, 128)
+SIDES = (16, 32, 64, 128, 256)
 DEPTHS = (4, 8, 16, 32, 64, 128)
-THREAD_SIDES = (2, 4, 8)
-ITEMS = (1, 2, 4, 8)
+THREAD_SIDES = (2, 4, 8, 16)
+ITEMS, RUNS = (1, 2, 4, 7, 8), (1, 2, 4, 8)
 SHARED_ROWS = (1, 2, 4, 8, 16, 32)
 STAGES = (1, 2, 3, 4, 5)
 SLICES = (1, 2, 4, 8)
@@ -22,6 +22,7 @@ def gpu_moves(op: Structured, schedule: GpuSchedule) -> dict[str, list[Move]]:
     """By the kind of change."""
     stages: list[Move] = [{"stages": count} for count in STAGES]
     splits: list[Move] = [{"splits": count} for count in SPLITS]
+    runs: list[Move] = [{"run": length} for length in RUNS]
     if schedule.kind == "tiles":
         depths: list[Move] = [{"depth": depth * schedule.slices} for depth in DEPTHS]
         return {"tile": _tiles(schedule), "tasks": [*splits, *_slices(schedule)], "blocks": depths, "prefetch": stages}
@@ -31,9 +32,9 @@ def gpu_moves(op: Structured, schedule: GpuSchedule) -> dict[str, list[Move]]:
         return {"tile": shares, "prefetch": stages}
     if schedule.kind == "rows":
         rows: list[Move] = [{"threads": threads, "rows": count} for threads, count in product(THREADS, SHARED_ROWS)]
-        return {"tile": rows} if ROWS_ATTRIBUTE in op.op.attributes else {"tile": rows, "tasks": splits}
+        return {"tile": rows, "blocks": runs, **({} if ROWS_ATTRIBUTE in op.op.attributes else {"tasks": splits})}
     items: list[Move] = [{"item_loop": loop, "items": count} for loop, count in product(thread_loops(op), ITEMS)]
-    return {"tile": items, "tasks": [{"threads": threads} for threads in THREADS]}
+    return {"tile": items, "blocks": runs, "tasks": [{"threads": threads} for threads in THREADS]}
 
 
 def _tiles(schedule: GpuSchedule) -> list[Move]:

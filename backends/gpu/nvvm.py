@@ -21,7 +21,18 @@ from glow.dialects.extensions.llvm import DYNAMIC_GEP_INDEX
 from glow.dialects.gpu_schedule import gpu_of
 from glow.dialects.locations import located
 from glow.dialects.shapes import constant_int
-from glow.dialects.types import F32, I1, I32, INDEX, element_bytes, element_type, is_memref, rank, vector_type
+from glow.dialects.types import (
+    F32,
+    I1,
+    I32,
+    INDEX,
+    element_bytes,
+    element_type,
+    is_memref,
+    rank,
+    static_sizes,
+    vector_type,
+)
 from glow.lowering.to_gpu.requirements import SCALAR_OPS, shared_offsets
 from glow.lowering.to_llvm.buffer import Buffer
 from glow.lowering.to_llvm.flatten import flatten
@@ -38,6 +49,8 @@ BODY_ATTRIBUTES = "attributes #0 = { alwaysinline convergent nounwind }\n"
 
 _REGISTERS = {"gpu.thread_id": "tid", "gpu.block_id": "ctaid"}
 _COLLECTIVES = ("llvm.nvvm.mma.", "llvm.nvvm.ldmatrix.")
+_EARLY_START = tuple(f"  call void @llvm.nvvm.griddepcontrol.{step}()" for step in ("wait", "launch.dependents"))
+"""Waits until the launch before has ended and its writes can be seen, and lets the next one get ready."""
 _GLOBAL, _SHARED = llvm.LLVMPointerType(IntAttr(1)), llvm.LLVMPointerType(IntAttr(3))
 _POINTERS: dict[Attribute, str] = {_GLOBAL: GLOBAL_POINTER, _SHARED: SHARED_POINTER}
 
@@ -63,7 +76,9 @@ def body_ir(kernel: FuncOp, notes_accesses: bool = False) -> str:
     type = llvm.LLVMFunctionType(emit.block.arg_types, llvm.LLVMVoidType())
     function = llvm.FuncOp(_body_name(kernel), type, linkage=llvm.LinkageAttr("internal"), body=Region(emit.block))
     flatten(function)
-    return _Printer(function).definition().replace("define", "define internal", 1)
+    head, _, rest = _Printer(function).definition().partition("\n")
+    head = head.replace("define", "define internal", 1).replace(GLOBAL_POINTER, f"{GLOBAL_POINTER} noalias")
+    return f"{head}\n{rest}"
 
 
 def _body_name(kernel: FuncOp) -> str:
@@ -83,13 +98,18 @@ def body_call(kernel: FuncOp) -> str:
 
 
 def _entry_ir(kernel: FuncOp) -> str:
-    """What the driver launches. No buffer that a kernel writes overlaps another of its arguments."""
-    promises = {GLOBAL_POINTER: f" noalias align {BINDING_ALIGNMENT}"}
+    """What the driver launches.
+
+    No buffer that it writes overlaps another of its arguments, but only the body is told so. Here that would make the
+    loads of the others `ld.global.nc`, which may move before the wait for the launch that still writes them.
+    """
+    promises = {GLOBAL_POINTER: f" align {BINDING_ALIGNMENT}"}
     parameters = ", ".join(f"{x}{promises.get(x, '')} %a{number}" for number, x in enumerate(parameter_types(kernel)))
     # Unless one block for each multiprocessor is said to be enough, ptxas spills registers to fit more.
     bounds = f'"nvvm.maxntid"="{kernel.threads}" "nvvm.minctasm"="1"'
     head = f"define ptx_kernel void @{kernel.sym_name.data}({parameters}) convergent {bounds} {{"
-    return "\n".join([head, body_call(kernel), "  ret void", "}\n"])
+    start = _EARLY_START if gpu_of(module_of(kernel)).early_launches else ()
+    return "\n".join([head, *start, body_call(kernel), "  ret void", "}\n"])
 
 
 def _type(type: Attribute) -> Attribute:
@@ -152,6 +172,9 @@ class _Converter:
                 return nvvm_matrices.packed(emit, operands, op.results[0].type)
             case "vector.to_elements" if element_bytes(op.operands[0].type) >= WORD_BYTES:
                 return operands
+            case "vector.extract_strided_slice" if _takes_words(op):
+                (first,), (length,) = get(op, "offsets"), get(op, "sizes")
+                return operands[first : first + length]
             case nvgpu.MMA:
                 return nvvm_matrices.multiply(emit, op, [self.values[operand] for operand in op.operands])
             case nvgpu.LOAD_MATRICES if op.operands[0] in self.shared and len(op.operands) == 2:
@@ -227,6 +250,12 @@ class _Converter:
         operands += [emit.pure("arith.muli", [x, emit.constant(width, I32)]) for x in self.flat(present)]
         cache = "cg" if "bypassL1" in op.properties and size == VECTOR_BYTES else "ca"
         return emit.effect(f"nvvm.cp.async.{cache}.shared.global.{size}{'.s' if present else ''}", operands)
+
+
+def _takes_words(slicing: Operation) -> bool:
+    """Whether it cuts only the first axis of a fragment, each step of which is a word."""
+    type = slicing.operands[0].type
+    return len(get(slicing, "sizes")) == 1 and math.prod(static_sizes(type)[1:]) * element_bytes(type) == WORD_BYTES
 
 
 def _is_in_loop(op: Operation) -> bool:

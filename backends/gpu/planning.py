@@ -117,7 +117,8 @@ def _with_last_checks_apart(steps: Sequence[Step | Launch]) -> tuple[tuple[Step 
 def _described(kernel: FuncOp, gpu: Gpu) -> Kernel:
     require_runnable(kernel, gpu)
     size = shared_bytes(gpu, kernel)
-    return Kernel(kernel.sym_name.data, kernel.threads, size, _loop_steps(kernel), 0 if gpu.arch == WEBGPU else size)
+    asked_for = 0 if gpu.arch == WEBGPU else size
+    return Kernel(kernel.sym_name.data, kernel.threads, size, _loop_steps(kernel), asked_for, gpu.early_launches)
 
 
 class _Planner:

@@ -15,7 +15,8 @@ LEAST_PINNED_BYTES, MOST_PINNED_BYTES = 2**16, 2**25
 
 class Copier:
     def __init__(self, driver: Driver) -> None:
-        self._driver, self._lock = driver, threading.RLock()
+        self._driver, self.lock = driver, threading.RLock()
+        """A run holds it too, since the driver may be on another stream meanwhile."""
         self._pinned, self._used = np.empty(0, np.uint8), 0
         self._arriving: list[tuple[Array, Array]] = []
         """Each part of an array, with the pinned bytes that are on their way to it."""
@@ -23,7 +24,7 @@ class Copier:
     def upload(self, pointer: int, array: Array) -> None:
         """The array is not needed afterwards."""
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-        with self._lock:
+        with self.lock:
             for start in range(0, data.size, CHUNK_BYTES):
                 room = self._room(min(CHUNK_BYTES, data.size - start))
                 room[:] = data[start : start + CHUNK_BYTES]
@@ -32,7 +33,7 @@ class Copier:
     def download(self, pointer: int, size: int) -> Array:
         """The bytes are there after `wait`."""
         data = np.empty(size, np.uint8)
-        with self._lock:
+        with self.lock:
             for start in range(0, size, CHUNK_BYTES):
                 room = self._room(min(CHUNK_BYTES, size - start))
                 self._driver.download(room, pointer + start)
@@ -41,7 +42,7 @@ class Copier:
 
     def wait(self) -> None:
         """For all that is on the stream."""
-        with self._lock:
+        with self.lock:
             self._driver.synchronize()
             for part, room in self._arriving:
                 part[:] = room

@@ -46,9 +46,10 @@ class CudaProgram(GpuProgram):
         return is_on(value, self._driver.dlpack_device)
 
     def run(self, inputs: Sequence[Any]) -> list[Any]:
-        """A borrowed input must have been copied before its owner changes it, so someone always waits for the run."""
-        driver, sources, stream = self._driver, self._sources(inputs), callers_stream.get()
-        with driver.current():
+        """A borrowed input must be copied before its owner changes it, so a run waits unless it is on their stream."""
+        driver, stream = self._driver, callers_stream.get()
+        with self._copier.lock, driver.current(), driver.on(stream):
+            sources = self._sources(inputs)
             try:
                 trace = self._start(sources)
                 if self._outputs is None:
@@ -56,8 +57,6 @@ class CudaProgram(GpuProgram):
                 outputs = self._on_device(trace, self._outputs)
                 if stream is None or self._plan.checks:
                     self._results(trace, reads_outputs=False)
-                else:
-                    driver.hold_back(stream)
                 return outputs
             except OutOfDeviceMemory:
                 self._copier.wait()
@@ -104,7 +103,8 @@ class CudaProgram(GpuProgram):
     def _call(self, launch: Launch) -> Call:
         kernel = self._plan.kernels[launch.kernel]
         words = [self._address(x) if isinstance(x, Tensor) else int(x) for x in launch.arguments]
-        return Call(self._functions[launch.kernel], launch.grid, kernel.threads, words, kernel.dynamic_shared_bytes)
+        function = self._functions[launch.kernel]
+        return Call(function, launch.grid, kernel.threads, words, kernel.dynamic_shared_bytes, kernel.starts_early)
 
     def _launch(self, launches: list[Launch]) -> None:
         for launch in launches:

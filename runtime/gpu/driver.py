@@ -24,10 +24,12 @@ class Call:
     """Pointers, and the bits of scalars, each in 64 bits."""
     shared_bytes: int
     """Beyond what the kernel's code declares."""
+    starts_early: bool
+    """Whether it need not be held back until the launch before it has ended."""
 
 
 class Driver(ABC):
-    """One stream on one device. Work is only queued until `synchronize`, and everything happens within `current`."""
+    """One stream at a time on one device. Work is only queued until `synchronize`, and all happens in `current`."""
 
     name: str
     capability: tuple[int, int]
@@ -84,6 +86,10 @@ class Driver(ABC):
 
     @abstractmethod
     def synchronize(self) -> None: ...
+
+    @abstractmethod
+    def on(self, stream: int | None) -> AbstractContextManager[None]:
+        """Work goes to that stream for a while, and keeps its place among this driver's. None stands for its own."""
 
     @abstractmethod
     def wait_for(self, stream: int) -> None:

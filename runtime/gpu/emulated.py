@@ -102,6 +102,9 @@ class EmulatedDriver(Driver):
     def synchronize(self) -> None:
         """Everything has happened already."""
 
+    def on(self, stream: int | None) -> AbstractContextManager[None]:
+        return nullcontext()
+
     def wait_for(self, stream: int) -> None:
         """There are no other streams."""
 

@@ -21,6 +21,8 @@ WITHOUT_A_GPU = 'To run the same kernels without a GPU, use target="cuda-emulato
 NAME_BYTES, LOG_BYTES = 256, 8192
 DEFAULT_SHARED_BYTES = 48 * 1024
 """A kernel has to be allowed any more."""
+EARLY_LAUNCHES_VERSION = 12030
+"""CUDA 12.3 gave graphs the edges for them."""
 _ADVICE = {
     "CUDA_ERROR_NO_DEVICE": f"no NVIDIA GPU is visible; check nvidia-smi and CUDA_VISIBLE_DEVICES. {WITHOUT_A_GPU}",
     "CUDA_ERROR_INVALID_DEVICE": "there is no GPU of that number; choose one with cuda{device=N}",
@@ -80,9 +82,11 @@ class NvidiaDriver(Driver):
         streams: list[Any] = []
         weakref.finalize(self, _close, api, device, self._context, streams, os.getpid()).atexit = False
         with self.current():
-            self._stream = self._call("cuStreamCreate", api.CUstream_flags.CU_STREAM_NON_BLOCKING.value)
-        streams.append(self._stream)
-        self.dlpack_device, self.dlpack_stream = (CUDA, ordinal), int(self._stream)
+            streams.append(self._call("cuStreamCreate", api.CUstream_flags.CU_STREAM_NON_BLOCKING.value))
+        self._stream = self.dlpack_stream = self._up_to_date = int(streams[0])
+        """That stream is behind all of this driver's work already, so a run there can start at once."""
+        self.dlpack_device = CUDA, ordinal
+        self._has_early_launches = self._call("cuDriverGetVersion") >= EARLY_LAUNCHES_VERSION
 
     def _call(self, name: str, *arguments: object) -> Any:
         """The bindings return the status first, and then what the C function writes through pointers."""
@@ -158,7 +162,7 @@ class NvidiaDriver(Driver):
 
     def record(self, calls: Sequence[Call]) -> _Graph:
         """A chain of nodes. Capturing the stream instead would be upset by a finalizer that frees memory meanwhile."""
-        graph, earlier = self._call("cuGraphCreate", 0), list[Any]()
+        graph, earlier = self._call("cuGraphCreate", 0), None
         try:
             for call in calls:
                 node, parameters = self._api.CUDA_KERNEL_NODE_PARAMS(), _parameters(call)
@@ -166,12 +170,27 @@ class NvidiaDriver(Driver):
                 node.gridDimX, node.gridDimY, node.gridDimZ = call.grid
                 node.blockDimX, node.blockDimY, node.blockDimZ = call.threads, 1, 1
                 node.sharedMemBytes = call.shared_bytes
-                earlier = [self._call("cuGraphAddKernelNode", graph, earlier, len(earlier), node)]
+                earlier = self._add_node(graph, node, earlier, call.starts_early and self._has_early_launches)
             recorded = _Graph(self._call("cuGraphInstantiate", graph, 0))
         finally:
             self._api.cuGraphDestroy(graph)
         self.on_collection(recorded, partial(self._call, "cuGraphExecDestroy", recorded.handle))
         return recorded
+
+    def _add_node(self, graph: Any, kernel: Any, earlier: Any, starts_early: bool) -> Any:
+        awaited = [] if earlier is None or starts_early else [earlier]
+        node = self._call("cuGraphAddKernelNode", graph, awaited, len(awaited), kernel)
+        if earlier is not None and starts_early:
+            api = self._api
+            edge = api.CUgraphEdgeData()
+            edge.from_port = api.CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC
+            edge.type = api.CUgraphDependencyType.CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC.value
+            # The bindings of CUDA 12 have the form with edges under a name of its own.
+            name = (
+                "cuGraphAddDependencies_v2" if hasattr(api, "cuGraphAddDependencies_v2") else "cuGraphAddDependencies"
+            )
+            self._call(name, graph, [earlier], [node], [edge], 1)
+        return node
 
     def replay(self, graph: _Graph) -> None:
         self._call("cuGraphLaunch", graph.handle, self._stream)
@@ -179,14 +198,28 @@ class NvidiaDriver(Driver):
     def synchronize(self) -> None:
         self._call("cuStreamSynchronize", self._stream)
 
+    @contextmanager
+    def on(self, stream: int | None) -> Iterator[None]:
+        own, stream = self._stream, stream or self._stream
+        if stream != self._up_to_date:
+            self._order(own, stream)
+        self._stream = self.dlpack_stream = stream
+        try:
+            yield
+        finally:
+            self._stream, self.dlpack_stream, self._up_to_date = own, own, stream
+            self._order(stream, own)
+
     def wait_for(self, stream: int) -> None:
-        self._order(stream, int(self._stream))
+        self._order(stream, self._stream)
+        if stream != self._up_to_date:
+            self._up_to_date = self._stream
 
     def hold_back(self, stream: int) -> None:
-        self._order(int(self._stream), stream)
+        self._order(self._stream, stream)
 
     def _order(self, earlier: int, later: int) -> None:
-        """A finalizer may do this at any moment, so no event is used twice."""
+        """Any thread may do this at any moment, so no event is used twice."""
         if earlier == later:
             return
         event = self._call("cuEventCreate", self._api.CUevent_flags.CU_EVENT_DISABLE_TIMING.value)

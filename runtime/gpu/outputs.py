@@ -16,7 +16,7 @@ callers_stream: ContextVar[int | None] = ContextVar("callers_stream", default=No
 
 @contextmanager
 def on_stream(stream: int) -> Iterator[None]:
-    """Makes this CUDA stream wait for each run, so that the calling thread need not."""
+    """Runs go to this CUDA stream, so that the calling thread need not wait for them."""
     token = callers_stream.set(stream or LEGACY_STREAM)
     try:
         yield
@@ -44,16 +44,17 @@ class DeviceOutputs:
 
     def _give_back(self, pointer: int, streams: Collection[int]) -> None:
         """Work that still reads it comes before whatever writes there next. The host does not wait."""
-        for stream in streams:
-            self._driver.wait_for(stream)
-        self.pool.give_back(pointer)
+        with self._copier.lock:
+            for stream in streams:
+                self._driver.wait_for(stream)
+            self.pool.give_back(pointer)
 
     def share_with(self, stream: int) -> None:
         with self._driver.current():
             self._driver.hold_back(stream)
 
     def download(self, pointer: int, size: int) -> Array:
-        with self._driver.current():
+        with self._copier.lock, self._driver.current():
             data = self._copier.download(pointer, size)
             self._copier.wait()
         return data

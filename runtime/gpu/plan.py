@@ -41,6 +41,8 @@ class Kernel:
     """Of all the loops that one thread runs, at most."""
     dynamic_shared_bytes: int = 0
     """The part of its shared memory that a launch has to ask for. Code of version 1 declares all of it itself."""
+    starts_early: bool = False
+    """Whether it waits for the launch before it by itself, and so may start before that has ended."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ struct CUstream_st { int queued, done, is_destroyed; struct Work work[64 * MOST]
 void (*mock_launch)(const char *name, void **arguments, unsigned x, unsigned y, unsigned z, unsigned threads);
 int mock_capability = 80, mock_devices = 1, mock_shared_kib = 163, mock_refuses_code;
 size_t mock_free_bytes = 1 << 30;
-int mock_live_handles, mock_replays, mock_launches, mock_allocations, mock_host_waits;
+int mock_live_handles, mock_replays, mock_launches, mock_early_launches, mock_allocations, mock_host_waits;
 size_t mock_uploaded_bytes, mock_most_shared_bytes;
 
 static int initialized, retained, stream_count = 1;
@@ -312,16 +312,27 @@ CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
 }
 
 // Nodes without an edge between them may run in any order, so each must depend on the one before it.
+static int mock_loose_nodes;
+
 CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count,
                               const CUDA_KERNEL_NODE_PARAMS *launch) {
   IN_CONTEXT();
-  REQUIRE(count == (graph->count > 0) && (!count || *dependencies == &graph->nodes[graph->count - 1]), INVALID_VALUE);
+  REQUIRE(count <= (graph->count > 0) && (!count || *dependencies == &graph->nodes[graph->count - 1]), INVALID_VALUE);
+  mock_loose_nodes += graph->count && !count;
   return describe(*node = &graph->nodes[graph->count++], launch);
+}
+
+CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                const CUgraphEdgeData *edge, size_t count) {
+  REQUIRE(count == 1 && *to == &graph->nodes[graph->count - 1] && *from == *to - 1, INVALID_VALUE);
+  REQUIRE(edge->type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC && edge->to_port == 0, INVALID_VALUE);
+  REQUIRE(edge->from_port == CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, INVALID_VALUE);
+  return mock_loose_nodes--, mock_early_launches++, CUDA_SUCCESS;
 }
 
 CUresult cuGraphInstantiate(CUgraphExec *executable, CUgraph graph, unsigned long long flags) {
   IN_CONTEXT();
-  REQUIRE(flags == 0, INVALID_VALUE);
+  REQUIRE(flags == 0 && !mock_loose_nodes, INVALID_VALUE);
   return *executable = created(sizeof **executable), (*executable)->graph = *graph, CUDA_SUCCESS;
 }
 
@@ -347,7 +358,7 @@ CUresult cuGetProcAddress(const char *name, void **found, int version, cuuint64_
       F(cuModuleLoadDataEx), F(cuModuleGetFunction), F(cuModuleUnload), F(cuGraphCreate), F(cuGraphAddKernelNode),
       F(cuGraphInstantiateWithFlags), F(cuGraphDestroy), F(cuGraphExecDestroy), F(cuGraphLaunch),
       F(cuFuncSetAttribute), F(cuLaunchKernel), F(cuMemHostAlloc), F(cuMemFreeHost), F(cuEventCreate),
-      F(cuEventRecord), F(cuStreamWaitEvent), F(cuEventDestroy)};
+      F(cuGraphAddDependencies), F(cuEventRecord), F(cuStreamWaitEvent), F(cuEventDestroy)};
   *found = NULL;
   for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
     if (!strcmp(functions[i].name, name)) *found = functions[i].address;

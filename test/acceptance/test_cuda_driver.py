@@ -65,6 +65,17 @@ def runs_as_one_graph(mock):
     assert (mock["launches"].value, mock["replays"].value) == (executable.statistics["cuda"]["launches"], 1)
 
 
+def starts_launches_early_on_sm_90(mock):
+    mock["capability"].value = 90
+    for arch, early in (("sm_80", 0), ("sm_90", 1)):
+        target = f"{{arch={arch}}}"
+        mock.kernels = Image(compile_bundle(LAYER, target="cuda-emulator" + target).pieces[0].objects[1:])
+        executable = glow.compile(LAYER, target="cuda" + target)
+        for _ in range(2):
+            assert_close(executable.run(INPUTS), reference(LAYER, INPUTS))
+        assert mock["early_launches"].value == early
+
+
 def copies_more_than_is_pinned(mock):
     copies.CHUNK_BYTES, copies.LEAST_PINNED_BYTES, copies.MOST_PINNED_BYTES = 256, 256, 1024
     executable = glow.compile(LAYER, target="cuda")
@@ -220,6 +231,7 @@ def serves_as_a_provider(mock):
         *(runs_as_one_graph, copies_more_than_is_pinned, keeps_tensors_on_the_device, takes_outputs_from_a_pool),
         *(is_ordered_with_the_callers_stream, keeps_an_output_that_another_stream_still_reads, asks_for_shared_memory),
         *(recovers_from_a_shape_that_is_too_large, holds_the_values_of_a_session, explains_refusals),
+        starts_launches_early_on_sm_90,
     ],
 )
 def test_through_nvidias_bindings(scenario, tmp_path):

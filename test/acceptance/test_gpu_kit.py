@@ -1,8 +1,8 @@
-"""The whole test kit, on the two GPU backends that need no GPU."""
+"""The whole test kit, on CUDA and on WebGPU."""
 
 import onnx
 import pytest
-from gpus import EMULATOR, WEBGPU, require_target
+from gpus import CUDA, WEBGPU, require_target
 
 from glow.testing import BackendTests
 from oracle import ROOT
@@ -16,8 +16,8 @@ class _GpuTests(BackendTests):
         require_target(self.target)
 
 
-class TestEmulator(_GpuTests):
-    target = EMULATOR
+class TestCuda(_GpuTests):
+    target = CUDA
 
 
 class TestWebGpu(_GpuTests):
@@ -47,8 +47,8 @@ class _SymbolicTests(_GpuTests):
         return super()._compile(with_symbolic_shapes(model), target, **options)
 
 
-class TestEmulatorWithSymbolicShapes(_SymbolicTests):
-    target = EMULATOR
+class TestCudaWithSymbolicShapes(_SymbolicTests):
+    target = CUDA
 
 
 class TestWebGpuWithSymbolicShapes(_SymbolicTests):

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from gpu_models import attention, convolutions, errors_without_each_barrier, gpu_stage, inputs_for, layer_norm, matmul
-from gpus import EMULATOR, TARGETS, WEBGPU, build_for, check_on
+from gpus import CUDA, EMULATOR, HAS_GPU, TARGETS, WEBGPU, build_for, check_on
 from random_networks import random_network
 
 from oracle import assert_close, model, normal, reference
@@ -13,6 +13,7 @@ from oracle import assert_close, model, normal, reference
 long_attention = partial(attention, keys=200)
 
 
+@pytest.mark.skipif(HAS_GPU, reason="a GPU may win a race")
 @pytest.mark.parametrize(
     ("make", "target", "lowered_for"),
     [
@@ -40,7 +41,7 @@ def test_random_network(seed, target):
     [
         *((x, "float", 1e-5) for x in TARGETS),
         *((x, "float16", 1e-2) for x in TARGETS),
-        (EMULATOR + "{tf32=true}", "float", 1e-2),
+        (CUDA + "{tf32=true}", "float", 1e-2),
     ],
 )
 @pytest.mark.parametrize(

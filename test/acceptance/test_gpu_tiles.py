@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from gpu_models import (
     attention,
+    convolutions,
     error_of,
     gpu_stage,
     inputs_for,
@@ -18,7 +19,7 @@ from gpu_models import (
     tile,
 )
 from gpu_occupancy import spills_and_registers
-from gpus import EMULATOR, TARGETS, WEBGPU, build_for, check_on
+from gpus import CUDA, EMULATOR, TARGETS, WEBGPU, build_for, check_on
 from opt_runner import glow_opt
 from upstream import GENERIC, mlir_opt, parsed
 
@@ -44,10 +45,10 @@ def assembled(source, folder, **options):
 @pytest.mark.parametrize("seed", range(24))
 def test_random_schedule(seed, tmp_path):
     pick, type = random.Random(seed).choice, ("f32", "f16", "bf16", "i8")[seed % 4]
-    target = WEBGPU if seed % 8 == 4 else EMULATOR
+    target = WEBGPU if seed % 8 == 4 else CUDA
     slices, splits, orders = pick([1, 2, 4]), pick([1, 1, 3]), ORDERS[seed // 4 % 4]
     schedule = tile(rows=pick([16, 32]), depth=slices * (32 if type == "i8" else 16), slices=slices, splits=splits)
-    if target == EMULATOR:
+    if target == CUDA:
         schedule |= {"stages": pick([1, 2, 3, 5]), "tensor_cores": seed % 8 != 0 or seed > 8}
     sizes = pick([9, 40, 48]), splits * pick([32, 75, 136, 304]), pick([11, 24, 32])
     inputs, expected = product_case(*sizes, type, orders)
@@ -58,8 +59,8 @@ def test_random_schedule(seed, tmp_path):
 @pytest.mark.parametrize(
     ("type", "orders", "instructions"),
     [
-        ("f32", ORDERS[0], ["m16n8k8.row.col.f32.tf32", "x4.shared.b16", "x2.shared.b16", "cp.async.cg"]),
-        ("f16", ORDERS[3], ["m16n8k16.row.col.f32.f16", "x4.trans.shared.b16", "x2.trans.shared.b16"]),
+        ("f32", ORDERS[0], ["m16n8k8.row.col.f32.tf32", "x4.shared.b16", "cp.async.cg"]),
+        ("f16", ORDERS[3], ["m16n8k16.row.col.f32.f16", "x4.trans.shared.b16"]),
         ("bf16", ORDERS[1], ["m16n8k16.row.col.f32.bf16", "cp.async.wait_group"]),
         ("i8", ORDERS[0], ["m16n8k32.row.col.s32.s8.s8.s32", "x4.shared.b16"]),
     ],
@@ -68,7 +69,7 @@ def test_ptxas_and_upstream_take_each_instruction(type, orders, instructions, tm
     path = scheduled_product(tmp_path, tile(tensor_cores=True, stages=3), 32, 208, 16, type, orders)
     ptx = assembled(path, tmp_path)
     assert [x for x in instructions if x not in ptx] == [] and "prmt" not in ptx
-    parsed(mlir_opt(GENERIC, text=gpu_stage(path, EMULATOR)))
+    parsed(mlir_opt(GENERIC, text=gpu_stage(path, CUDA)))
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,25 @@ def test_the_emulator_counts_conflicts_only_without_padding(type, tensor_cores, 
     assert padded.requests and not padded.conflicts and plain.conflicts
 
 
+@pytest.mark.parametrize("columns", [12, 40, 64, 70])
+@pytest.mark.parametrize(("type", "depth"), [("f32", 32), ("f16", 64), ("i8", 128)])
+def test_runs_of_sums_with_a_short_last_step(type, depth, columns, tmp_path):
+    schedule = tile(rows=32, columns=64, depth=depth, thread_columns=8, tensor_cores=True, stages=2)
+    path, remarks = scheduled_product(tmp_path, schedule, 37, 2 * depth + 16, columns, type), []
+    inputs, expected = product_case(37, 2 * depth + 16, columns, type)
+    with listening(remarks.append):
+        executable = build_for(CUDA, path, verify_each=True)
+    assert error_of(*executable.run(inputs), expected) <= (0 if type == "i8" else 2e-6)
+    assert [x for x in remarks if "scheduled" in x.message or "asynchronous" in x.message] == []
+
+
+def test_no_load_can_come_before_the_wait_for_the_last_launch():
+    (piece,) = compile_bundle(convolutions(), target="cuda{arch=sm_90}", fallback=False).pieces
+    for kernel in piece.files["kernels.ptx"].decode().split(".entry")[1:]:
+        before, wait, after = kernel.partition("griddepcontrol.wait")
+        assert wait and not re.search(r"(ld|st)\.global|cp\.async", before) and "ld.global.nc" not in after
+
+
 def test_a_copy_that_is_not_aligned_is_an_error(tmp_path):
     stage = gpu_stage(scheduled_product(tmp_path, tile(stages=2), 32, 64, 16), EMULATOR)
     (tmp_path / "edited.mlir").write_text(stage.replace("arith.constant 36 :", "arith.constant 35 :"))
@@ -108,9 +128,7 @@ def test_a_copy_that_is_not_aligned_is_an_error(tmp_path):
 def test_precision(precision, least, most, tmp_path):
     proto = matmul(64, 96, 64)
     inputs = inputs_for(proto)
-    assert (
-        least < error_of(*build_for(EMULATOR, proto, precision=precision).run(inputs), *reference(proto, inputs)) < most
-    )
+    assert least < error_of(*build_for(CUDA, proto, precision=precision).run(inputs), *reference(proto, inputs)) < most
     assert ("tf32" if precision == "f32" else "f32.bf16.bf16") in assembled(proto, tmp_path, precision=precision)
     check_on(WEBGPU, proto, inputs, precision=precision)
 
@@ -122,7 +140,7 @@ def test_a_quantized_convolution_multiplies_bytes(codes, tmp_path):
         q = QuantizeLinear(x, scale, zero)  d = DequantizeLinear(q, scale, zero)
         w = DequantizeLinear(weights, scale)  y = Conv<pads = [1, 1, 1, 1]>(d, w) }"""
     proto = model(text, weights=weights, scale=np.float32(0.03), zero=np.array(100, codes))
-    check_on(EMULATOR, proto, inputs_for(proto))
+    check_on(CUDA, proto, inputs_for(proto))
     assert "s32.s8.s8.s32" in assembled(proto, tmp_path)
 
 
@@ -138,9 +156,9 @@ def test_a_long_sum_is_split_among_blocks(target):
     ("target", "sizes", "type", "tolerance"),
     [
         *((target, (1, 3, 20011, 8), "float", 1e-5) for target in TARGETS),
-        (EMULATOR, (60, 17, 70, 16), "float", 1e-5),
-        (EMULATOR, (2, 21, 150, 32), "float16", 5e-3),
-        (EMULATOR + "{arch=sm_75}", (1, 9, 70, 160), "float", 1e-5),
+        (CUDA, (60, 17, 70, 16), "float", 1e-5),
+        (CUDA, (2, 21, 150, 32), "float16", 5e-3),
+        (CUDA + "{arch=sm_75}", (1, 9, 70, 160), "float", 1e-5),
     ],
 )
 def test_attention_of_any_length_is_one_launch(target, sizes, type, tolerance):
@@ -181,6 +199,6 @@ def test_keys_and_values_in_one_tensor_are_both_copied_asynchronously():
         k = Transpose<perm = [0, 2, 1]>(x)  s = MatMul(q, k)  p = Softmax(s)  y = MatMul(p, x) }""")
     remarks = []
     with listening(remarks.append):
-        assert "device_async_copy" in gpu_stage(proto, EMULATOR)
+        assert "device_async_copy" in gpu_stage(proto, CUDA)
     assert [remark for remark in remarks if "asynchronous" in remark.message] == []
-    check_on(EMULATOR, proto, inputs_for(proto))
+    check_on(CUDA, proto, inputs_for(proto))

@@ -3,7 +3,7 @@ import subprocess
 import numpy as np
 import pytest
 from gpu_models import attention, convolutions, gpu_stage, inputs_for, layer_norm, matmul
-from gpus import EMULATOR, TARGETS, WEBGPU, build_for, check_on
+from gpus import CUDA, TARGETS, WEBGPU, build_for, check_on
 from upstream import GENERIC, mlir_opt, parsed
 
 from glow.compiler import compile_bundle
@@ -22,14 +22,14 @@ def test_each_schedule_on_sizes_that_no_tile_divides(make, launches, target):
 @pytest.mark.sweep
 def test_tensor_cores(type, options, tolerance, tmp_path):
     proto = matmul(type=type)
-    check_on(EMULATOR + options, proto, inputs_for(proto), tolerance)
+    check_on(CUDA + options, proto, inputs_for(proto), tolerance)
     (tmp_path / "kernels.ptx").write_bytes(ptx := compile_bundle(proto, target="cuda" + options).pieces[0].objects[1])
     assert b"mma.sync.aligned" in ptx
     subprocess.run([optional_tool("ptxas"), "--gpu-name=sm_80", "kernels.ptx"], cwd=tmp_path, check=True)
 
 
 def test_upstream_reads_the_stage_and_glow_reads_what_it_prints():
-    text = gpu_stage(attention(width=16, type="float16"), EMULATOR)
+    text = gpu_stage(attention(width=16, type="float16"), CUDA)
     assert "nvgpu.mma.sync" in text and "gpu.shuffle" in text
     parsed(mlir_opt(GENERIC, text=text))
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from gpu_models import errors_without_each, gpu_stage, lowered, product_case, scheduled_product, tile
-from gpus import EMULATOR, build_for
+from gpus import CUDA, EMULATOR, build_for
 
 import glow
 from glow.backends.gpu.bank_conflicts import RECORD, BankCount, conflicts_in
@@ -21,7 +21,7 @@ def test_split_factors_keep_infinities_and_denormals(tmp_path):
     inputs, _ = product_case(16, 8, 16)
     a, b, c = inputs.values()
     a[:], b[:], c[:] = abs(a), abs(b), 0
-    executable = build_for(EMULATOR, path)
+    executable = build_for(CUDA, path)
     (plain,) = executable.run(inputs)
     a[0, 0], a[1, 1], a[2], a[3], b[0] = np.inf, np.nan, a[2] * 1e30, a[3] * 1e-40, b[0] * 1e6
     a[4, 2] = np.uint32(2**31 - 1).view(np.float32)

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 from gpu_models import gpu_stage, inputs_for, layer_norm, matmul
-from gpus import EMULATOR, TARGETS, WEBGPU, build_for, require_target
+from gpus import ADAPTER, CUDA, EMULATOR, TARGETS, WEBGPU, build_for, require_target
 
 import glow
 from glow.runtime.gpu.adapters import open_device
@@ -52,7 +52,7 @@ def test_a_model_with_a_check_may_return_its_input_a_constant_and_one_value_twic
         z = Gather(other, i)
     }"""
     proto, good = model(text, table=normal(50, 4), other=normal(50, 2)), {"i": np.int64([0, -1, 49]), **X}
-    executable = glow.compile(proto, target=EMULATOR, opt_level=opt_level, fallback=False)
+    executable = glow.compile(proto, target=CUDA, opt_level=opt_level, fallback=False)
     assert_close(executable.run(good), reference(proto, good))
     with pytest.raises(glow.GlowError, match="node 'lookup': an index is out of range"):
         executable.run({**good, "i": np.int64([0, 50, 1])})
@@ -87,7 +87,7 @@ def test_model_compiler_writes_a_bundle_that_loads(tmp_path):
 def test_webgpu_cuts_a_memory_into_buffers_and_refuses_a_tensor_by_name(monkeypatch):
     proto = model("(float[99] x) => (float[] y) { a = Add(x, w) y = Mul(a, v) }", w=normal(99), v=normal(99, seed=1))
     inputs, executable = inputs_for(proto), build_for(WEBGPU, proto)
-    limits = open_device("cpu").device.limits
+    limits = open_device(ADAPTER).device.limits
     monkeypatch.setitem(limits, "max-buffer-size", 100)
     with pytest.raises(glow.GlowError, match=r"the constant 'w' does not fit .* 100 bytes"):
         executable.run(inputs)

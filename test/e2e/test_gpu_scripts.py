@@ -5,7 +5,7 @@ import re
 import onnx
 import pytest
 from gpu_models import attention, convolutions, inputs_for, matmul
-from gpus import EMULATOR, TARGETS, require_target
+from gpus import CUDA, TARGETS, require_target
 from opt_runner import glow_opt
 
 import glow
@@ -46,7 +46,7 @@ def test_layouts_that_fit_nothing_give_the_same_results(tmp_path):
     text, count = re.subn(r"threads = \[.*?\], runs = \[.*?\]", odd, scripts.read_text())
     assert count >= 2
     scripts.write_text(text)
-    check(matmul(), EMULATOR, scripts)
+    check(matmul(), CUDA, scripts)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -73,7 +73,7 @@ def test_a_model_in_several_pieces(tmp_path):
     proto = model("(float[9, 9] x) => (float[] y) { h = MatMul(x, w) s = Sin(h) y = MatMul(s, w) }", w=normal(9, 9))
     refused = "transform.structured.vectorize %kernel : !op"
     with pytest.raises(glow.GlowError, match=r"s.mlir:2.*not a structured op"):
-        check(proto, EMULATOR, script_for("y", tmp_path, refused))
-    check(proto, EMULATOR, script_for("y", tmp_path))
+        check(proto, CUDA, script_for("y", tmp_path, refused))
+    check(proto, CUDA, script_for("y", tmp_path))
     with pytest.raises(glow.GlowError, match="the kernel 'yy', which the model lacks; the nearest names are 'y'"):
-        check(proto, EMULATOR, script_for("yy", tmp_path))
+        check(proto, CUDA, script_for("yy", tmp_path))

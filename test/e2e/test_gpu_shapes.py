@@ -5,7 +5,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from decoder_models import TEXT, assert_decodes, expected_logits, language_model
-from gpus import EMULATOR, TARGETS, WEBGPU, build_for
+from gpus import ADAPTER, CUDA, EMULATOR, TARGETS, WEBGPU, build_for
 
 import glow
 from glow.runtime.gpu.adapters import open_device
@@ -40,15 +40,15 @@ def test_one_bundle_runs_every_shape_with_its_fusion(target, tmp_path):
 
 
 def test_attention_of_any_length_is_one_launch():
-    executable = build_for(EMULATOR, ATTENTION)
+    executable = build_for(CUDA, ATTENTION)
     for heads, queries, keys in ((1, 1, 1), (2, 19, 150)):
         check(executable, ATTENTION, {"q": normal(heads, queries, 16), "k": normal(heads, keys, 16, seed=1)})
-    assert executable.statistics[EMULATOR]["launches"] == 1
+    assert executable.statistics[CUDA]["launches"] == 1
 
 
 def test_a_fixed_batch_of_products_with_symbolic_sizes_has_tiles():
     proto = model("(float[3, M, K] a, float[3, K, N] b) => (float[] y) { y = MatMul(a, b) }")
-    executable = build_for(EMULATOR, proto)
+    executable = build_for(CUDA, proto)
     for rows, depth, columns in ((35, 70, 9), (2, 0, 3)):
         check(executable, proto, {"a": normal(3, rows, depth), "b": normal(3, depth, columns)})
 
@@ -107,7 +107,7 @@ def test_a_shape_that_is_too_large_names_its_tensor_and_the_next_call_works():
 
 def test_webgpu_names_a_tensor_that_is_too_large_for_a_binding(monkeypatch):
     executable = build_for(WEBGPU, OUTER)
-    monkeypatch.setitem(open_device("cpu").device.limits, "max-storage-buffer-binding-size", 1000)
+    monkeypatch.setitem(open_device(ADAPTER).device.limits, "max-storage-buffer-binding-size", 1000)
     with pytest.raises(glow.GlowError, match=r"node 'outer'.* has 1,600 bytes, and a binding"):
         executable.run({"a": normal(20, 1), "b": normal(1, 20)})
     check(executable, OUTER, {"a": normal(2, 1), "b": normal(1, 20)})

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from gpus import EMULATOR, TARGETS, build_for
+from gpus import CUDA, TARGETS, build_for
 from long_sums import TERM, assert_sums, product, reduction
 
 from glow.dialects.sums import BLOCK_TERMS, Blocking
@@ -47,7 +47,7 @@ def test_other_backends(target):
 
 def test_a_gpu_thread_that_sums_alone():
     proto, inputs, count = reduction((LONG // 4, 3), [0])
-    assert_sums(*build_for(EMULATOR, proto, opt_level=0).run(inputs), count)
+    assert_sums(*build_for(CUDA, proto, opt_level=0).run(inputs), count)
 
 
 def test_folded_constants():

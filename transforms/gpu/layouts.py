@@ -25,13 +25,15 @@ from glow.dialects.index import Dim, Shape
 from glow.dialects.shapes import producer
 from glow.dialects.types import element_type, static_sizes
 from glow.targets.gpu import WARP
-from glow.targets.tensor_cores import GROUPS, MEMBERS, MMA_COLUMNS, MMA_ROWS, Mma, mma_for, why_no_mma
+from glow.targets.tensor_cores import GROUPS, MEMBERS, MMA_ROWS, PAIR, RUNS, Mma, mma_for, why_no_mma
 from glow.transforms.base import Refused, require, transformation
 from glow.transforms.gpu.launches import Threads
 from glow.transforms.vectors import SUMS, combiner_named
 
 MAX_SHARE = 16384
 """Of one thread. It only keeps a mistyped layout from producing endless code."""
+PLAIN_RUN = 4
+"""So many words are one instruction to load or store."""
 
 
 @dataclass(frozen=True)
@@ -66,15 +68,18 @@ class Layout:
 
     @staticmethod
     def plain(shape: Sequence[int], count: int, whole: Collection[int] = ()) -> Layout:
-        """Neighbouring threads take neighbouring elements. The axes in `whole` are not divided."""
-        threads = [1] * len(shape)
+        """Neighbouring threads take neighbouring runs, as long as all can have one. Axes in `whole` are not divided."""
+        threads, runs = [1] * len(shape), [1] * len(shape)
+        if shape and not whole and math.prod(shape) % count == 0:
+            runs[-1] = math.gcd(math.prod(shape) // count, shape[-1], PLAIN_RUN)
+            shape = (*shape[:-1], shape[-1] // runs[-1])
         for axis in reversed(range(len(shape))):
             if axis not in whole:
                 is_outermost = axis == 0 and len(shape) > 1
                 power_of_two = 1 << (shape[axis] - 1).bit_length()
                 threads[axis] = min(shape[axis], count) if is_outermost else math.gcd(power_of_two, count)
                 count //= threads[axis]
-        return Layout(threads, [1] * len(shape), range(len(shape)))
+        return Layout(threads, runs, range(len(shape)))
 
     def share(self, shape: Sequence[int], threads: Threads) -> Share:
         needed = math.prod(self.threads)
@@ -101,6 +106,8 @@ class WarpLayout:
 
     warps: Sequence[int]
     """Along the rows and the columns. If the sums have a third axis before those, each warp has one position of it."""
+    run: int = PAIR
+    """The neighbouring columns of a thread. An instruction gives it a pair, so a longer run interleaves several."""
 
     def corners(self, shape: Sequence[int], threads: Threads) -> tuple[Shape, list[Dim], list[Dim]]:
         """This warp's position along a third axis, and the rows and the columns at which its instructions start."""
@@ -112,12 +119,18 @@ class WarpLayout:
             length = math.ceil(shape[axis] / (self.warps[axis] * step)) * step
             return [own * length + first for first in range(0, length, step)]
 
-        return tuple(batch), starts(-2, row, MMA_ROWS), starts(-1, column, MMA_COLUMNS)
+        columns = [x + pair for x in starts(-1, column, MEMBERS * self.run) for pair in range(0, self.run, PAIR)]
+        return tuple(batch), starts(-2, row, MMA_ROWS), columns
+
+    def sums_at(self, row: Dim, column: Dim, threads: Threads) -> list[Shape]:
+        """This thread's part of the sums of the instruction that starts there."""
+        group, member = place_in_warp(threads)
+        return [(row + group + half, column + member * self.run + x) for half in (0, GROUPS) for x in range(PAIR)]
 
     def share(self, shape: Sequence[int], threads: Threads) -> Share:
         batch, rows, columns = self.corners(shape, threads)
         corners = itertools.product(rows, columns)
-        return Share([(*batch, *point) for row, column in corners for point in sums_at(row, column, threads)])
+        return Share([(*batch, *point) for corner in corners for point in self.sums_at(*corner, threads)])
 
     def partners(self, axis: int) -> list[Partners]:
         """Those within a warp come first."""
@@ -128,12 +141,6 @@ class WarpLayout:
 def place_in_warp(threads: Threads) -> tuple[Dim, Dim]:
     """The thread's group, and which of its members it is."""
     return threads.number % WARP // MEMBERS, threads.number % MEMBERS
-
-
-def sums_at(row: Dim, column: Dim, threads: Threads) -> list[Shape]:
-    """This thread's part of the sums of the instruction that starts there."""
-    group, member = place_in_warp(threads)
-    return [(row + group + half, column + member * 2 + step) for half in (0, GROUPS) for step in range(2)]
 
 
 def vector_of(op: Operation) -> SSAValue:
@@ -173,9 +180,12 @@ def _checked(op: Operation, layout: Layout) -> Layout:
 
 
 @transformation("glow.use_tensor_cores", on="any", consumes=False)
-def use_tensor_cores(op: Operation, warps: Sequence[int]) -> None:
-    """The `vector.contract` is to become `mma.sync`, with so many warps along each axis of its sums."""
-    op.attributes[LAYOUT_ATTRIBUTE] = to_attribute(asdict(_checked_warps(op, WarpLayout(warps))))
+def use_tensor_cores(op: Operation, warps: Sequence[int], run: int = PAIR) -> None:
+    """The `vector.contract` is to become `mma.sync`, with so many warps along each axis of its sums.
+
+    A thread then has `run` neighbouring sums of a row, which it can store at once.
+    """
+    op.attributes[LAYOUT_ATTRIBUTE] = to_attribute(asdict(_checked_warps(op, WarpLayout(warps, run))))
 
 
 def _checked_warps(op: Operation, layout: WarpLayout) -> WarpLayout:
@@ -184,6 +194,7 @@ def _checked_warps(op: Operation, layout: WarpLayout) -> WarpLayout:
     shape = static_sizes(op.acc.type)
     fits = len(layout.warps) == len(shape) and min(layout.warps) > 0
     require(fits, f"warps must be {len(shape)} positive numbers")
+    require(layout.run in RUNS, f"the run must be one of {list(RUNS)}")
     require(tuple(layout.warps[:-2]) == shape[:-2], "each warp must have one position along the first axis")
     depth = math.prod(op.extents.values()) // math.prod(shape)
     require(depth % mma.depth == 0, f"an instruction adds {mma.depth} terms, which does not divide its {depth}")

@@ -10,14 +10,14 @@ from glow.analysis.transfers import through_slices
 from glow.dialects import shaped
 from glow.dialects.affine import identity
 from glow.dialects.emitter import Emitter
-from glow.dialects.index import Atom, Dim, Symbol, at, bounds, leaves, maximum, variable
+from glow.dialects.index import Atom, Dim, Lane, Symbol, at, bounds, dot, leaves, maximum, row_major_strides, variable
 from glow.dialects.shapes import producer, shape_of
 from glow.dialects.structured import Access
-from glow.dialects.types import element_type, is_row_major, rank, static_layout
+from glow.dialects.types import element_type, is_row_major, rank, static_layout, static_sizes
 from glow.transforms.base import require
 from glow.transforms.editing import is_defined_in
 from glow.transforms.gpu.launches import Threads, at_start, is_in_forall, most
-from glow.transforms.gpu.shared_memory import allocate_shared
+from glow.transforms.gpu.shared_memory import allocate_shared, is_shared, order_of
 
 
 @dataclass(frozen=True)
@@ -103,6 +103,12 @@ class Memory:
 
 def _address(access: Access) -> Dim:
     type = access.value.type
+    if is_shared(access.value) and (order := order_of(access.value)):
+        shape = static_sizes(type)
+        limits = map(bounds, at(order, [variable(Lane(size, axis)) for axis, size in enumerate(shape)]))
+        is_inside = len(order) == len(shape) and all(0 <= x <= y < size for (x, y), size in zip(limits, shape))
+        require(is_inside, f"the layout of a {type} must keep each element within that shape")
+        return dot(at(order, access.subscripts), row_major_strides(shape))
     is_known = is_row_major(type) or None not in (*static_layout(type)[0], static_layout(type)[1])
     require(is_known, f"a kernel cannot take a {type}")
     return address_of(access)

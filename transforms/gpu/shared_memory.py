@@ -9,11 +9,12 @@ becomes
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import MemRefType, NoneAttr
+from xdsl.dialects.builtin import AffineMapAttr, MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from glow.analysis.aliasing import accesses_of, escapes, root_of
 from glow.analysis.transfers import READ, WRITE, Transfer, through_slices
+from glow.dialects.affine import from_map, to_map
 from glow.dialects.emitter import Emitter, segment_sizes
 from glow.dialects.extensions.gpu import WORKGROUP
 from glow.dialects.index import Shape, is_nonnegative
@@ -24,13 +25,20 @@ from glow.transforms.base import transformation
 from glow.transforms.gpu.launches import require_block_code
 
 
-def allocate_shared(emit: Emitter, shape: Sequence[int], element: Attribute) -> SSAValue:
-    type = MemRefType(element, shape, NoneAttr(), WORKGROUP)
+def allocate_shared(emit: Emitter, shape: Sequence[int], element: Attribute, order: Shape = ()) -> SSAValue:
+    """`order` says at which subscripts an element is stored, if not at its own."""
+    type = MemRefType(element, shape, to_map(len(shape), order) if order else NoneAttr(), WORKGROUP)
     return emit.value("memref.alloc", (), type, operandSegmentSizes=segment_sizes(0, 0))
 
 
 def is_shared(buffer: SSAValue) -> bool:
     return isinstance(buffer.type, MemRefType) and buffer.type.memory_space == WORKGROUP
+
+
+def order_of(buffer: SSAValue) -> Shape:
+    """That which `allocate_shared` was given."""
+    layout = getattr(buffer.type, "layout", None)
+    return from_map(layout.data) if isinstance(layout, AffineMapAttr) else ()
 
 
 @transformation("glow.reuse_shared_memory", on="gpu.launch", consumes=False)

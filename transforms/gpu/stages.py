@@ -33,7 +33,7 @@ from glow.dialects.types import I32, INDEX, element_type, is_static, static_size
 from glow.transforms.base import require, transformation
 from glow.transforms.editing import discard, is_defined_in
 from glow.transforms.gpu.launches import conditions_for, guarded
-from glow.transforms.gpu.shared_memory import allocate_shared, is_shared
+from glow.transforms.gpu.shared_memory import allocate_shared, is_shared, order_of
 from glow.transforms.pipelining import early_ops
 
 MAX_STAGES = 8
@@ -105,7 +105,8 @@ def is_tile_copy(op: Operation) -> bool:
 def _with_stages(emit: Emitter, write: Operation, stages: int) -> _Staged:
     type = write.operands[1].type
     height, *others = static_sizes(type)
-    return _Staged(write, allocate_shared(emit, [stages * height, *others], element_type(type)), height)
+    tiles = allocate_shared(emit, [stages * height, *others], element_type(type), order_of(write.operands[1]))
+    return _Staged(write, tiles, height)
 
 
 def _write_stage(emit: Emitter, tile: _Staged, vector: SSAValue, stage: Dim) -> None:

@@ -14,14 +14,17 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation, SSAValue
 
+from glow.dialects.affine import identity
 from glow.dialects.emitter import Emitter, uniform_attribute
 from glow.dialects.extensions.vector import ContractOp
-from glow.dialects.index import Dim
+from glow.dialects.index import Dim, Shape
 from glow.dialects.shapes import loop_arguments, producer
 from glow.dialects.structured import WIDENINGS, Access
 from glow.dialects.types import element_type, like
+from glow.targets.tensor_cores import MEMBERS, MMA_COLUMNS, PAIR, RUNS
 from glow.transforms.base import require, transformation
 from glow.transforms.editing import discard, terminator_of
+from glow.transforms.gpu.elements import MOVES
 from glow.transforms.gpu.layouts import factors_of
 from glow.transforms.gpu.shared_memory import allocate_shared
 from glow.transforms.vectors import Vectors
@@ -29,13 +32,18 @@ from glow.transforms.vectors import Vectors
 
 @transformation("glow.promote_factors", on="any")
 def promote_factors(
-    op: Operation, step: int = 1, depth_last: bool | Sequence[bool] = False, padding: int | Sequence[int] = 0
+    op: Operation,
+    step: int = 1,
+    depth_last: bool | Sequence[bool] = False,
+    padding: int | Sequence[int] = 0,
+    run: int = PAIR,
 ) -> tuple[Operation, Operation, Operation]:
     """Gives the write of the factor that has the rows, that of the other, and the contraction for `step` terms.
 
     The sum runs along the first axis of a tile, or with `depth_last` along the last. The last axis gets `padding` more
     elements, which puts the rows in different banks. Either may be a list, with an entry for each factor. A factor that
-    is only widened is stored narrow.
+    is only widened is stored narrow. With the `run` that `use_tensor_cores` will get, the rows of the second tile are
+    reordered so that those of one instruction lie side by side.
     """
     depth = summed_loop(op)
     assert isinstance(op, ContractOp)
@@ -43,11 +51,12 @@ def promote_factors(
     orders, paddings = ([x, x] if isinstance(x, int) else list(x) for x in (depth_last, padding))
     require(len(orders) == len(paddings) == 2, "a list needs an entry for each of the two factors")
     require(min(paddings) >= 0, "the padding is negative")
+    require(run in RUNS, f"the run must be one of {list(RUNS)}")
     emit = Emitter.at(op)
     tiles, writes = {}, []
-    for (factor, loops), is_depth_last, extra in zip(factors_of(op), orders, paddings):
+    for (factor, loops), is_depth_last, extra, own_run in zip(factors_of(op), orders, paddings, (PAIR, run)):
         order = sorted(loops, key=lambda position: (position == depth) == is_depth_last)
-        tiles[factor, tuple(loops)] = _stored(emit, factor, {x: op.extents[x] for x in loops}, order, extra)
+        tiles[factor, tuple(loops)] = _stored(emit, factor, {x: op.extents[x] for x in loops}, order, extra, own_run)
         assert op.prev_op is not None
         writes.append(op.prev_op)
 
@@ -88,13 +97,26 @@ class _Tile:
         return emit.value(self.widening.name, [part], like(part.type, element_type(self.widening.results[0].type)))
 
 
-def _stored(emit: Emitter, factor: SSAValue, sizes: dict[int, int], order: Sequence[int], padding: int) -> _Tile:
+def _stored(
+    emit: Emitter, factor: SSAValue, sizes: dict[int, int], order: Sequence[int], padding: int, run: int
+) -> _Tile:
     """The write is the last op that it emits."""
     stored, widening = _before_widening(emit, factor)
     *outer, last = (sizes[position] for position in order)
-    buffer, vectors = allocate_shared(emit, [*outer, last + padding], element_type(stored.type)), Vectors(emit, sizes)
+    shape, vectors = [*outer, last + padding], Vectors(emit, sizes)
+    buffer = allocate_shared(emit, shape, element_type(stored.type), _by_instruction(shape, run))
     vectors.write(Access(buffer, tuple(map(vectors.lane, order))), stored, tuple(sizes))
     return _Tile(buffer, sizes, order, widening)
+
+
+def _by_instruction(shape: Sequence[int], run: int) -> Shape:
+    """An instruction takes a pair from each run of rows. Those would share their banks if they stayed in place."""
+    if run == PAIR:
+        return ()
+    group = MEMBERS * run
+    require(shape[0] % group == 0, f"a run of {run} needs a tile whose rows are a multiple of {group}")
+    row, *others = identity(len(shape))
+    return row // group * group + row % run // PAIR * MMA_COLUMNS + row // run % MEMBERS * PAIR + row % PAIR, *others
 
 
 def _before_widening(emit: Emitter, factor: SSAValue) -> tuple[SSAValue, Operation | None]:
@@ -114,7 +136,7 @@ def without_zeros(vector: SSAValue) -> tuple[SSAValue, SSAValue | None]:
 
 
 def _is_zero(value: SSAValue) -> bool:
-    if (broadcast := producer(value, "vector.broadcast")) is not None:
-        return _is_zero(broadcast.operands[0])
+    if (move := producer(value, *MOVES)) is not None:
+        return _is_zero(move.operands[0])
     constant = producer(value, "arith.constant")
     return constant is not None and constant.properties["value"] == uniform_attribute(0, value.type)

@@ -11,19 +11,22 @@ from glow.backends.gpu.schedules.products import Product
 from glow.backends.gpu.schedules.staged_products import RUN
 from glow.backends.gpu.schedules.tile_costs import Problem, best_tiles
 from glow.dialects.gpu_schedule import GpuSchedule
-from glow.dialects.index import is_multiple, loops_in
+from glow.dialects.index import Dim, is_multiple, loops_in
 from glow.dialects.structured import Structured
 from glow.dialects.sums import BLOCK_TERMS
 from glow.dialects.types import element_bytes, element_type
 from glow.dialects.weights import constant_attribute
 from glow.lowering.to_gpu.requirements import shared_element_bytes
-from glow.targets.gpu import WARP, Gpu
+from glow.targets.gpu import VECTOR_BYTES, WARP, Gpu
 from glow.transforms.gpu.points import thread_loops
 
 THREADS = 128
 """In a block, where nothing speaks for another number."""
 THREADS_PER_CORE = 512
 """A multiprocessor needs about so many to hide the wait for memory."""
+
+RUNS, ITEMS, MOST_POINTS = (2, 4, 8), (2, 4, 7), 32
+"""What a thread may take along the last axis, along a window, and in all."""
 
 MIN_TILED_ROWS = 8
 """With fewer, as in decoding, a tile would be mostly empty and no operand is read often enough to stage it."""
@@ -47,7 +50,7 @@ def schedule_for(op: Structured, gpu: Gpu) -> GpuSchedule:
     outputs = _typical(op, op.parallel_loops)
     if op.combiner is not None and _is_worth_sharing(op, outputs, gpu):
         length = trips_of(op, op.reduction_loops)
-        schedule = _shared_rows(typical(length), outputs, THREADS, gpu)
+        schedule = _shared_rows(length, outputs, THREADS, gpu)
         if op.op.results and isinstance(length, int):
             return replace(schedule, splits=_splits(length, outputs, gpu))
         return schedule
@@ -81,19 +84,27 @@ def _is_worth_sharing(op: Structured, outputs: int, gpu: Gpu) -> bool:
 
 
 def _points(op: Structured, outputs: int, gpu: Gpu) -> GpuSchedule:
-    """With work to spare, a thread takes a run of a row as one vector, or neighbours whose windows overlap."""
-    loops = thread_loops(op)
-    if op.reduction_loops:
-        data = op.read_inputs[:1]
-        slides = (x for x in loops for a in data for s in a.subscripts if {x, op.reduction_loops[-1]} <= loops_in([s]))
-        along = next(slides, None)
-    else:
-        along = loops[-1] if loops and all(stride_in(x, loops[-1]) in (0, 1) for x in op.read_inputs) else None
-    for items in (RUN, RUN // 2):
-        is_enough = outputs >= items * gpu.busy_blocks * THREADS_PER_CORE // 2
-        if along is not None and is_enough and is_multiple(op.extents[along], items):
-            return GpuSchedule(threads=2 * THREADS, item_loop=along, items=items)
-    return GpuSchedule(threads=THREADS)
+    """With work to spare, a thread takes a run of a row as one vector, and then neighbours whose windows overlap."""
+    loops, spare = thread_loops(op), outputs // (gpu.busy_blocks * THREADS_PER_CORE // 2)
+    run = items = 1
+    if loops and all(stride_in(x, loops[-1]) in (0, 1) for x in op.read_inputs):
+        widest = max(element_bytes(x.value.type) for x in (*op.outputs, *op.read_inputs[:1]))
+        run = _dividing(op.extents[loops[-1]], RUNS, min(spare, max(VECTOR_BYTES // widest, RUN)))
+    along = _sliding_loop(op, loops[:-1] if run > 1 else loops)
+    if along is not None:
+        items = _dividing(op.extents[along], ITEMS, min(spare, MOST_POINTS) // run)
+    sliding = {"item_loop": along, "items": items} if along is not None and items > 1 else {}
+    return replace(GpuSchedule(threads=THREADS, run=run), **sliding)  # type: ignore[arg-type]
+
+
+def _dividing(extent: Dim, counts: Sequence[int], most: int) -> int:
+    return max((count for count in counts if count <= most and is_multiple(extent, count)), default=1)
+
+
+def _sliding_loop(op: Structured, loops: Sequence[int]) -> int | None:
+    """The one along which the last loop of a window moves."""
+    subscripts = [x for access in op.read_inputs[:1] for x in access.subscripts] if op.reduction_loops else []
+    return next((x for x in loops for each in subscripts if {x, op.reduction_loops[-1]} <= loops_in([each])), None)
 
 
 def chain_schedule(chain: Chain, gpu: Gpu) -> GpuSchedule | None:
@@ -106,13 +117,15 @@ def chain_schedule(chain: Chain, gpu: Gpu) -> GpuSchedule | None:
     if not isinstance(row_bytes, int) or room < row_bytes:
         return None
     most = room // row_bytes if row_bytes else THREADS
-    return _shared_rows(max(typical(link.width) for link in chain.links), typical(chain.count), most, gpu)
+    return _shared_rows(max((link.width for link in chain.links), key=typical), typical(chain.count), most, gpu)
 
 
-def _shared_rows(width: int, count: int, most: float, gpu: Gpu) -> GpuSchedule:
-    """For so many rows of that width, of which a block has room for `most`."""
+def _shared_rows(length: Dim, count: int, most: float, gpu: Gpu) -> GpuSchedule:
+    """For so many rows of that length, of which a block has room for `most`."""
+    width = typical(length)
     lanes = min(1 << max(width // RUN, 1).bit_length() - 1, WARP) if width <= LONG_ROW else 2 * THREADS
     rows = max(THREADS // lanes, 1)
     while rows > most or (rows * lanes > WARP and rows > 1 and count < rows * gpu.busy_blocks):
         rows //= 2
-    return GpuSchedule("rows", max(rows * lanes, WARP), rows=rows)
+    threads = max(rows * lanes, WARP)
+    return GpuSchedule("rows", threads, rows=rows, run=_dividing(length, RUNS, min(width * rows // threads, RUN)))

@@ -38,13 +38,18 @@ def _check_lanes(op: Structured, schedule: GpuSchedule) -> None:
     lanes, rest = divmod(schedule.threads, schedule.rows)
     is_even = not rest and lanes.bit_count() == 1 and schedule.threads % WARP == 0
     require_legal(op.op, is_even, f"threads must be a multiple of {WARP}, and a power of two times rows")
+    require_legal(op.op, RUN % schedule.run == 0, f"run must divide {RUN}")
 
 
 def _check_points(op: Structured, schedule: GpuSchedule) -> None:
     loops, items = thread_loops(op), schedule.items
     divides = schedule.item_loop in loops and is_multiple(op.extents[schedule.item_loop], items)
     require_legal(op.op, items == 1 or divides, f"items must divide item_loop, which must be among {list(loops)}")
-    require_legal(op.op, items <= MAX_ITEMS, f"a thread can take {MAX_ITEMS} items at most")
+    run = schedule.run * (items if loops and schedule.item_loop == loops[-1] else 1)
+    require_legal(
+        op.op, run == 1 or (loops and is_multiple(op.extents[loops[-1]], run)), "run must divide the last axis"
+    )
+    require_legal(op.op, items * schedule.run <= MAX_ITEMS, f"a thread can take {MAX_ITEMS} items at most")
 
 
 def _check_splits(op: Structured, schedule: GpuSchedule) -> None:

@@ -17,9 +17,10 @@ from glow.dialects.gpu_schedule import GpuSchedule
 from glow.dialects.index import is_multiple
 from glow.dialects.shapes import producer
 from glow.dialects.structured import WIDENINGS, Structured
+from glow.dialects.sums import BLOCK_TERMS, PRODUCT_BLOCK_TERMS
 from glow.dialects.types import element_bytes
 from glow.targets.gpu import VECTOR_BYTES, WEBGPU, WORD_BYTES, Gpu
-from glow.targets.tensor_cores import GROUPS, MMA_COLUMNS, Mma, mma_for
+from glow.targets.tensor_cores import GROUPS, MMA_COLUMNS, SPLIT_TERMS, Mma, mma_for
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,16 @@ class Product:
     @property
     def copies_asynchronously(self) -> bool:
         return all(x.is_copied and x.run * x.width >= min(COPY_BYTES) for x in self.factors)
+
+    def block_terms(self, tensor_cores: bool) -> int:
+        """The most terms that one accumulator of floats takes.
+
+        An instruction rounds once for all its terms, though perhaps towards zero, which loses twice as much. Split
+        factors have an innermost block of their own.
+        """
+        if not tensor_cores or self.mma is None:
+            return PRODUCT_BLOCK_TERMS
+        return BLOCK_TERMS * SPLIT_TERMS if self.mma.is_split else PRODUCT_BLOCK_TERMS // 2 * self.mma.depth
 
     def with_weights_for(self, tensor_cores: bool) -> Product:
         """As `transpose-weights` will store constant ones."""

@@ -69,7 +69,7 @@ def _write_nest(script: Script, nest: Nest, gpu: Gpu) -> None:
         write_rows(script, Chain([link]))
     elif schedule.kind != "points":
         remark(root.op, f"gets a thread for each point: {schedule.kind} need an output whose rows lie side by side")
-    elif root.op.results or schedule.items > 1:
+    elif root.op.results or schedule.items * schedule.run > 1:
         write_points(script, nest, schedule)
 
 

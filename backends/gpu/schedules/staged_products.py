@@ -8,7 +8,9 @@ from xdsl.ir import SSAValue
 
 from glow.backends.gpu.schedules.products import Factor, Product
 from glow.dialects.gpu_schedule import GpuSchedule
-from glow.targets.tensor_cores import GROUPS, MEMBERS, SPLIT_TERMS
+from glow.dialects.index import Dim, is_multiple
+from glow.targets.gpu import VECTOR_BYTES
+from glow.targets.tensor_cores import GROUPS, MEMBERS, PAIR, RUNS, SPLIT_TERMS
 from glow.transforms.scripts.building import Script
 
 RUN = 4
@@ -24,9 +26,10 @@ class Staged:
     product: SSAValue
 
 
-def stage(script: Script, contraction: SSAValue, product: Product, schedule: GpuSchedule) -> Staged:
+def stage(script: Script, contraction: SSAValue, product: Product, schedule: GpuSchedule, run: int = PAIR) -> Staged:
     """For a contraction of the schedule's `rows`, `columns` and `depth`."""
     options = {
+        **_run_option(run),
         "step": _step(product, schedule) * schedule.slices,
         "depth_last": [factor.depth_last for factor in product.factors],
         "padding": [factor.padding(schedule.tensor_cores) for factor in product.factors],
@@ -40,16 +43,29 @@ def stage(script: Script, contraction: SSAValue, product: Product, schedule: Gpu
     return Staged(data, weights, inner)
 
 
-def deal_sums(script: Script, contraction: SSAValue, product: Product, s: GpuSchedule) -> None:
+def deal_sums(script: Script, contraction: SSAValue, product: Product, s: GpuSchedule, run: int) -> None:
     """Says which thread keeps which of a tile's sums."""
     slices = [s.slices] if s.slices > 1 else []
     threads = s.rows // s.thread_rows, s.columns // s.thread_columns
     if s.tensor_cores:
-        script.op("glow.use_tensor_cores", [contraction], warps=[*slices, threads[0] // GROUPS, threads[1] // MEMBERS])
+        warps = [*slices, threads[0] // GROUPS, threads[1] // MEMBERS]
+        script.op("glow.use_tensor_cores", [contraction], warps=warps, **_run_option(run))
         return
     # A thread loads a run along a tile's last axis. Neighbouring threads take neighbouring runs, or neighbouring rows.
     runs = [1 if x.depth_last else min(own, RUN) for x, own in zip(product.factors, (s.thread_rows, s.thread_columns))]
     script.op("glow.set_layout", [contraction], threads=[*slices, *threads], runs=[*(1 for _ in slices), *runs])
+
+
+def run_of_sums(product: Product, s: GpuSchedule, columns: Dim, width: int) -> int:
+    """How many neighbouring results of so many bytes a thread is to have, so that one instruction stores them."""
+    if not s.tensor_cores or s.slices > 1 or not product.weights.depth_last:
+        return PAIR
+    fitting = (run for run in RUNS if run * width <= VECTOR_BYTES and s.thread_columns % run == 0)
+    return max((run for run in fitting if is_multiple(columns, run)), default=PAIR)
+
+
+def _run_option(run: int) -> dict[str, int]:
+    return {} if run == PAIR else {"run": run}
 
 
 def _step(product: Product, schedule: GpuSchedule) -> int:

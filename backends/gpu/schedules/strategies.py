@@ -13,17 +13,18 @@ from glow.analysis.addresses import by_stride, trips_of
 from glow.analysis.chains import Chain, Link
 from glow.analysis.gemm import Gemm
 from glow.analysis.nests import Nest
+from glow.analysis.typical_sizes import typical
 from glow.backends.gpu.schedules.heuristics import THREADS
 from glow.backends.gpu.schedules.products import Product
-from glow.backends.gpu.schedules.staged_products import RUN, deal_sums, stage
+from glow.backends.gpu.schedules.staged_products import RUN, deal_sums, run_of_sums, stage
 from glow.dialects.attributes import get
 from glow.dialects.extensions.gpu import BlockMappingAttr, ThreadMappingAttr
 from glow.dialects.gpu_schedule import GpuSchedule, gpu_schedule_of
 from glow.dialects.index import Dim, bounds
 from glow.dialects.structured import Structured
-from glow.dialects.sums import BLOCK_TERMS, PRODUCT_BLOCK_TERMS
+from glow.dialects.sums import BLOCK_TERMS
+from glow.dialects.types import element_bytes
 from glow.targets.gpu import Gpu
-from glow.targets.tensor_cores import SPLIT_TERMS
 from glow.transforms.gpu.points import linear_mapping
 from glow.transforms.scripts.building import LABEL_ATTRIBUTE, Group, Member, Script
 
@@ -43,7 +44,12 @@ def write_points(script: Script, nest: Nest, schedule: GpuSchedule) -> None:
     else:
         group, steps = Group.matching(script, nest), dict.fromkeys(root.reduction_loops, 1)
         sizes = {position: items if position == schedule.item_loop else 1 for position in parallel}
-        if items > 1 and root.combiner and bounds(root.extents[root.reduction_loops[-1]])[1] <= MAX_UNROLLED:
+        sizes[parallel[-1]] *= schedule.run
+        if (
+            items * schedule.run > 1
+            and root.combiner
+            and bounds(root.extents[root.reduction_loops[-1]])[1] <= MAX_UNROLLED
+        ):
             steps.popitem()
     (threads,) = group.tile(sizes, "threads", in_parallel=True, mapping=linear_mapping(ThreadMappingAttr, len(sizes)))
     script.op("glow.set_block_size", [threads], threads=schedule.threads)
@@ -57,26 +63,32 @@ def write_tiles(script: Script, nest: Nest, gemm: Gemm, schedule: GpuSchedule, g
     group = _grouped(script, nest, (*gemm.batch, *gemm.rows), gemm.columns, gemm.depth, gemm.batch)
     group = _split(group, s.splits, math.gcd(columns, RUN) if isinstance(columns, int) else 1)
     least, most = bounds(depth // s.splits)
-    _tile_blocks(group, batches, {ROW: s.rows, COLUMN: s.columns}, s.threads)
+    _tile_blocks(group, batches, _in_order(gemm, {ROW: s.rows, COLUMN: s.columns}), s.threads)
     (loop,) = _vectorized(group, {DEPTH: s.depth}, {ROW: s.rows, COLUMN: s.columns, DEPTH: s.depth})
     script.op("loop.hoist_loop_invariant_subsets", [loop])
     (contraction,) = script.op("structured.match", [loop], "product", ops=["vector.contract"])
-    deal_sums(script, stage(script, contraction, product, s).product, product, s)
+    width = element_bytes(nest.written.value.type) if s.splits == 1 else product.sum_bytes
+    run = run_of_sums(product, s, columns, width)
+    deal_sums(script, stage(script, contraction, product, s, run).product, product, s, run)
     if most > s.depth and s.stages > 1:
         script.op("glow.copy_asynchronously", [loop], stages=s.stages)
     elif most > s.depth and least > 0:
         (loop,) = script.op("loop.pipeline", [loop], "steps")
-    # Split factors have an innermost block of their own.
-    is_split = s.tensor_cores and product.mma is not None and product.mma.is_split
-    terms = BLOCK_TERMS * SPLIT_TERMS if is_split else PRODUCT_BLOCK_TERMS
+    terms = product.block_terms(s.tensor_cores)
     if gemm.op.sums_floats and most > terms * s.slices:
         script.op("glow.sum_in_blocks", [loop], terms=terms)
 
 
+def _in_order(gemm: Gemm, sizes: dict[int, int]) -> dict[int, int]:
+    """Neighbouring blocks share a tile of the larger factor, which the cache then need not hold whole."""
+    _, rows, columns, _ = map(typical, gemm.sizes)
+    return dict(reversed(sizes.items())) if columns > rows else sizes
+
+
 def write_rows(script: Script, chain: Chain) -> None:
-    """A block runs all the links of a chain on a few rows. Each row has some neighbouring threads, its lanes."""
+    """A block runs all the links of a chain on a few rows. Each row has some lanes, and a thread a run of them."""
     schedule = gpu_schedule_of(chain.links[-1].nest.root.op)
-    lanes, groups = schedule.threads // schedule.rows, []
+    lanes, groups = schedule.threads // schedule.rows * schedule.run, []
     for link in chain.links:
         columns = link.rest_loops if link.rest_loops else None
         groups.append(_grouped(script, link.nest, link.row_loops, columns, link.depth_loops))

@@ -12,7 +12,6 @@ from functools import cache
 
 from glow.backends.gpu.schedules.products import Product
 from glow.dialects.gpu_schedule import GpuSchedule
-from glow.dialects.sums import PRODUCT_BLOCK_TERMS
 from glow.targets.gpu import BANKS, VECTOR_BYTES, WARP, WEBGPU, WORD_BYTES, Gpu
 from glow.targets.tensor_cores import GROUPS, MEMBERS, MMA_COLUMNS, MMA_ROWS, SPLIT_TERMS, TF32
 
@@ -160,7 +159,7 @@ class Estimate:
     @property
     def _registers(self) -> int:
         s = self.schedule
-        is_long = self.problem.depth > s.splits * s.slices * PRODUCT_BLOCK_TERMS
+        is_long = self.problem.depth > s.splits * s.slices * self.product.block_terms(s.tensor_cores)
         copies = 1 + int(is_long) + (2 if self._is_split else 0)
         sums = s.thread_rows * s.thread_columns * copies * max(self.product.sum_bytes // WORD_BYTES, 1)
         operands = (s.thread_rows + s.thread_columns) * (2 if s.tensor_cores else VECTOR_BYTES // WORD_BYTES)

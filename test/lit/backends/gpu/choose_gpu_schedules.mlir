@@ -21,7 +21,7 @@ func.func @few_tiles(%x: tensor<32x8192xf32>, %w: tensor<8192x32xf32>) -> tensor
 }
 
 // CHECK-LABEL: @one_long_row
-// CHECK: {kind = "rows", splits = 64 : i64}
+// CHECK: {kind = "rows", run = 4 : i64, splits = 64 : i64}
 func.func @one_long_row(%x: tensor<1048576xf32>) -> tensor<1xf32> {
   %axes = onnx.Constant dense<0> : tensor<1xi64>
   %0 = "onnx.ReduceMax"(%x, %axes) : (tensor<1048576xf32>, tensor<1xi64>) -> tensor<1xf32>
@@ -29,7 +29,7 @@ func.func @one_long_row(%x: tensor<1048576xf32>) -> tensor<1xf32> {
 }
 
 // CHECK-LABEL: @long_rows
-// CHECK: {kind = "rows"}
+// CHECK: {kind = "rows", run = 4 : i64}
 func.func @long_rows(%x: !big) -> tensor<4096x1xf32> {
   %axes = onnx.Constant dense<1> : tensor<1xi64>
   %0 = "onnx.ReduceMax"(%x, %axes) : (!big, tensor<1xi64>) -> tensor<4096x1xf32>
@@ -37,7 +37,7 @@ func.func @long_rows(%x: !big) -> tensor<4096x1xf32> {
 }
 
 // CHECK-LABEL: @elementwise
-// CHECK: {kind = "points", item_loop = 1 : i64, items = 4 : i64}
+// CHECK: {kind = "points", threads = 128 : i64, run = 4 : i64}
 func.func @elementwise(%x: !big) -> !big {
   %0 = "onnx.Relu"(%x) : (!big) -> !big
   func.return %0 : !big

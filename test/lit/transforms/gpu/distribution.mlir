@@ -288,7 +288,21 @@ func.func @moved_constant(%y: memref<2x32xf32>) {
     %0 = arith.constant dense<[1.0, 2.0]> : vector<2xf32>
     %1 = vector.broadcast %0 : vector<2xf32> to vector<32x2xf32>
     %2 = vector.transpose %1, [1, 0] : vector<32x2xf32> to vector<2x32xf32>
-    vector.transfer_write %2, %y[%c0, %c0] {in_bounds = [true, true]} : vector<2x32xf32>, memref<2x32xf32>
+    vector.transfer_write %2, %y[%c0, %c0] {in_bounds = [true, true],
+        glow.layout = {threads = [1, 32], runs = [1, 1], order = [0, 1]}} : vector<2x32xf32>, memref<2x32xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
+// By default a thread takes its four elements as one run.
+// CHECK-LABEL: @run_of_a_thread(
+// CHECK: %[[FIRST:.*]] = arith.muli %{{.*}}, %c4
+// CHECK: memref.store %{{.*}}, %y[%[[FIRST]]]
+func.func @run_of_a_thread(%y: memref<128xf32>) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%block) in (1) {
+    %0 = arith.constant dense<1.0> : vector<128xf32>
+    vector.transfer_write %0, %y[%c0] {in_bounds = [true]} : vector<128xf32>, memref<128xf32>
   } {mapping = [#gpu.block<x>], glow.threads = 32}
   func.return
 }

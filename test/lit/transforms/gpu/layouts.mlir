@@ -41,7 +41,7 @@ transform.named_sequence @__transform_main(%root: !op) {
 !op = !transform.any_op
 
 // CHECK-LABEL: @by_warps
-// CHECK: glow.layout = {warps = [1 : i64, 1 : i64]}
+// CHECK: glow.layout = {warps = [1 : i64, 1 : i64], run = 2 : i64}
 func.func @by_warps(%a: vector<16x16xf16>, %b: vector<16x8xf16>, %c: vector<16x8xf32>) -> vector<16x8xf32> {
   %wide_a = arith.extf %a : vector<16x16xf16> to vector<16x16xf32>
   %wide_b = arith.extf %b : vector<16x8xf16> to vector<16x8xf32>
