@@ -4,7 +4,7 @@ They use the private fields of the one release that Glow pins. test/unit/test_fa
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from operator import attrgetter
 from typing import Any, Protocol
 
@@ -43,11 +43,15 @@ class _WithoutVirtualSubclasses(type(Protocol)):  # type: ignore[misc]
 
 @cache
 def install() -> None:
+    # Ops that the user made before Glow was loaded have no view of their operands yet.
+    late_view = cached_property(core.OpOperands)
+    late_view.__set_name__(Operation, "_operand_view")
     methods: dict[type, dict[str, object]] = {
         Operation: {
             "create": classmethod(_create),
             "walk": _walk,
             "operands": property(attrgetter("_operand_view"), _set_operands),
+            "_operand_view": late_view,
             "operand_types": property(lambda op: tuple(map(_type_of, op._operands))),
             "result_types": property(lambda op: tuple(map(_type_of, op.results))),
             "parent_op": _parent_op,

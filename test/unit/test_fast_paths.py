@@ -11,10 +11,12 @@ from xdsl.dialects import arith, builtin, cf, func, scf
 from xdsl.ir import Operation
 from xdsl.parser import Parser
 
+early = arith.NegfOp(arith.ConstantOp(builtin.FloatAttr(1, builtin.f32)))
 if sys.argv[1] == "fast":
     from glow.dialects import fast_paths
     fast_paths.install()
 
+print(early.operands[0].owner.name, early.clone().operand_types)
 context = Context()
 for dialect in (builtin.Builtin, arith.Arith, cf.Cf, func.Func, scf.Scf):
     context.load_dialect(dialect)
