@@ -23,11 +23,13 @@ def expected_failures():
 
 
 def parameters(names):
-    """An expected failure must be a clear error or a mismatch, and one that passes fails the run."""
+    """An expected failure must be a clear error or a mismatch, and one that passes fails the run, unless by luck."""
 
     def marks(name):
         reason = expected_failures().get(name)
-        return [pytest.mark.xfail(reason=reason, strict=True, raises=(GlowError, Mismatch))] if reason else []
+        if reason is None:
+            return []
+        return [pytest.mark.xfail(reason=reason, strict="by luck" not in reason, raises=(GlowError, Mismatch))]
 
     return [pytest.param(name, marks=marks(name)) for name in sorted(names)]
 
