@@ -13,6 +13,8 @@ import pytest
 
 from glow.compiler import compile_bundle
 from glow.runtime.executable import Executable
+from glow.targets.machine import MACHINES
+from glow.targets.processor import host_features
 from glow.testing.oracle import onnxruntime as onnxruntime  # With its telemetry off.
 from glow.testing.oracle import reference
 
@@ -34,6 +36,13 @@ def model(text, opset=21, **initializers):
 def build(source, threads=2, **options):
     """Compiles, with the verifier on after every pass."""
     return Executable(compile_bundle(source, verify_each=True, **options), threads)
+
+
+def runnable(cpu):
+    """The test skips unless this machine has that CPU's features. None stands for its own."""
+    if cpu is not None and not host_features().issuperset(MACHINES[cpu].features):
+        pytest.skip(f"this machine cannot run code for {cpu}")
+    return cpu
 
 
 def assert_close(actual, expected, tolerance=1e-5):

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from oracle import assert_close, build, check, command, model, normal
+from oracle import assert_close, build, check, command, model, normal, runnable
 
 CONVOLUTIONS = {
     "padded": ((1, 8, 9, 11), (24, 8, 3, 3), "pads = [1, 1, 1, 1]"),
@@ -85,7 +85,7 @@ def network(shape):
 @pytest.mark.parametrize("cpu", [None, "haswell", "nehalem", "x86-64"])
 @pytest.mark.sweep
 def test_network_for_each_vector_width(cpu):
-    check(network((2, 3, 15, 17)), {"x": normal(2, 3, 15, 17)}, cpu=cpu)
+    check(network((2, 3, 15, 17)), {"x": normal(2, 3, 15, 17)}, cpu=runnable(cpu))
 
 
 def test_symbolic_batch_is_compiled_once_for_all_sizes():

@@ -3,18 +3,10 @@
 import numpy as np
 import pytest
 
-from glow.targets.machine import MACHINES
-from glow.targets.processor import host_features
-from oracle import build, model
+from oracle import build, model, runnable
 
 CPUS = ["x86-64", "haswell", "alderlake", "skylake-avx512", "cascadelake"]
 PAIRS = [("uint8", "int8"), ("int8", "int8"), ("uint8", "uint8"), ("int8", "uint8")]
-
-
-def runnable(cpu):
-    if not host_features().issuperset(MACHINES[cpu].features):
-        pytest.skip(f"this machine cannot run code for {cpu}")
-    return cpu
 
 
 def extremes(dtype, *shape, seed=0):
@@ -64,7 +56,7 @@ def test_matmuls_take_off_their_zero_points(data, weights, cpu, is_constant):
     given = {"b": b, "za": a[0, 1, 1], "zb": b[1]}
     inputs = "" if is_constant else f", {weights}[37, 21] b, {data} za, {weights}[21] zb"
     text = f"({data}[2, m, 37] a{inputs}) => (int32[2, m, 21] c) {{ c = MatMulInteger(a, b, za, zb) }}"
-    executable = build(model(text, **given if is_constant else {}), cpu=cpu)
+    executable = build(model(text, **given if is_constant else {}), cpu=runnable(cpu))
     for rows in (a, a[:, :1]):
         (c,) = executable.run({"a": rows} | ({} if is_constant else {k: np.asarray(x) for k, x in given.items()}))
         np.testing.assert_array_equal(c, centered(rows, given["za"]) @ centered(b, given["zb"]))
@@ -89,7 +81,7 @@ def test_convolutions_pad_with_the_zero_point(data, weights, channels, filters, 
     x_zero, w_zero = np.array(100, data), np.arange(filters).astype(weights) * (weights == "uint8")
     attributes = f"group = {group}, strides = {[stride] * 2}, dilations = {[dilation] * 2}, pads = [1, 1, 1, 1]"
     text = f"({data}{list(x.shape)} x) => (int32[?, ?, ?, ?] y) {{ y = ConvInteger<{attributes}>(x, w, zx, zw) }}"
-    (y,) = build(model(text, w=w, zx=x_zero, zw=w_zero), cpu=cpu).run({"x": x})
+    (y,) = build(model(text, w=w, zx=x_zero, zw=w_zero), cpu=runnable(cpu)).run({"x": x})
     expected = convolved(centered(x, x_zero), centered(w, w_zero.reshape(-1, 1, 1, 1)), group, stride, 1, dilation)
     np.testing.assert_array_equal(y, expected)
 

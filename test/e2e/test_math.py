@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from oracle import build, model
+from oracle import build, model, runnable
 
 SPECIAL = [
     0.0,
@@ -39,9 +39,8 @@ FUNCTIONS["Expm1"] = np.expm1
 @pytest.mark.parametrize("cpu", [None, "x86-64"])
 @pytest.mark.parametrize("operator", FUNCTIONS)
 def test_accuracy(operator, cpu):
-    (actual,) = build(model(f"(float[N] x) => (float[N] y) {{ y = {operator}(x) }}", opset=29), cpu=cpu).run(
-        {"x": POINTS}
-    )
+    proto = model(f"(float[N] x) => (float[N] y) {{ y = {operator}(x) }}", opset=29)
+    (actual,) = build(proto, cpu=runnable(cpu)).run({"x": POINTS})
     with np.errstate(all="ignore"):
         expected = FUNCTIONS[operator](POINTS.astype(np.float64)).astype(np.float32)
     np.testing.assert_allclose(actual, expected, rtol=5e-7, atol=2e-38)
