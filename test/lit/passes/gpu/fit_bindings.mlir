@@ -1,11 +1,8 @@
-// RUN: glow-opt %s --pass-pipeline='builtin.module(apply-gpu-schedules,fit-bindings)' | filecheck %s
-// RUN: sed 's/max_bindings = 3/max_bindings = 2/' %s > %t.mlir
-// RUN: not glow-opt %t.mlir --pass-pipeline='builtin.module(apply-gpu-schedules,fit-bindings)' 2>&1 | filecheck %s --check-prefix=REFUSED
+// RUN: glow-opt %s --split-input-file --verify-diagnostics --pass-pipeline='builtin.module(apply-gpu-schedules,fit-bindings)' | filecheck %s
 
 #same = affine_map<(i) -> (i)>
 !small = memref<8xf32>
 
-// REFUSED: fit_bindings{{.*}}has a tensor of 600 bytes, and all its tensors must fit in 2 buffers of 256 bytes
 module attributes {glow.gpu = {arch = "webgpu", shared_bytes = 1024, max_threads = 256, max_blocks = 65535,
                                busy_blocks = 1, max_bindings = 3, binding_bytes = 256}} {
   // CHECK-LABEL: func.func @large
@@ -34,6 +31,18 @@ module attributes {glow.gpu = {arch = "webgpu", shared_bytes = 1024, max_threads
   // CHECK: args(%x : memref<8xf32>, %y : memref<8xf32>)
   func.func @fits(%x: !small, %y: !small) {
     memref.copy %x, %y : !small to !small
+    func.return
+  }
+}
+
+// -----
+
+module attributes {glow.gpu = {arch = "webgpu", shared_bytes = 1024, max_threads = 256, max_blocks = 65535,
+                               busy_blocks = 1, max_bindings = 2, binding_bytes = 256}} {
+  func.func @too_large(%x: memref<150xf32>) {
+    %one = arith.constant 1.0 : f32
+    // expected-error @below {{has a tensor of 600 bytes, and all its tensors must fit in 2 buffers of 256 bytes}}
+    linalg.fill ins(%one : f32) outs(%x : memref<150xf32>)
     func.return
   }
 }
