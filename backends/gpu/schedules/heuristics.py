@@ -11,7 +11,7 @@ from glow.backends.gpu.schedules.products import Product
 from glow.backends.gpu.schedules.staged_products import RUN
 from glow.backends.gpu.schedules.tile_costs import Problem, best_tiles
 from glow.dialects.gpu_schedule import GpuSchedule
-from glow.dialects.index import Dim, is_multiple, loops_in
+from glow.dialects.index import Dim, loops_in
 from glow.dialects.structured import Structured
 from glow.dialects.sums import BLOCK_TERMS
 from glow.dialects.types import element_bytes, element_type
@@ -98,7 +98,9 @@ def _points(op: Structured, outputs: int, gpu: Gpu) -> GpuSchedule:
 
 
 def _dividing(extent: Dim, counts: Sequence[int], most: int) -> int:
-    return max((count for count in counts if count <= most and is_multiple(extent, count)), default=1)
+    """A kernel takes a dynamic size as an argument, and then no longer knows what divides it."""
+    dividing = (count for count in counts if count <= most and isinstance(extent, int) and extent % count == 0)
+    return max(dividing, default=1)
 
 
 def _sliding_loop(op: Structured, loops: Sequence[int]) -> int | None:

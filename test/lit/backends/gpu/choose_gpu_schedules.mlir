@@ -49,3 +49,13 @@ func.func @dynamic(%x: tensor<?xf32>) -> tensor<?xf32> {
   %0 = "onnx.Relu"(%x) : (tensor<?xf32>) -> tensor<?xf32>
   func.return %0 : tensor<?xf32>
 }
+
+// CHECK-LABEL: @dynamic_multiple
+// CHECK: glow.gpu_schedule = {kind = "points", threads = 128 : i64}
+func.func @dynamic_multiple(%n: index, %one: f32) -> tensor<4096x?xf32> {
+  %c4 = arith.constant 4 : index
+  %size = arith.muli %n, %c4 : index
+  %empty = tensor.empty(%size) : tensor<4096x?xf32>
+  %0 = linalg.fill ins(%one : f32) outs(%empty : tensor<4096x?xf32>) -> tensor<4096x?xf32>
+  func.return %0 : tensor<4096x?xf32>
+}
