@@ -18,16 +18,26 @@
 @emulator.published = internal global [32 x [16 x float]] zeroinitializer, align 64
 
 declare ptr @emulator.resume(ptr, i1 zeroext)
-declare ptr @aligned_alloc(i64, i64)
+declare ptr @malloc(i64)
 declare void @free(ptr)
 declare i1 @llvm.coro.suspend.retcon.i1(...)
 
-; A coroutine's frame may hold the widest vectors.
+; A coroutine's frame may hold the widest vectors, and Windows has no aligned_alloc. The word before it has its block.
 define internal ptr @emulator.frame(i64 %size) {
-  %raised = add i64 %size, 63
-  %rounded = and i64 %raised, -64
-  %frame = call ptr @aligned_alloc(i64 64, i64 %rounded)
+  %raised = add i64 %size, 64
+  %block = call ptr @malloc(i64 %raised)
+  %past = getelementptr i8, ptr %block, i64 64
+  %frame = call ptr @llvm.ptrmask.p0.i64(ptr %past, i64 -64)
+  %note = getelementptr ptr, ptr %frame, i64 -1
+  store ptr %block, ptr %note
   ret ptr %frame
+}
+
+define internal void @emulator.release(ptr %frame) {
+  %note = getelementptr ptr, ptr %frame, i64 -1
+  %block = load ptr, ptr %note
+  call void @free(ptr %block)
+  ret void
 }
 
 define internal void @emulator.require_aligned(i32 %address, i32 %size) alwaysinline {

@@ -24,7 +24,8 @@ from glow.targets.gpu import VECTOR_BYTES
 _MACHINE = ("emulator.ll", "emulated_tensor_cores.ll", "emulated_copies.ll")
 _WAITS = ("gpu.barrier", "gpu.shuffle", MMA, LOAD_MATRICES)
 _BEGIN = """\
-  %id = call token @llvm.coro.id.retcon(i32 8, i32 8, ptr %frame, ptr @emulator.resume, ptr @emulator.frame, ptr @free)
+  %id = call token @llvm.coro.id.retcon(
+      i32 8, i32 8, ptr %frame, ptr @emulator.resume, ptr @emulator.frame, ptr @emulator.release)
   %handle = call ptr @llvm.coro.begin(token %id, ptr null)"""
 _END = """\
   call void @llvm.coro.end(ptr %handle, i1 false, token none)
