@@ -1,7 +1,8 @@
 // What WGSL lacks: IEEE's special values, f16 and i64. A kernel's module gets just the functions that it calls.
 // A blank line separates one from the next.
 
-fn float_of(bits: u32) -> f32 { return bitcast<f32>(bits); }
+// A compiler that sees an infinity may fold it wrongly. It cannot see that the first buffer is never empty.
+fn float_of(bits: u32) -> f32 { return bitcast<f32>(bits * min(arrayLength(&v0), 1u)); }
 
 fn is_nan(x: f32) -> bool { return (bitcast<u32>(x) & 0x7fffffffu) > 0x7f800000u; }
 

@@ -34,6 +34,14 @@ def test_upstream_reads_the_stage_and_glow_reads_what_it_prints():
     parsed(mlir_opt(GENERIC, text=text))
 
 
+def test_wgsl_hides_infinities_from_its_compiler():
+    """Mesa makes infinity of -|-inf - x| if it knows the constant."""
+    proto = model(
+        "(float[3] x) => (float[3] y) { d = Sub(lowest, x)  a = Abs(d)  y = Neg(a) }", lowest=np.float32(-np.inf)
+    )
+    assert_close(build_for(WEBGPU, proto).run({"x": normal(3)}), [np.full(3, -np.inf, np.float32)])
+
+
 def test_wgsl_has_all_64_bits():
     text = """(int64[64] a, int64[64] b) => (int64[] s, int64[] p, int64[] q, int64[] r, bool[] less, float[] f) {
         s = Sub(a, b)  p = Mul(a, b)  q = Div(a, b)  r = Mod(a, b)  less = Less(a, b)  f = Cast<to = 1>(a) }"""
