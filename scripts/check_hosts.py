@@ -122,7 +122,7 @@ def arm() -> Host:
     python.write_text(f'#!/bin/sh\nexec {emulator} -0 "$0" {shlex.quote(str(prefix))}/bin/python-aarch64 "$@"\n')
     python.chmod(0o755)
     # These two use the sanitizer, which reserves terabytes, and QEMU keeps a record of each page.
-    return Host([python], {"LIT_FILTER_OUT": "split_sums|unroll_loops"}, library)
+    return Host([python], {"LIT_FILTER_OUT": ":: (split_sums|unroll_loops)"}, library)
 
 
 def windows() -> Host:
