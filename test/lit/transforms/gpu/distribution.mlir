@@ -294,6 +294,20 @@ func.func @moved_constant(%y: memref<2x32xf32>) {
   func.return
 }
 
+// No thread holds what is transposed, so the write has the default layout.
+// CHECK-LABEL: @transposed_read(
+// CHECK-COUNT-2: memref.store
+func.func @transposed_read(%x: memref<32x2xf32>, %y: memref<2x32xf32>) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%block) in (1) {
+    %pad = ub.poison : f32
+    %0 = vector.transfer_read %x[%c0, %c0], %pad {in_bounds = [true, true]} : memref<32x2xf32>, vector<32x2xf32>
+    %1 = vector.transpose %0, [1, 0] : vector<32x2xf32> to vector<2x32xf32>
+    vector.transfer_write %1, %y[%c0, %c0] {in_bounds = [true, true]} : vector<2x32xf32>, memref<2x32xf32>
+  } {mapping = [#gpu.block<x>], glow.threads = 32}
+  func.return
+}
+
 // By default a thread takes its four elements as one run.
 // CHECK-LABEL: @run_of_a_thread(
 // CHECK: %[[FIRST:.*]] = arith.muli %{{.*}}, %c4
