@@ -86,15 +86,14 @@ def _is_worth_sharing(op: Structured, outputs: int, gpu: Gpu) -> bool:
 def _points(op: Structured, outputs: int, gpu: Gpu) -> GpuSchedule:
     """With work to spare, a thread takes a run of a row as one vector, and then neighbours whose windows overlap."""
     loops, spare = thread_loops(op), outputs // (gpu.busy_blocks * THREADS_PER_CORE // 2)
-    run = items = 1
+    run = 1
     if loops and all(stride_in(x, loops[-1]) in (0, 1) for x in op.read_inputs):
         widest = max(element_bytes(x.value.type) for x in (*op.outputs, *op.read_inputs[:1]))
         run = _dividing(op.extents[loops[-1]], RUNS, min(spare, max(VECTOR_BYTES // widest, RUN)))
     along = _sliding_loop(op, loops[:-1] if run > 1 else loops)
-    if along is not None:
-        items = _dividing(op.extents[along], ITEMS, min(spare, MOST_POINTS) // run)
-    sliding = {"item_loop": along, "items": items} if along is not None and items > 1 else {}
-    return replace(GpuSchedule(threads=THREADS, run=run), **sliding)  # type: ignore[arg-type]
+    if along is not None and (items := _dividing(op.extents[along], ITEMS, min(spare, MOST_POINTS) // run)) > 1:
+        return GpuSchedule(threads=THREADS, run=run, item_loop=along, items=items)
+    return GpuSchedule(threads=THREADS, run=run)
 
 
 def _dividing(extent: Dim, counts: Sequence[int], most: int) -> int:
