@@ -34,6 +34,22 @@ def test_upstream_reads_the_stage_and_glow_reads_what_it_prints():
     parsed(mlir_opt(GENERIC, text=text))
 
 
+@pytest.mark.parametrize(("type", "dtype", "tolerance"), [("float", "f4", 1e-5), ("float16", "f2", 5e-3)])
+def test_attention_as_pytorch_exports_it_is_two_launches(type, dtype, tolerance):
+    """The projections merge and take the scales, and the test for NaN stays inside the running softmax."""
+    projections = " ".join(
+        f"{x}0 = MatMul(x, w{x})  {x}1 = Reshape({x}0, heads)  {x} = Transpose<perm = {order}>({x}1)"
+        for x, order in (("q", [0, 2, 1, 3]), ("k", [0, 2, 3, 1]), ("v", [0, 2, 1, 3]))
+    )
+    text = f"""({type}[2, 19, 32] x) => ({type}[] y) {{ {projections}
+        a = Mul(q, half)  b = Mul(k, quarter)  s = MatMul(a, b)  p = Softmax(s)
+        bad = IsNaN(p)  kept = Where(bad, zero, p)  y = MatMul(kept, v) }}"""
+    arrays = {f"w{x}": normal(32, 32, seed=seed) / 6 for seed, x in enumerate("qkv")}
+    arrays |= {"half": 0.5, "quarter": 0.25, "zero": 0}
+    proto = model(text, heads=np.int64([2, 19, 2, 16]), **{name: np.asarray(x, dtype) for name, x in arrays.items()})
+    assert check_on(CUDA, proto, inputs_for(proto), tolerance) == 2
+
+
 def test_wgsl_hides_infinities_from_its_compiler():
     """Mesa makes infinity of -|-inf - x| if it knows the constant."""
     proto = model(
