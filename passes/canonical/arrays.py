@@ -60,9 +60,9 @@ def skip_whole_slice(op: Operation) -> Outcome:
 
 def has_constant_operands(op: Operation, window: Window) -> bool:
     """Whether a slice takes a constant as an operand, which its attributes could hold."""
-    is_possible = not any(isinstance(x, int) and x < 0 for x in (*window.offsets, *window.sizes))
-    is_possible &= 0 not in window.steps
-    return is_possible and any(constant_int(x) is not None for group in segments(op)[-3:] for x in group)
+    if 0 in window.steps or any(isinstance(x, int) and x < 0 for x in (*window.offsets, *window.sizes)):
+        return False
+    return any(constant_int(x) is not None for group in segments(op)[-3:] for x in group)
 
 
 @plain_pattern("tensor.extract_slice", "memref.subview")

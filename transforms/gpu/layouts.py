@@ -206,8 +206,8 @@ def instruction_for(op: Operation) -> Mma:
     assert isinstance(op, ContractOp)
     factors, sums = factors_of(op), list(op.loops[2])
     kept = [{position for position in loops if position in sums} for _, loops in factors]
-    is_matmul = len(sums) in (2, 3) and len(op.extents) == len(sums) + 1
-    is_matmul &= kept == [set(sums[:-1]), {*sums[:-2], *sums[-1:]}] and all(len(x) == len(sums) for _, x in factors)
+    sums_one_loop = len(op.extents) == len(sums) + 1 and all(len(loops) == len(sums) for _, loops in factors)
+    is_matmul = len(sums) in (2, 3) and sums_one_loop and kept == [set(sums[:-1]), {*sums[:-2], *sums[-1:]}]
     require(is_matmul and combiner_named(op.kind, op.acc.type) in SUMS, "it is not a product of two matrices")
     gpu, types = gpu_of(module_of(op)), (element_type(x.type) for x in (*(narrow(x) for x, _ in factors), op.acc))
     mma = mma_for(gpu, *types)

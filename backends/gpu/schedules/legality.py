@@ -66,8 +66,8 @@ def _check_tiles(root: Structured, s: GpuSchedule, gpu: Gpu) -> None:
     require_legal(op, gemm and 0 not in gemm.sizes, "only a plain contraction that is not empty has tiles")
     assert gemm is not None
     require_legal(op, s.thread_rows * s.thread_columns <= MAX_SUMS, f"a thread can keep {MAX_SUMS} sums at most")
-    covers = s.rows % s.thread_rows == s.columns % s.thread_columns == 0
-    covers &= s.threads * s.thread_rows * s.thread_columns == s.slices * s.rows * s.columns
+    divides = s.rows % s.thread_rows == s.columns % s.thread_columns == 0
+    covers = divides and s.threads * s.thread_rows * s.thread_columns == s.slices * s.rows * s.columns
     require_legal(
         op, covers, "threads of thread_rows by thread_columns must cover rows by columns exactly, in each slice"
     )
@@ -76,8 +76,9 @@ def _check_tiles(root: Structured, s: GpuSchedule, gpu: Gpu) -> None:
     if s.tensor_cores:
         require_legal(op, product.mma, why_no_mma(gpu))
         assert product.mma is not None
-        fits = s.thread_rows % 2 == s.thread_columns % 2 == s.depth % (s.slices * product.mma.depth) == 0
-        fits &= s.rows % (s.thread_rows * GROUPS) == s.columns % (s.thread_columns * MEMBERS) == 0
+        has_whole_tiles = s.thread_rows % 2 == s.thread_columns % 2 == s.depth % (s.slices * product.mma.depth) == 0
+        has_whole_warps = s.rows % (s.thread_rows * GROUPS) == s.columns % (s.thread_columns * MEMBERS) == 0
+        fits = has_whole_tiles and has_whole_warps
         require_legal(op, fits, f"each warp must have whole tiles of {MMA_ROWS} x {MMA_COLUMNS} x {product.mma.depth}")
     else:
         fits = all(size <= RUN or size % RUN == 0 for size in (s.thread_rows, s.thread_columns))

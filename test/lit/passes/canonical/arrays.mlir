@@ -25,6 +25,18 @@ func.func @static_slice(%x: tensor<4xf32>) -> (tensor<?xf32>, tensor<3xf32>) {
   return %0, %1 : tensor<?xf32>, tensor<3xf32>
 }
 
+// No attribute can hold a negative size or a step of 0.
+// CHECK-LABEL: @impossible_slices(
+// CHECK: tensor.extract_slice %x[0] [%{{\w+}}] [1]
+// CHECK: tensor.extract_slice %x[0] [2] [%{{\w+}}]
+func.func @impossible_slices(%x: tensor<4xf32>) -> (tensor<?xf32>, tensor<2xf32>) {
+  %c0 = arith.constant 0 : index
+  %negative = arith.constant -2 : index
+  %0 = tensor.extract_slice %x[0] [%negative] [1] : tensor<4xf32> to tensor<?xf32>
+  %1 = tensor.extract_slice %x[0] [2] [%c0] : tensor<4xf32> to tensor<2xf32>
+  return %0, %1 : tensor<?xf32>, tensor<2xf32>
+}
+
 // CHECK-LABEL: @inserted(
 // CHECK: %[[OTHER:\w+]] = tensor.extract_slice %{{\w+}}[%j]
 // CHECK: %[[ELSEWHERE:\w+]] = tensor.extract %{{\w+}}[%j]

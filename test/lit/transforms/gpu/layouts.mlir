@@ -271,6 +271,42 @@ transform.named_sequence @__transform_main(%root: !op) {
 
 !op = !transform.any_op
 
+// One factor is the same for all the terms.
+func.func @f(%a: vector<16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract {indexing_maps = [affine_map<(m, k, n) -> (m)>, affine_map<(m, k, n) -> (k, n)>,
+      affine_map<(m, k, n) -> (m, n)>], iterator_types = ["parallel", "reduction", "parallel"]}
+      %a, %b, %c : vector<16xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{it is not a product of two matrices}}
+  transform.glow.use_tensor_cores %0 {warps = [1, 1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
+// Both factors move with the columns.
+func.func @f(%a: vector<16x8xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) {
+  // expected-note @below {{this is the op}}
+  %0 = vector.contract {indexing_maps = [affine_map<(m, k, n) -> (m, n)>, affine_map<(m, k, n) -> (k, n)>,
+      affine_map<(m, k, n) -> (m, n)>], iterator_types = ["parallel", "reduction", "parallel"]}
+      %a, %b, %c : vector<16x8xf32>, vector<16x8xf32> into vector<16x8xf32>
+  func.return
+}
+transform.named_sequence @__transform_main(%root: !op) {
+  %0 = transform.structured.match ops{["vector.contract"]} in %root : (!op) -> !op
+  // expected-error @below {{it is not a product of two matrices}}
+  transform.glow.use_tensor_cores %0 {warps = [1, 1]} : !op
+}
+
+// -----
+
+!op = !transform.any_op
+
 // It takes the greatest product.
 func.func @f(%a: vector<16x16xf32>, %b: vector<16x8xf32>, %c: vector<16x8xf32>) {
   // expected-note @below {{this is the op}}
