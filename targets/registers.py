@@ -48,6 +48,11 @@ def unrolls_contractions(machine: Machine) -> bool:
     return machine.architecture in ("x86_64", "wasm32")
 
 
+def has_small_tiles(machine: Machine) -> bool:
+    """With AVX2's 16 registers, a step has too few multiply-adds to hide the counters and the prefetch of its loop."""
+    return "avx2" in machine.features and "avx512f" not in machine.features
+
+
 def winograd_tiles(machine: Machine) -> tuple[int, ...]:
     """The sizes of output tile that are worth it. A transform holds (size + 2)^2 vectors, and its weights grow so."""
     if machine.architecture == "x86_64":

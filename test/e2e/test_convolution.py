@@ -49,6 +49,15 @@ def test_pooling(operator, attributes):
     check(model(text), {"x": normal(2, 5, 10, 11)})
 
 
+def test_the_longer_steps_and_wider_pooling_of_avx2():
+    text = """(float[1, 76, 14, 14] x) => (float[] y) {
+        d = Conv <group = 76, pads = [1, 1, 1, 1]> (x, depthwise)
+        p = Conv(d, pointwise)
+        y = MaxPool <kernel_shape = [3, 3], strides = [2, 2]> (p) }"""
+    proto = model(text, depthwise=normal(76, 1, 3, 3), pointwise=normal(75, 76, 1, 1))
+    check(proto, {"x": normal(1, 76, 14, 14)}, levels=[2], cpu=runnable("haswell"))
+
+
 def test_a_pooling_window_far_larger_than_the_image():
     text = """(float[1, 8, 7, 7] x) => (float[] y) {
         y = AveragePool <kernel_shape = [1280, 1280], strides = [1280, 1280], ceil_mode = 1> (x) }"""

@@ -37,6 +37,8 @@ ADDRESS_REGISTERS = 8
 """How many rows of a tile can each have a pointer of their own."""
 DECODING_REGISTERS = 2
 """For the masks and scales that unpack compressed weights."""
+SMALL_TILE_DEPTH = 4
+"""How many steps a small tile takes at once. On a Zen 3, the tuner chose this more often than 2 or 8."""
 AHEAD_BYTES = 8192
 """How far ahead one row fetches compressed weights. It reads them as one stream: two ran at 2/3 of the speed."""
 
@@ -85,10 +87,11 @@ def contraction_schedule(problem: Problem, column: int) -> Schedule:
     columns_first = problem.extent(column) >= problem.extent(*row_loops)
     blocks = math.ceil(MIN_TASKS / others) if columns_first else math.ceil(row_tiles / TASK_ROW_TILES)
     blocks = max(blocks, math.ceil(row_tiles / (4 * TASK_ROW_TILES)))
-    reduction_block = _reduction_block(problem, columns) if row_tiles > 1 else 0
+    depth = _depth(problem)
+    reduction_block = _reduction_block(problem, columns, depth) if row_tiles > 1 else 0
     if reduction_block and columns_first and others >= MIN_TASKS // 4:
         blocks = math.ceil(row_tiles / (4 * TASK_ROW_TILES))
-    weight_bytes = problem.extent(column, *op.reduction_loops) * problem.weight_bytes
+    weight_bytes = problem.extent(*{column, *op.reduction_loops, *op.inputs[1].loops}) * problem.weight_bytes
     is_large = weight_bytes >= PREFETCH_BYTES and problem.machine.has_vectors
     is_streamed = is_large and problem.has_constant_weights
     heights = {op.extents[position] for position in problem.other_loops(column, op.read_inputs[1].loops)}
@@ -102,8 +105,8 @@ def contraction_schedule(problem: Problem, column: int) -> Schedule:
         task_columns=1,
         columns_first=columns_first,
         reduction_block=reduction_block,
-        unrolled_loops=problem.unrolled_loops() if problem.depth == 1 and unrolls_contractions(problem.machine) else (),
-        depth=problem.depth,
+        unrolled_loops=problem.unrolled_loops() if depth == 1 and unrolls_contractions(problem.machine) else (),
+        depth=depth,
         prefetch=is_streamed and row_tiles > 1 and problem.machine.can_prefetch,
         single_row=is_streamed and may_be_one_row and bool(heights),
         decode_once=problem.decodes_once,
@@ -116,6 +119,15 @@ def contraction_schedule(problem: Problem, column: int) -> Schedule:
     if is_streamed and not heights and _group_width(problem, column) is None:
         return replace(schedule, columns=problem.columns(column, 4)).for_one_row()
     return schedule
+
+
+def _depth(problem: Problem) -> int:
+    """One row only waits for its weights, and weights that are decoded make a step long enough."""
+    if not problem.needs_longer_steps or problem.rows == 1 or decoding_steps(problem) > 0:
+        return problem.depth
+    terms = problem.op.extents[problem.op.reduction_loops[-1]]
+    is_even = isinstance(terms, int) and terms > UNROLLED_STEPS and terms % SMALL_TILE_DEPTH == 0
+    return SMALL_TILE_DEPTH if is_even else problem.depth
 
 
 def _register_tile(problem: Problem, column: int, row_loops: tuple[int, ...]) -> tuple[int, int]:
@@ -169,7 +181,7 @@ def _group_width(problem: Problem, column: int) -> int | None:
     return next((n for n in steps if data.at([*origin[:column], n, *origin[column + 1 :]]) != data.at(origin)), None)
 
 
-def _reduction_block(problem: Problem, columns: int) -> int:
+def _reduction_block(problem: Problem, columns: int, depth: int) -> int:
     """Splits the first reduction loop, if a panel of weights and the next would not fit in the L2 cache together."""
     first = problem.op.reduction_loops[0]
     weight_bytes = problem.element_bytes if problem.decodes_once else problem.weight_bytes
@@ -185,4 +197,4 @@ def _reduction_block(problem: Problem, columns: int) -> int:
         return 0
     extent = problem.extent(first)
     size = max(math.ceil(extent / blocks) if extent > UNROLLED_STEPS else extent // blocks, 1)
-    return size + -size % problem.depth if len(problem.op.reduction_loops) == 1 else size
+    return size + -size % depth if len(problem.op.reduction_loops) == 1 else size

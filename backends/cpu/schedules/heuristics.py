@@ -1,5 +1,6 @@
 """The heuristics that pick a schedule from an op's structure and a machine description."""
 
+import math
 from dataclasses import replace
 
 from glow.analysis.few_filters import position_loop
@@ -28,6 +29,12 @@ TASK_ELEMENTS = 4096
 """A long row of elementwise work is cut into tasks of this size."""
 CLAMPED_WINDOW_ROWS = 4
 """Rows that are clamped share no loads, so more of them would gain nothing."""
+POOLING_VECTORS = 8
+"""Pooling only waits for memory, which serves whole pixels up to three times as fast as a cache line of each."""
+UNROLLED_WINDOW = 9
+"""The most terms of a window that a small tile takes without a loop."""
+PEELED_ROWS = 16
+"""From so many rows on, a transpose gains more from whole squares than the code for its last rows costs."""
 NARROW_VECTORS = 2
 """A last axis shorter than this wastes much of its last vector, as the three channels of an image do."""
 INTERLEAVED_ROWS = 3
@@ -106,36 +113,62 @@ def _transposing(problem: Problem, column: int) -> Schedule | None:
             return Schedule(long, problem.columns(long, 1), row_loops=(column,), rows=problem.extent(column))
     for row in problem.other_loops(column):
         extent = op.extents[row]
-        if isinstance(extent, int) and extent % 4 == 0 and any(access.is_contiguous_in(row) for access in across):
+        has_squares = isinstance(extent, int) and (extent % 4 == 0 or extent >= PEELED_ROWS)
+        if has_squares and any(access.is_contiguous_in(row) for access in across):
             rows = 8 if extent % 8 == 0 and op.only_moves_data else 4
             columns = problem.columns(column, CACHE_LINE * 8 // problem.machine.vector_bits)
             collides = is_multiple(op.extents[column] * element_bytes(op.output.value.type), COLLIDING_BYTES)
             task_rows = COLLIDING_ROWS // rows if collides else TASK_ROW_TILES
-            return Schedule(column, columns, row_loops=(row,), rows=rows, task_rows=task_rows)
+            peels = extent % rows != 0
+            return Schedule(column, columns, row_loops=(row,), rows=rows, peel_rows=peels, task_rows=task_rows)
     return None
 
 
 def _window(problem: Problem, column: int) -> Schedule:
     """Pooling and depthwise convolution. Neighbouring outputs are the rows, since they share their loads."""
-    vectors, most = window_tile(problem.machine, problem.sums_floats)
-    columns, row_loops = problem.columns(column, vectors), problem.other_loops(column)[-1:]
+    row_loops = problem.other_loops(column)[-1:]
+    vectors, most = _window_tile(problem, column, row_loops)
     most = min(most, problem.extent(*row_loops))
     # A tile that does not divide the rows has to clamp them, which hides the sharing.
-    rows = max(count for count in range(1, most + 1) if problem.extent(*row_loops) % count == 0)
+    rows = _largest_divisor(problem.extent(*row_loops), most)
     is_uneven = rows <= 2 or not all(isinstance(problem.op.extents[position], int) for position in row_loops)
     peels = is_uneven and most > CLAMPED_WINDOW_ROWS and _shares_loads(problem.op, row_loops)
     if is_uneven:
         rows = most if peels else min(most, CLAMPED_WINDOW_ROWS)
     return Schedule(
         column_loop=column,
-        columns=columns,
+        columns=problem.columns(column, vectors),
         row_loops=row_loops,
         rows=rows,
         peel_rows=peels,
         task_rows=TASK_ROW_TILES,
         task_columns=0 if problem.extent(*problem.other_loops(column)[:-1]) >= MIN_TASKS // 4 else 1,
-        unrolled_loops=problem.unrolled_loops(),
+        unrolled_loops=_unrolled_window(problem),
     )
+
+
+def _window_tile(problem: Problem, column: int, row_loops: tuple[int, ...]) -> tuple[int, int]:
+    """The vectors and the most rows. The machine's usual tile may be reshaped, with no more sums than it has."""
+    vectors, rows = window_tile(problem.machine, problem.sums_floats)
+    sums, height = vectors * rows, problem.extent(*row_loops)
+    is_pooling = not problem.op.is_contraction and _shares_loads(problem.op, row_loops)
+    if is_pooling and problem.machine.architecture == "x86_64":
+        wide = min(POOLING_VECTORS, math.ceil(problem.extent(column) / problem.lanes))
+        return wide, min(sums // wide, rows)
+    if problem.needs_longer_steps and _largest_divisor(height, rows) <= 2 < _largest_divisor(height, sums):
+        return 1, sums
+    return vectors, rows
+
+
+def _largest_divisor(number: int, most: int) -> int:
+    return max(count for count in range(1, most + 1) if number % count == 0)
+
+
+def _unrolled_window(problem: Problem) -> tuple[int, ...]:
+    loops = tuple(problem.op.reduction_loops)
+    is_static = all(isinstance(problem.op.extents[position], int) for position in loops)
+    is_whole = problem.needs_longer_steps and is_static and problem.extent(*loops) <= UNROLLED_WINDOW
+    return loops if is_whole else problem.unrolled_loops()
 
 
 def _shares_loads(op: Structured, row_loops: tuple[int, ...]) -> bool:

@@ -12,6 +12,7 @@ from glow.dialects.structured import Structured
 from glow.dialects.types import element_bytes, element_type, is_float
 from glow.targets.dot_products import DotProduct, dot_product_of
 from glow.targets.machine import Machine
+from glow.targets.registers import has_small_tiles
 
 ASSUMED_EXTENT = 192
 """Stands in for a dynamic size when costs are compared. Like most real sizes, the usual tiles divide it."""
@@ -21,6 +22,8 @@ TASK_ROW_TILES = 16
 """Enough to reuse a block of weights well, and few enough that the rows stay in the cache."""
 UNROLLED_STEPS = 7
 """An innermost reduction loop up to this long costs more in branches than in work."""
+UNROLLING_POINTS = 65_536
+"""Fewer multiply-adds take about a microsecond, so a longer loop body would only slow their compilation."""
 SHARED_DECODING_ROWS = 24
 """From so many rows on, weights that take several steps to decode are decoded once for all the rows of a task."""
 DECODED_TERMS = 8
@@ -67,6 +70,12 @@ class Problem:
         if codes > 1 and (self.decodes_once or self.rows == 1) and is_multiple(extent, DECODED_TERMS):
             codes = DECODED_TERMS if self.machine.has_vectors else codes
         return codes if isinstance(extent, int) and extent % codes == 0 else 1
+
+    @property
+    def needs_longer_steps(self) -> bool:
+        """Whether it multiplies floats in tiles so small that it pays to unroll more of its sum."""
+        is_large = self.extent(*range(len(self.op.extents))) >= UNROLLING_POINTS
+        return has_small_tiles(self.machine) and self.op.is_contraction and self.sums_floats and is_large
 
     @property
     def weight_bytes(self) -> float:
