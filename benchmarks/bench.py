@@ -12,11 +12,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from peers import PEERS
+from quantized import ERROR_MARGIN, distance
 from speed_tables import Row, Timing, heading, mean_row, write_table
 from timing import interleaved, median_ratio
 
 from glow.compiler import compile_bundle
 from glow.runtime.executable import Executable
+from glow.support.arrays import Array
 from glow.targets.backend import Bundle
 from glow.targets.dot_products import dot_product_of
 from glow.targets.machine import Machine, machine_named
@@ -24,8 +26,10 @@ from glow.targets.matrix_tiles import has_matrix_tiles
 from zoo import ARCHITECTURES, DOWNLOADED, FLOAT_MODELS, SERVING, TOLERANCE, Model, cpu_name, relative_error
 
 INT8 = ("resnet50_int8", "minilm_int8")
-TOLERANCES = {"piper": 2e-3, "kokoro": sys.float_info.max} | dict.fromkeys(INT8, 0.05)
+TOLERANCES = {"piper": 2e-3, "kokoro": sys.float_info.max, "resnet50_int8": 0.05}
 """These amplify a change in a last bit. Kokoro's waveform need only be finite; a test compares it stage by stage."""
+DYNAMICALLY_QUANTIZED = {"minilm_int8": "minilm"}
+"""With their float models. A last bit of the norms' weights moves ONNX Runtime's own result by up to 0.1."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +59,21 @@ GROUPS = groups_for(machine_named(None))
 DEFAULT_GROUPS = ("tiny", "zoo", "serving", "others")
 
 
+def require_agreement(model: Model, own: Sequence[Array], peer: Sequence[Array]) -> None:
+    """With ONNX Runtime. A dynamically quantized model must instead be as close to the float one as it is there."""
+    if model.name in DYNAMICALLY_QUANTIZED:
+        exact = Model(DYNAMICALLY_QUANTIZED[model.name]).session().run(None, model.inputs())[0]
+        error, allowed = distance(own[0], exact), ERROR_MARGIN * distance(peer[0], exact)
+    else:
+        error, allowed = relative_error(own, peer), TOLERANCES.get(model.name, TOLERANCE)
+    if not error <= allowed:
+        sys.exit(f"{model.name} has an error of {error:.1e}, where {allowed:.1e} is allowed")
+
+
 def measure(model: Model, bundle: Bundle, threads: int, rounds: int) -> Timing:
     engines = [Executable(bundle, threads).run, *(start(model, threads) for start in PEERS.values())]
     runs = [partial(model.workload(), engine) for engine in engines if engine is not None]
-    error = relative_error(runs[0](), runs[1]())
-    if error > TOLERANCES.get(model.name, TOLERANCE):
-        sys.exit(f"{model.name} disagrees with ONNX Runtime: the error is {error:.1e}")
+    require_agreement(model, runs[0](), runs[1]())
     runs[-1]()
     own, *peers = times = interleaved(runs, rounds)
     medians = map(statistics.median, times)

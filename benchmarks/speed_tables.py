@@ -40,9 +40,14 @@ class Row:
     def __str__(self) -> str:
         cells, mark = [self.name], "**" * self.is_mean
         for timing in self.timings.values():
-            times = ["refuses it" if math.isnan(seconds) else f"{1e3 * seconds:.3g}" for seconds in timing.seconds]
+            times = ["refuses it" if math.isnan(seconds) else _milliseconds(seconds) for seconds in timing.seconds]
             cells += [*(times or [""] * (1 + len(PEERS))), f"{timing.ratio:.2f}"]
         return "| " + " | ".join(cell and mark + cell + mark for cell in cells) + " |"
+
+
+def _milliseconds(seconds: float) -> str:
+    """To three digits, without an exponent."""
+    return f"{float(f'{1e3 * seconds:.3g}'):g}"
 
 
 def mean_row(title: str, rows: Sequence[Row]) -> Row:
