@@ -51,7 +51,17 @@ def test_smollm2_generates_the_tokens_of_the_cpu(target):
 @pytest.mark.parametrize("name", [*FLOAT_MODELS, "resnet50_batch8", "minilm_batch8"])
 def test_ptxas_accepts_every_kernel_without_spills(name, options, tmp_path):
     model = Model(name)
-    (piece,) = compile_bundle(model.path, model.shapes(), target=f"cuda{{{options}}}", fallback=False).pieces
+    check_with_ptxas(model.path, model.shapes(), options, tmp_path)
+
+
+@pytest.mark.parametrize("options", ["arch=sm_80", "arch=sm_90"])
+@pytest.mark.parametrize("name", ["minilm", "distilgpt2_cache"])
+def test_ptxas_accepts_symbolic_shapes_without_spills(name, options, tmp_path):
+    check_with_ptxas(Model(name).path, None, options, tmp_path)
+
+
+def check_with_ptxas(path, shapes, options, tmp_path):
+    (piece,) = compile_bundle(path, shapes, target=f"cuda{{{options}}}", fallback=False).pieces
     (tmp_path / "kernels.ptx").write_bytes(ptx := piece.files["kernels.ptx"])
     command = [
         optional_tool("ptxas"),
