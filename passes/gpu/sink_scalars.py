@@ -39,8 +39,6 @@ class SinkScalars(FunctionPass):
     name = "sink-scalars"
 
     def run(self, function: FuncOp) -> None:
-        if not function.body.blocks:
-            return
         sinker = _Sinker(function.body.blocks[0])
         for block in host_blocks(function):
             for op in list(block.ops):

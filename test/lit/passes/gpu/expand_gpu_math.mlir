@@ -15,6 +15,17 @@ gpu.module @kernels {
     memref.store %1, %x[%i] : memref<32xf32>
     gpu.return
   }
+
+  // The polynomials have too few terms for doubles.
+  // CHECK-LABEL: gpu.func @double
+  // CHECK: math.sin {{.*}} : f64
+  gpu.func @double(%x: memref<1xf64>) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    %i = gpu.thread_id x
+    %0 = memref.load %x[%i] : memref<1xf64>
+    %1 = math.sin %0 : f64
+    memref.store %1, %x[%i] : memref<1xf64>
+    gpu.return
+  }
 }
 
 // CHECK-LABEL: func.func @host

@@ -17,3 +17,10 @@ func.func @single(%x: tensor<8x8xf32>) -> tensor<8x8xf32> {
   %0 = "onnx.MatMul"(%x, %x) : (tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
   func.return %0 : tensor<8x8xf32>
 }
+
+// CHECK-LABEL: @unranked
+// CHECK-NOT: onnx.Cast
+func.func @unranked(%x: tensor<*xf16>) -> tensor<*xf16> {
+  %0 = "onnx.MatMul"(%x, %x) : (tensor<*xf16>, tensor<*xf16>) -> tensor<*xf16>
+  func.return %0 : tensor<*xf16>
+}

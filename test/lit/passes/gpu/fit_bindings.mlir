@@ -46,3 +46,45 @@ module attributes {glow.gpu = {arch = "webgpu", shared_bytes = 1024, max_threads
     func.return
   }
 }
+
+// -----
+
+!full = memref<64xf32>
+
+// Each input fills a binding, so no two can share one.
+module attributes {glow.gpu = {arch = "webgpu", shared_bytes = 1024, max_threads = 256, max_blocks = 65535,
+                               busy_blocks = 1, max_bindings = 2, binding_bytes = 256}} {
+  func.func @full_inputs(%a: !full, %b: !full, %y: !full) {
+    // expected-error @below {{has a tensor of 256 bytes, and all its tensors must fit in 2 buffers of 256 bytes}}
+    linalg.add ins(%a, %b : !full, !full) outs(%y : !full)
+    func.return
+  }
+}
+
+// -----
+
+// The output is the smallest buffer, but the kernel writes it, so the inputs are packed.
+// CHECK-LABEL: func.func @small_output
+// CHECK: gpu.launch_func @kernels::@small_output {{.*}} args(%y : memref<2xf32>, %{{.*}} : memref<16xf32>)
+module attributes {glow.gpu = {arch = "webgpu", shared_bytes = 1024, max_threads = 256, max_blocks = 65535,
+                               busy_blocks = 1, max_bindings = 2, binding_bytes = 256}} {
+  func.func @small_output(%a: memref<8xf32>, %b: memref<8xf32>, %y: memref<2xf32>) {
+    %p = memref.subview %a[0] [2] [1] : memref<8xf32> to memref<2xf32, strided<[1]>>
+    %q = memref.subview %b[0] [2] [1] : memref<8xf32> to memref<2xf32, strided<[1]>>
+    linalg.add ins(%p, %q : memref<2xf32, strided<[1]>>, memref<2xf32, strided<[1]>>) outs(%y : memref<2xf32>)
+    func.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: func.func @no_limits
+// CHECK: args(%x : memref<150xf32>)
+module attributes {glow.gpu = {arch = "sm_80", shared_bytes = 1024, max_threads = 256, max_blocks = 65535,
+                               busy_blocks = 1}} {
+  func.func @no_limits(%x: memref<150xf32>) {
+    %one = arith.constant 1.0 : f32
+    linalg.fill ins(%one : f32) outs(%x : memref<150xf32>)
+    func.return
+  }
+}

@@ -107,3 +107,13 @@ func.func @factor_with_more_axes(%x: !x) -> tensor<1x4x4xf32> {
   %2 = "onnx.Mul"(%1, %s) : (!x, tensor<1x1x1xf32>) -> tensor<1x4x4xf32>
   func.return %2 : tensor<1x4x4xf32>
 }
+
+// CHECK-LABEL: @factor_from_an_input(
+// CHECK: onnx.Transpose
+// CHECK-NEXT: onnx.Mul
+func.func @factor_from_an_input(%x: !x, %s: !number) -> !x {
+  %0 = "onnx.MatMul"(%x, %x) : (!x, !x) -> !x
+  %1 = "onnx.Transpose"(%0) : (!x) -> !x
+  %2 = "onnx.Mul"(%1, %s) : (!x, !number) -> !x
+  func.return %2 : !x
+}

@@ -107,3 +107,20 @@ func.func @on_tensors(%x: tensor<8xf32>, %y: memref<8xf32>, %i: index) {
   memref.store %0, %y[%i] : memref<8xf32>
   func.return
 }
+
+// The store beside the inner loop runs once for each row.
+// CHECK-LABEL: @imperfect_nest
+// CHECK: scf.forall (%{{[a-z0-9_]*}}) in (8)
+// CHECK-NEXT: scf.for
+func.func @imperfect_nest(%y: memref<8x8xf32>, %z: memref<8xf32>, %value: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  scf.for %i = %c0 to %c8 step %c1 {
+    scf.for %j = %c0 to %c8 step %c1 {
+      memref.store %value, %y[%i, %j] : memref<8x8xf32>
+    }
+    memref.store %value, %z[%i] : memref<8xf32>
+  }
+  func.return
+}

@@ -56,3 +56,13 @@ func.func @guards_a_slice(%flag: memref<i1>, %start: index, %x: memref<16xf32>, 
   memref.copy %part, %y : memref<8xf32, strided<[1], offset: ?>> to memref<8xf32>
   func.return
 }
+
+// CHECK-LABEL: @guards_a_size
+// CHECK: cf.assert
+// CHECK: memref.copy
+func.func @guards_a_size(%flag: memref<i1>, %x: memref<?xf32>, %y: memref<?xf32>) {
+  %0 = memref.load %flag[] : memref<i1>
+  cf.assert %0, "failed"
+  memref.copy %x, %y : memref<?xf32> to memref<?xf32>
+  func.return
+}

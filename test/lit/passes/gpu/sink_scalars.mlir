@@ -75,3 +75,50 @@ func.func @sizes(%x: tensor<?xi64>) -> tensor<?xi64> {
   %0 = linalg.fill ins(%n : i64) outs(%x : tensor<?xi64>) -> tensor<?xi64>
   func.return %0 : tensor<?xi64>
 }
+
+// The host runs this loop and its kernels, so the scalar that it passes on stays outside.
+// CHECK-LABEL: @host_loop
+// CHECK: arith.addf
+// CHECK-NEXT: scf.for
+// CHECK-NOT: arith.addf
+// CHECK: func.return
+func.func @host_loop(%x: tensor<8xf32>, %value: f32, %count: index) -> (tensor<8xf32>, f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %twice = arith.addf %value, %value : f32
+  %0:2 = scf.for %i = %c0 to %count step %c1 iter_args(%y = %x, %last = %value) -> (tensor<8xf32>, f32) {
+    %next = linalg.add ins(%y, %x : tensor<8xf32>, tensor<8xf32>) outs(%y : tensor<8xf32>) -> tensor<8xf32>
+    scf.yield %next, %twice : tensor<8xf32>, f32
+  }
+  func.return %0#0, %0#1 : tensor<8xf32>, f32
+}
+
+// A place that comes from data is found inside the kernel, and the element that two ops need is read once.
+// CHECK-LABEL: @place_from_data
+// CHECK-NOT: tensor.extract
+// CHECK: linalg.generic
+// CHECK-NEXT: ^bb0
+// CHECK-NEXT: tensor.extract %place[]
+// CHECK-NEXT: arith.muli
+// CHECK-NEXT: arith.index_cast
+// CHECK-NEXT: tensor.extract %table
+func.func @place_from_data(%table: tensor<8xf32>, %place: tensor<i64>) -> tensor<8xf32> {
+  %root = tensor.extract %place[] : tensor<i64>
+  %square = arith.muli %root, %root : i64
+  %index = arith.index_cast %square : i64 to index
+  %0 = linalg.generic {indexing_maps = [#same], iterator_types = ["parallel"]} outs(%table : tensor<8xf32>) {
+  ^bb0(%unused: f32):
+    %element = tensor.extract %table[%index] : tensor<8xf32>
+    linalg.yield %element : f32
+  } -> tensor<8xf32>
+  func.return %0 : tensor<8xf32>
+}
+
+// CHECK-LABEL: @from_a_memref
+// CHECK-NEXT: memref.load
+// CHECK-NEXT: linalg.fill
+func.func @from_a_memref(%x: tensor<8xf32>, %buffer: memref<f32>) -> tensor<8xf32> {
+  %value = memref.load %buffer[] : memref<f32>
+  %0 = linalg.fill ins(%value : f32) outs(%x : tensor<8xf32>) -> tensor<8xf32>
+  func.return %0 : tensor<8xf32>
+}
