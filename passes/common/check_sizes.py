@@ -7,7 +7,20 @@ from xdsl.ir import Operation
 
 from glow.dialects.attributes import get
 from glow.dialects.emitter import Emitter
-from glow.dialects.index import Dim, Expr, Loop, as_loop, at, is_nonnegative, minimum, product
+from glow.dialects.index import (
+    Binary,
+    Dim,
+    Expr,
+    Loop,
+    Shape,
+    as_loop,
+    at,
+    is_nonnegative,
+    loops_in,
+    minimum,
+    product,
+    variable,
+)
 from glow.dialects.locations import describe
 from glow.dialects.module import is_kernel
 from glow.dialects.rewriting import ops_in
@@ -22,7 +35,8 @@ class CheckSizes(FunctionPass):
     """Makes hand-written ops check at run time that their dynamic sizes fit: those of a structured op's operands and
     its loops, those on both sides of a reshape, a pad or a concatenation, and those of a slice outside all loops.
 
-    Sizes that are known to fit get no check. Nor do kernels, since an operator's definition has checked theirs.
+    Sizes that are known to fit get no check. Nor do kernels, since an operator's definition has checked theirs. Nor
+    does a subscript that a loop both raises and lowers, such as `i mod 4`.
 
         linalg.matmul ins(%a, %b : tensor<4x?xf32>, tensor<?x4xf32>) ...
     becomes
@@ -69,20 +83,43 @@ def _check(op: Operation, requirements: Iterator[_Requirement]) -> None:
 
 
 def _of_loops(op: Structured) -> Iterator[_Requirement]:
-    last_point = [extent - 1 for extent in op.extents]
     for access in (*op.inputs, *op.outputs):
         for subscript, size in zip(access.subscripts, shape_of(access.value)):
             if (position := as_loop(subscript)) is not None:
                 yield _Requirement(size, op.extents[position], is_exact=True)
-            elif _only_grows(subscript):
-                (largest,) = at([subscript], last_point)
-                # Loops that never run need nothing.
-                yield _Requirement(size, (largest + 1) * minimum(product(op.extents), 1), is_exact=False)
+            else:
+                yield from _of_subscript(subscript, size, op.extents)
 
 
-def _only_grows(subscript: Dim) -> bool:
+def _of_subscript(subscript: Dim, size: Dim, extents: Shape) -> Iterator[_Requirement]:
+    """If each loop moves it in one direction, its extremes are at two corners."""
+    raising, lowering = _directions(subscript)
+    if raising & lowering:
+        return
+
+    def where_last(loops: set[int]) -> Dim:
+        return at([subscript], [extent - 1 if loop in loops else 0 for loop, extent in enumerate(extents)])[0]
+
+    # Loops that never run need nothing.
+    runs = minimum(product(extents), 1)
+    yield _Requirement(size, (where_last(raising) + 1) * runs, is_exact=False)
+    yield _Requirement(where_last(lowering) * runs, 0, is_exact=False)
+
+
+def _directions(subscript: Dim) -> tuple[set[int], set[int]]:
+    """The loops that may raise it, and those that may lower it."""
+    raising, lowering = set[int](), set[int]()
     terms = subscript.terms if isinstance(subscript, Expr) else {}
-    return all(isinstance(atom, Loop) and weight > 0 for atom, weight in terms.items())
+    for atom, weight in terms.items():
+        if isinstance(atom, Loop):
+            up, down = {atom.position}, set[int]()
+        elif isinstance(atom, Binary) and atom.kind == "floordiv":
+            up, down = _directions(atom.lhs)
+        else:
+            up = down = loops_in([variable(atom)])
+        raising |= up if weight > 0 else down
+        lowering |= down if weight > 0 else up
+    return raising, lowering
 
 
 def _of_expansion(op: Operation) -> Iterator[_Requirement]:

@@ -276,6 +276,27 @@ def test_dynamic_sizes_that_disagree_are_an_error(level, tmp_path):
     assert_close(executable.run(by_name([A, B])), [A @ B])
 
 
+@pytest.mark.parametrize(
+    ("subscript", "places"),
+    [("5 - i", [5, 4, 3, 2]), ("i floordiv 2", [0, 0, 1, 1]), ("(7 - i) floordiv 2", [3, 3, 2, 2])],
+)
+def test_a_subscript_outside_a_dynamic_size_is_an_error(subscript, places, tmp_path):
+    text = f"""func.func @f(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {{
+      %0 = linalg.generic {{indexing_maps = [affine_map<(i) -> ({subscript})>, affine_map<(i) -> (i)>],
+          iterator_types = ["parallel"]}} ins(%x : tensor<?xf32>) outs(%y : tensor<?xf32>) {{
+      ^bb0(%a: f32, %unused: f32):
+        linalg.yield %a : f32
+      }} -> tensor<?xf32>
+      func.return %0 : tensor<?xf32>
+    }}"""
+    executable = build(saved(tmp_path, text))
+    x = np.arange(max(places) + 1, dtype=np.float32)
+    assert_close(executable.run(by_name([x, np.zeros(4, np.float32)])), [x[places]])
+    for given, steps in [(x[:-1], 4), (x, 9)]:
+        with pytest.raises(glow.GlowError, match="sizes of the operands"):
+            executable.run(by_name([given, np.zeros(steps, np.float32)]))
+
+
 def test_a_mutable_global_keeps_its_value_between_runs(tmp_path):
     text = """memref.global "private" @count : memref<i32> = dense<10>
     func.func @f(%step: i32) -> i32 {

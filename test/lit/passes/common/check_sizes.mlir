@@ -46,3 +46,41 @@ func.func @tiled(%x: tensor<8xf32>, %n: index) {
   }
   func.return
 }
+
+// CHECK-LABEL: @kernel
+// CHECK-NOT: cf.assert
+func.func private @kernel(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> attributes {glow.kernel} {
+  %0 = linalg.copy ins(%x : tensor<?xf32>) outs(%y : tensor<?xf32>) -> tensor<?xf32>
+  func.return %0 : tensor<?xf32>
+}
+
+// The first input needs 6 elements and the second 2. The subscript of the third has no corner where it is largest.
+// CHECK-LABEL: @other_subscripts
+// CHECK: tensor.dim %reversed
+// CHECK: arith.constant 6 : index
+// CHECK: cf.assert
+// CHECK: tensor.dim %stretched
+// CHECK: arith.constant 2 : index
+// CHECK: cf.assert
+// CHECK-NOT: cf.assert
+func.func @other_subscripts(%reversed: tensor<?xf32>, %stretched: tensor<?xf32>, %tiled: tensor<?xf32>, %y: tensor<4xf32>)
+    -> tensor<4xf32> {
+  %0 = linalg.generic {
+      indexing_maps = [affine_map<(i) -> (5 - i)>, affine_map<(i) -> (i floordiv 2)>, affine_map<(i) -> (i mod 3)>,
+                       affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]}
+      ins(%reversed, %stretched, %tiled : tensor<?xf32>, tensor<?xf32>, tensor<?xf32>) outs(%y : tensor<4xf32>) {
+  ^bb0(%a: f32, %b: f32, %c: f32, %unused: f32):
+    %sum = math.fma %a, %b, %c : f32
+    linalg.yield %sum : f32
+  } -> tensor<4xf32>
+  func.return %0 : tensor<4xf32>
+}
+
+// CHECK-LABEL: @nothing_to_compare
+// CHECK-NOT: cf.assert
+func.func @nothing_to_compare(%x: tensor<?xf32>, %shape: tensor<?xindex>, %f: f32) -> (tensor<*xf32>, tensor<?xf32>) {
+  %0 = tensor.reshape %x(%shape) : (tensor<?xf32>, tensor<?xindex>) -> tensor<*xf32>
+  %1 = tensor.pad %x low[1] high[1] { ^bb0(%i: index): tensor.yield %f : f32 } : tensor<?xf32> to tensor<?xf32>
+  func.return %0, %1 : tensor<*xf32>, tensor<?xf32>
+}
