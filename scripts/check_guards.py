@@ -25,7 +25,11 @@ from lit_lines import RunLine, run_lines
 ROOT = Path(__file__).resolve().parent.parent
 LIT = ROOT / "test" / "lit"
 EXEMPTIONS = LIT / "exempt_guards.toml"
-FOLDERS = ("passes/onnx", "passes/linalg", "passes/memref", "transforms")
+FOLDERS = ("passes", "transforms")
+UNCHECKED = tuple(
+    f"passes/{x}" for x in ("common/decompositions", "decoding", "manager", "partitioning", "quantization")
+)
+"""These are tested mostly from Python, and their lit files leave most of their guards without a case."""
 CPU_SECONDS = 10
 """A lit file that needs more than this without a guard is taken to run forever."""
 
@@ -170,7 +174,7 @@ def report(wired: WiredFile, unnoticed: Sequence[Guard], exemptions: dict[str, s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    default = f"all in {', '.join(FOLDERS)}, and those that a lit file names"
+    default = f"all in {' and '.join(FOLDERS)} but {', '.join(UNCHECKED)}, and those that a lit file names"
     parser.add_argument("files", nargs="*", type=Path, help=f"source files (default: {default})")
     files = [file.resolve() for file in parser.parse_args().files]
     for file in files:
@@ -178,6 +182,7 @@ def main() -> None:
             parser.error(f"{file} is not one of Glow's source files")
     if not files:
         files = [file for folder in FOLDERS for file in sorted((ROOT / folder).rglob("[!_]*.py"))]
+        files = [file for file in files if not file.relative_to(ROOT).as_posix().startswith(UNCHECKED)]
         files += [file for sources in sources_named_in().values() for file in sources]
     switchboard = Switchboard()
     wired_files = [WiredFile(file, switchboard) for file in dict.fromkeys(files)]

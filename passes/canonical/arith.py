@@ -10,7 +10,7 @@ from glow.dialects.extensions.common import INTEGER_PREDICATES, predicate_of
 from glow.dialects.patterns import CHANGED_IN_PLACE, Outcome, pattern
 from glow.dialects.shapes import producer
 from glow.dialects.structured import COMBINERS, WIDENINGS
-from glow.dialects.types import I1, bit_width, element_type
+from glow.dialects.types import bit_width
 from glow.passes.canonical.constants import (
     attribute_of,
     constant_result,
@@ -140,15 +140,16 @@ def fold_select(op: Operation) -> Outcome:
         return chosen
     if is_uniformly(condition, 0):
         return otherwise
-    is_truth = element_type(chosen.type) == I1 and is_uniformly(chosen, 1) and is_uniformly(otherwise, 0)
+    is_truth = is_uniformly(chosen, 1) and is_uniformly(otherwise, 0)
     return condition if is_truth and condition.type == chosen.type else None
 
 
 @pattern("arith.trunci", "arith.truncf")
 def undo_widening(op: Operation) -> Outcome:
     inner = producer(op.operands[0], *WIDENINGS)
-    is_undone = inner is not None and inner.operands[0].type == op.results[0].type
-    return inner.operands[0] if inner and is_undone and get(op, "roundingmode") is None else None
+    if inner is None or inner.operands[0].type != op.results[0].type:
+        return None
+    return inner.operands[0] if get(op, "roundingmode") is None else None
 
 
 @pattern(*_INDEX_CASTS)

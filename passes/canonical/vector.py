@@ -101,7 +101,7 @@ def join_extractions(op: Operation) -> Outcome:
     if inner is None:
         return None
     first, second = _position_of(inner), _position_of(op)
-    if first is None or second is None or len(first) == rank(inner.operands[0].type):
+    if first is None or second is None:
         return None
     position = int_array(first + second)
     return Emitter.at(op).value(op.name, inner.operands, op.results[0].type, static_position=position)

@@ -48,7 +48,7 @@ class PlanMemory(ModulePass):
     alignment: int = 0
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if self.alignment < 0 or self.alignment & (self.alignment - 1):
+        if self.alignment & (self.alignment - 1):
             raise PipelineError(f"plan-memory needs an alignment that is a power of two, not {self.alignment}")
         machine = machine_of(op) if TARGET_ATTRIBUTE in op.attributes else MACHINES["x86-64"]
         plan = _Plan(op, Arena(self.alignment or machine.alignment), machine.has_threads)

@@ -1,5 +1,6 @@
 // RUN: glow-opt %s --affine-loop-fusion | filecheck %s
 // RUN: glow-opt %s --affine-loop-fusion=mode=sibling | filecheck %s --check-prefix=SIBLING
+// RUN: glow-opt %s --affine-loop-fusion --remarks -o /dev/null 2>&1 | filecheck %s --check-prefix=REMARK
 
 !m = memref<9x9xf32>
 func.func private @unknown()
@@ -55,4 +56,16 @@ func.func @declined(%a: !m, %b: !m, %x: f32) -> (f32, f32) {
     affine.yield %next : f32
   }
   return %0, %1 : f32, f32
+}
+
+// CHECK-LABEL: @first_has_a_result(
+// CHECK-COUNT-2: affine.for
+// REMARK: is not fused into the next loop that uses its buffers: one of them has results
+func.func @first_has_a_result(%t: memref<8xf32>, %x: f32) -> f32 {
+  %last = affine.for %i = 0 to 8 iter_args(%a = %x) -> (f32) {
+    %0 = affine.load %t[%i] : memref<8xf32>
+    affine.yield %0 : f32
+  }
+  affine.for %j = 0 to 8 { affine.store %x, %t[%j] : memref<8xf32> }
+  return %last : f32
 }

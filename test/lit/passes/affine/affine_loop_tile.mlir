@@ -1,6 +1,7 @@
 // RUN: glow-opt %s --split-input-file --affine-loop-tile=tile-sizes=8,4 | filecheck %s
 // RUN: glow-opt %s --split-input-file --affine-loop-tile=cache-size=1 | filecheck %s --check-prefix=CACHE
 // RUN: not glow-opt %s --affine-loop-tile=tile-sizes=0 2>&1 | filecheck %s --check-prefix=ERROR
+// RUN: not glow-opt %s --affine-loop-tile=tile-size=-1 2>&1 | filecheck %s --check-prefix=ERROR
 // ERROR: affine-loop-tile needs sizes that are positive
 
 // Each element needs those above it and to its left, which tiles also compute first.

@@ -60,3 +60,23 @@ func.func @later_in_the_loop(%a: !m, %x: f32) {
   affine.store %x, %a[0] : !m
   return
 }
+
+// CHECK-LABEL: @other_buffer(
+// CHECK: affine.load %b[0]
+func.func @other_buffer(%a: memref<4xf32>, %b: memref<4xf32>, %x: f32) -> f32 {
+  affine.store %x, %a[0] : memref<4xf32>
+  %0 = affine.load %b[0] : memref<4xf32>
+  return %0 : f32
+}
+
+// Only a loop or a branch is known to run its body before the next op.
+// CHECK-LABEL: @other_region(
+// CHECK: affine.load %a[0]
+func.func @other_region(%a: memref<4xf32>, %x: f32) -> f32 {
+  affine.store %x, %a[0] : memref<4xf32>
+  %0 = affine.parallel (%i) = (0) to (4) reduce ("addf") -> f32 {
+    %1 = affine.load %a[0] : memref<4xf32>
+    affine.yield %1 : f32
+  }
+  return %0 : f32
+}

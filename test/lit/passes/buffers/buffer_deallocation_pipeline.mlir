@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --buffer-deallocation-pipeline | filecheck %s
+// RUN: glow-opt %s --buffer-deallocation-pipeline --remarks -o /dev/null 2>&1 | filecheck %s --check-prefix=REMARK
 
 !m = memref<4xf32>
 
@@ -15,6 +16,8 @@ func.func @last_use(%out: memref<?xf32>) {
 // CHECK-LABEL: @declined(
 // CHECK: memref.dealloc %freed
 // CHECK-NOT: memref.dealloc
+// REMARK-COUNT-3: is not freed here: it leaves its block
+// REMARK-NOT: remark
 func.func @declined(%c: i1, %other: !m, %table: memref<!m>) -> (!m, !m, tensor<4xf32>) {
   %freed = memref.alloc() : !m
   memref.dealloc %freed : !m

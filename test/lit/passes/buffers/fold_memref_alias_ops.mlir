@@ -69,3 +69,31 @@ func.func @masked(%m: !m, %n: index, %f: f32, %mask: vector<2xi1>) -> vector<2xf
   %0 = vector.mask %mask { vector.transfer_read %view[%n], %f {in_bounds = [true]} : !row, vector<2xf32> } : vector<2xi1> -> vector<2xf32>
   return %0 : vector<2xf32>
 }
+
+// The first subscript would be a product of two values. The offsets of the others are no affine dimensions.
+// CHECK-LABEL: @not_affine(
+// CHECK: affine.load %spaced
+// CHECK: affine.load %by_data
+// CHECK: affine.load %by_carried
+func.func @not_affine(%m: memref<?xindex>, %n: index) -> index {
+  %spaced = memref.subview %m[0] [4] [%n] : memref<?xindex> to memref<4xindex, strided<[?]>>
+  %last = affine.for %i = 0 to 4 iter_args(%carried = %n) -> (index) {
+    %0 = affine.load %spaced[%i] : memref<4xindex, strided<[?]>>
+    %by_data = memref.subview %m[%0] [4] [1] : memref<?xindex> to memref<4xindex, strided<[1], offset: ?>>
+    %1 = affine.load %by_data[%i] : memref<4xindex, strided<[1], offset: ?>>
+    %by_carried = memref.subview %m[%carried] [4] [1] : memref<?xindex> to memref<4xindex, strided<[1], offset: ?>>
+    %2 = affine.load %by_carried[%i] : memref<4xindex, strided<[1], offset: ?>>
+    %sum = arith.addi %1, %2 : index
+    affine.yield %sum : index
+  }
+  return %last : index
+}
+
+// A vector without axes gives no last axis to compare.
+// CHECK-LABEL: @one_element(
+// CHECK: vector.load %row
+func.func @one_element(%m: !m, %i: index) -> vector<f32> {
+  %row = memref.subview %m[2, 2] [1, 4] [1, 1] : !m to !row
+  %0 = vector.load %row[%i] : !row, vector<f32>
+  return %0 : vector<f32>
+}

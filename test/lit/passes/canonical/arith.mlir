@@ -1,39 +1,5 @@
 // RUN: glow-opt %s --canonicalize | filecheck %s
-
-// CHECK-LABEL: @constants(
-// CHECK-DAG: %[[WRAPPED:\S+]] = arith.constant -56 : i8
-// CHECK-DAG: %[[SUM:\w+]] = arith.constant dense<[2.0{{.*}}, 4.0{{.*}}]> : vector<2xf32>
-// CHECK-DAG: %[[LESS:\w+]] = arith.constant true
-// CHECK: return %[[WRAPPED]], %[[SUM]], %[[LESS]]
-func.func @constants() -> (i8, vector<2xf32>, i1) {
-  %a = arith.constant 100 : i8
-  %v = arith.constant dense<[1.0, 2.0]> : vector<2xf32>
-  %0 = arith.addi %a, %a : i8
-  %1 = arith.addf %v, %v : vector<2xf32>
-  %2 = arith.cmpi ult, %a, %0 : i8
-  return %0, %1, %2 : i8, vector<2xf32>, i1
-}
-
-// None of these has a defined result, or one whose bits are the same on every machine.
-// CHECK-LABEL: @undefined(
-// CHECK-COUNT-2: arith.divsi
-// CHECK: arith.shli
-// CHECK: arith.fptosi
-// CHECK: arith.divf
-func.func @undefined() -> (i8, i8, i8, i8, f32) {
-  %zero = arith.constant 0 : i8
-  %least = arith.constant -128 : i8
-  %minus = arith.constant -1 : i8
-  %eight = arith.constant 8 : i8
-  %large = arith.constant 128.0 : f32
-  %nought = arith.constant 0.0 : f32
-  %0 = arith.divsi %eight, %zero : i8
-  %1 = arith.divsi %least, %minus : i8
-  %2 = arith.shli %minus, %eight : i8
-  %3 = arith.fptosi %large : f32 to i8
-  %4 = arith.divf %nought, %nought : f32
-  return %0, %1, %2, %3, %4 : i8, i8, i8, i8, f32
-}
+// GUARDS: passes/canonical/index.py passes/canonical/math.py passes/canonical/ub.py
 
 // CHECK-LABEL: @identities(
 // CHECK-NEXT: %[[ZERO:\w+]] = arith.constant 0 : i32
@@ -102,22 +68,6 @@ func.func @casts(%x: i32, %i: index, %f: f32) -> (i32, index, f32) {
   return %0, %1, %2 : i32, index, f32
 }
 
-// In double precision, numpy's last bit need not be the right one.
-// CHECK-LABEL: @math(
-// CHECK: arith.constant 2.71828175 : f32
-// CHECK: math.exp {{.*}} : f64
-// CHECK-NEXT: math.floor %f
-// CHECK-NEXT: return
-func.func @math(%f: f32) -> (f32, f64, f32) {
-  %one = arith.constant 1.0 : f32
-  %double = arith.constant 1.0 : f64
-  %0 = math.exp %one : f32
-  %1 = math.exp %double : f64
-  %whole = math.floor %f : f32
-  %2 = math.ceil %whole : f32
-  return %0, %1, %2 : f32, f64, f32
-}
-
 // CHECK-LABEL: @index_and_poison(
 // CHECK-NEXT: %[[NINE:\w+]] = arith.constant 9 : index
 // CHECK-NEXT: %[[KEPT:\w+]] = index.add %i, %[[NINE]]
@@ -129,4 +79,129 @@ func.func @index_and_poison(%i: index, %c: i1) -> (index, index) {
   %poison = ub.poison : index
   %1 = arith.select %c, %poison, %i : index
   return %0, %1 : index, index
+}
+
+// CHECK-LABEL: @cancelled(
+// CHECK-NEXT: %[[MASKED:\w+]] = arith.andi %x, %y
+// CHECK-NEXT: return %x, %[[MASKED]], %x
+func.func @cancelled(%x: i32, %y: i32) -> (i32, i32, i32) {
+  %difference = arith.subi %x, %y : i32
+  %0 = arith.addi %y, %difference : i32
+  %masked = arith.andi %x, %y : i32
+  %1 = arith.andi %masked, %y : i32
+  %flipped = arith.xori %x, %y : i32
+  %2 = arith.xori %flipped, %y : i32
+  return %0, %1, %2 : i32, i32, i32
+}
+
+// CHECK-LABEL: @third_operand(
+// CHECK-NEXT: arith.subi %x, %y
+// CHECK-NEXT: arith.addi %difference, %z
+// CHECK-NEXT: arith.addi %x, %y
+// CHECK-NEXT: arith.subi %sum, %z
+// CHECK-NEXT: arith.xori %x, %y
+// CHECK-NEXT: arith.xori %flipped, %z
+// CHECK-NEXT: arith.muli %x, %z
+func.func @third_operand(%x: i32, %y: i32, %z: i32) -> (i32, i32, i32, i32) {
+  %difference = arith.subi %x, %y : i32
+  %0 = arith.addi %difference, %z : i32
+  %sum = arith.addi %x, %y : i32
+  %1 = arith.subi %sum, %z : i32
+  %flipped = arith.xori %x, %y : i32
+  %2 = arith.xori %flipped, %z : i32
+  %3 = arith.muli %x, %z : i32
+  return %0, %1, %2, %3 : i32, i32, i32, i32
+}
+
+// CHECK-LABEL: @no_inversion(
+// CHECK: arith.cmpi slt
+// CHECK-NEXT: arith.xori %less, %c
+// CHECK-NEXT: arith.xori %c, %true
+func.func @no_inversion(%x: i32, %y: i32, %c: i1) -> (i1, i1) {
+  %true = arith.constant true
+  %less = arith.cmpi slt, %x, %y : i32
+  %0 = arith.xori %less, %c : i1
+  %1 = arith.xori %c, %true : i1
+  return %0, %1 : i1, i1
+}
+
+// Only the first is its own condition.
+// CHECK-LABEL: @selected_truth(
+// CHECK-COUNT-4: arith.select
+// CHECK-NEXT: return %c,
+func.func @selected_truth(%c: i1, %d: i1) -> (i1, i1, i1, i8, vector<2xi1>) {
+  %true = arith.constant true
+  %false = arith.constant false
+  %one = arith.constant 1 : i8
+  %zero = arith.constant 0 : i8
+  %all = arith.constant dense<true> : vector<2xi1>
+  %none = arith.constant dense<false> : vector<2xi1>
+  %0 = arith.select %c, %true, %false : i1
+  %1 = arith.select %c, %d, %false : i1
+  %2 = arith.select %c, %true, %d : i1
+  %3 = arith.select %c, %one, %zero : i8
+  %4 = arith.select %c, %all, %none : vector<2xi1>
+  return %0, %1, %2, %3, %4 : i1, i1, i1, i8, vector<2xi1>
+}
+
+// CHECK-LABEL: @round_trips(
+// CHECK: %[[SHORT:\w+]] = arith.trunci
+// CHECK: %[[LONG:\w+]] = arith.index_cast %{{\w+}} : index to i16
+// CHECK: %[[ROUNDED:\w+]] = arith.truncf
+// CHECK-NEXT: return %x, %[[SHORT]], %[[LONG]], %[[ROUNDED]]
+func.func @round_trips(%x: i8, %h: f16) -> (i8, i16, i16, f16) {
+  %wide = arith.extsi %x : i8 to i32
+  %0 = arith.trunci %wide : i32 to i8
+  %1 = arith.trunci %wide : i32 to i16
+  %index = arith.index_cast %x : i8 to index
+  %2 = arith.index_cast %index : index to i16
+  %single = arith.extf %h : f16 to f32
+  %3 = arith.truncf %single upward : f32 to f16
+  return %0, %1, %2, %3 : i8, i16, i16, f16
+}
+
+// CHECK-LABEL: @repeated_functions(
+// CHECK-NEXT: %[[WHOLE:\w+]] = math.floor %f
+// CHECK-NEXT: %[[SIZE:\w+]] = math.absf %f
+// CHECK-NEXT: %[[POWER:\w+]] = math.powf %f, %f
+// CHECK-NEXT: return %[[WHOLE]], %[[SIZE]], %f, %[[POWER]]
+func.func @repeated_functions(%f: f32) -> (f32, f32, f32, f32) {
+  %one = arith.constant 1.0 : f32
+  %whole = math.floor %f : f32
+  %0 = math.ceil %whole : f32
+  %size = math.absf %f : f32
+  %1 = math.absf %size : f32
+  %2 = math.powf %f, %one : f32
+  %3 = math.powf %f, %f : f32
+  return %0, %1, %2, %3 : f32, f32, f32, f32
+}
+
+// The order of its operands is all that arith would change.
+// CHECK-LABEL: @index_with_constant_first(
+// CHECK: index.add %{{\w+}}, %i
+func.func @index_with_constant_first(%i: index) -> index {
+  %three = index.constant 3
+  %0 = index.add %three, %i
+  return %0 : index
+}
+
+// It gives NaN, so it is not computed, and swapping its constants would never end.
+// CHECK-LABEL: @two_constants(
+// CHECK: arith.addf %high, %low
+func.func @two_constants() -> f32 {
+  %high = arith.constant 0x7F800000 : f32
+  %low = arith.constant 0xFF800000 : f32
+  %0 = arith.addf %high, %low : f32
+  return %0 : f32
+}
+
+// CHECK-LABEL: @rearranged_poison(
+// CHECK-NEXT: %[[POISON:\w+]] = ub.poison : f32
+// CHECK-NEXT: %[[LANE:\w+]] = vector.extract %v[0]
+// CHECK-NEXT: return %[[POISON]], %[[LANE]]
+func.func @rearranged_poison(%v: vector<2xf32>) -> (f32, f32) {
+  %poison = ub.poison : vector<2xf32>
+  %0 = vector.extract %poison[0] : f32 from vector<2xf32>
+  %1 = vector.extract %v[0] : f32 from vector<2xf32>
+  return %0, %1 : f32, f32
 }

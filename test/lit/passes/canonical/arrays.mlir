@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --canonicalize | filecheck %s
+// GUARDS: passes/canonical/matching.py passes/canonical/memref.py
 
 // CHECK-LABEL: @whole(
 // CHECK-NEXT: %[[FOUR:\w+]] = arith.constant 4 : index
@@ -37,20 +38,6 @@ func.func @impossible_slices(%x: tensor<4xf32>) -> (tensor<?xf32>, tensor<2xf32>
   return %0, %1 : tensor<?xf32>, tensor<2xf32>
 }
 
-// CHECK-LABEL: @inserted(
-// CHECK: %[[OTHER:\w+]] = tensor.extract_slice %{{\w+}}[%j]
-// CHECK: %[[ELSEWHERE:\w+]] = tensor.extract %{{\w+}}[%j]
-// CHECK: return %part, %[[OTHER]], %f, %[[ELSEWHERE]]
-func.func @inserted(%x: tensor<8xf32>, %part: tensor<2xf32>, %f: f32, %i: index, %j: index) -> (tensor<2xf32>, tensor<2xf32>, f32, f32) {
-  %y = tensor.insert_slice %part into %x[%i] [2] [1] : tensor<2xf32> into tensor<8xf32>
-  %0 = tensor.extract_slice %y[%i] [2] [1] : tensor<8xf32> to tensor<2xf32>
-  %1 = tensor.extract_slice %y[%j] [2] [1] : tensor<8xf32> to tensor<2xf32>
-  %z = tensor.insert %f into %x[%i] : tensor<8xf32>
-  %2 = tensor.extract %z[%i] : tensor<8xf32>
-  %3 = tensor.extract %z[%j] : tensor<8xf32>
-  return %0, %1, %2, %3 : tensor<2xf32>, tensor<2xf32>, f32, f32
-}
-
 // Two dynamic sizes may be split otherwise than they were merged.
 // CHECK-LABEL: @reshapes(
 // CHECK: %[[SPLIT:\w+]] = tensor.expand_shape {{.*}} into tensor<?x?xf32>
@@ -81,30 +68,6 @@ func.func @buffers(%f: f32, %i: index) -> f32 {
   return %0 : f32
 }
 
-// The second buffer is written before it becomes a tensor again.
-// CHECK-LABEL: @conversions(
-// CHECK: %[[CHANGED:\w+]] = bufferization.to_tensor
-// CHECK-NEXT: return %x, %[[CHANGED]]
-func.func @conversions(%x: tensor<f32>, %f: f32) -> (tensor<f32>, tensor<f32>) {
-  %a = bufferization.to_buffer %x : tensor<f32> to memref<f32>
-  %0 = bufferization.to_tensor %a : memref<f32> to tensor<f32>
-  %b = bufferization.to_buffer %x : tensor<f32> to memref<f32>
-  memref.store %f, %b[] : memref<f32>
-  %1 = bufferization.to_tensor %b : memref<f32> to tensor<f32>
-  return %0, %1 : tensor<f32>, tensor<f32>
-}
-
-// CHECK-LABEL: @structured(
-// CHECK-NEXT: %[[ONCE:\w+]] = linalg.transpose ins(%x
-// CHECK: %[[COPY:\w+]] = linalg.copy
-// CHECK-NEXT: return %[[ONCE]], %x, %[[COPY]]
-func.func @structured(%x: tensor<3x3xf32>, %y: tensor<3x3xf32>) -> (tensor<3x3xf32>, tensor<3x3xf32>, tensor<3x3xf32>) {
-  %0 = linalg.transpose ins(%x : tensor<3x3xf32>) outs(%y : tensor<3x3xf32>) permutation = [1, 0]
-  %1 = linalg.transpose ins(%0 : tensor<3x3xf32>) outs(%y : tensor<3x3xf32>) permutation = [1, 0]
-  %2 = linalg.copy ins(%x : tensor<3x3xf32>) outs(%y : tensor<3x3xf32>) -> tensor<3x3xf32>
-  return %0, %1, %2 : tensor<3x3xf32>, tensor<3x3xf32>, tensor<3x3xf32>
-}
-
 // CHECK-LABEL: @static_fill(
 // CHECK-NEXT: tensor.empty() : tensor<4xf32>
 // CHECK-NEXT: linalg.fill {{.*}} -> tensor<4xf32>
@@ -116,49 +79,126 @@ func.func @static_fill(%f: f32) -> tensor<?xf32> {
   return %0 : tensor<?xf32>
 }
 
-// CHECK-LABEL: @lanes(
-// CHECK-NEXT: %[[OLD:\w+]] = vector.extract %v[0]
-// CHECK-NEXT: %[[MASK:\w+]] = vector.constant_mask [3]
-// CHECK-NEXT: return %f, %f, %[[OLD]], %v, %[[MASK]]
-func.func @lanes(%v: vector<4xf32>, %f: f32) -> (f32, f32, f32, vector<4xf32>, vector<4xi1>) {
-  %c3 = arith.constant 3 : index
-  %splat = vector.broadcast %f : f32 to vector<4xf32>
-  %0 = vector.extract %splat[2] : f32 from vector<4xf32>
-  %changed = vector.insert %f, %v[1] : f32 into vector<4xf32>
-  %1 = vector.extract %changed[1] : f32 from vector<4xf32>
-  %2 = vector.extract %changed[0] : f32 from vector<4xf32>
-  %square = vector.shape_cast %v : vector<4xf32> to vector<2x2xf32>
-  %3 = vector.shape_cast %square : vector<2x2xf32> to vector<4xf32>
-  %4 = vector.create_mask %c3 : vector<4xi1>
-  return %0, %1, %2, %3, %4 : f32, f32, f32, vector<4xf32>, vector<4xi1>
-}
-
-// The last read reaches past the end.
-// CHECK-LABEL: @transfers(
-// CHECK: vector.transfer_read %x[%c0], %f {in_bounds = [true]}
-// CHECK-NEXT: vector.transfer_read %x[%c3], %f :
-// CHECK-NEXT: return %v,
-func.func @transfers(%x: tensor<6xf32>, %v: vector<4xf32>, %f: f32) -> (vector<4xf32>, vector<4xf32>, vector<4xf32>) {
+// The axis is unknown, or does not exist, or nothing else tells its size.
+// CHECK-LABEL: @unknown_sizes(
+// CHECK: tensor.dim %x, %axis
+// CHECK-NEXT: tensor.dim %x, %c1
+// CHECK-NEXT: tensor.dim %y, %c0
+func.func @unknown_sizes(%x: tensor<4xf32>, %y: tensor<?xf32>, %axis: index) -> (index, index, index) {
   %c0 = arith.constant 0 : index
-  %c3 = arith.constant 3 : index
-  %y = vector.transfer_write %v, %x[%c0] : vector<4xf32>, tensor<6xf32>
-  %0 = vector.transfer_read %y[%c0], %f : tensor<6xf32>, vector<4xf32>
-  %1 = vector.transfer_read %x[%c0], %f : tensor<6xf32>, vector<4xf32>
-  %2 = vector.transfer_read %x[%c3], %f : tensor<6xf32>, vector<4xf32>
-  return %0, %1, %2 : vector<4xf32>, vector<4xf32>, vector<4xf32>
+  %c1 = arith.constant 1 : index
+  %0 = tensor.dim %x, %axis : tensor<4xf32>
+  %1 = tensor.dim %x, %c1 : tensor<4xf32>
+  %2 = tensor.dim %y, %c0 : tensor<?xf32>
+  return %0, %1, %2 : index, index, index
 }
 
-// CHECK-LABEL: @constant_lanes(
-// CHECK-NEXT: arith.constant dense<[9, 1]>
-// CHECK-NEXT: arith.constant dense<true>
+// One cast from 4 to 5 would be invalid, although it may never run.
+// CHECK-LABEL: @failing_cast(
+// CHECK-COUNT-2: tensor.cast
+func.func @failing_cast(%x: tensor<4xf32>) -> tensor<5xf32> {
+  %vague = tensor.cast %x : tensor<4xf32> to tensor<?xf32>
+  %0 = tensor.cast %vague : tensor<?xf32> to tensor<5xf32>
+  return %0 : tensor<5xf32>
+}
+
+// CHECK-LABEL: @dropped_axis(
+// CHECK-NEXT: tensor.extract_slice
+func.func @dropped_axis(%x: tensor<1x4xf32>) -> tensor<4xf32> {
+  %0 = tensor.extract_slice %x[0, 0] [1, 4] [1, 1] : tensor<1x4xf32> to tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
+
+// CHECK-LABEL: @partly_static(
+// CHECK-NEXT: tensor.extract_slice %x[%i] [2] [1]
+// CHECK: tensor.empty(%i) : tensor<2x?xf32>
+func.func @partly_static(%x: tensor<?xf32>, %i: index) -> (tensor<?xf32>, tensor<?x?xf32>) {
+  %c2 = arith.constant 2 : index
+  %0 = tensor.extract_slice %x[%i] [%c2] [1] : tensor<?xf32> to tensor<?xf32>
+  %1 = tensor.empty(%c2, %i) : tensor<?x?xf32>
+  return %0, %1 : tensor<?xf32>, tensor<?x?xf32>
+}
+
+// No type has a negative size, and a static size would lose the second buffer's strides.
+// CHECK-LABEL: @dynamic_allocations(
+// CHECK: tensor.empty(%negative)
+// CHECK-NEXT: memref.alloc(%c2)
+func.func @dynamic_allocations() -> (tensor<?xf32>, memref<?xf32, strided<[2]>>) {
+  %c2 = arith.constant 2 : index
+  %negative = arith.constant -2 : index
+  %0 = tensor.empty(%negative) : tensor<?xf32>
+  %1 = memref.alloc(%c2) : memref<?xf32, strided<[2]>>
+  return %0, %1 : tensor<?xf32>, memref<?xf32, strided<[2]>>
+}
+
+// The first ends in another shape. In the second, no count of elements tells the dynamic size.
+// CHECK-LABEL: @other_reshapes(
+// CHECK-COUNT-2: tensor.expand_shape
+func.func @other_reshapes(%x: tensor<2x3xf32>, %y: tensor<?x0xf32>, %n: index) -> (tensor<3x2xf32>, tensor<?x0xf32>) {
+  %flat = tensor.collapse_shape %x [[0, 1]] : tensor<2x3xf32> into tensor<6xf32>
+  %0 = tensor.expand_shape %flat [[0, 1]] output_shape [3, 2] : tensor<6xf32> into tensor<3x2xf32>
+  %none = tensor.collapse_shape %y [[0, 1]] : tensor<?x0xf32> into tensor<?xf32>
+  %1 = tensor.expand_shape %none [[0, 1]] output_shape [%n, 0] : tensor<?xf32> into tensor<?x0xf32>
+  return %0, %1 : tensor<3x2xf32>, tensor<?x0xf32>
+}
+
+// CHECK-LABEL: @regrouped(
+// CHECK-NEXT: tensor.expand_shape
+// CHECK-NEXT: %[[OTHER:\w+]] = tensor.collapse_shape
+// CHECK-NEXT: return %x, %[[OTHER]]
+func.func @regrouped(%x: tensor<?x?xf32>, %m: index, %n: index) -> (tensor<?x?xf32>, tensor<?x?xf32>) {
+  %split = tensor.expand_shape %x [[0, 1], [2]] output_shape [%m, 2, %n] : tensor<?x?xf32> into tensor<?x2x?xf32>
+  %0 = tensor.collapse_shape %split [[0, 1], [2]] : tensor<?x2x?xf32> into tensor<?x?xf32>
+  %1 = tensor.collapse_shape %split [[0], [1, 2]] : tensor<?x2x?xf32> into tensor<?x?xf32>
+  return %0, %1 : tensor<?x?xf32>, tensor<?x?xf32>
+}
+
+// CHECK-LABEL: @empty_copy(
+// CHECK-NEXT: memref.copy %x, %y
 // CHECK-NEXT: return
-func.func @constant_lanes() -> (vector<2xi32>, vector<4xi1>) {
-  %c9 = arith.constant 9 : index
-  %nine = arith.constant 9 : i32
-  %v = arith.constant dense<[0, 1, 2, 3]> : vector<4xi32>
-  %changed = vector.insert %nine, %v[2] : i32 into vector<4xi32>
-  %part = vector.extract_strided_slice %changed {offsets = [1], sizes = [2], strides = [1]} : vector<4xi32> to vector<2xi32>
-  %0 = vector.shuffle %part, %v [1, 3] : vector<2xi32>, vector<4xi32>
-  %1 = vector.create_mask %c9 : vector<4xi1>
-  return %0, %1 : vector<2xi32>, vector<4xi1>
+func.func @empty_copy(%a: memref<0xf32>, %b: memref<0xf32>, %x: memref<1xf32>, %y: memref<1xf32>) {
+  memref.copy %a, %b : memref<0xf32> to memref<0xf32>
+  memref.copy %x, %y : memref<1xf32> to memref<1xf32>
+  return
+}
+
+// A type that is built again would lose its encoding, its layout, its memory space or the shape of its elements.
+// CHECK-LABEL: @special_types(
+// CHECK-COUNT-2: tensor.empty(%c2)
+// CHECK-COUNT-3: memref.alloc(%c2)
+func.func @special_types() -> (tensor<?xf32, "sparse">, tensor<?xvector<4xf32>>,
+    memref<?xf32, affine_map<(i) -> (i floordiv 2)>>, memref<?xf32, 3>, memref<?xvector<4xf32>>) {
+  %c2 = arith.constant 2 : index
+  %0 = tensor.empty(%c2) : tensor<?xf32, "sparse">
+  %1 = tensor.empty(%c2) : tensor<?xvector<4xf32>>
+  %2 = memref.alloc(%c2) : memref<?xf32, affine_map<(i) -> (i floordiv 2)>>
+  %3 = memref.alloc(%c2) : memref<?xf32, 3>
+  %4 = memref.alloc(%c2) : memref<?xvector<4xf32>>
+  return %0, %1, %2, %3, %4 : tensor<?xf32, "sparse">, tensor<?xvector<4xf32>>,
+    memref<?xf32, affine_map<(i) -> (i floordiv 2)>>, memref<?xf32, 3>, memref<?xvector<4xf32>>
+}
+
+// CHECK-LABEL: @cast_of_unranked(
+// CHECK-NEXT: tensor.cast
+// CHECK-NEXT: tensor.extract %ranked
+func.func @cast_of_unranked(%x: tensor<*xf32>, %i: index) -> f32 {
+  %ranked = tensor.cast %x : tensor<*xf32> to tensor<?xf32>
+  %0 = tensor.extract %ranked[%i] : tensor<?xf32>
+  return %0 : f32
+}
+
+// CHECK-LABEL: @store_to_an_argument(
+// CHECK-NEXT: memref.store
+func.func @store_to_an_argument(%m: memref<f32>, %f: f32) {
+  memref.store %f, %m[] : memref<f32>
+  return
+}
+
+// CHECK-LABEL: @cast_of_a_layout(
+// CHECK-NEXT: memref.cast
+// CHECK-NEXT: memref.load %strided
+func.func @cast_of_a_layout(%m: memref<4xf32, affine_map<(i) -> (i * 2)>>, %i: index) -> f32 {
+  %strided = memref.cast %m : memref<4xf32, affine_map<(i) -> (i * 2)>> to memref<?xf32, strided<[2]>>
+  %0 = memref.load %strided[%i] : memref<?xf32, strided<[2]>>
+  return %0 : f32
 }

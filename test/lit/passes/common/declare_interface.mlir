@@ -29,3 +29,37 @@ func.func @writes_an_argument(%a: memref<4xf32>, %b: memref<4xf32>) {
 // CHECK: @first
 func.func @first() { func.return }
 func.func @second() { func.return }
+
+// -----
+
+// The function has a result, so the copy of what it writes is not returned. A scalar needs no copy.
+// CHECK-LABEL: @has_a_result
+// CHECK-SAME: -> f32
+// CHECK-NEXT: memref.alloc
+// CHECK-NOT: memref.alloc
+func.func @has_a_result(%a: memref<f32>, %value: f32) -> f32 {
+  memref.store %value, %a[] : memref<f32>
+  %0 = func.call @opaque(%value) : (f32) -> f32
+  func.return %0 : f32
+}
+func.func private @opaque(f32) -> f32
+
+// -----
+
+// CHECK-LABEL: @writes_its_output
+// CHECK-NEXT: memref.copy %a, %b
+func.func @writes_its_output(%a: memref<4xf32>, %b: memref<4xf32> {glow.output = 0}) {
+  memref.copy %a, %b : memref<4xf32> to memref<4xf32>
+  func.return
+}
+
+// -----
+
+// CHECK-LABEL: @has_an_interface
+// CHECK-NEXT: memref.store
+module attributes {glow.interface = {inputs = [{name = "a", type = "float32", shape = []}], outputs = []}} {
+  func.func @has_an_interface(%a: memref<f32>, %value: f32) {
+    memref.store %value, %a[] : memref<f32>
+    func.return
+  }
+}

@@ -100,3 +100,11 @@ module attributes {transform.with_named_sequence, glow.schedules} {
   transform.named_sequence @kernel(%kernel: !op) {
   }
 }
+
+// Neither is a script: the first is not marked as one, and the second holds a function.
+// CHECK: module @unmarked
+// CHECK: module @mixed
+module @unmarked {}
+module @mixed attributes {transform.with_named_sequence} {
+  func.func private @declared()
+}

@@ -30,3 +30,32 @@ builtin.module attributes {glow.state = [dense<0.0> : tensor<f32>]} {
     func.return %h, %h : tensor<4xf32>, tensor<4xf32>
   }
 }
+
+// -----
+
+// The next state is not an argument yet.
+// CHECK: glow.state
+// CHECK-LABEL: func.func @returned
+builtin.module attributes {glow.state = [dense<0.0> : tensor<f32>]} {
+  func.func @returned(%h: memref<4xf32>) -> memref<4xf32> {
+    func.return %h : memref<4xf32>
+  }
+}
+
+// -----
+
+// CHECK: glow.state
+// CHECK-LABEL: func.func @tensor_input
+builtin.module attributes {glow.state = [dense<0.0> : tensor<f32>]} {
+  func.func @tensor_input(%h: tensor<4xf32>, %next: memref<4xf32> {glow.output = 0}) {
+    func.return
+  }
+}
+
+// -----
+
+// CHECK-NOT: glow.interface
+// CHECK-LABEL: func.func @stateless
+func.func @stateless(%x: memref<4xf32>, %y: memref<4xf32> {glow.output = 0}) {
+  func.return
+}

@@ -1,4 +1,6 @@
 // RUN: glow-opt %s --split-input-file --verify-diagnostics --transform-interpreter | filecheck %s
+// RUN: not glow-opt %s --split-input-file --transform-interpreter=entry-point=other 2>&1 | filecheck %s --check-prefix=MISSING
+// MISSING: the module has no transform.named_sequence @other
 
 !op = !transform.any_op
 
@@ -44,5 +46,16 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     // expected-error@+1 {{a script may not start the interpreter again}}
     %new = transform.apply_registered_pass "transform-interpreter" to %root : (!op) -> !op
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-error@+1 {{a script may not apply the pass mlir-opt, which starts a program}}
+    %new = transform.apply_registered_pass "mlir-opt" to %root : (!op) -> !op
   }
 }

@@ -47,3 +47,16 @@ func.func @shared(%x: tensor<?x1xf32>) -> tensor<?x1xf32> {
   }> : (tensor<?x1xf32>) -> tensor<?x1xf32>
   return %0 : tensor<?x1xf32>
 }
+
+// -----
+
+// The second tree's root is a branch of the first, so each one's span reaches to the last branch.
+// CHECK-LABEL: @root_inside_a_tree
+// CHECK: dense<{{.*}}[0, 2, 2, 0], [4, 1, 2, 0]]]> : tensor<1x2x4xi32>
+func.func @root_inside_a_tree(%x: tensor<?x1xf32>) -> tensor<?x1xf32> {
+  %0 = "forest.predict"(%x) <{aggregate = "sum", roots = dense<[0, 1]> : tensor<2xi32>, targets = dense<0> : tensor<2xi32>,
+    features = dense<0> : tensor<2xi32>, thresholds = dense<1.0> : tensor<2xf32>,
+    children = dense<[[1, -1], [-1, -2]]> : tensor<2x2xi32>, weights = dense<[[1.0], [2.0]]> : tensor<2x1xf32>
+  }> : (tensor<?x1xf32>) -> tensor<?x1xf32>
+  return %0 : tensor<?x1xf32>
+}

@@ -1,4 +1,5 @@
-// RUN: glow-opt %s --split-input-file --inline | filecheck %s
+// RUN: glow-opt %s --split-input-file --allow-unregistered-dialect --inline | filecheck %s
+// RUN: glow-opt %s --split-input-file --allow-unregistered-dialect --pass-pipeline='builtin.module(inline{default-pipeline=""})' | filecheck %s --check-prefix=PLAIN
 
 // CHECK-NOT: @twice
 // CHECK-LABEL: @nested_calls(
@@ -70,5 +71,47 @@ func.func private @blocks(%c: i1, %m: memref<?xi1>, %n: index) {
 }
 func.func private @affine(%c: i1, %m: memref<?xi1>, %n: index) {
   affine.for %i = 0 to %n { affine.store %c, %m[%i] : memref<?xi1> }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @tidied(
+// CHECK-NEXT: return %x
+// PLAIN-LABEL: @tidied(
+// PLAIN: arith.addi
+func.func @tidied(%x: i32) -> i32 {
+  %zero = arith.constant 0 : i32
+  %0 = arith.addi %x, %zero : i32
+  return %0 : i32
+}
+
+// -----
+
+// Its only block does not return, so it cannot go into a branch.
+// CHECK-LABEL: @never_returns(
+// CHECK: call @stop
+func.func @never_returns(%c: i1) {
+  scf.if %c { func.call @stop() : () -> () }
+  return
+}
+func.func private @stop() {
+  llvm.unreachable
+}
+
+// -----
+
+// The first op is no call. The function of the second has a block that is never reached.
+// CHECK-LABEL: @not_straight(
+// CHECK-NEXT: "my.schedule"
+// CHECK-NEXT: return
+func.func @not_straight() {
+  "my.schedule"() {callee = @early} : () -> ()
+  func.call @early() : () -> ()
+  return
+}
+func.func private @early() {
+  return
+^unreached:
   return
 }

@@ -61,3 +61,19 @@ func.func @main() -> (i32, i32, i32) {
   %2 = func.call @two_callers(%four) : (i32) -> i32
   return %0, %1, %2 : i32, i32, i32
 }
+
+// -----
+
+// The body of a named op keeps its form.
+// CHECK-LABEL: @named_op(
+// CHECK: linalg.map
+// CHECK: arith.addi %one, %one
+func.func @named_op(%y: tensor<2xi32>) -> tensor<2xi32> {
+  %one = arith.constant 1 : i32
+  %0 = linalg.map ins(%y : tensor<2xi32>) outs(%y : tensor<2xi32>) (%a: i32, %unused: i32) {
+    %two = arith.addi %one, %one : i32
+    %product = arith.muli %a, %two : i32
+    linalg.yield %product : i32
+  }
+  return %0 : tensor<2xi32>
+}

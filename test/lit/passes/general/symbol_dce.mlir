@@ -1,4 +1,4 @@
-// RUN: glow-opt %s --symbol-dce | filecheck %s
+// RUN: glow-opt %s --allow-unregistered-dialect --symbol-dce | filecheck %s
 
 // Two functions that only call each other go too, with the global that they use.
 // CHECK-NOT: @unused
@@ -27,3 +27,8 @@ func.func @main() {
   func.call @helper() : () -> ()
   return
 }
+
+// Nothing names it, but its result is used.
+// CHECK: "my.symbol"
+%0 = "my.symbol"() {sym_name = "with_a_result", sym_visibility = "private"} : () -> i32
+"my.show"(%0) : (i32) -> ()

@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --convert-scf-to-cf | filecheck %s
+// RUN: glow-opt %s --convert-scf-to-cf --remarks -o /dev/null 2>&1 | filecheck %s --check-prefix=REMARK
 
 // CHECK-LABEL: @loop(
 // CHECK-NEXT: cf.br ^[[TEST:\w+]](%a, %x : index, f32)
@@ -43,8 +44,18 @@ func.func @all_others(%c: i1, %n: index) -> index {
 // CHECK-LABEL: @declined(
 // CHECK: scf.if
 // CHECK: scf.forall
+// REMARK: 'scf.if' stays: the region around it can have only one block
+// REMARK: 'scf.forall' stays: it has tensors
+// REMARK-NOT: remark
 func.func @declined(%c: i1, %t: tensor<4xf32>) -> tensor<4xf32> {
   affine.for %i = 0 to 4 { scf.if %c { } }
   %0 = scf.forall (%i) in (4) shared_outs(%shared = %t) -> (tensor<4xf32>) { scf.forall.in_parallel { } }
   return %0 : tensor<4xf32>
+}
+
+// CHECK-LABEL: @no_loops(
+// CHECK-NEXT: memref.store
+func.func @no_loops(%m: memref<f32>, %x: f32) {
+  scf.forall () in () { memref.store %x, %m[] : memref<f32> }
+  return
 }

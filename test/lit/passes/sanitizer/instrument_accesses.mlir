@@ -31,3 +31,30 @@ func.func private @stack() -> f32 {
   %1 = memref.load %0[] : memref<f32> loc("glow.checked")
   return %1 : f32
 }
+
+// -----
+
+// A pointer is no number.
+// CHECK-LABEL: llvm.func @pointers
+// CHECK-NOT: call @glow_sanitizer_access
+// CHECK: llvm.return
+llvm.func @pointers(%p: !llvm.ptr) -> !llvm.ptr {
+  %0 = llvm.load %p : !llvm.ptr -> !llvm.ptr
+  llvm.return %0 : !llvm.ptr
+}
+
+// -----
+
+// CHECK-LABEL: llvm.func @integers
+// CHECK: call @glow_sanitizer_push
+// CHECK-NOT: call @glow_sanitizer_pop
+// CHECK: call @glow_sanitizer_access
+// CHECK-NEXT: llvm.load
+// CHECK-NEXT: llvm.add
+// CHECK: call @glow_sanitizer_pop
+llvm.func @integers(%n: i64) -> i64 {
+  %p = llvm.alloca %n x i8 : (i64) -> !llvm.ptr
+  %0 = llvm.load %p : !llvm.ptr -> i64
+  %1 = llvm.add %0, %n : i64
+  llvm.return %1 : i64
+}

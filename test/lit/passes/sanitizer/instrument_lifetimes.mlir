@@ -70,3 +70,27 @@ func.func @calls(%x: memref<8xf32>) {
 }
 func.func private @declared(memref<8xf32>)
 func.func private @defined(%x: memref<8xf32>) { return }
+
+// -----
+
+// A kernel is instrumented itself. The views share their bytes, and a later block uses the last buffer.
+// CHECK-LABEL: @left_alone
+// CHECK: memref.alloca
+// CHECK: call @glow_sanitizer_begin
+// CHECK-NOT: call @glow_sanitizer
+// CHECK: %later = memref.alloc()
+// CHECK: call @glow_sanitizer_begin
+// CHECK-NOT: call @glow_sanitizer
+func.func @left_alone(%x: memref<f32>, %at: index, %value: f32) {
+  %bytes = memref.alloca() : memref<8xi8>
+  %one = memref.view %bytes[%at][] : memref<8xi8> to memref<f32>
+  %other = memref.view %bytes[%at][] : memref<8xi8> to memref<f32>
+  func.call @kernel(%x) : (memref<f32>) -> ()
+  %later = memref.alloc() : memref<f32>
+  memref.store %value, %later[] : memref<f32>
+  cf.br ^next
+^next:
+  memref.store %value, %later[] : memref<f32>
+  return
+}
+func.func private @kernel(memref<f32>) attributes {glow.kernel}

@@ -28,3 +28,21 @@ func.func @one_element(%a: memref<4xf32>, %b: memref<f32>) {
   }
   return
 }
+
+// Its author asks for the steps in order, although each has its own element.
+// CHECK-LABEL: @marked_as_reduction(
+// CHECK-NOT: scf.parallel
+func.func @marked_as_reduction(%y: memref<4xf32>, %value: f32) {
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["reduction"]} outs(%y : memref<4xf32>) {
+  ^bb0(%unused: f32):
+    linalg.yield %value : f32
+  }
+  return
+}
+
+// CHECK-LABEL: @other_dialect(
+// CHECK-NEXT: memref.copy
+func.func @other_dialect(%x: memref<4xf32>, %y: memref<4xf32>) {
+  memref.copy %x, %y : memref<4xf32> to memref<4xf32>
+  return
+}

@@ -28,3 +28,18 @@ func.func @dynamic(%m: memref<?x4xf32>, %x: f32) {
   linalg.fill ins(%x : f32) outs(%m : memref<?x4xf32>)
   return
 }
+
+// Only the input has an axis to lose, and it loses all.
+// CHECK-LABEL: @one_element(
+// CHECK-NEXT: tensor.collapse_shape %x [] : tensor<1xf32> into tensor<f32>
+// CHECK-NOT: tensor.expand_shape
+// SLICES-LABEL: @one_element(
+// SLICES-NOT: tensor.insert_slice
+func.func @one_element(%x: tensor<1xf32>, %y: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (0)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<1xf32>) outs(%y : tensor<4xf32>) {
+  ^bb0(%a: f32, %unused: f32):
+    linalg.yield %a : f32
+  } -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}

@@ -1,4 +1,6 @@
 // RUN: glow-opt %s --split-input-file --pass-pipeline='builtin.module(plan-memory)' | filecheck %s
+// RUN: not glow-opt %s --split-input-file --plan-memory=alignment=24 2>&1 | filecheck %s --check-prefix=ERROR
+// ERROR: needs an alignment that is a power of two, not 24
 
 !row = memref<16xf32>
 
@@ -111,4 +113,110 @@ module attributes {glow.target = {
     }
     func.return
   }
+}
+
+// -----
+
+// The first has a layout of its own, the second is freed already, and a later block uses the third.
+// CHECK-LABEL: @on_the_heap
+// CHECK: %spaced = memref.alloc()
+// CHECK: memref.dealloc %spaced
+// CHECK: memref.dealloc %freed
+// CHECK-NOT: memref.dealloc
+// CHECK: %later = memref.alloc()
+// CHECK-NOT: memref.dealloc
+func.func @on_the_heap(%n: index, %value: f32) {
+  %spaced = memref.alloc() : memref<4xf32, strided<[2]>>
+  %freed = memref.alloc(%n) : memref<?xf32>
+  memref.dealloc %freed : memref<?xf32>
+  %later = memref.alloc() : memref<f32>
+  cf.br ^next
+^next:
+  memref.store %value, %later[] : memref<f32>
+  func.return
+}
+
+// -----
+
+// The second buffer is more than the stack has left, and the callee may run on several threads at once.
+// CHECK-LABEL: @large_task
+// CHECK: memref.alloca
+// CHECK: %second = memref.alloc()
+// CHECK: memref.dealloc %made
+// CHECK-LABEL: private @make
+// CHECK: %own = memref.alloc()
+func.func @large_task(%zero: index, %n: index, %step: index) {
+  scf.parallel (%i) = (%zero) to (%n) step (%step) {
+    %first = memref.alloc() : memref<600000xi8>
+    %second = memref.alloc() : memref<600000xi8>
+    %made = func.call @make() {glow.fresh_results} : () -> memref<4xf32>
+    scf.reduce
+  }
+  func.return
+}
+func.func private @make() -> memref<4xf32> {
+  %own = memref.alloc() : memref<4xf32>
+  %result = memref.alloc() : memref<4xf32>
+  memref.copy %own, %result : memref<4xf32> to memref<4xf32>
+  func.return %result : memref<4xf32>
+}
+
+// -----
+
+// With threads, a dynamic size in a task goes on the stack. Outside a task it is allocated at run time.
+// CHECK-NOT: memref.global
+// CHECK-LABEL: @bounded_sizes
+// CHECK: %outside = memref.alloc(%c4)
+// CHECK: memref.alloca
+func.func @bounded_sizes(%zero: index, %n: index, %step: index) {
+  %c4 = arith.constant 4 : index
+  %outside = memref.alloc(%c4) : memref<?xf32>
+  scf.parallel (%i) = (%zero) to (%n) step (%step) {
+    %inside = memref.alloc(%c4) : memref<?xf32>
+    scf.reduce
+  }
+  func.return
+}
+
+// -----
+
+// Without threads, only a bounded size in a task goes into the arena. So does the buffer of a function that it calls.
+// CHECK-LABEL: @bounded_without_threads
+// CHECK: %outside = memref.alloc(%c4)
+// CHECK: %bounded = memref.view
+// CHECK: %unbounded = memref.alloc(%n)
+// CHECK: %own = memref.view
+module attributes {glow.target = {
+  triple = "thumbv7m-unknown-none-eabi", cpu = "cortex-m3", features = "", vector_bits = 32, registers = 8, l2_bytes = 1
+}} {
+  func.func @bounded_without_threads(%zero: index, %n: index, %step: index) {
+    %c4 = arith.constant 4 : index
+    %outside = memref.alloc(%c4) : memref<?xf32>
+    scf.parallel (%i) = (%zero) to (%n) step (%step) {
+      %bounded = memref.alloc(%c4) : memref<?xf32>
+      %unbounded = memref.alloc(%n) : memref<?xf32>
+      func.call @helper() : () -> ()
+      scf.reduce
+    }
+    func.return
+  }
+  func.func private @helper() {
+    %own = memref.alloc() : memref<4xf32>
+    func.return
+  }
+}
+
+// -----
+
+// A view belongs to whoever made its buffer, and a function without buffers needs no arena.
+// CHECK-LABEL: @borrowed
+// CHECK-NOT: memref.{{dealloc|get_global}}
+// CHECK: func.return
+func.func private @borrowed(%x: memref<4xf32>) {
+  %view = memref.cast %x : memref<4xf32> to memref<?xf32>
+  func.return
+}
+func.func @owner() {
+  %own = memref.alloc() : memref<4xf32>
+  func.return
 }

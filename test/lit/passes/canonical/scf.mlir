@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --allow-unregistered-dialect --canonicalize | filecheck %s
+// GUARDS: passes/canonical/dead_values.py passes/common/canonicalize.py
 
 // CHECK-LABEL: @unknown_op(
 // CHECK: scf.for
@@ -78,58 +79,6 @@ func.func @branches(%c: i1, %x: i32, %y: i32) -> (i32, i32, i32) {
   return %0, %1#0, %1#1 : i32, i32, i32
 }
 
-// CHECK-LABEL: @blocks(
-// CHECK-NEXT: cf.assert %c
-// CHECK-NEXT: return %y
-// CHECK-NEXT: }
-func.func @blocks(%c: i1, %x: f32, %y: f32) -> f32 {
-  %true = arith.constant true
-  %two = arith.constant 2 : i32
-  cf.assert %true, "holds"
-  cf.assert %c, "may fail"
-  cf.cond_br %true, ^choose, ^end(%x : f32)
-^choose:
-  cf.switch %two : i32, [default: ^end(%x : f32), 2: ^end(%y : f32)]
-^end(%result: f32):
-  return %result : f32
-}
-
-// CHECK-LABEL: @endless_jumps(
-// CHECK: cf.br
-func.func @endless_jumps(%c: i1) {
-  cf.cond_br %c, ^one, ^other
-^one:
-  cf.br ^other
-^other:
-  cf.br ^one
-}
-
-// CHECK-LABEL: @indirect(
-// CHECK-NEXT: call @endless_jumps(%c)
-func.func @indirect(%c: i1) {
-  %f = func.constant @endless_jumps : (i1) -> ()
-  func.call_indirect %f(%c) : (i1) -> ()
-  return
-}
-
-// CHECK-LABEL: @affine(
-// CHECK-NEXT: affine.for %i = 0 to 8 {
-// CHECK-NEXT: affine.store %x, %m[%i * 2 + 3]
-// CHECK-NEXT: }
-// CHECK-NEXT: return %n
-func.func @affine(%m: memref<32xf32>, %x: f32, %n: index) -> index {
-  %c3 = arith.constant 3 : index
-  %c8 = arith.constant 8 : index
-  affine.for %i = 0 to %c8 {
-    %twice = affine.apply affine_map<(d0) -> (d0 * 2)>(%i)
-    affine.if affine_set<()[s0] : (s0 - 2 >= 0)>()[%c3] {
-      affine.store %x, %m[%twice + symbol(%c3)] : memref<32xf32>
-    }
-  }
-  %0 = affine.min affine_map<(d0) -> (d0 + 1, d0)>(%n)
-  return %0 : index
-}
-
 // The second loop may take no step.
 // CHECK-LABEL: @outer_value(
 // CHECK: %[[EITHER:\w+]] = scf.for
@@ -140,4 +89,90 @@ func.func @outer_value(%x: f32, %y: f32, %n: index) -> (f32, f32) {
   %0 = scf.for %i = %c1 to %c8 step %c1 iter_args(%a = %x) -> (f32) { scf.yield %y : f32 }
   %1 = scf.for %i = %c1 to %n step %c1 iter_args(%a = %x) -> (f32) { scf.yield %y : f32 }
   return %0, %1 : f32, f32
+}
+
+// CHECK-LABEL: @idle(
+// CHECK-NEXT: return
+func.func @idle(%c: i1, %n: index) {
+  %false = arith.constant false
+  scf.for %i = %n to %n step %n {}
+  scf.if %c {}
+  scf.if %false { "my.tick"() : () -> () }
+  return
+}
+
+// The start or the step is unknown, or there are two steps.
+// CHECK-LABEL: @longer_loops(
+// CHECK-COUNT-3: scf.for
+func.func @longer_loops(%x: f32, %y: f32, %n: index) -> f32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %0 = scf.for %i = %n to %c2 step %c1 iter_args(%a = %x) -> (f32) { scf.yield %y : f32 }
+  scf.for %i = %c0 to %c2 step %n { "my.tick"() : () -> () }
+  scf.for %i = %c0 to %c2 step %c1 { "my.tick"() : () -> () }
+  return %0 : f32
+}
+
+// The first result is a buffer, and the second is computed in a branch.
+// CHECK-LABEL: @no_selection(
+// CHECK-NEXT: scf.if %c -> (memref<f32>, f32)
+func.func @no_selection(%c: i1, %a: memref<f32>, %b: memref<f32>, %x: f32) -> (memref<f32>, f32) {
+  %0:2 = scf.if %c -> (memref<f32>, f32) {
+    scf.yield %a, %x : memref<f32>, f32
+  } else {
+    %read = "my.read"() : () -> f32
+    scf.yield %b, %read : memref<f32>, f32
+  }
+  return %0#0, %0#1 : memref<f32>, f32
+}
+
+// CHECK-LABEL: @switches(
+// CHECK-NEXT: %[[UNKNOWN:\w+]] = scf.index_switch %n
+// CHECK: return %y, %[[UNKNOWN]]
+func.func @switches(%n: index, %x: f32, %y: f32) -> (f32, f32) {
+  %c2 = arith.constant 2 : index
+  %0 = scf.index_switch %c2 -> f32 case 2 { scf.yield %y : f32 } default { scf.yield %x : f32 }
+  %1 = scf.index_switch %n -> f32 case 2 { scf.yield %y : f32 } default { scf.yield %x : f32 }
+  return %0, %1 : f32, f32
+}
+
+// Only the first is a single block that may be inlined.
+// CHECK-LABEL: @regions(
+// CHECK-NEXT: "my.tick"
+// CHECK-COUNT-3: scf.execute_region
+func.func @regions(%c: i1) {
+  scf.execute_region {
+    "my.tick"() : () -> ()
+    scf.yield
+  }
+  scf.execute_region no_inline {
+    "my.tick"() : () -> ()
+    scf.yield
+  }
+  scf.execute_region {
+    cf.cond_br %c, ^work, ^end
+  ^work:
+    "my.tick"() : () -> ()
+    cf.br ^end
+  ^end:
+    scf.yield
+  }
+  scf.execute_region {
+    "my.stop"() : () -> ()
+  }
+  return
+}
+
+// No result is used, but an op with an effect takes the first value.
+// CHECK-LABEL: @effect_in_a_loop(
+// CHECK: scf.for {{.*}} iter_args(%a = %x) -> (f32)
+// CHECK-NEXT: "my.show"(%a)
+func.func @effect_in_a_loop(%x: f32, %m: index, %n: index) {
+  %0:2 = scf.for %i = %m to %n step %n iter_args(%a = %x, %b = %x) -> (f32, f32) {
+    %next = "my.show"(%a) : (f32) -> f32
+    %twice = arith.addf %b, %b : f32
+    scf.yield %next, %twice : f32, f32
+  }
+  return
 }
