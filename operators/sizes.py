@@ -6,7 +6,7 @@ What can be decided at compile time is. The rest is checked at run time, once: s
 import functools
 from collections.abc import Iterable, Sequence
 
-from xdsl.dialects.builtin import f64
+from xdsl.dialects.builtin import f32
 from xdsl.ir import SSAValue
 
 from glow.dialects.index import (
@@ -96,9 +96,10 @@ def as_shape(dims: Iterable[Dim]) -> Shape:
     if any(isinstance(leaf, Symbol) for size in shape for leaf in leaves(size)):
         emit = site().outer
         integers = (emit.pure("arith.index_cast", [emit.index(maximum(size, 1))], I64) for size in shape)
-        floats = [emit.pure("arith.sitofp", [value], f64) for value in integers]
+        # The limit need not be exact, and every target has f32.
+        floats = [emit.pure("arith.sitofp", [value], f32) for value in integers]
         total = functools.reduce(lambda a, b: emit.pure("arith.mulf", [a, b]), floats)
-        require(emit.compare("olt", total, emit.constant(TOO_LARGE, f64)), message)
+        require(emit.compare("olt", total, emit.constant(TOO_LARGE, f32)), message)
     return shape
 
 

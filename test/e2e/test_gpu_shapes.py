@@ -64,6 +64,16 @@ def test_sizes_that_are_inputs_are_not_taken_from_an_earlier_call(target):
 
 
 @pytest.mark.parametrize("target", TARGETS)
+def test_a_size_that_can_have_only_one_value_is_checked_on_the_device(target):
+    proto = model("(float[A, B] x, int64[1] shape) => (float[N] y) { [flatten] y = Reshape(x, shape) }")
+    executable = build_for(target, proto)
+    check(executable, proto, {"x": normal(2, 3), "shape": np.int64([6])})
+    for size in (5, 2**32 + 6):
+        with pytest.raises(glow.GlowError, match="node 'flatten'"):
+            executable.run({"x": normal(2, 3), "shape": np.int64([size])})
+
+
+@pytest.mark.parametrize("target", TARGETS)
 def test_a_loop_that_data_ends_is_followed_anew_in_each_call(target):
     proto = model(
         """(float[N] x) => (float[N] y) {
