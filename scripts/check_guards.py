@@ -26,10 +26,10 @@ ROOT = Path(__file__).resolve().parent.parent
 LIT = ROOT / "test" / "lit"
 EXEMPTIONS = LIT / "exempt_guards.toml"
 FOLDERS = ("passes", "transforms")
-UNCHECKED = tuple(
-    f"passes/{x}" for x in ("common/decompositions", "decoding", "manager", "partitioning", "quantization")
-)
-"""These are tested mostly from Python, and their lit files leave most of their guards without a case."""
+UNCHECKED = ("passes/decoding", "passes/manager", "passes/partitioning", "passes/quantization")
+"""These are tested mostly from Python. Of their files, only those that a lit file names have a case for each guard."""
+SWITCH = "__switchboard__"
+"""The global through which a wired file reaches the switchboard."""
 CPU_SECONDS = 10
 """A lit file that needs more than this without a guard is taken to run forever."""
 
@@ -81,7 +81,7 @@ class _Wiring(ast.NodeTransformer):
         self.generic_visit(node)
         if not isinstance(node, ast.expr) or node not in self.numbers:
             return node
-        call = ast.Call(ast.Name("_switch", ast.Load()), [ast.Constant(self.numbers[node]), node], [])
+        call = ast.Call(ast.Name(SWITCH, ast.Load()), [ast.Constant(self.numbers[node]), node], [])
         return ast.copy_location(call, node)
 
 
@@ -106,7 +106,7 @@ class WiredFile(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         self.module = module
         self.name = module.__name__
-        vars(module)["_switch"] = self.switchboard
+        vars(module)[SWITCH] = self.switchboard
         super().exec_module(module)
 
     def clear_caches(self) -> None:

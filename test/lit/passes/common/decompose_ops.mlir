@@ -1,4 +1,7 @@
 // RUN: glow-opt %s --mlir-print-local-scope --decompose-ops | filecheck %s
+// GUARDS: passes/common/decompositions/arith.py passes/common/decompositions/bufferization.py passes/common/decompositions/cf.py
+// GUARDS: passes/common/decompositions/func.py passes/common/decompositions/memref.py passes/common/decompositions/scf.py
+// GUARDS: passes/common/decompositions/tensor.py passes/common/decompositions/vector.py passes/common/decompositions/vector_masks.py
 
 !op = !transform.any_op
 
@@ -87,6 +90,90 @@ func.func @stays(%t: tensor<*xf32>, %x: tensor<4xf32>, %f: () -> f32, %n: index)
     scf.yield %y : f32
   }
   return %rank, %unfit, %nearest, %narrow, %signed : index, tensor<5xf32>, f16, f8E5M2, f32
+}
+
+// CHECK-LABEL: @unranked
+// CHECK-NEXT: bufferization.clone
+// CHECK-NEXT: memref.reshape
+// CHECK-COUNT-2: tensor.bitcast
+func.func @unranked(%m: memref<*xf32>, %shape: memref<?xindex>, %t: tensor<*xf32>, %x: tensor<4xf32>)
+    -> (memref<*xf32>, memref<*xf32>, tensor<4xi32>, tensor<*xi32>) {
+  %0 = bufferization.clone %m : memref<*xf32> to memref<*xf32>
+  %1 = memref.reshape %m(%shape) : (memref<*xf32>, memref<?xindex>) -> memref<*xf32>
+  %2 = tensor.bitcast %t : tensor<*xf32> to tensor<4xi32>
+  %3 = tensor.bitcast %x : tensor<4xf32> to tensor<*xi32>
+  return %0, %1, %2, %3 : memref<*xf32>, memref<*xf32>, tensor<4xi32>, tensor<*xi32>
+}
+
+// CHECK-LABEL: @scalable
+// CHECK-NEXT: vector.interleave
+// CHECK-NEXT: vector.mask
+func.func @scalable(%v: vector<[4]xf32>, %mask: vector<[4]xi1>) -> (vector<[8]xf32>, f32) {
+  %twice = vector.interleave %v, %v : vector<[4]xf32> -> vector<[8]xf32>
+  %0 = vector.mask %mask { vector.reduction <add>, %v : vector<[4]xf32> into f32 } : vector<[4]xi1> -> f32
+  return %twice, %0 : vector<[8]xf32>, f32
+}
+
+// CHECK-LABEL: @printed
+// CHECK-NEXT: arith.extf %half
+// CHECK-NEXT: vector.print
+// CHECK-NEXT: vector.print %whole
+func.func @printed(%half: f16, %whole: i32) {
+  vector.print %half : f16
+  vector.print %whole : i32
+  return
+}
+
+// The rows that are masked off are returned, or stored under another mask.
+// CHECK-LABEL: @masked_rows_go_on
+// CHECK-COUNT-2: arith.select %box
+func.func @masked_rows_go_on(%terms: vector<4x2xf32>, %start: vector<4xf32>, %m: memref<?xf32>, %n: index) -> vector<4xf32> {
+  %c2 = arith.constant 2 : index
+  %box = vector.create_mask %n, %c2 : vector<4x2xi1>
+  %0 = vector.mask %box { vector.multi_reduction <add>, %terms, %start [1] : vector<4x2xf32> to vector<4xf32> }
+      : vector<4x2xi1> -> vector<4xf32>
+  %1 = vector.mask %box { vector.multi_reduction <add>, %terms, %start [1] : vector<4x2xf32> to vector<4xf32> }
+      : vector<4x2xi1> -> vector<4xf32>
+  %rows = vector.create_mask %c2 : vector<4xi1>
+  vector.mask %rows { vector.transfer_write %1, %m[%n] : vector<4xf32>, memref<?xf32> } : vector<4xi1>
+  return %0 : vector<4xf32>
+}
+
+// The rows are stored as columns, so the store's mask hides others.
+// CHECK-LABEL: @stored_transposed
+// CHECK: arith.select %box
+func.func @stored_transposed(%terms: vector<2x2x2xf32>, %start: vector<2x2xf32>, %m: memref<?x?xf32>, %n: index) {
+  %c2 = arith.constant 2 : index
+  %box = vector.create_mask %n, %c2, %c2 : vector<2x2x2xi1>
+  %sums = vector.mask %box { vector.multi_reduction <add>, %terms, %start [2] : vector<2x2x2xf32> to vector<2x2xf32> }
+      : vector<2x2x2xi1> -> vector<2x2xf32>
+  %rows = vector.create_mask %n, %c2 : vector<2x2xi1>
+  vector.mask %rows {
+    vector.transfer_write %sums, %m[%n, %n] {permutation_map = affine_map<(i, j) -> (j, i)>} : vector<2x2xf32>, memref<?x?xf32>
+  } : vector<2x2xi1>
+  return
+}
+
+// CHECK-LABEL: @destinations
+// CHECK: tensor.insert_slice %x into %t
+// CHECK: memref.copy %{{.*}}, %m
+func.func @destinations(%x: tensor<4xf32>, %t: tensor<4xf32>, %m: memref<4xf32>) -> tensor<4xf32> {
+  %0 = bufferization.materialize_in_destination %x in %t : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+  bufferization.materialize_in_destination %x in writable %m : (tensor<4xf32>, memref<4xf32>) -> ()
+  return %0 : tensor<4xf32>
+}
+
+// Only the yields of the region itself become returns.
+// CHECK-LABEL: @several_blocks
+// CHECK: call @region
+func.func @several_blocks(%c: i1, %flag: i32, %x: f32) -> f32 {
+  %0 = scf.execute_region -> f32 {
+    %chosen = scf.if %c -> f32 { scf.yield %x : f32 } else { scf.yield %x : f32 }
+    cf.switch %flag : i32, [default: ^end]
+  ^end:
+    scf.yield %chosen : f32
+  }
+  return %0 : f32
 }
 
 // The script for the interpreter goes, and those for kernels stay.

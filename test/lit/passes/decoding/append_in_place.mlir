@@ -1,4 +1,6 @@
 // RUN: glow-opt %s --split-input-file --pass-pipeline='prepare-decoder{max-length=32 chunk-length=8},fold-constants,convert-onnx-to-linalg,append-in-place' | filecheck %s
+// RUN: glow-opt %s --split-input-file --append-in-place | filecheck %s --check-prefix=UNMARKED
+// UNMARKED: @joined(%ids: tensor<?xi64>, %past: tensor<?x1x4xf32>)
 
 // The new positions are written after the filled ones, and readers take a slice. Only the last logits are computed.
 // Nothing masks a query's later tokens, so a step takes one.
@@ -59,4 +61,61 @@ func.func @limited(%ids: tensor<?x?xi64>, %places: tensor<?x?xi64>, %k: tensor<1
       : (tensor<?x?x4xf16>, tensor<?x?x4xf16>, tensor<?x?x4xf16>, none, tensor<1x1x?x4xf16>, tensor<1x1x?x4xf16>)
       -> (tensor<?x?x4xf16>, tensor<1x1x?x4xf16>, tensor<1x1x?x4xf16>)
   return %0#0, %0#1, %0#2 : tensor<?x?x4xf16>, tensor<1x1x?x4xf16>, tensor<1x1x?x4xf16>
+}
+
+// -----
+
+// The new positions come first, so nothing can stay where it is.
+// CHECK-LABEL: @prepended(
+// CHECK: tensor.concat
+func.func @prepended(%ids: tensor<?xi64>, %past: tensor<?x1x4xf32>) -> (tensor<?x1x4xf32>, tensor<?x1x4xf32>) {
+  %words = onnx.Constant dense<1.0> : tensor<4x1x4xf32>
+  %new = "onnx.Gather"(%words, %ids) : (tensor<4x1x4xf32>, tensor<?xi64>) -> tensor<?x1x4xf32>
+  %present = "onnx.Concat"(%new, %past) {axis = 0 : si64} : (tensor<?x1x4xf32>, tensor<?x1x4xf32>) -> tensor<?x1x4xf32>
+  return %new, %present : tensor<?x1x4xf32>, tensor<?x1x4xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @three_parts(
+// CHECK: tensor.concat
+func.func @three_parts(%ids: tensor<?xi64>, %past: tensor<?x1x4xf32>) -> (tensor<?x1x4xf32>, tensor<?x1x4xf32>) {
+  %words = onnx.Constant dense<1.0> : tensor<4x1x4xf32>
+  %new = "onnx.Gather"(%words, %ids) : (tensor<4x1x4xf32>, tensor<?xi64>) -> tensor<?x1x4xf32>
+  %present = "onnx.Concat"(%past, %new, %new) {axis = 0 : si64} : (tensor<?x1x4xf32>, tensor<?x1x4xf32>, tensor<?x1x4xf32>) -> tensor<?x1x4xf32>
+  return %new, %present : tensor<?x1x4xf32>, tensor<?x1x4xf32>
+}
+
+// -----
+
+!cache = tensor<1x?x4xf32>
+
+// The earlier positions lose their first one.
+// CHECK-LABEL: @sliding(
+// CHECK: tensor.concat
+func.func @sliding(%ids: tensor<1x?xi64>, %past: !cache) -> (!cache, !cache) {
+  %words = onnx.Constant dense<1.0> : tensor<4x4xf32>
+  %one = onnx.Constant dense<1> : tensor<1xi64>
+  %end = onnx.Constant dense<1000> : tensor<1xi64>
+  %new = "onnx.Gather"(%words, %ids) : (tensor<4x4xf32>, tensor<1x?xi64>) -> !cache
+  %kept = "onnx.Slice"(%past, %one, %end, %one) : (!cache, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> !cache
+  %present = "onnx.Concat"(%kept, %new) {axis = 1 : si64} : (!cache, !cache) -> !cache
+  return %new, %present : !cache, !cache
+}
+
+// -----
+
+!cache = tensor<1x?x2x2xf32>
+
+// The earlier positions are transposed in each step.
+// CHECK-LABEL: @transposed(
+// CHECK: tensor.concat
+func.func @transposed(%ids: tensor<1x?xi64>, %past: !cache) -> (tensor<1x?x4xf32>, !cache) {
+  %words = onnx.Constant dense<1.0> : tensor<4x4xf32>
+  %keys = onnx.Constant dense<1.0> : tensor<4x2x2xf32>
+  %logits = "onnx.Gather"(%words, %ids) : (tensor<4x4xf32>, tensor<1x?xi64>) -> tensor<1x?x4xf32>
+  %new = "onnx.Gather"(%keys, %ids) : (tensor<4x2x2xf32>, tensor<1x?xi64>) -> !cache
+  %turned = "onnx.Transpose"(%past) {perm = [0, 1, 3, 2]} : (!cache) -> !cache
+  %present = "onnx.Concat"(%turned, %new) {axis = 1 : si64} : (!cache, !cache) -> !cache
+  return %logits, %present : tensor<1x?x4xf32>, !cache
 }

@@ -73,3 +73,66 @@ module attributes {glow.deployment = {name = "net"}, glow.interface = {inputs = 
   }
   func.func private @use(memref<?xf32>)
 }
+
+// -----
+
+// A layout is kept. No buffer that is handed on is allocated inside with a bound, so none gets memory from outside.
+// CHECK-LABEL: @left_alone
+// CHECK: memref.alloc() : memref<4xf32>
+// CHECK: memref.alloc(%n) : memref<?xf32, strided<[2]>>
+// CHECK: scf.if %c -> (memref<4xf32>)
+// CHECK: scf.if %c -> (memref<?xf32>)
+// CHECK: scf.if %c -> (index)
+// CHECK: @same(%x: memref<4xf32>) -> memref<4xf32>
+module attributes {glow.deployment = {name = "net"}, glow.interface = {
+    inputs = [{name = "cache", type = "int64", shape = [], is_updated = true}], outputs = []}} {
+  func.func @left_alone(%cache: memref<i64>) {
+    %given = memref.load %cache[] : memref<i64>
+    %n = arith.index_cast %given {glow.size = 8} : i64 to index
+    %any = arith.index_cast %given : i64 to index
+    %c = arith.cmpi eq, %n, %any : index
+    %fixed = memref.alloc() : memref<4xf32>
+    %spaced = memref.alloc(%n) : memref<?xf32, strided<[2]>>
+    %outer = scf.if %c -> memref<4xf32> { scf.yield %fixed : memref<4xf32> } else { scf.yield %fixed : memref<4xf32> }
+    %unbounded = scf.if %c -> memref<?xf32> {
+      %0 = memref.alloc(%any) : memref<?xf32>
+      scf.yield %0 : memref<?xf32>
+    } else {
+      %1 = memref.alloc(%any) : memref<?xf32>
+      scf.yield %1 : memref<?xf32>
+    }
+    %size = scf.if %c -> index { scf.yield %n : index } else { scf.yield %any : index }
+    %same = func.call @same(%outer) : (memref<4xf32>) -> memref<4xf32>
+    func.call @use(%spaced, %unbounded, %size) : (memref<?xf32, strided<[2]>>, memref<?xf32>, index) -> ()
+    return
+  }
+  func.func private @same(%x: memref<4xf32>) -> memref<4xf32> { return %x : memref<4xf32> }
+  func.func private @use(memref<?xf32, strided<[2]>>, memref<?xf32>, index)
+}
+
+// -----
+
+// A scalar result stays beside the sizes, and a function that nothing calls keeps its results.
+// CHECK-LABEL: @mixed_results
+// CHECK-SAME: -> memref<4xf32>
+// CHECK: func.func private @pair(%{{.*}}: memref<16xi8>) -> i1
+module attributes {glow.deployment = {name = "net"}, glow.interface = {
+    inputs = [{name = "cache", type = "int64", shape = [], is_updated = true}], outputs = []}} {
+  func.func @mixed_results(%cache: memref<i64>) -> memref<4xf32> {
+    %0:2 = func.call @pair() : () -> (i1, memref<4xf32>)
+    %1 = memref.alloc() : memref<4xf32>
+    return %1 : memref<4xf32>
+  }
+  func.func private @pair() -> (i1, memref<4xf32>) {
+    %true = arith.constant true
+    %0 = memref.alloc() : memref<4xf32>
+    return %true, %0 : i1, memref<4xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @no_interface
+module attributes {glow.deployment = {name = "net"}} {
+  func.func @no_interface() { return }
+}

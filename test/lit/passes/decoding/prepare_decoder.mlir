@@ -1,4 +1,5 @@
 // RUN: glow-opt %s --split-input-file --verify-diagnostics --pass-pipeline='prepare-decoder{max-length=32}' | filecheck %s
+// GUARDS: passes/decoding/roles.py
 
 // The tokens and the cache stay, for one sequence. The mask and the positions come from their lengths.
 // CHECK: glow.decoding = {max_length = 32 : i64, chunk_length = 256 : i64}
