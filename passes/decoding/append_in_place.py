@@ -18,7 +18,17 @@ from glow.dialects.remarks import remark
 from glow.dialects.rewriting import erase_dead_ops, returns_of, update_signature, users
 from glow.dialects.shapes import SIZE_ATTRIBUTE, Window, constant_int, dim_of, producer, shape_of
 from glow.dialects.structured import Access, Structured, Tracer
-from glow.dialects.types import F32, I64, INDEX, bit_width, element_type, is_float, static_sizes, tensor_type
+from glow.dialects.types import (
+    F32,
+    I64,
+    INDEX,
+    bit_width,
+    compatible,
+    element_type,
+    is_float,
+    static_sizes,
+    tensor_type,
+)
 from glow.passes.decoding.last_position import one_row
 from glow.passes.decoding.limits import SizeChecks, may_mask_later_tokens
 from glow.support.errors import ModelError
@@ -109,7 +119,7 @@ def _caches(infos: dict[SSAValue, TensorInfo], terminator: Operation) -> list[_C
         shape = shape_of(terminator.operands[position])
         open_axes = [own for own, size in enumerate(shape) if not isinstance(size, int)]
         caches.append(_Cache(info.name, past, axis, shape, terminator, position))
-        if len(shape) != len(info.shape) or open_axes != [axis]:
+        if not compatible(past.type, tensor_type(shape, element_type(past.type))) or open_axes != [axis]:
             raise ModelError(caches[-1].misfit)
     return caches
 

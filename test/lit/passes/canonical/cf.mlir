@@ -91,3 +91,16 @@ func.func @jump_to_itself() {
   "my.tick"() : () -> ()
   cf.br ^again
 }
+
+// For a moment, the loop is a block that only its own jump leads to.
+// CHECK-LABEL: @loop_cut_off(
+// CHECK-NEXT: return
+func.func @loop_cut_off() {
+  %true = arith.constant true
+  cf.cond_br %true, ^end, ^again
+^again:
+  "my.tick"() : () -> ()
+  cf.br ^again
+^end:
+  return
+}

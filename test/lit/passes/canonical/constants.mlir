@@ -146,3 +146,11 @@ func.func @unknown_function() -> i32 {
   %0 = math.ctpop %three : i32
   return %0 : i32
 }
+
+// CHECK-LABEL: @odd_elements(
+// CHECK: arith.muli
+func.func @odd_elements(%x: vector<2xi24>) -> vector<2xi24> {
+  %three = arith.constant dense<3> : vector<2xi24>
+  %0 = arith.muli %x, %three : vector<2xi24>
+  return %0 : vector<2xi24>
+}

@@ -172,3 +172,13 @@ func.func @sequence(%masks: !onnx.Seq<tensor<?x?xf32>>) -> tensor<i64> {
   %0 = "onnx.SequenceLength"(%masks) : (!onnx.Seq<tensor<?x?xf32>>) -> tensor<i64>
   return %0 : tensor<i64>
 }
+
+// -----
+
+// CHECK: the cache 'arg1' does not come back with just one more position for each new token
+func.func @widened(%ids: tensor<1x?xi64>, %past: tensor<1x?x4xf32>) -> (tensor<1x?x4xf32>, tensor<1x?x8xf32>) {
+  %words = onnx.Constant dense<1.0> : tensor<4x4xf32>
+  %new = "onnx.Gather"(%words, %ids) : (tensor<4x4xf32>, tensor<1x?xi64>) -> tensor<1x?x4xf32>
+  %present = "onnx.Concat"(%past, %new) {axis = 2 : si64} : (tensor<1x?x4xf32>, tensor<1x?x4xf32>) -> tensor<1x?x8xf32>
+  return %new, %present : tensor<1x?x4xf32>, tensor<1x?x8xf32>
+}
