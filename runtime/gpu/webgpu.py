@@ -19,6 +19,8 @@ from glow.targets.gpu import BINDING_ALIGNMENT
 
 WORD = 4
 """Every copy and every binding is a whole number of these."""
+WIDEST_ELEMENT = 8
+"""A binding must hold at least one element, even that of an empty tensor."""
 SCALAR_BYTES = 16
 """For each of a kernel's scalars, in its uniform buffer."""
 
@@ -141,6 +143,8 @@ class WebGpuProgram(GpuProgram):
         if tensor.size > (limit := self._device.limits["max-storage-buffer-binding-size"]):
             problem = f"{tensor.name} has {tensor.size:,} bytes, and a binding of this adapter holds {limit:,}"
             raise RunError(f"{problem}; use smaller inputs, or pin their shapes")
+        if not tensor.size:
+            return {"buffer": _new_buffer(self._device, WIDEST_ELEMENT), "offset": 0, "size": WIDEST_ELEMENT}
         buffer, offset = self._place(tensor)
         return {"buffer": buffer, "offset": offset, "size": _words(tensor.size)}
 

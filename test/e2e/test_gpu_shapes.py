@@ -74,6 +74,14 @@ def test_a_size_that_can_have_only_one_value_is_checked_on_the_device(target):
 
 
 @pytest.mark.parametrize("target", TARGETS)
+def test_a_kernel_takes_empty_tensors_of_wide_elements(target):
+    proto = model("(int64[3, N] a, int64[N, 2] b) => (int64[3, 2] y) { y = MatMul(a, b) }")
+    executable = build_for(target, proto)
+    (y,) = executable.run({"a": np.zeros((3, 0), np.int64), "b": np.zeros((0, 2), np.int64)})
+    np.testing.assert_array_equal(y, np.zeros((3, 2), np.int64))
+
+
+@pytest.mark.parametrize("target", TARGETS)
 def test_a_loop_that_data_ends_is_followed_anew_in_each_call(target):
     proto = model(
         """(float[N] x) => (float[N] y) {
