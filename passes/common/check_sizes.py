@@ -6,7 +6,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from glow.dialects.attributes import get
-from glow.dialects.emitter import Emitter
+from glow.dialects.emitter import Emitter, Values
 from glow.dialects.index import (
     Binary,
     Dim,
@@ -35,8 +35,8 @@ class CheckSizes(FunctionPass):
     """Makes hand-written ops check at run time that their dynamic sizes fit: those of a structured op's operands and
     its loops, those on both sides of a reshape, a pad or a concatenation, and those of a slice outside all loops.
 
-    Sizes that are known to fit get no check. Nor do kernels, since an operator's definition has checked theirs. Nor
-    does a subscript that a loop both raises and lowers, such as `i mod 4`.
+    Sizes that are known to fit get no check. Nor do kernels, since an operator's definition has checked theirs. A
+    subscript that a loop both raises and lowers, such as `i mod 4`, is checked at each step of that loop.
 
         linalg.matmul ins(%a, %b : tensor<4x?xf32>, tensor<?x4xf32>) ...
     becomes
@@ -64,10 +64,19 @@ class _Requirement:
     size: Dim
     needed: Dim
     is_exact: bool
+    extents: Shape = ()
+    """Of the loops that the two depend on. It must hold at each of their points."""
 
     @property
     def is_known_to_hold(self) -> bool:
         return self.size == self.needed or (not self.is_exact and is_nonnegative(self.size - self.needed))
+
+    def check(self, emit: Emitter, message: str) -> None:
+        def at_point(inner: Emitter, point: list[Dim], _: Values) -> None:
+            size, needed = inner.indices(at((self.size, self.needed), point))
+            inner.check(inner.compare("eq" if self.is_exact else "sge", size, needed), message)
+
+        emit.loops(self.extents, at_point)
 
 
 def _check(op: Operation, requirements: Iterator[_Requirement]) -> None:
@@ -78,8 +87,7 @@ def _check(op: Operation, requirements: Iterator[_Requirement]) -> None:
     message = f"{where}: {problem}" if where else problem
     for requirement in dict.fromkeys(requirements):
         if not requirement.is_known_to_hold:
-            size, needed = emit.indices((requirement.size, requirement.needed))
-            emit.check(emit.compare("eq" if requirement.is_exact else "sge", size, needed), message)
+            requirement.check(emit, message)
 
 
 def _of_loops(op: Structured) -> Iterator[_Requirement]:
@@ -92,9 +100,13 @@ def _of_loops(op: Structured) -> Iterator[_Requirement]:
 
 
 def _of_subscript(subscript: Dim, size: Dim, extents: Shape) -> Iterator[_Requirement]:
-    """If each loop moves it in one direction, its extremes are at two corners."""
+    """If each loop moves it in one direction, its extremes are at two corners. Otherwise they may be anywhere."""
     raising, lowering = _directions(subscript)
     if raising & lowering:
+        moving = raising | lowering
+        steps = tuple(extent if loop in moving else minimum(extent, 1) for loop, extent in enumerate(extents))
+        yield _Requirement(size, subscript + 1, is_exact=False, extents=steps)
+        yield _Requirement(subscript, 0, is_exact=False, extents=steps)
         return
 
     def where_last(loops: set[int]) -> Dim:

@@ -1,5 +1,7 @@
 """IR that no importer wrote, in any mix of the dialects, against numpy."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -276,25 +278,41 @@ def test_dynamic_sizes_that_disagree_are_an_error(level, tmp_path):
     assert_close(executable.run(by_name([A, B])), [A @ B])
 
 
+GATHER = """func.func @f(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (SUBSCRIPT)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%x : tensor<?xf32>) outs(%y : tensor<?xf32>) {
+  ^bb0(%a: f32, %unused: f32):
+    linalg.yield %a : f32
+  } -> tensor<?xf32>
+  func.return %0 : tensor<?xf32>
+}"""
+
+
 @pytest.mark.parametrize(
     ("subscript", "places"),
     [("5 - i", [5, 4, 3, 2]), ("i floordiv 2", [0, 0, 1, 1]), ("(7 - i) floordiv 2", [3, 3, 2, 2])],
 )
 def test_a_subscript_outside_a_dynamic_size_is_an_error(subscript, places, tmp_path):
-    text = f"""func.func @f(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {{
-      %0 = linalg.generic {{indexing_maps = [affine_map<(i) -> ({subscript})>, affine_map<(i) -> (i)>],
-          iterator_types = ["parallel"]}} ins(%x : tensor<?xf32>) outs(%y : tensor<?xf32>) {{
-      ^bb0(%a: f32, %unused: f32):
-        linalg.yield %a : f32
-      }} -> tensor<?xf32>
-      func.return %0 : tensor<?xf32>
-    }}"""
-    executable = build(saved(tmp_path, text))
+    executable = build(saved(tmp_path, GATHER.replace("SUBSCRIPT", subscript)))
     x = np.arange(max(places) + 1, dtype=np.float32)
     assert_close(executable.run(by_name([x, np.zeros(4, np.float32)])), [x[places]])
     for given, steps in [(x[:-1], 4), (x, 9)]:
         with pytest.raises(glow.GlowError, match="sizes of the operands"):
             executable.run(by_name([given, np.zeros(steps, np.float32)]))
+
+
+@pytest.mark.parametrize("subscript", ["i mod 5", "(i + 3) mod 5", "2 - i mod 4", "i mod 2 * 2 + i floordiv 2"])
+def test_a_subscript_that_wraps_around_is_refused_only_if_it_leaves_the_operand(subscript, tmp_path):
+    executable = build(saved(tmp_path, GATHER.replace("SUBSCRIPT", subscript)))
+    formula = subscript.replace("mod", "%").replace("floordiv", "//")
+    for size, steps in itertools.product(range(7), repeat=2):
+        x, places = np.arange(size, dtype=np.float32), [eval(formula, {"i": i}) for i in range(steps)]
+        inputs = by_name([x, np.zeros(steps, np.float32)])
+        if all(0 <= place < size for place in places):
+            assert_close(executable.run(inputs), [x[places]])
+        else:
+            with pytest.raises(glow.GlowError, match="sizes of the operands"):
+                executable.run(inputs)
 
 
 def test_a_mutable_global_keeps_its_value_between_runs(tmp_path):

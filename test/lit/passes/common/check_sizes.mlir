@@ -54,13 +54,17 @@ func.func private @kernel(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32>
   func.return %0 : tensor<?xf32>
 }
 
-// The first input needs 6 elements and the second 2. The subscript of the third has no corner where it is largest.
+// The first input needs 6 elements and the second 2. The subscript of the third is checked at each step.
 // CHECK-LABEL: @other_subscripts
 // CHECK: tensor.dim %reversed
 // CHECK: arith.constant 6 : index
 // CHECK: cf.assert
 // CHECK: tensor.dim %stretched
 // CHECK: arith.constant 2 : index
+// CHECK: cf.assert
+// CHECK: tensor.dim %tiled
+// CHECK: scf.for
+// CHECK: arith.remui
 // CHECK: cf.assert
 // CHECK-NOT: cf.assert
 func.func @other_subscripts(%reversed: tensor<?xf32>, %stretched: tensor<?xf32>, %tiled: tensor<?xf32>, %y: tensor<4xf32>)
@@ -75,6 +79,17 @@ func.func @other_subscripts(%reversed: tensor<?xf32>, %stretched: tensor<?xf32>,
     linalg.yield %sum : f32
   } -> tensor<4xf32>
   func.return %0 : tensor<4xf32>
+}
+
+// CHECK-LABEL: @wraps_within_a_static_size
+// CHECK-NOT: cf.assert
+func.func @wraps_within_a_static_size(%x: tensor<3xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i mod 3)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<3xf32>) outs(%y : tensor<?xf32>) {
+  ^bb0(%a: f32, %unused: f32):
+    linalg.yield %a : f32
+  } -> tensor<?xf32>
+  func.return %0 : tensor<?xf32>
 }
 
 // CHECK-LABEL: @nothing_to_compare
