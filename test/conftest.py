@@ -4,6 +4,8 @@ from collections import Counter
 import pytest
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# The idle threads of numpy's BLAS spin for a while in each of the many processes that tests start.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 SAMPLE_STEP = 5
 
