@@ -357,5 +357,8 @@ def _traced_shape(value: SSAValue, depth: int) -> Shape | None:
         case "extract_slice" | "subview":
             lengths = Window.of(op, size).sizes
             return tuple(lengths[axis] for axis in kept_axes(op, value.type))
+        # A dynamic padding has no known sign, which its result's own size has.
+        case "pad" if op.name == "tensor.pad" and len(op.operands) == 1:
+            return tuple(map(sum, zip(shape_of(op.operands[0], depth), *padding_of(op))))
     destination = destination_of(value)
     return None if destination is None else shape_of(destination, depth)

@@ -115,7 +115,8 @@ def _nest_ending_in(last: Operation) -> list[Operation]:
     """The ops that run as one, in order: an init, its reduction, the epilogue, and a pad that they write into."""
     if (structured := Structured.of(last)) is not None:
         ops = Nest.holding(structured).ops
-        return ops[: ops.index(last) + 1]
+        # An init whose size is asked for elsewhere has to stay.
+        return [*(op for op in ops[: ops.index(last)] if len(users(op.results[0])) == 1), last]
     source = Structured.of(last.operands[0].owner) if last.name == "tensor.pad" else None
     is_private = source is not None and source.op.parent is last.parent and users(last.operands[0]) == [last]
     return [*_nest_ending_in(source.op), last] if source and is_private and len(source.op.results) == 1 else [last]

@@ -27,6 +27,13 @@ def test_one_compilation_of_a_decoder_takes_any_size():
     check(proto, *({"x": normal(n, 4, h, w)} for n, h, w in [(1, 1, 1), (2, 5, 9), (0, 3, 3)]))
 
 
+def test_transposed_convolution_of_one_channel_and_any_height():
+    text = """(float[4, 1, H, 12] x, float[1, 8, 3, 3] w) => (float[] y) {
+        y = ConvTranspose <strides = [2, 2]> (x, w) }"""
+    feeds = ({"x": normal(4, 1, height, 12), "w": normal(1, 8, 3, 3)} for height in (1, 5, 97))
+    check(model(text), *feeds, levels=[2])
+
+
 def test_transposed_convolution_multiplies_nothing_by_a_missing_tap():
     x = np.float32([[[1, np.inf, 1, 1]]])
     check(

@@ -341,3 +341,55 @@ func.func @pad(%x: tensor<8x8xf32>, %zero: f32) -> tensor<8x8xf32> {
   } -> tensor<8x8xf32> loc("in")
   return %0 : tensor<8x8xf32>
 }
+
+// -----
+
+// The tiles are cut off at the pad's size, which comes from its source's.
+// CHECK-LABEL: @pad_read_backwards
+// CHECK-NOT: tensor.pad
+// CHECK: call
+func.func @pad_read_backwards(%x: tensor<?x8xf32>, %y: tensor<8x8xf32>, %taps: tensor<2xf32>, %zero: f32) -> tensor<8x8xf32> {
+  %1 = tensor.pad %x low[1, 0] high[1, 0] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %zero : f32
+  } : tensor<?x8xf32> to tensor<?x8xf32> loc("in")
+  %0 = linalg.generic {
+      indexing_maps = [affine_map<(i, j, k) -> (i - k + 1, j)>, affine_map<(i, j, k) -> (k)>, affine_map<(i, j, k) -> (i, j)>],
+      iterator_types = ["parallel", "parallel", "reduction"]}
+      ins(%1, %taps : tensor<?x8xf32>, tensor<2xf32>) outs(%y : tensor<8x8xf32>) {
+  ^bb0(%e: f32, %tap: f32, %old: f32):
+    %v = math.fma %e, %tap, %old : f32
+    linalg.yield %v : f32
+  } -> tensor<8x8xf32> loc("in")
+  return %0 : tensor<8x8xf32>
+}
+
+// -----
+
+// The init stays outside the chain, since its size is returned.
+// CHECK-LABEL: @measured_init
+// CHECK: math.sqrt
+// CHECK: call
+func.func @measured_init(%x: tensor<?x8x8xf32>, %y: tensor<?x8xf32>) -> (tensor<?x8xf32>, index) {
+  %c0 = arith.constant 0 : index
+  %2 = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>], iterator_types = ["parallel", "parallel", "parallel"]}
+      outs(%x : tensor<?x8x8xf32>) {
+  ^bb0(%e: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<?x8x8xf32> loc("in")
+  %1 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%y : tensor<?x8xf32>) outs(%y : tensor<?x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.sqrt %e : f32
+    linalg.yield %v : f32
+  } -> tensor<?x8xf32> loc("in")
+  %rows = tensor.dim %1, %c0 : tensor<?x8xf32>
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j, k) -> (i, j, k)>, affine_map<(i, j, k) -> (i, j)>],
+      iterator_types = ["parallel", "parallel", "reduction"]} ins(%2 : tensor<?x8x8xf32>) outs(%1 : tensor<?x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = arith.addf %e, %old : f32
+    linalg.yield %v : f32
+  } -> tensor<?x8xf32> loc("in")
+  return %0, %rows : tensor<?x8xf32>, index
+}
