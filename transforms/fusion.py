@@ -13,7 +13,7 @@ from xdsl.ir import Operation, SSAValue, Use
 
 from glow.dialects import shaped
 from glow.dialects.emitter import Emitter
-from glow.dialects.index import Dim, Shape, as_loop, ceildiv, counter
+from glow.dialects.index import Dim, Shape, ceildiv, counter
 from glow.dialects.rewriting import free_values, is_pure, users
 from glow.dialects.shapes import (
     LOOPS,
@@ -178,8 +178,7 @@ def _fuse_destination(op: Structured, use: Use, piece: Operation) -> Operation:
     assert piece.next_op is not None
     emit, (taken,) = Emitter.sharing(piece.next_op), piece.results
     later = list(taken.uses)
-    part = slice_of(op.op, region_of(Window.of(piece), shape_of(piece.operands[0])))
-    assert isinstance(part, LoopSlice)
+    part = LoopSlice.writing(op, region_of(Window.of(piece), shape_of(piece.operands[0])))
     tile = part.emit(emit, partial(take_region, emit), [taken])
     for other in later:
         other.operation.operands[other.index] = tile.results[0]
@@ -249,13 +248,12 @@ def fuse_consumer(op: Structured, loop: Operation) -> Operation:
     loop.detach()
     Emitter.at(op.op).insert(loop)
     emit = Emitter.at(_statement_of(insert))
-    spans = {as_loop(op.output.subscripts[axis]) or 0: x for axis, x in region_of(window, shape_of(carried)).items()}
     finished = insert.operands[0]
 
     def take(value: SSAValue, region: Region) -> SSAValue:
         return finished if value is result else take_region(emit, value, region)
 
-    tile = LoopSlice(op, spans).emit(emit, take, [finished])
+    tile = LoopSlice.writing(op, region_of(window, shape_of(carried))).emit(emit, take, [finished])
     insert.operands[0] = tile.results[0]
     discard(op.op, [result])
     return tile

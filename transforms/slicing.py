@@ -57,8 +57,10 @@ def slice_of(op: Operation, region: Region) -> Slice | None:
     structured = Structured.of(op)
     if structured is None or not structured.is_regular:
         return None
-    loops = {as_loop(structured.output.subscripts[axis]): span for axis, span in region.items()}
-    return LoopSlice(structured, {position: span for position, span in loops.items() if position is not None})
+    # An axis of size 1 may have no loop, and the op then cannot compute an empty slice of it.
+    if any(structured.output.subscripts[axis] == 0 and length != 1 for axis, (_, length) in region.items()):
+        return None
+    return LoopSlice.writing(structured, region)
 
 
 def window_of(value: SSAValue, region: Region) -> Window:
@@ -113,6 +115,12 @@ class LoopSlice:
 
     op: Structured
     spans: Region
+
+    @staticmethod
+    def writing(op: Structured, region: Region) -> LoopSlice:
+        """What computes that region of a regular op's result. An axis without a loop is taken whole."""
+        loops = {as_loop(op.output.subscripts[axis]): span for axis, span in region.items()}
+        return LoopSlice(op, {position: span for position, span in loops.items() if position is not None})
 
     @cached_property
     def starts(self) -> Shape:

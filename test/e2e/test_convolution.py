@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from oracle import assert_close, build, check, command, model, normal, runnable
+import glow
+from oracle import assert_close, build, check, command, model, normal, reference, runnable
 
 CONVOLUTIONS = {
     "padded": ((1, 8, 9, 11), (24, 8, 3, 3), "pads = [1, 1, 1, 1]"),
@@ -137,3 +138,11 @@ def test_winograd(name, tmp_path):
     text = command("glow-opt", tmp_path / "m.onnx", "-p", pipeline, "--skip-pass=fuse-tiles").stdout
     assert len(re.findall(f"func.call .* -> tensor<{points}x{points}x", text)) == 4
     check(proto, {"x": normal(*(2 if size == "N" else size for size in shape))}, levels=[2])
+
+
+def test_tiles_that_lie_in_the_padding_of_a_single_row():
+    text = """(float[1, 20, 1, 1] x) => (float[] y) {
+        t = Tanh(x)  y = Conv <group = 2, pads = [1, 1, 1, 1]> (t, w) }"""
+    proto, feed = model(text, w=normal(6, 10, 3, 3)), {"x": normal(1, 20, 1, 1)}
+    executable = glow.compile(proto, insert_before={"fuse-tiles": "fuse-tiles{size=2}"})
+    assert_close(executable.run(feed), reference(proto, feed))

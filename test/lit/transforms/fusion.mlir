@@ -827,3 +827,36 @@ module attributes {transform.with_named_sequence} {
     %fused = transform.glow.fuse_consumer %user into %loop : (!op, !op) -> !op
   }
 }
+
+// -----
+
+!row = tensor<1x8xf32>
+!op = !transform.any_op
+
+// The loop walks an axis for which the consumer has no loop. The consumer's own loop keeps its length.
+// CHECK-LABEL: @consumer_of_one_row
+// CHECK: scf.for
+// CHECK: linalg.generic {{.*}} outs(%{{.*}} : tensor<1x8xf32>)
+// CHECK: tensor.insert_slice
+func.func @consumer_of_one_row(%x: !row, %y: !row) -> !row {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %0 = scf.for %i = %c0 to %c1 step %c1 iter_args(%rows = %y) -> (!row) {
+    %with_row = tensor.insert_slice %x into %rows[%i, 0] [1, 8] [1, 1] : !row into !row
+    scf.yield %with_row : !row
+  }
+  %1 = linalg.generic {indexing_maps = [affine_map<(j) -> (0, j)>, affine_map<(j) -> (0, j)>, affine_map<(j) -> (0, j)>],
+      iterator_types = ["parallel"]} ins(%0, %y : !row, !row) outs(%y : !row) {
+  ^bb0(%a: f32, %b: f32, %old: f32):
+    %sum = arith.addf %a, %b : f32
+    linalg.yield %sum : f32
+  } -> !row
+  return %1 : !row
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    %user = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %fused = transform.glow.fuse_consumer %user into %loop : (!op, !op) -> !op
+  }
+}

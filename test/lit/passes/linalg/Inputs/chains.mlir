@@ -393,3 +393,28 @@ func.func @measured_init(%x: tensor<?x8x8xf32>, %y: tensor<?x8xf32>) -> (tensor<
   } -> tensor<?x8xf32> loc("in")
   return %0, %rows : tensor<?x8xf32>, index
 }
+
+// -----
+
+// The second tile is all padding, and the first op has no loop over its one row that could be left out.
+// CHECK-LABEL: @padded_row
+// CHECK-NOT: call
+func.func @padded_row(%x: tensor<1x8xf32>, %y: tensor<4x8xf32>, %zero: f32) -> tensor<4x8xf32> {
+  %2 = linalg.generic {indexing_maps = [affine_map<(j) -> (0, j)>, affine_map<(j) -> (0, j)>],
+      iterator_types = ["parallel"]} ins(%x : tensor<1x8xf32>) outs(%x : tensor<1x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.sqrt %e : f32
+    linalg.yield %v : f32
+  } -> tensor<1x8xf32> loc("in")
+  %1 = tensor.pad %2 low[1, 0] high[2, 0] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %zero : f32
+  } : tensor<1x8xf32> to tensor<4x8xf32> loc("in")
+  %0 = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+      iterator_types = ["parallel", "parallel"]} ins(%1 : tensor<4x8xf32>) outs(%y : tensor<4x8xf32>) {
+  ^bb0(%e: f32, %old: f32):
+    %v = math.exp %e : f32
+    linalg.yield %v : f32
+  } -> tensor<4x8xf32> loc("in")
+  return %0 : tensor<4x8xf32>
+}
