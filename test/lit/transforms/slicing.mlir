@@ -250,3 +250,38 @@ module attributes {transform.with_named_sequence} {
     %main, %rest = transform.glow.split_remainder %g {loop = 0, multiple = 4} : (!op) -> (!op, !op)
   }
 }
+
+// -----
+
+!row = tensor<1x8xf32>
+!op = !transform.any_op
+
+// The slice may be empty, and the op has no loop over that axis. So all of the op is computed, and then sliced.
+// CHECK-LABEL: @row_or_nothing
+// CHECK: scf.for
+// CHECK: %[[ROW:.*]] = linalg.generic
+// CHECK: tensor.extract_slice %[[ROW]]
+func.func @row_or_nothing(%x: !row, %y: !row) -> !row {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %0 = linalg.generic {indexing_maps = [affine_map<(j) -> (0, j)>, affine_map<(j) -> (0, j)>], iterator_types = ["parallel"]}
+      ins(%x : !row) outs(%y : !row) {
+  ^bb0(%a: f32, %old: f32):
+    %v = math.exp %a : f32
+    linalg.yield %v : f32
+  } -> !row
+  %1 = scf.for %n = %c0 to %c2 step %c1 iter_args(%rows = %y) -> (!row) {
+    %part = tensor.extract_slice %0[0, 0] [%n, 8] [1, 1] : !row to tensor<?x8xf32>
+    %with_part = tensor.insert_slice %part into %rows[0, 0] [%n, 8] [1, 1] : tensor<?x8xf32> into !row
+    scf.yield %with_part : !row
+  }
+  return %1 : !row
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    %producer = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %fused, %new = transform.structured.fuse_into_containing_op %producer into %loop : (!op, !op) -> (!op, !op)
+  }
+}
