@@ -6,14 +6,14 @@ import mmap
 import os
 import warnings
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from glow.support.errors import GlowError, GlowWarning
-from glow.support.files import Stamp, replacing, stamp_of, temporary_file, writing
+from glow.support.files import Stamp, replacing, stamp_of, temporary_beside, temporary_file, writing
 from glow.support.inputs import input_at, is_same_file, note_input
 from glow.support.permissions import copy_permissions
 
@@ -75,6 +75,25 @@ def sidecar_folder(model: Path, names: Collection[str], error: type[GlowError]) 
     return folder
 
 
+@contextmanager
+def _exchanging(sidecar: Path, data: Path, model: Path) -> Iterator[None]:
+    """Hides the sidecar while the model is replaced, so that no crash leaves one version with the other's weights.
+
+    `data` then takes its place. If the model has stayed as it was, the sidecar comes back.
+    """
+    hidden, old_model = temporary_beside(sidecar), model.stat()
+    with writing(sidecar):
+        try:
+            sidecar.replace(hidden)
+            yield
+        finally:
+            if not os.path.samestat(old_model, model.stat()):
+                data.replace(sidecar)
+                hidden.unlink()
+            elif hidden.exists():
+                hidden.replace(sidecar)
+
+
 @dataclass(frozen=True)
 class SidecarFormat:
     suffix: str
@@ -84,7 +103,8 @@ class SidecarFormat:
     def write(self, path: Path, write_sidecar: Callable[[BinaryIO], T], model: Callable[[str, T], bytes]) -> None:
         """Writes a model and its sidecar. `model` is given the sidecar's name, and what `write_sidecar` returned."""
         target = Path(os.path.realpath(path)) if os.path.islink(path) else path
-        with replacing(path) as file, temporary_file(target) as data:
+        with ExitStack() as after_model, replacing(path) as file:
+            data = after_model.enter_context(temporary_file(target))
             with data.open("wb") as data_file:
                 written = write_sidecar(data_file)
             sidecar = next(x for x in self._candidates(target) if self._suits(x, data, path))
@@ -93,7 +113,10 @@ class SidecarFormat:
             with writing(sidecar):
                 if predecessor := next(filter(Path.exists, (sidecar, target)), None):
                     copy_permissions(predecessor, data)
-                data.replace(sidecar)
+                if sidecar.exists() and not filecmp.cmp(sidecar, data, shallow=False):
+                    after_model.enter_context(_exchanging(sidecar, data, target))
+                else:
+                    data.replace(sidecar)
         if sidecar != (usual := next(self._candidates(target))):
             message = f"the weights of {path} are in {sidecar}, since another model may need {usual}"
             warnings.warn(message, GlowWarning, stacklevel=2)

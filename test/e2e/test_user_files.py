@@ -1,6 +1,7 @@
 """No command loses a user's file, shows one to others, or reads or starts what the user did not name."""
 
 import importlib
+import itertools
 import os
 import shutil
 import stat
@@ -12,6 +13,9 @@ import pytest
 from opt_runner import PLUGIN_FILE, SCALARS, called
 
 import glow
+from glow.dialects.context import new_context
+from glow.frontends.onnx.writing import write_model
+from glow.sources import read_source
 from oracle import ROOT, assert_close, command, model, normal, onnxruntime
 
 STORED = ROOT / "test/e2e/data/stored"
@@ -156,6 +160,43 @@ def test_rewriting_a_model_keeps_the_name_and_the_mode_of_its_weights(suffix):
     run(line.format(names[0], names[0]))
     assert {path.name: mode_of(path) for path in Path().glob("a.*")} == dict(zip(names, (0o600, 0o640)))
     assert_close(result_of(names[0]), expected(1))
+
+
+def rewrite(monkeypatch, after_rename):
+    """Writes version 1 of a model with external data over version 0."""
+    line, rename = WRITERS[".onnx"][0], Path.replace
+    run(line.format("v0.onnx", "a.onnx"))
+    module = read_source(new_context(), Path("v1.onnx"))
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", lambda old, new: (rename(old, new), after_rename()))
+        write_model(module, Path("a.onnx"), external_data=True)
+
+
+def test_a_crash_never_leaves_a_model_with_the_weights_of_another_version(monkeypatch):
+    states = []
+    rewrite(monkeypatch, lambda: states.append(contents()))
+    model_file, data_file = Path("a.onnx"), Path("a.onnx.data")
+    *unfinished, last = states
+    assert unfinished and not any(data_file in state for state in unfinished)
+    for state in unfinished:
+        assert model_file in state
+        assert all(any(normal(16, 20, seed=seed).tobytes() == data for data in state.values()) for seed in (0, 1))
+    assert data_file in last
+    assert_close(result_of(model_file), expected(1))
+
+
+@pytest.mark.parametrize(("renames", "version"), [(1, 0), (2, 1)])
+def test_an_interrupted_rewrite_leaves_one_version_whole(renames, version, monkeypatch):
+    count = itertools.count(1)
+
+    def interrupt():
+        if next(count) == renames:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        rewrite(monkeypatch, interrupt)
+    assert_close(result_of("a.onnx"), expected(version))
+    assert not list(Path().glob(".*.tmp"))
 
 
 @pytest.mark.parametrize("keep", [os.rename, shutil.copy, os.link])
